@@ -1,0 +1,1 @@
+//! Exact subgraph containment for HasseDB: order embedding, dominance index and verifier.

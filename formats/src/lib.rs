@@ -1,0 +1,1 @@
+//! The file formats that HasseDB reads and writes.

@@ -1,0 +1,30 @@
+//! Graphs, patterns and property values: the vocabulary that every other HasseDB crate shares.
+//!
+//! A [`Graph`] owns its structure, labels and properties. Engines read the structure alone, through a
+//! [`GraphView`], which borrows from a graph or from a [`Block`] of many.
+
+mod block;
+mod builder;
+mod column;
+mod graph;
+mod ids;
+mod labels;
+mod monitor;
+mod pattern;
+mod petgraph;
+mod property;
+mod spelling;
+mod view;
+
+pub use self::petgraph::Element;
+pub use block::Block;
+pub use builder::{GraphBuilder, GraphError, MAX_EDGES, MAX_NODES, Merged};
+pub use column::{Column, Columns};
+pub use graph::Graph;
+pub use ids::{EdgeId, GraphId, LabelId, NodeId};
+pub use labels::{Census, Labels};
+pub use monitor::{Interrupted, Monitor, Progress, Unit};
+pub use pattern::{LabelTest, Pattern, PatternEdge, PatternNode};
+pub use property::{Properties, Property};
+pub use spelling::{did_you_mean, nearest};
+pub use view::{Adjacency, Edge, GraphView};

@@ -1,0 +1,99 @@
+//! Cancellation and progress: the one channel between long work and whoever waits for it.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Why work stopped before its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Interrupted {
+    /// [`Monitor::cancel`] was called.
+    #[error("cancelled")]
+    Cancelled,
+    /// The time allowed ran out.
+    #[error("timeout: stopped after {} s", .0.as_secs_f64())]
+    TimedOut(Duration),
+}
+
+/// What progress is counted in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unit {
+    /// Graphs.
+    #[default]
+    Graphs,
+    /// Bytes of a file.
+    Bytes,
+}
+
+/// How far the current task has come.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// What is being done, such as `reading mols.txt`.
+    pub task: String,
+    /// What `done` and `total` count.
+    pub unit: Unit,
+    /// The amount done.
+    pub done: u64,
+    /// The amount to do; 0 if unknown.
+    pub total: u64,
+}
+
+/// Work polls it and reports to it; another thread may watch and cancel through a clone.
+#[derive(Clone, Debug, Default)]
+pub struct Monitor {
+    shared: Arc<Shared>,
+    limit: Option<(Instant, Duration)>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+    task: Mutex<Progress>,
+}
+
+impl Monitor {
+    /// A clone that also stops its work once `timeout` has passed, counted from now.
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { shared: self.shared.clone(), limit: Some((Instant::now(), timeout)) }
+    }
+
+    /// Makes [`Self::check`] fail on every clone.
+    pub fn cancel(&self) {
+        self.shared.cancelled.store(true, Relaxed);
+    }
+
+    /// Forgets a cancellation and the last task, ready for new work.
+    pub fn reset(&self) {
+        self.shared.cancelled.store(false, Relaxed);
+        self.start("", Unit::default(), 0);
+    }
+
+    /// Fails if the work should stop. It may read the clock, so hot loops call it every so often.
+    #[inline]
+    pub fn check(&self) -> Result<(), Interrupted> {
+        match self.limit {
+            _ if self.shared.cancelled.load(Relaxed) => Err(Interrupted::Cancelled),
+            Some((start, timeout)) if start.elapsed() >= timeout => Err(Interrupted::TimedOut(timeout)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Begins a task of `total` units, or of unknown size if that is 0.
+    pub fn start(&self, task: impl Into<String>, unit: Unit, total: u64) {
+        *self.shared.task.lock().unwrap_or_else(PoisonError::into_inner) =
+            Progress { task: task.into(), unit, done: 0, total };
+        self.shared.done.store(0, Relaxed);
+    }
+
+    /// Counts units as done.
+    pub fn advance(&self, units: u64) {
+        self.shared.done.fetch_add(units, Relaxed);
+    }
+
+    /// The current task.
+    pub fn progress(&self) -> Progress {
+        let task = self.shared.task.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        Progress { done: self.shared.done.load(Relaxed), ..task }
+    }
+}

@@ -1,0 +1,97 @@
+//! A graph of predicates: what a containment query looks for.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use crate::{GraphView, LabelId, Labels};
+
+/// The labels that a pattern node or edge accepts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LabelTest {
+    /// Any label, or none.
+    #[default]
+    Any,
+    /// This label.
+    Is(Arc<str>),
+    /// One of these labels.
+    OneOf(Vec<Arc<str>>),
+    /// Any label but these, or none.
+    NoneOf(Vec<Arc<str>>),
+}
+
+impl LabelTest {
+    /// Whether a node or edge with this label, or with none, passes.
+    pub fn accepts(&self, label: Option<&str>) -> bool {
+        let among = |labels: &[Arc<str>]| labels.iter().any(|listed| Some(&**listed) == label);
+        match self {
+            Self::Any => true,
+            Self::Is(wanted) => Some(&**wanted) == label,
+            Self::OneOf(labels) => among(labels),
+            Self::NoneOf(labels) => !among(labels),
+        }
+    }
+}
+
+/// A node of a pattern.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PatternNode {
+    /// The labels that it accepts.
+    pub label: LabelTest,
+    /// Whether the searcher has a further condition on this node alone.
+    pub conditioned: bool,
+    /// Whether the searcher names the one node that this one must map to.
+    pub anchored: bool,
+}
+
+/// An edge of a pattern, or a path of bounded length.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PatternEdge {
+    /// One end, as a position in [`Pattern::nodes`].
+    pub source: usize,
+    /// The other end.
+    pub target: usize,
+    /// Whether it must run from `source` to `target`. Otherwise either direction will do.
+    pub directed: bool,
+    /// The labels that it accepts; on a path, for every step.
+    pub label: LabelTest,
+    /// Whether the searcher has a further condition on this edge alone; on a path, on every step.
+    pub conditioned: bool,
+    /// For a path: the lengths allowed to a walk between the ends. The walk may pass through any node
+    /// and edge, matched or not, and does not count as an edge of the pattern.
+    pub walk: Option<RangeInclusive<u32>>,
+}
+
+/// What to look for. Distinct nodes map to distinct nodes, and distinct edges to distinct edges.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    /// The nodes.
+    pub nodes: Vec<PatternNode>,
+    /// The edges and paths.
+    pub edges: Vec<PatternEdge>,
+    /// Whether the searcher has a further condition on whole embeddings.
+    pub conditioned: bool,
+}
+
+impl Pattern {
+    /// A graph read as a pattern: a node or edge with no label matches any.
+    pub fn of(graph: GraphView<'_>, labels: &Labels) -> Self {
+        let test =
+            |code: LabelId| labels.text(code).map_or(LabelTest::Any, |text| LabelTest::Is(text.clone()));
+        let nodes =
+            graph.node_labels().iter().map(|&code| PatternNode { label: test(code), ..Default::default() });
+        let mut edges = Vec::with_capacity(graph.edge_count());
+        edges.extend(graph.edges().map(|edge| PatternEdge {
+            source: edge.source.index(),
+            target: edge.target.index(),
+            directed: graph.is_directed(),
+            label: test(edge.label),
+            ..Default::default()
+        }));
+        Self { nodes: nodes.collect(), edges, conditioned: false }
+    }
+
+    /// Whether some edge has a direction.
+    pub fn has_arrows(&self) -> bool {
+        self.edges.iter().any(|edge| edge.directed)
+    }
+}

@@ -1,0 +1,22 @@
+//! Suggests the name that a user probably meant.
+
+/// The known name closest to `typed`, if one is close enough to be a slip. Letter case is ignored.
+pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let typed = typed.to_lowercase();
+    let length = typed.chars().count();
+    let slips_allowed = length.div_ceil(3).min(3);
+    let scored = known.into_iter().filter_map(|name| {
+        let lower = name.as_ref().to_lowercase();
+        if lower.chars().count().abs_diff(length) > slips_allowed {
+            return (length >= 4 && lower.contains(&typed)).then_some((slips_allowed + 1, name));
+        }
+        let slips = strsim::osa_distance(&typed, &lower);
+        (slips <= slips_allowed && slips < length).then_some((slips, name))
+    });
+    scored.min_by_key(|(slips, _)| *slips).map(|(_, name)| name)
+}
+
+/// ``; did you mean `name`?`` to end a message with, or nothing if no name is close.
+pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> String {
+    nearest(typed, known).map(|name| format!("; did you mean `{}`?", name.as_ref())).unwrap_or_default()
+}

@@ -1,0 +1,1 @@
+//! The query language of HasseDB: parser, planner and executor.

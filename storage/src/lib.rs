@@ -1,0 +1,1 @@
+//! Catalog, segments and commits of HasseDB.
