@@ -1,0 +1,234 @@
+//! Numbered lines of text, and the words on them.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use hassedb_graph::Monitor;
+
+use crate::Error;
+use crate::error::shown;
+
+/// The most bytes of one line, one quoted cell or one JSON document.
+pub(crate) const MAX_LINE: usize = 256 << 20;
+const CHUNK: usize = 128 << 10;
+
+/// A cursor over lines that end in LF, CRLF or CR. Text is checked a chunk of whole lines at a time.
+pub(crate) struct Lines {
+    bytes: Box<dyn Read>,
+    place: String,
+    monitor: Monitor,
+    chunk: String,
+    /// What was read past the chunk's last line.
+    carried: Vec<u8>,
+    line: Range<usize>,
+    next: usize,
+    number: u64,
+}
+
+impl Lines {
+    pub fn new(bytes: Box<dyn Read>, place: String, monitor: &Monitor) -> Result<Self, Error> {
+        let bytes =
+            Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
+        let (chunk, carried, monitor) = (String::new(), Vec::new(), monitor.clone());
+        let mut lines = Self { bytes, place, monitor, chunk, carried, line: 0..0, next: 0, number: 0 };
+        lines.refill()?;
+        match lines.chunk.find('\0').filter(|&at| at < 512) {
+            Some(at) => Err(lines.not_text(&lines.chunk.as_bytes()[..at])),
+            None => Ok(lines),
+        }
+    }
+
+    /// Moves to the next line, if there is one.
+    #[inline]
+    pub fn advance(&mut self) -> Result<bool, Error> {
+        if self.next == self.chunk.len() && !self.refill()? {
+            return Ok(false);
+        }
+        let rest = &self.chunk.as_bytes()[self.next..];
+        let (length, ending) = first_line(rest);
+        self.line = self.next..self.next + length;
+        self.next += length + ending;
+        self.number += 1;
+        Ok(true)
+    }
+
+    /// Moves to the next line that is not blank, if there is one.
+    #[inline]
+    pub fn advance_to_text(&mut self) -> Result<bool, Error> {
+        while self.advance()? {
+            if !self.line().trim_ascii_start().is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Moves to the next line that is not blank, which should hold `what`.
+    pub fn expect(&mut self, what: impl Display) -> Result<(), Error> {
+        if self.advance_to_text()? {
+            return Ok(());
+        }
+        Err(self.error(format!("the file ends before {what}; is it cut short?")))
+    }
+
+    /// The current line, without its ending.
+    #[inline]
+    pub fn line(&self) -> &str {
+        &self.chunk[self.line.clone()]
+    }
+
+    /// The current line, with its ending.
+    pub fn whole_line(&self) -> &str {
+        &self.chunk[self.line.start..self.next]
+    }
+
+    #[inline]
+    pub fn words(&self) -> Words<'_> {
+        Words(self.line())
+    }
+
+    /// Some of the lines to come, for telling formats apart.
+    pub fn ahead(&self) -> impl Iterator<Item = &str> {
+        let mut rest = &self.chunk[self.next..];
+        std::iter::from_fn(move || {
+            let (length, ending) = first_line(rest.as_bytes());
+            let line = (!rest.is_empty()).then(|| &rest[..length]);
+            rest = &rest[length + ending..];
+            line
+        })
+    }
+
+    /// The number of the current line, from 1.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// What messages call the file.
+    pub fn place(&self) -> &str {
+        &self.place
+    }
+
+    /// A remark on the current line.
+    pub fn note(&self, remark: impl Display) -> String {
+        self.error(remark).to_string()
+    }
+
+    /// The remark that the current line is passed over.
+    pub fn title_note(&self) -> String {
+        self.note(format!("skipped the title {}", shown(self.line().trim())))
+    }
+
+    #[cold]
+    pub fn error(&self, cause: impl Display) -> Error {
+        Error::at(&self.place, self.number.max(1), cause)
+    }
+
+    /// The error for a line that is not `what`.
+    #[cold]
+    pub fn unexpected(&self, what: impl Display) -> Error {
+        self.error(format!("expected {what}, found {}", shown(self.line().trim())))
+    }
+
+    /// Replaces the chunk; false at the end of the file.
+    #[inline(never)]
+    fn refill(&mut self) -> Result<bool, Error> {
+        let mut bytes = std::mem::take(&mut self.chunk).into_bytes();
+        bytes.clear();
+        bytes.append(&mut self.carried);
+        (self.line, self.next) = (0..0, 0);
+        loop {
+            self.monitor.check()?;
+            let searched = bytes.len().saturating_sub(1);
+            bytes.reserve(CHUNK);
+            let read = self.bytes.by_ref().take(CHUNK as u64).read_to_end(&mut bytes);
+            if read.map_err(|error| self.unreadable(&bytes, error))? < CHUNK {
+                break;
+            }
+            // A CR at the very end may be half of a CRLF.
+            let settled = bytes.strip_suffix(b"\r").unwrap_or(&bytes);
+            if let Some(last) = memchr::memrchr2(b'\n', b'\r', &settled[searched..]) {
+                self.carried.extend(bytes.drain(searched + last + 1..));
+                break;
+            }
+            if bytes.len() > MAX_LINE {
+                return Err(self.error_after(&[], format!("the line is longer than {} MiB", MAX_LINE >> 20)));
+            }
+        }
+        self.chunk = String::from_utf8(bytes)
+            .map_err(|error| self.not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
+        Ok(!self.chunk.is_empty())
+    }
+
+    /// An error on the line that follows the `passed` bytes of a new chunk.
+    fn error_after(&self, mut passed: &[u8], cause: impl Display) -> Error {
+        let mut number = self.number + 1;
+        while let (length, ending @ 1..) = first_line(passed) {
+            passed = &passed[length + ending..];
+            number += 1;
+        }
+        Error::at(&self.place, number, cause)
+    }
+
+    fn not_text(&self, passed: &[u8]) -> Error {
+        self.error_after(passed, "this is not UTF-8 text; save the file with the encoding UTF-8")
+    }
+
+    fn unreadable(&self, passed: &[u8], error: io::Error) -> Error {
+        match error.kind() {
+            ErrorKind::UnexpectedEof => self.error_after(passed, "the compressed data is cut short"),
+            _ if error.raw_os_error().is_some() => Error::io(&self.place, error),
+            _ => self.error_after(passed, format!("the compressed data is damaged ({error})")),
+        }
+    }
+}
+
+/// The lengths of the first line and of its ending.
+#[inline]
+fn first_line(bytes: &[u8]) -> (usize, usize) {
+    match memchr::memchr2(b'\n', b'\r', bytes) {
+        Some(length) => (length, 1 + usize::from(bytes[length..].starts_with(b"\r\n"))),
+        None => (bytes.len(), 0),
+    }
+}
+
+/// The words of a line, between spaces and tabs.
+#[derive(Clone, Debug)]
+pub(crate) struct Words<'a>(pub &'a str);
+
+impl<'a> Words<'a> {
+    /// All that is left, trimmed.
+    #[inline]
+    pub fn rest(&self) -> &'a str {
+        self.0.trim_ascii()
+    }
+
+    /// The next word, if it is a whole number.
+    #[inline]
+    pub fn number(&mut self) -> Option<u64> {
+        whole_number(self.next()?)
+    }
+}
+
+impl<'a> Iterator for Words<'a> {
+    type Item = &'a str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a str> {
+        let text = self.0.trim_ascii_start();
+        let length = text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len());
+        let word;
+        (word, self.0) = text.split_at(length);
+        (length > 0).then_some(word)
+    }
+}
+
+/// The value of up to 18 digits.
+#[inline]
+pub(crate) fn whole_number(text: &str) -> Option<u64> {
+    if text.is_empty() || text.len() > 18 {
+        return None;
+    }
+    text.bytes().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
+}

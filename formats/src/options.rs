@@ -1,0 +1,145 @@
+//! The entries of `WITH (...)` that concern files.
+
+use hassedb_graph::{Property, did_you_mean};
+
+use crate::error::shown;
+use crate::{Error, graphs, rows};
+
+/// How to read or write a file. What is not set is told from the file's name and content.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) format: Option<&'static str>,
+    pub(crate) directed: Option<bool>,
+    /// A space stands for any run of spaces and tabs.
+    pub(crate) delimiter: Option<u8>,
+    pub(crate) decimal_comma: Option<bool>,
+    pub(crate) header: Option<bool>,
+    pub(crate) columns: Option<Vec<String>>,
+    pub(crate) source: Option<String>,
+    pub(crate) target: Option<String>,
+    pub(crate) label: Option<String>,
+    pub(crate) graph: Option<String>,
+    pub(crate) nodes: Option<String>,
+    pub(crate) node_key: Option<String>,
+    pub(crate) node_label: Option<String>,
+    pub(crate) member: Option<String>,
+    pub(crate) overwrite: bool,
+}
+
+impl Options {
+    /// The options of [`read_graphs`](crate::read_graphs).
+    pub const READ_GRAPHS: &[&str] = &[
+        "format",
+        "directed",
+        "delimiter",
+        "decimal",
+        "header",
+        "columns",
+        "source",
+        "target",
+        "label",
+        "graph",
+        "nodes",
+        "node_key",
+        "node_label",
+        "member",
+    ];
+    /// The options of [`read_table`](crate::read_table).
+    pub const READ_TABLE: &[&str] = &["format", "delimiter", "decimal", "header", "columns", "member"];
+    /// The options of the writers.
+    pub const WRITE: &[&str] = &["format", "overwrite", "delimiter", "header", "nodes"];
+
+    /// Sets an option, after checking the value.
+    pub fn set(&mut self, name: &str, value: &Property) -> Result<(), Error> {
+        let given = Given { name, value };
+        match name.to_ascii_lowercase().as_str() {
+            "format" => self.format = Some(given.format()?),
+            "directed" => self.directed = Some(given.flag()?),
+            "delimiter" => self.delimiter = Some(given.delimiter()?),
+            "decimal" => self.decimal_comma = Some(given.is_comma()?),
+            "header" => self.header = Some(given.flag()?),
+            "columns" => self.columns = Some(given.names()?),
+            "source" => self.source = Some(given.text()?),
+            "target" => self.target = Some(given.text()?),
+            "label" => self.label = Some(given.text()?),
+            "graph" => self.graph = Some(given.text()?),
+            "nodes" => self.nodes = Some(given.text()?),
+            "node_key" => self.node_key = Some(given.text()?),
+            "node_label" => self.node_label = Some(given.text()?),
+            "member" => self.member = Some(given.text()?),
+            "overwrite" => self.overwrite = given.flag()?,
+            _ => {
+                let hint = did_you_mean(name, Self::READ_GRAPHS.iter().chain(Self::WRITE));
+                return Err(Error::new(format!("there is no option {}{hint}", shown(name))));
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Given<'a> {
+    name: &'a str,
+    value: &'a Property,
+}
+
+impl Given<'_> {
+    fn expected(&self, what: &str) -> Error {
+        let (kind, value) = (self.value.type_name(), shown(&self.value.to_string()));
+        Error::new(format!("`{}` must be {what}, not the {kind} {value}", self.name))
+    }
+
+    fn flag(&self) -> Result<bool, Error> {
+        match self.value {
+            Property::Bool(flag) => Ok(*flag),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    fn text(&self) -> Result<String, Error> {
+        match self.value {
+            Property::Text(text) => Ok(text.to_string()),
+            _ => Err(self.expected("text in quotes")),
+        }
+    }
+
+    fn names(&self) -> Result<Vec<String>, Error> {
+        match self.value {
+            Property::Text(text) => Ok(text.split(',').map(|name| name.trim().to_owned()).collect()),
+            Property::List(items) if !items.is_empty() => {
+                items.iter().map(|value| Given { value, ..*self }.text()).collect()
+            }
+            _ => Err(self.expected("a list of names, such as ['id', 'class']")),
+        }
+    }
+
+    fn delimiter(&self) -> Result<u8, Error> {
+        match self.text()?.as_bytes() {
+            b"\t" | b"\\t" | b"tab" => Ok(b'\t'),
+            b" " | b"space" => Ok(b' '),
+            &[mark] if mark.is_ascii_punctuation() && mark != b'"' => Ok(mark),
+            _ => Err(self.expected("one punctuation mark, 'tab' or 'space'")),
+        }
+    }
+
+    fn is_comma(&self) -> Result<bool, Error> {
+        match self.text()?.as_str() {
+            "," => Ok(true),
+            "." => Ok(false),
+            _ => Err(self.expected("'.' or ','")),
+        }
+    }
+
+    fn format(&self) -> Result<&'static str, Error> {
+        let typed = self.text()?;
+        let mut known: Vec<_> = graphs::format_names().chain(rows::format_names()).collect();
+        known.sort_unstable();
+        known.dedup();
+        known.iter().copied().find(|name| name.eq_ignore_ascii_case(&typed)).ok_or_else(|| {
+            let mut hint = did_you_mean(&typed, &known);
+            if hint.is_empty() {
+                hint = format!("; the formats are {}", known.join(", "));
+            }
+            Error::new(format!("there is no format {}{hint}", shown(&typed)))
+        })
+    }
+}
