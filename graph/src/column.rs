@@ -94,21 +94,10 @@ impl Column {
     /// About how many bytes of memory the column holds.
     pub fn heap_size(&self) -> usize {
         match self {
-            Self::Mixed(values) => values.iter().map(size_with_heap).sum(),
+            Self::Mixed(values) => values.iter().map(Property::size_in_memory).sum(),
             _ => self.len() * size_of::<i64>(),
         }
     }
-}
-
-fn size_with_heap(value: &Property) -> usize {
-    const REFERENCE_COUNTS: usize = 2 * size_of::<usize>();
-    size_of::<Property>()
-        + match value {
-            Property::Text(text) => REFERENCE_COUNTS + text.len(),
-            Property::List(items) => REFERENCE_COUNTS + items.iter().map(size_with_heap).sum::<usize>(),
-            Property::Vector(items) => REFERENCE_COUNTS + size_of_val(&**items),
-            _ => 0,
-        }
 }
 
 impl FromIterator<Property> for Column {

@@ -22,9 +22,9 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(crate) fn from_structure(structure: Block, labels: Arc<Labels>) -> Self {
+    pub(crate) fn from_structure(structure: impl Into<Arc<Block>>, labels: Arc<Labels>) -> Self {
         Self {
-            structure: Arc::new(structure),
+            structure: structure.into(),
             labels,
             properties: Properties::new(),
             node_names: Column::default(),
@@ -38,6 +38,15 @@ impl Graph {
         let mut structure = Block::new(view.is_directed());
         structure.push(view.node_labels(), &view.edges().collect::<Vec<_>>());
         Self::from_structure(structure, labels)
+    }
+
+    /// One graph of a block, with no properties. It shares the block if it is alone there.
+    pub fn from_block(block: &Arc<Block>, position: usize, labels: Arc<Labels>) -> Self {
+        if block.len() == 1 {
+            Self::from_structure(block.clone(), labels)
+        } else {
+            Self::from_view(block.view(position), labels)
+        }
     }
 
     /// The structure.

@@ -55,6 +55,18 @@ impl Property {
         }
     }
 
+    /// About how many bytes of memory the value takes, with all that it points to.
+    pub fn size_in_memory(&self) -> usize {
+        const REFERENCE_COUNTS: usize = 2 * size_of::<usize>();
+        size_of::<Self>()
+            + match self {
+                Self::Text(text) => REFERENCE_COUNTS + text.len(),
+                Self::List(items) => REFERENCE_COUNTS + items.iter().map(Self::size_in_memory).sum::<usize>(),
+                Self::Vector(items) => REFERENCE_COUNTS + size_of_val(&**items),
+                _ => 0,
+            }
+    }
+
     /// The value as JSON, which has no infinity or NaN: those become the strings `inf`, `-inf` and `nan`.
     pub fn to_json(&self) -> serde_json::Value {
         match self {

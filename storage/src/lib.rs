@@ -1,1 +1,33 @@
-//! Catalog, segments and commits of HasseDB.
+//! Collections of graphs on disk.
+//!
+//! Everything but the catalog lives in immutable *files*. A [`Transaction`] writes new files and then
+//! publishes them with one synced write of the catalog; a [`Snapshot`] is a catalog, and keeps the files
+//! that it names. `docs/storage.md` gives the format and the argument for crash safety.
+
+mod append;
+mod cache;
+mod catalog;
+mod check;
+mod codec;
+mod derived;
+mod directory;
+mod disk;
+mod draft;
+mod error;
+mod merge;
+mod rocks;
+mod segment;
+mod store;
+mod transaction;
+mod update;
+
+pub use append::Appender;
+pub use cache::Cache;
+pub use catalog::{Collection, Field, Scope, Source};
+pub use derived::{Content, Deriver, Pages};
+pub use directory::{Access, FORMAT_VERSION};
+pub use error::{Error, Result};
+pub use segment::{Segment, SegmentKey};
+pub use store::{Snapshot, Store};
+pub use transaction::Transaction;
+pub use update::Change;

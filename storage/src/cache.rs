@@ -1,0 +1,75 @@
+//! Decoded data, kept within a memory budget.
+
+use std::any::{Any, TypeId};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use quick_cache::{OptionsBuilder, Weighter};
+
+/// A file's token, a slot within it, and the type that was made of it.
+type Key = (u64, usize, TypeId);
+type Entry = (Arc<dyn Any + Send + Sync>, u64);
+
+const SHARDS: usize = 4;
+const ENTRY_OVERHEAD: u64 = 128;
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Key, Entry> for Bytes {
+    fn weight(&self, _: &Key, entry: &Entry) -> u64 {
+        entry.1
+    }
+}
+
+/// A cache of what is decoded from immutable files, so nothing in it goes stale.
+///
+/// Clones share their content. One cache may serve several databases, or outlive a handle to serve the next.
+#[derive(Clone)]
+pub struct Cache(Arc<quick_cache::sync::Cache<Key, Entry, Bytes>>);
+
+impl Cache {
+    /// A cache of about `bytes` bytes.
+    pub fn new(bytes: u64) -> Self {
+        let options = OptionsBuilder::new()
+            .shards(SHARDS)
+            .weight_capacity(bytes)
+            .estimated_items_capacity((bytes >> 16).max(1024) as usize)
+            .build()
+            .expect("both capacities are set");
+        Self(Arc::new(quick_cache::sync::Cache::with_options(options, Bytes, <_>::default(), <_>::default())))
+    }
+
+    /// The cached `T`, or the one that `make` returns with its size in bytes.
+    pub(crate) fn get<T: Any + Send + Sync, E>(
+        &self,
+        token: u64,
+        slot: usize,
+        make: impl FnOnce() -> Result<(T, usize), E>,
+    ) -> Result<Arc<T>, E> {
+        let (value, _) = self.0.get_or_insert_with(&(token, slot, TypeId::of::<T>()), || {
+            let (value, size) = make()?;
+            // A graph larger than the budget is still admitted: else each look at a node would decode it again.
+            let weight = (size as u64 + ENTRY_OVERHEAD).min(self.0.shard_capacity() / 4).max(1);
+            Ok((Arc::new(value) as Arc<dyn Any + Send + Sync>, weight))
+        })?;
+        Ok(value.downcast().expect("the key holds the type"))
+    }
+
+    pub(crate) fn forget(&self, tokens: &HashSet<u64>) {
+        self.0.retain(|key, _| !tokens.contains(&key.0));
+    }
+}
+
+/// One gibibyte.
+impl Default for Cache {
+    fn default() -> Self {
+        Self::new(1 << 30)
+    }
+}
+
+impl std::fmt::Debug for Cache {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Cache").field("bytes", &self.0.weight()).field("budget", &self.0.capacity()).finish()
+    }
+}

@@ -1,0 +1,201 @@
+//! The catalog: which collections exist, and which files hold them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use hassedb_graph::{GraphId, did_you_mean};
+use serde::{Deserialize, Serialize};
+
+use crate::disk::File;
+use crate::{Error, Result};
+
+/// What a property belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Scope {
+    /// A whole graph.
+    Graph,
+    /// A node.
+    Node,
+    /// An edge.
+    Edge,
+}
+
+impl std::fmt::Display for Scope {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Graph => "graph",
+            Self::Node => "node",
+            Self::Edge => "edge",
+        })
+    }
+}
+
+/// A stored column: a property, or the names of the nodes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Field {
+    /// What it belongs to.
+    pub scope: Scope,
+    /// The property's name; `None` in [`Self::NODE_NAMES`].
+    pub name: Option<Arc<str>>,
+}
+
+impl Field {
+    /// The names that nodes came with.
+    pub const NODE_NAMES: Self = Self { scope: Scope::Node, name: None };
+
+    /// The field of a property.
+    pub fn new(scope: Scope, name: &str) -> Self {
+        Self { scope, name: Some(name.into()) }
+    }
+}
+
+/// A file that was imported into a collection.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Source {
+    /// Its absolute path at the time.
+    pub path: String,
+    /// A hash of its bytes.
+    pub fingerprint: u128,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Catalog {
+    pub collections: BTreeMap<String, Arc<Collection>>,
+}
+
+impl Catalog {
+    pub fn collection(&self, name: &str) -> Result<&Arc<Collection>> {
+        let missing = || Error::NoCollection { name: name.into(), hint: did_you_mean(name, self.collections.keys()) };
+        self.collections.get(name).ok_or_else(missing)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.collections.values().flat_map(|collection| collection.files())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.files().map(|file| file.bytes).sum()
+    }
+}
+
+/// A named list of graphs, as of one snapshot.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Collection {
+    pub(crate) name: Arc<str>,
+    pub(crate) directed: bool,
+    pub(crate) next_id: u64,
+    /// Every field that it has ever had, with the names of the types seen in it.
+    pub(crate) fields: BTreeMap<Field, BTreeSet<String>>,
+    /// In order of id.
+    pub(crate) segments: Vec<Arc<SegmentEntry>>,
+    pub(crate) sources: Option<Arc<File>>,
+}
+
+impl Collection {
+    pub(crate) fn new(name: &str, directed: bool) -> Self {
+        Self { name: name.into(), directed, next_id: 0, fields: BTreeMap::new(), segments: Vec::new(), sources: None }
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether its graphs are directed.
+    pub fn is_directed(&self) -> bool {
+        self.directed
+    }
+
+    /// The number of graphs.
+    pub fn graph_count(&self) -> u64 {
+        self.segments.iter().map(|segment| u64::from(segment.live.graphs)).sum()
+    }
+
+    /// The nodes of all its graphs.
+    pub fn node_count(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.live.nodes).sum()
+    }
+
+    /// The edges of all its graphs.
+    pub fn edge_count(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.live.edges).sum()
+    }
+
+    /// The number of segments.
+    pub fn segment_count(&self) -> usize {
+        self.segments.len()
+    }
+
+    /// The position of the one segment that can hold the graph with this id.
+    pub fn segment_of(&self, id: GraphId) -> Option<usize> {
+        self.segments.partition_point(|segment| segment.first_id <= id.0).checked_sub(1)
+    }
+
+    /// The compressed size of its data, indexes included.
+    pub fn bytes(&self) -> u64 {
+        self.files().map(|file| file.bytes).sum()
+    }
+
+    /// Every property of a scope that it has ever had, with the names of the types seen in it.
+    pub fn properties(&self, scope: Scope) -> impl Iterator<Item = (&str, &BTreeSet<String>)> {
+        let in_scope = self.fields.iter().filter(move |(field, _)| field.scope == scope);
+        in_scope.filter_map(|(field, types)| Some((field.name.as_deref()?, types)))
+    }
+
+    /// The graphs that have derived data of this kind and version, and its compressed size.
+    pub fn coverage(&self, kind: &str, version: u32) -> (u64, u64) {
+        let current = self.segments.iter().filter_map(|segment| Some((segment, segment.derived(kind, version)?)));
+        current.fold((0, 0), |(graphs, bytes), (segment, file)| {
+            (graphs + u64::from(segment.live.graphs), bytes + file.bytes)
+        })
+    }
+
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.segments.iter().flat_map(|segment| segment.files()).chain(&self.sources)
+    }
+}
+
+/// How much there is of some graphs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Size {
+    pub graphs: u32,
+    pub nodes: u64,
+    pub edges: u64,
+}
+
+impl Size {
+    pub fn add(&mut self, graph: hassedb_graph::GraphView<'_>) {
+        self.graphs += 1;
+        self.nodes += graph.node_count() as u64;
+        self.edges += graph.edge_count() as u64;
+    }
+
+    /// What the limits on blocks and segments are stated in.
+    pub fn elements(&self) -> u64 {
+        u64::from(self.graphs) + self.nodes + self.edges
+    }
+}
+
+/// The files of one segment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SegmentEntry {
+    pub first_id: u64,
+    /// The graphs that are not deleted.
+    pub live: Size,
+    pub structure: Arc<File>,
+    pub deleted: Option<Arc<File>>,
+    pub columns: BTreeMap<Field, Arc<File>>,
+    /// By kind: the version of its maker, and its pages.
+    pub derived: BTreeMap<String, (u32, Arc<File>)>,
+}
+
+impl SegmentEntry {
+    pub fn derived(&self, kind: &str, version: u32) -> Option<&Arc<File>> {
+        self.derived.get(kind).filter(|(made_by, _)| *made_by == version).map(|(_, file)| file)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        let derived = self.derived.values().map(|(_, file)| file);
+        [&self.structure].into_iter().chain(&self.deleted).chain(self.columns.values()).chain(derived)
+    }
+}

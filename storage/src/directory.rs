@@ -1,0 +1,128 @@
+//! The database's folder: its lock and its format version.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::{Error, Result};
+
+/// The version of the format that this release reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
+
+const LOCK: &str = "LOCK";
+const FORMAT: &str = "FORMAT";
+const UNFINISHED_FORMAT: &str = "FORMAT.new";
+const DATA: &str = "data";
+const FORMAT_PREFIX: &str = "HasseDB format ";
+const LOCK_WAIT: Duration = Duration::from_secs(3);
+
+/// How a database is opened. It may have many readers or one writer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    /// Read an existing database.
+    Read,
+    /// Read and write it, creating it if need be.
+    Write,
+}
+
+/// A locked database folder.
+#[derive(Debug)]
+pub(crate) struct Directory {
+    path: PathBuf,
+    _lock: File,
+    _temporary: Option<TempDir>,
+}
+
+impl Directory {
+    pub fn open(path: &Path, access: Access) -> Result<Self> {
+        // `FORMAT` is written last, so a folder without it is at most a creation that was cut short.
+        let formatted = read_version(path)?;
+        if !formatted {
+            if !holds_only_our_files(path) {
+                return Err(Error::Foreign(path.to_owned()));
+            }
+            if access == Access::Read && !path.join(LOCK).exists() {
+                return Err(Error::Missing(path.to_owned()));
+            }
+            fs::create_dir_all(path).map_err(Error::io(path))?;
+        }
+        let lock = lock(path, access)?;
+        if access == Access::Read && !formatted && !read_version(path)? {
+            return Err(Error::Missing(path.to_owned()));
+        }
+        Ok(Self { path: std::path::absolute(path).map_err(Error::io(path))?, _lock: lock, _temporary: None })
+    }
+
+    /// A folder that is removed when this is dropped.
+    pub fn temporary() -> Result<Self> {
+        let folder = TempDir::with_prefix("hasse-").map_err(Error::io(&std::env::temp_dir()))?;
+        let directory = Self::open(folder.path(), Access::Write)?;
+        Ok(Self { _temporary: Some(folder), ..directory })
+    }
+
+    /// Where RocksDB keeps its files.
+    pub fn data(&self) -> PathBuf {
+        self.path.join(DATA)
+    }
+
+    pub fn is_formatted(&self) -> bool {
+        self.path.join(FORMAT).exists()
+    }
+
+    /// Declares the folder a whole database.
+    pub fn format(&self) -> Result<()> {
+        let write = || {
+            let unfinished = self.path.join(UNFINISHED_FORMAT);
+            let mut file = File::create(&unfinished)?;
+            writeln!(file, "{FORMAT_PREFIX}{FORMAT_VERSION}")?;
+            file.sync_all()?;
+            fs::rename(unfinished, self.path.join(FORMAT))?;
+            // A new name lasts only once its folder is synced; only Unix can open a folder for that.
+            let folders = self.path.ancestors().take(2).filter(|_| cfg!(unix));
+            folders.into_iter().try_for_each(|folder| File::open(folder)?.sync_all())
+        };
+        write().map_err(Error::io(&self.path))
+    }
+}
+
+/// Whether `path` is a database; an error if it is one of another version.
+fn read_version(path: &Path) -> Result<bool> {
+    let bytes = match fs::read(path.join(FORMAT)) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(false),
+        other => other.map_err(Error::io(path))?,
+    };
+    let text = String::from_utf8_lossy(&bytes);
+    match text.trim_end().strip_prefix(FORMAT_PREFIX).and_then(|version| version.parse().ok()) {
+        Some(FORMAT_VERSION) => Ok(true),
+        Some(found) => Err(Error::Version { path: path.to_owned(), found }),
+        None => Err(Error::Foreign(path.to_owned())),
+    }
+}
+
+fn holds_only_our_files(path: &Path) -> bool {
+    let Ok(entries) = fs::read_dir(path) else { return !path.exists() };
+    // The lock comes first: without it, a folder called `data` is somebody else's.
+    let ours = |name: &std::ffi::OsStr| [LOCK, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own);
+    entries.flatten().all(|entry| ours(&entry.file_name()) && path.join(LOCK).exists())
+}
+
+fn lock(path: &Path, access: Access) -> Result<File> {
+    let name = path.join(LOCK);
+    let writable = access == Access::Write || !name.exists();
+    let file = File::options().read(true).append(writable).create(writable).open(&name).map_err(Error::io(path))?;
+    let start = Instant::now();
+    loop {
+        match if access == Access::Write { file.try_lock() } else { file.try_lock_shared() } {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(Error::io(path)(error)),
+            Err(TryLockError::WouldBlock) if start.elapsed() >= LOCK_WAIT => {
+                let doing = if file.try_lock_shared().is_ok() { "reading" } else { "writing" };
+                return Err(Error::Locked { path: path.to_owned(), doing });
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What can go wrong in storage.
+
+use std::path::{Path, PathBuf};
+
+use hassedb_graph::{GraphId, Interrupted};
+
+use crate::FORMAT_VERSION;
+
+/// The result of a storage operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure to open, read or write a database.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("there is no database at {}; a statement that writes, such as IMPORT, creates one", .0.display())]
+    Missing(PathBuf),
+    #[error("{} exists, but is not a HasseDB database", .0.display())]
+    Foreign(PathBuf),
+    #[error("{} has format version {found}, but this release reads version {FORMAT_VERSION}", .path.display())]
+    Version { path: PathBuf, found: u32 },
+    #[error("{} is locked: another process or handle is {doing} it; try again when that ends", .path.display())]
+    Locked { path: PathBuf, doing: &'static str },
+    #[error("the database is open read-only")]
+    ReadOnly,
+    #[error("this thread already has a transaction open; commit it or roll it back first")]
+    Reentrant,
+    #[error("the database is damaged: {0}")]
+    Damaged(String),
+    #[error("{}: {source}", .path.display())]
+    Io { path: PathBuf, source: std::io::Error },
+    #[error("storage failed: {0}")]
+    Engine(String),
+    #[error("there is no collection `{name}`{hint}")]
+    NoCollection { name: String, hint: String },
+    #[error("the collection `{0}` already exists")]
+    CollectionExists(String),
+    #[error("the collection `{collection}` has no graph with id {id}")]
+    NoGraph { collection: String, id: GraphId },
+    #[error("`{collection}` holds {} graphs, but this one is {}", kind(*.directed), kind(!*.directed))]
+    Directedness { collection: String, directed: bool },
+    #[error(transparent)]
+    Interrupted(#[from] Interrupted),
+}
+
+fn kind(directed: bool) -> &'static str {
+    if directed { "directed" } else { "undirected" }
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn damaged(what: impl ToString) -> Self {
+        Self::Damaged(what.to_string())
+    }
+}

@@ -1,0 +1,78 @@
+//! Rewrites segments: to join small ones, to drop deleted graphs, and to renew stale derived data.
+
+use std::ops::Range;
+
+use hassedb_graph::Monitor;
+
+use crate::catalog::SegmentEntry;
+use crate::draft::{Draft, SEGMENT_ELEMENTS, SEGMENT_GRAPHS};
+use crate::{Result, Transaction};
+
+/// An insert merges no more than this share of a full segment, which bounds its pause.
+const TAIL_SHARE: u32 = 4;
+
+/// Whether some segments together are at most `1 / share` of a full one.
+fn fit(segments: &[impl AsRef<SegmentEntry>], share: u32) -> bool {
+    let sizes = || segments.iter().map(|segment| segment.as_ref().live);
+    sizes().map(|size| u64::from(size.graphs)).sum::<u64>() <= u64::from(SEGMENT_GRAPHS / share)
+        && sizes().map(|size| size.elements()).sum::<u64>() <= SEGMENT_ELEMENTS / u64::from(share)
+}
+
+impl Transaction {
+    /// Joins the last segments until each is more than twice the next. Single inserts thus leave
+    /// logarithmically many segments, and rewrite each graph logarithmically often.
+    pub(crate) fn merge_tail(&mut self, name: &str, monitor: &Monitor) -> Result<()> {
+        let segments = &self.state.collection(name)?.segments;
+        let Some(mut start) = segments.len().checked_sub(1) else { return Ok(()) };
+        let mut elements = segments[start].live.elements();
+        while start > 0 && segments[start - 1].live.elements() < 2 * elements && fit(&segments[start - 1..], TAIL_SHARE) {
+            start -= 1;
+            elements += segments[start].live.elements();
+        }
+        if start + 1 < segments.len() {
+            self.rewrite(name, start..segments.len(), monitor)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves a collection in as few segments as will hold it, with no deleted graph and no stale data.
+    pub fn compact(&mut self, name: &str, monitor: &Monitor) -> Result<()> {
+        let mut start = 0;
+        loop {
+            let segments = &self.state.collection(name)?.segments;
+            let Some(first) = segments.get(start) else { return Ok(()) };
+            let joined = (start + 2..=segments.len()).take_while(|&end| fit(&segments[start..end], 1)).last();
+            let stale = self.store.derivers.iter().any(|maker| first.derived(maker.kind(), maker.version()).is_none());
+            start += if joined.is_some() || stale || first.deleted.is_some() {
+                self.rewrite(name, start..joined.unwrap_or(start + 1), monitor)?
+            } else {
+                1
+            };
+        }
+    }
+
+    /// Replaces a run of segments by new ones with the same live graphs, and returns how many those are.
+    pub(crate) fn rewrite(&mut self, name: &str, positions: Range<usize>, monitor: &Monitor) -> Result<usize> {
+        let collection = self.state.collection(name)?.clone();
+        let mut draft = Draft::new(collection.directed);
+        let mut written = Vec::new();
+        for position in positions.clone() {
+            let segment = self.state.segment(&collection, position)?;
+            for row in segment.live_rows().ones() {
+                monitor.check()?;
+                let graph = segment.graph(row)?;
+                if !draft.has_room_for(&graph) {
+                    let full = std::mem::replace(&mut draft, Draft::new(collection.directed));
+                    written.push(self.seal(name, full, monitor)?);
+                }
+                draft.push(segment.id(row), &graph);
+            }
+        }
+        if !draft.is_empty() {
+            written.push(self.seal(name, draft, monitor)?);
+        }
+        let count = written.len();
+        self.collection(name)?.segments.splice(positions, written);
+        Ok(count)
+    }
+}

@@ -1,0 +1,229 @@
+//! Reads one segment: its ids, structure and properties.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use hassedb_graph::{Block, Census, Column, Graph, GraphId, Property};
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::SegmentEntry;
+use crate::disk::{Disk, File};
+use crate::{Collection, Error, Field, Pages, Result, Scope, codec};
+
+/// The parts of a segment's structure file.
+pub(crate) const LAYOUT_PART: usize = 0;
+pub(crate) const CENSUS_PART: usize = 1;
+pub(crate) const FIRST_BLOCK_PART: usize = 2;
+
+/// The rows in a page of a graph property. A node or edge property has one page for each block.
+pub(crate) const PAGE_ROWS: usize = 1024;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Layout {
+    /// The first row of each block, then the number of rows.
+    pub block_starts: Vec<u32>,
+    /// The id of each row; empty if they count up from the segment's first.
+    pub ids: Vec<u64>,
+}
+
+/// Equal for two handles on the same graphs' structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SegmentKey(u64);
+
+/// An immutable run of a collection's graphs, addressed by row. It keeps its files from being deleted.
+pub struct Segment {
+    pub(crate) disk: Arc<Disk>,
+    pub(crate) entry: Arc<SegmentEntry>,
+    collection: Arc<Collection>,
+    layout: Arc<Layout>,
+    deleted: Option<Arc<FixedBitSet>>,
+}
+
+impl Segment {
+    pub(crate) fn open(disk: &Arc<Disk>, collection: &Arc<Collection>, position: usize) -> Result<Self> {
+        let entry = collection.segments[position].clone();
+        let layout = Pages { disk, file: &entry.structure }.get(LAYOUT_PART, |bytes| {
+            let layout: Layout = codec::decode(bytes)?;
+            let size = size_of_val(&*layout.block_starts) + size_of_val(&*layout.ids);
+            Ok::<_, Error>((layout, size))
+        })?;
+        let read_deleted = |file: &Arc<File>| {
+            Pages { disk, file }.get(0, |bytes| {
+                let rows = FixedBitSet::from_iter(codec::decode::<Vec<usize>>(bytes)?);
+                let size = rows.len() / 8;
+                Ok::<_, Error>((rows, size))
+            })
+        };
+        let deleted = entry.deleted.as_ref().map(read_deleted).transpose()?;
+        Ok(Self { disk: disk.clone(), entry, collection: collection.clone(), layout, deleted })
+    }
+
+    /// What tells this segment from every other.
+    pub fn key(&self) -> SegmentKey {
+        SegmentKey(self.entry.structure.token)
+    }
+
+    /// The collection that it belongs to.
+    pub fn collection(&self) -> &Arc<Collection> {
+        &self.collection
+    }
+
+    /// The number of rows, deleted ones included.
+    pub fn row_count(&self) -> usize {
+        self.layout.block_starts.last().map_or(0, |&end| end as usize)
+    }
+
+    /// The rows that are not deleted.
+    pub fn live_rows(&self) -> FixedBitSet {
+        let mut rows = FixedBitSet::with_capacity(self.row_count());
+        rows.insert_range(..);
+        self.deleted.iter().for_each(|deleted| rows.difference_with(deleted));
+        rows
+    }
+
+    /// The id of the graph in a row.
+    #[inline]
+    pub fn id(&self, row: usize) -> GraphId {
+        GraphId(self.layout.ids.get(row).copied().unwrap_or(self.entry.first_id + row as u64))
+    }
+
+    /// The first row whose id is `id` or more; the number of rows if there is none.
+    pub fn first_row_from(&self, id: GraphId) -> usize {
+        if self.layout.ids.is_empty() {
+            id.0.saturating_sub(self.entry.first_id).min(self.row_count() as u64) as usize
+        } else {
+            self.layout.ids.partition_point(|&other| other < id.0)
+        }
+    }
+
+    /// The row of a graph, unless it is deleted or lies elsewhere.
+    pub fn row_of(&self, id: GraphId) -> Option<usize> {
+        let row = self.first_row_from(id);
+        let deleted = self.deleted.as_ref().is_some_and(|deleted| deleted.contains(row));
+        (row < self.row_count() && self.id(row) == id && !deleted).then_some(row)
+    }
+
+    /// The number of blocks.
+    pub fn block_count(&self) -> usize {
+        self.layout.block_starts.len() - 1
+    }
+
+    /// The block that holds a row, and the row's position in it.
+    #[inline]
+    pub fn locate(&self, row: usize) -> (usize, usize) {
+        let block = self.layout.block_starts.partition_point(|&start| start as usize <= row) - 1;
+        (block, row - self.layout.block_starts[block] as usize)
+    }
+
+    /// The rows of a block.
+    pub fn block_rows(&self, block: usize) -> Range<usize> {
+        self.layout.block_starts[block] as usize..self.layout.block_starts[block + 1] as usize
+    }
+
+    fn pages<'a>(&'a self, file: &'a File) -> Pages<'a> {
+        Pages { disk: &self.disk, file }
+    }
+
+    /// The segment's label dictionary, with counts that include deleted graphs.
+    pub fn census(&self) -> Result<Arc<Census>> {
+        self.pages(&self.entry.structure).get(CENSUS_PART, |bytes| {
+            let census = codec::decode_census(bytes)?;
+            let size = bytes.len() + 64 * census.nodes.len();
+            Ok((census, size))
+        })
+    }
+
+    /// The structure of one block's graphs.
+    pub fn block(&self, block: usize) -> Result<Arc<Block>> {
+        self.pages(&self.entry.structure).get(FIRST_BLOCK_PART + block, |bytes| {
+            let block = codec::decode_block(bytes, self.collection.directed, &self.census()?.labels)?;
+            let size = block.heap_size();
+            Ok((block, size))
+        })
+    }
+
+    /// Something computed from the structure, kept in the cache under its type and `slot`.
+    /// `make` returns it with its size in memory.
+    pub fn memo<T: Any + Send + Sync, E>(
+        &self,
+        slot: usize,
+        make: impl FnOnce() -> Result<(T, usize), E>,
+    ) -> Result<Arc<T>, E> {
+        self.disk.cache.get(self.entry.structure.token, slot, make)
+    }
+
+    /// The derived data of this kind and version, if the segment has any.
+    pub fn derived(&self, kind: &str, version: u32) -> Option<Pages<'_>> {
+        self.entry.derived(kind, version).filter(|file| file.parts > 0).map(|file| self.pages(file))
+    }
+
+    /// One page of a field, unless all its values are null.
+    pub(crate) fn page(&self, field: &Field, page: usize) -> Result<Option<Arc<Column>>> {
+        let read = |file: &Arc<File>| {
+            self.pages(file).get(page, |bytes| {
+                let column = codec::decode_column(bytes)?;
+                let size = column.heap_size();
+                Ok((column, size))
+            })
+        };
+        self.entry.columns.get(field).filter(|file| page < file.parts as usize).map(read).transpose()
+    }
+
+    /// The page that holds a row's values of one scope, and where they lie in it.
+    pub(crate) fn cells(&self, scope: Scope, row: usize) -> Result<(usize, Range<usize>)> {
+        if scope == Scope::Graph {
+            return Ok((row / PAGE_ROWS, row % PAGE_ROWS..row % PAGE_ROWS + 1));
+        }
+        let (page, position) = self.locate(row);
+        let block = self.block(page)?;
+        Ok((page, if scope == Scope::Node { block.node_range(position) } else { block.edge_range(position) }))
+    }
+
+    /// A field's value for one node or edge of a row, or for the graph itself, whose `element` is 0.
+    pub fn value(&self, field: &Field, row: usize, element: usize) -> Result<Property> {
+        let (page, cells) = self.cells(field.scope, row)?;
+        Ok(self.page(field, page)?.map_or(Property::Null, |column| column.get(cells.start + element)))
+    }
+
+    /// A field's values for all the nodes or edges of a row.
+    pub fn values(&self, field: &Field, row: usize) -> Result<Column> {
+        let (page, cells) = self.cells(field.scope, row)?;
+        Ok(self.page(field, page)?.map(|column| column.slice(cells)).unwrap_or_default())
+    }
+
+    /// The fields that some row has a value for.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.entry.columns.keys()
+    }
+
+    /// A copy of the graph in a row, with all its properties.
+    pub fn graph(&self, row: usize) -> Result<Graph> {
+        let (block, position) = self.locate(row);
+        let mut graph = Graph::from_block(&self.block(block)?, position, self.census()?.labels.clone());
+        for field in self.fields() {
+            field.put(&mut graph, self.values(field, row)?);
+        }
+        Ok(graph)
+    }
+}
+
+impl Field {
+    /// Gives a graph its values of this field, unless all are null.
+    pub fn put(&self, graph: &mut Graph, values: Column) {
+        match (self.scope, self.name.as_deref()) {
+            _ if values.is_empty() => {}
+            (_, None) => graph.node_names = values,
+            (Scope::Graph, Some(name)) => _ = graph.properties.insert(name.to_owned(), values.get(0)),
+            (Scope::Node, Some(name)) => _ = graph.node_properties.insert(name.to_owned(), values),
+            (Scope::Edge, Some(name)) => _ = graph.edge_properties.insert(name.to_owned(), values),
+        }
+    }
+}
+
+impl std::fmt::Debug for Segment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Segment({} from {})", self.collection.name, self.entry.first_id)
+    }
+}

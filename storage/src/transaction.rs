@@ -1,0 +1,85 @@
+//! Changes that become visible together, or not at all.
+
+use std::sync::Arc;
+
+use crate::catalog::Catalog;
+use crate::{Collection, Error, Result, Snapshot, Source, Store, codec};
+
+/// The one open transaction of a [`Store`]. Dropping it rolls it back.
+///
+/// A method that fails may have done part of its work; [`Self::atomically`] undoes that.
+pub struct Transaction {
+    pub(crate) state: Snapshot,
+    pub(crate) store: Arc<Store>,
+}
+
+impl Transaction {
+    pub(crate) fn new(store: Arc<Store>) -> Self {
+        Self { state: store.snapshot(), store }
+    }
+
+    /// The database with this transaction's changes so far.
+    pub fn snapshot(&self) -> Snapshot {
+        self.state.clone()
+    }
+
+    /// Runs `change`, and leaves the transaction as it was if that fails.
+    pub fn atomically<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        let before = self.snapshot();
+        change(self).inspect_err(|_| self.state = before)
+    }
+
+    /// Makes the changes durable and visible.
+    pub fn commit(self) -> Result<()> {
+        self.store.publish(&self.state.catalog)
+    }
+
+    /// Adds an empty collection.
+    pub fn create_collection(&mut self, name: &str, directed: bool) -> Result<()> {
+        if self.state.collection(name).is_ok() {
+            return Err(Error::CollectionExists(name.to_owned()));
+        }
+        self.catalog().collections.insert(name.to_owned(), Arc::new(Collection::new(name, directed)));
+        Ok(())
+    }
+
+    /// Removes a collection with all that it holds.
+    pub fn drop_collection(&mut self, name: &str) -> Result<()> {
+        self.state.collection(name)?;
+        self.catalog().collections.remove(name);
+        Ok(())
+    }
+
+    /// Deletes every graph of a collection, and its record of imported files. Ids are not reused.
+    pub fn clear(&mut self, name: &str) -> Result<()> {
+        let collection = self.collection(name)?;
+        collection.segments.clear();
+        collection.sources = None;
+        Ok(())
+    }
+
+    /// Replaces the record of the files that were imported into a collection.
+    pub fn set_sources(&mut self, name: &str, sources: &[Source]) -> Result<()> {
+        let file = self.state.disk.write(vec![codec::encode(&sources)])?;
+        self.collection(name)?.sources = Some(file);
+        Ok(())
+    }
+
+    fn catalog(&mut self) -> &mut Catalog {
+        Arc::make_mut(&mut self.state.catalog)
+    }
+
+    pub(crate) fn collection(&mut self, name: &str) -> Result<&mut Collection> {
+        self.state.collection(name)?;
+        Ok(Arc::make_mut(self.catalog().collections.get_mut(name).expect("it was just found")))
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        self.state = self.store.snapshot();
+        // Whatever cannot be deleted now is swept by the next writer.
+        let _ = self.state.disk.collect_garbage(false);
+        self.store.end_transaction();
+    }
+}

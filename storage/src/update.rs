@@ -1,0 +1,102 @@
+//! Deletes graphs and sets properties, without rewriting structure.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hassedb_graph::{Column, GraphId, Monitor, Property};
+
+use crate::catalog::Size;
+use crate::draft::note_types;
+use crate::{Collection, Error, Field, Result, Segment, Transaction, codec};
+
+/// A new value for one property of one graph, node or edge. Null removes the value.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// The graph.
+    pub graph: GraphId,
+    /// The node's or edge's id; 0 for the graph itself.
+    pub element: u32,
+    /// The value.
+    pub value: Property,
+}
+
+fn no_graph(collection: &Collection, id: GraphId) -> Error {
+    Error::NoGraph { collection: collection.name().to_owned(), id }
+}
+
+impl Transaction {
+    /// Deletes graphs, and returns how many distinct ones they were. A segment left less than half full
+    /// is rewritten.
+    pub fn delete(&mut self, name: &str, mut ids: Vec<GraphId>, monitor: &Monitor) -> Result<usize> {
+        ids.sort_unstable();
+        ids.dedup();
+        let collection = self.state.collection(name)?.clone();
+        // From the back, so that removing a segment moves none that is still to come.
+        for group in ids.chunk_by(|&a, &b| collection.segment_of(a) == collection.segment_of(b)).rev() {
+            monitor.check()?;
+            let position = collection.segment_of(group[0]).ok_or_else(|| no_graph(&collection, group[0]))?;
+            let segment = self.state.segment(&collection, position)?;
+            let mut entry = (*segment.entry).clone();
+            let (mut live, mut gone) = (segment.live_rows(), Size::default());
+            for &id in group {
+                let row = segment.row_of(id).ok_or_else(|| no_graph(&collection, id))?;
+                let (block, within) = segment.locate(row);
+                gone.add(segment.block(block)?.view(within));
+                live.remove(row);
+            }
+            entry.live.graphs -= gone.graphs;
+            entry.live.nodes -= gone.nodes;
+            entry.live.edges -= gone.edges;
+            entry.deleted = Some(self.state.disk.write(vec![codec::encode(&live.zeroes().collect::<Vec<_>>())])?);
+
+            let sparse = 2 * (entry.live.graphs as usize) < segment.row_count();
+            self.collection(name)?.segments[position] = Arc::new(entry);
+            if sparse {
+                self.rewrite(name, position..position + 1, monitor)?;
+            }
+        }
+        Ok(ids.len())
+    }
+
+    /// Sets values of one property, which the collection has from then on. Of two changes to one
+    /// value, the later wins.
+    pub fn update(&mut self, name: &str, field: &Field, mut changes: Vec<Change>, monitor: &Monitor) -> Result<()> {
+        changes.sort_by_key(|change| (change.graph, change.element));
+        let collection = self.state.collection(name)?.clone();
+        self.collection(name)?.fields.entry(field.clone()).or_default();
+        for group in changes.chunk_by(|a, b| collection.segment_of(a.graph) == collection.segment_of(b.graph)) {
+            monitor.check()?;
+            let first = group[0].graph;
+            let position = collection.segment_of(first).ok_or_else(|| no_graph(&collection, first))?;
+            let segment = self.state.segment(&collection, position)?;
+            let pages = changed_pages(&segment, field, group)?;
+
+            let mut entry = (*segment.entry).clone();
+            entry.columns.insert(field.clone(), self.state.disk.write(pages.iter().map(codec::encode_column).collect())?);
+            let changed = self.collection(name)?;
+            changed.segments[position] = Arc::new(entry);
+            note_types(changed.fields.entry(field.clone()).or_default(), &pages);
+        }
+        Ok(())
+    }
+}
+
+/// All the pages of a field in a segment, with the changes made.
+fn changed_pages(segment: &Segment, field: &Field, changes: &[Change]) -> Result<Vec<Column>> {
+    let mut pages = BTreeMap::new();
+    while let Some(page) = segment.page(field, pages.len())? {
+        pages.insert(pages.len(), (*page).clone());
+    }
+    for group in changes.chunk_by(|a, b| a.graph == b.graph) {
+        let id = group[0].graph;
+        let row = segment.row_of(id).ok_or_else(|| no_graph(segment.collection(), id))?;
+        let (page, cells) = segment.cells(field.scope, row)?;
+        let page: &mut Column = pages.entry(page).or_default();
+        for change in group {
+            let absent = || Error::Engine(format!("graph {id} has no {} {}", field.scope, change.element));
+            page.set(cells.clone().nth(change.element as usize).ok_or_else(absent)?, change.value.clone());
+        }
+    }
+    let count = pages.last_key_value().map_or(0, |(last, _)| last + 1);
+    Ok((0..count).map(|page| pages.remove(&page).unwrap_or_default()).collect())
+}
