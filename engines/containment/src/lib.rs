@@ -1,1 +1,42 @@
-//! Exact subgraph containment for HasseDB: order embedding, dominance index and verifier.
+//! Exact subgraph containment: embed, prune by dominance, verify.
+//!
+//! An [`Index`] narrows a segment to [`Candidates`] and never loses an answer. A [`Matcher`], planned once
+//! for a pattern and an [`Alphabet`], then decides, counts or lists the embeddings in each [`Host`].
+//!
+//! ```
+//! use hassedb_containment::{Alphabet, Hosts, Matcher, Scratch, Search, Semantics};
+//! use hassedb_graph::{Census, GraphBuilder, Monitor, Pattern};
+//!
+//! let mut builder = GraphBuilder::undirected();
+//! let [first, oxygen, second] = ["C", "O", "C"].map(|label| builder.add_node(label));
+//! builder.add_edge(first, oxygen, "");
+//! builder.add_edge(oxygen, second, "");
+//! let ether = builder.build()?;
+//!
+//! let alphabet = Alphabet::new(&Census::of(ether.labels().clone(), [ether.view()]));
+//! let hosts = Hosts::new(ether.block().clone(), &alphabet);
+//! let matcher = Matcher::new(&Pattern::of(ether.view(), ether.labels()), Semantics::default(), &alphabet)?;
+//! let (scratch, monitor) = (&mut Scratch::default(), &Monitor::default());
+//! assert_eq!(matcher.count(hosts.get(0), &mut Search { scratch, conditions: &mut (), monitor })?, 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod alphabet;
+mod canonical;
+mod error;
+mod host;
+mod index;
+mod matcher;
+mod plan;
+mod search;
+mod signature;
+mod verify;
+
+pub use alphabet::Alphabet;
+pub use canonical::{canonical, isomorphic};
+pub use error::Error;
+pub use host::{Host, Hosts};
+pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index};
+pub use matcher::Matcher;
+pub use plan::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
+pub use search::{Conditions, Embedding, Scratch, Search, Semantics};

@@ -1,0 +1,165 @@
+//! Small graphs as sets of nodes, one bit a node.
+//!
+//! A graph's record is contiguous: first its *planes*, then each node's neighbours. A plane is the set of
+//! nodes that have one bit of a label's code or of the near signature, so the possible images of a pattern
+//! node are the intersection of a few planes.
+
+use hassedb_graph::{Block, GraphView};
+
+use crate::alphabet::Tally;
+use crate::signature::NEAR_BITS;
+
+/// The most nodes that a graph with a record has.
+pub(crate) const MAX_NODES: usize = 256;
+/// The planes before those of the signature. Plane 0 holds every node.
+pub(crate) const LABEL_PLANES: usize = 16;
+pub(crate) const PLANES: usize = LABEL_PLANES + NEAR_BITS;
+/// The commonest labels have one plane each.
+const COMMON_LABELS: usize = 7;
+/// Each other label has four of eight planes, so that no code lies within another.
+const RARE_CODES: [u8; 70] = {
+    let (mut codes, mut found, mut code) = ([0; 70], 0, 0u8);
+    while found < codes.len() {
+        code += 1;
+        if code.count_ones() == 4 {
+            codes[found] = code;
+            found += 1;
+        }
+    }
+    codes
+};
+/// With no more labels than this, planes tell all of them apart.
+pub(crate) const DISTINCT_LABELS: usize = COMMON_LABELS + RARE_CODES.len();
+const LINE_WORDS: usize = 8;
+
+/// The planes that hold the nodes whose label has this rank.
+#[inline]
+pub(crate) fn label_planes(rank: usize) -> u64 {
+    match rank.checked_sub(COMMON_LABELS) {
+        None => 2 << rank,
+        Some(rare) => u64::from(RARE_CODES[rare % RARE_CODES.len()]) << (COMMON_LABELS + 1),
+    }
+}
+
+/// The records of a block's small graphs, each aligned to a cache line.
+#[derive(Debug)]
+pub(super) struct Masks {
+    words: Vec<u64>,
+    addresses: Vec<Address>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Address {
+    start: usize,
+    nodes: u32,
+}
+
+/// One graph's planes and neighbours.
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a> {
+    pub nodes: usize,
+    pub words: &'a [u64],
+}
+
+/// The words in one set of nodes.
+#[inline]
+pub(crate) fn width(nodes: usize) -> usize {
+    1 + usize::from(nodes > 64) + 2 * usize::from(nodes > 128)
+}
+
+#[inline]
+fn record_words(nodes: usize) -> usize {
+    if nodes > MAX_NODES { 0 } else { (PLANES + nodes) * width(nodes) }
+}
+
+impl Masks {
+    pub fn new(skeleton: &Block, near: &[u32], labels: &Tally) -> Self {
+        let padded = |graph| record_words(skeleton.node_range(graph).len()).next_multiple_of(LINE_WORDS);
+        let mut words = vec![0; (0..skeleton.len()).map(padded).sum::<usize>() + LINE_WORDS];
+        let mut start = words.as_ptr().align_offset(LINE_WORDS * size_of::<u64>()).min(LINE_WORDS);
+        let mut addresses = Vec::with_capacity(skeleton.len());
+        for (position, graph) in skeleton.views().enumerate() {
+            addresses.push(Address { start, nodes: graph.node_count() as u32 });
+            if graph.node_count() <= MAX_NODES {
+                write_record(&mut words[start..], graph, &near[skeleton.node_range(position)], labels);
+            }
+            start += padded(position);
+        }
+        Self { words, addresses }
+    }
+
+    pub fn heap_size(&self) -> usize {
+        size_of_val(&*self.words) + size_of_val(&*self.addresses)
+    }
+
+    #[inline]
+    pub fn record(&self, graph: usize) -> Option<Record<'_>> {
+        let Address { start, nodes } = self.addresses[graph];
+        let nodes = nodes as usize;
+        (nodes <= MAX_NODES).then(|| Record { nodes, words: &self.words[start..][..record_words(nodes)] })
+    }
+
+    #[inline]
+    pub fn prefetch_address(&self, graph: usize) {
+        prefetch(self.addresses.as_ptr().wrapping_add(graph));
+    }
+}
+
+impl Record<'_> {
+    /// Asks the processor for the lines that hold most records whole.
+    #[inline]
+    pub fn prefetch(&self) {
+        for line in 0..(PLANES + 64) / LINE_WORDS {
+            prefetch(self.words.as_ptr().wrapping_add((line * LINE_WORDS).min(self.words.len() - 1)));
+        }
+    }
+}
+
+#[inline]
+fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+fn write_record(record: &mut [u64], graph: GraphView<'_>, near: &[u32], labels: &Tally) {
+    let width = width(graph.node_count());
+    for (word, (node_labels, near)) in graph.node_labels().chunks(64).zip(near.chunks(64)).enumerate() {
+        let mut matrix = [0; 64];
+        for (row, (&label, &near)) in matrix.iter_mut().zip(node_labels.iter().zip(near)) {
+            *row = 1 | labels.rank(label).map_or(0, label_planes) | u64::from(near) << LABEL_PLANES;
+        }
+        transpose(&mut matrix);
+        (0..PLANES).for_each(|plane| record[plane * width + word] = matrix[plane]);
+    }
+    for (node, row) in graph.nodes().zip(record[PLANES * width..].chunks_exact_mut(width)) {
+        for neighbor in graph.outgoing().neighbors(node) {
+            row[neighbor.index() / 64] |= 1 << (neighbor.index() % 64);
+        }
+    }
+}
+
+/// Transposes a square of bits by swapping ever smaller quarters.
+fn transpose(matrix: &mut [u64; 64]) {
+    fn swap<const SIDE: usize>(matrix: &mut [u64; 64]) {
+        let low_columns = u64::MAX / ((1 << SIDE) + 1);
+        for rows in matrix.chunks_exact_mut(2 * SIDE) {
+            let (upper, lower) = rows.split_at_mut(SIDE);
+            for (upper, lower) in upper.iter_mut().zip(lower) {
+                let difference = (*upper >> SIDE ^ *lower) & low_columns;
+                *upper ^= difference << SIDE;
+                *lower ^= difference;
+            }
+        }
+    }
+    swap::<32>(matrix);
+    swap::<16>(matrix);
+    swap::<8>(matrix);
+    swap::<4>(matrix);
+    swap::<2>(matrix);
+    swap::<1>(matrix);
+}

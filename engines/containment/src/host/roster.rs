@@ -1,0 +1,67 @@
+//! Where a search on neighbour lists starts: nodes by label, and their whole signatures.
+
+use hassedb_graph::{Block, GraphView, LabelId, NodeId};
+
+use crate::signature::Layout;
+
+/// The nodes of a block's graphs.
+#[derive(Debug)]
+pub(super) struct Roster {
+    pub signatures: Vec<u64>,
+    /// Each graph's nodes, by label and then in order.
+    nodes: Vec<NodeId>,
+    /// Each graph's labels in order, with where their nodes start; then one more that marks the end.
+    runs: Vec<(LabelId, u32)>,
+    runs_before: Vec<u32>,
+}
+
+impl Roster {
+    pub fn new(skeleton: &Block, near: &[u32], labels_vary: bool) -> Self {
+        let mut roster = Self {
+            signatures: Vec::with_capacity(near.len()),
+            nodes: Vec::with_capacity(near.len()),
+            runs: Vec::new(),
+            runs_before: vec![0],
+        };
+        for (position, graph) in skeleton.views().enumerate() {
+            roster.push_signatures(graph, &near[skeleton.node_range(position)], labels_vary);
+            roster.push_runs(graph);
+        }
+        roster.runs.push((LabelId::NONE, roster.nodes.len() as u32));
+        roster
+    }
+
+    /// About how many bytes the roster of a block takes.
+    pub fn heap_size(block: &Block) -> usize {
+        block.node_count() * (size_of::<u64>() + size_of::<NodeId>() + 1)
+    }
+
+    fn push_signatures(&mut self, graph: GraphView<'_>, near: &[u32], labels_vary: bool) {
+        let labels = graph.node_labels();
+        let far = |node: &NodeId| Layout::far(near[node.index()], labels_vary.then(|| labels[node.index()]));
+        self.signatures.extend(graph.nodes().map(|node| {
+            let neighbors = graph.outgoing().neighbors(node).iter();
+            neighbors.map(far).fold(u64::from(near[node.index()]), |signature, bits| signature | bits)
+        }));
+    }
+
+    fn push_runs(&mut self, graph: GraphView<'_>) {
+        let label = |node: &NodeId| graph.node_labels()[node.index()];
+        let mut start = self.nodes.len();
+        self.nodes.extend(graph.nodes());
+        self.nodes[start..].sort_by_key(label);
+        for run in self.nodes[start..].chunk_by(|a, b| label(a) == label(b)) {
+            self.runs.push((label(&run[0]), start as u32));
+            start += run.len();
+        }
+        self.runs_before.push(self.runs.len() as u32);
+    }
+
+    pub fn labelled(&self, graph: usize, label: LabelId) -> &[NodeId] {
+        let (first, end) = (self.runs_before[graph] as usize, self.runs_before[graph + 1] as usize);
+        match self.runs[first..end].binary_search_by_key(&label, |run| run.0) {
+            Ok(run) => &self.nodes[self.runs[first + run].1 as usize..self.runs[first + run + 1].1 as usize],
+            Err(_) => &[],
+        }
+    }
+}

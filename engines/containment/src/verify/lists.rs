@@ -1,0 +1,182 @@
+//! The quick tier for hosts of any size: backtracking along sorted neighbour lists.
+//!
+//! It prepares nothing, so its cost depends only on the part of the host that it visits.
+
+use std::mem::take;
+use std::ops::Range;
+
+use hassedb_graph::NodeId;
+
+use super::{FREE, Flow, Run};
+
+/// The images that a node has yet to try.
+struct Pool<'a> {
+    source: Source<'a>,
+    rest: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Listed(&'a [NodeId]),
+    /// The node's buffer in the workspace.
+    Buffered,
+    EveryNode,
+}
+
+struct Lists<'r, 'a, 'v> {
+    run: &'r mut Run<'a, 'v>,
+    signatures: &'a [u64],
+    holders: &'r mut [u32],
+    buffers: Vec<Vec<NodeId>>,
+    /// The nodes before this one hold their images.
+    placed: usize,
+}
+
+pub(crate) fn search(run: &mut Run<'_, '_>) -> Flow {
+    if run.depth() == 0 {
+        return run.complete();
+    }
+    run.with_holders(|run, holders| {
+        let mut buffers = take(&mut run.work.pools);
+        buffers.resize_with(buffers.len().max(run.depth()), Vec::new);
+        let mut lists = Lists { signatures: run.host.signatures(), run, holders, buffers, placed: 0 };
+        let outcome = lists.backtrack();
+        lists.run.work.images[..lists.placed].iter().for_each(|image| lists.holders[image.index()] = FREE);
+        lists.run.work.pools = lists.buffers;
+        outcome
+    })
+}
+
+impl<'a> Lists<'_, 'a, '_> {
+    fn backtrack(&mut self) -> Flow {
+        let last = self.run.depth() - 1;
+        let mut pools = Vec::with_capacity(last);
+        let mut pool = self.pool(0)?;
+        loop {
+            let node = self.placed;
+            let Some(image) = self.next_image(node, &mut pool)? else {
+                let Some(earlier) = pools.pop() else { return Ok(()) };
+                pool = earlier;
+                self.placed -= 1;
+                self.holders[self.run.work.images[self.placed].index()] = FREE;
+                continue;
+            };
+            self.run.work.images[node] = image;
+            self.run.keep_budget(node)?;
+            if node == last {
+                self.run.complete()?;
+            } else {
+                self.holders[image.index()] = node as u32;
+                self.placed += 1;
+                pools.push(std::mem::replace(&mut pool, self.pool(node + 1)?));
+            }
+        }
+    }
+
+    /// The narrowest source of images for `node`. All of them are next to its earlier neighbours' images.
+    #[inline]
+    fn pool(&mut self, node: usize) -> Flow<Pool<'a>> {
+        let run = &mut *self.run;
+        let least = run.floor(node).map_or(NodeId(0), |floor| NodeId(run.work.images[floor].0 + 1));
+        let listed = |list: &'a [NodeId]| {
+            let start = if least.0 == 0 { 0 } else { list.partition_point(|&image| image < least) };
+            Pool { source: Source::Listed(list), rest: start..list.len() }
+        };
+        let ties = run.plan.earlier_ties(node);
+        if run.anchor(node).is_none() {
+            match (ties, run.plan.nodes[node].accepts.one()) {
+                ([tie], _) if tie.adjacent => {
+                    return Ok(listed(run.skeleton.neighbors(run.work.images[tie.other])));
+                }
+                ([], Some(label)) => return Ok(listed(run.host.labelled(label))),
+                ([], None) => {
+                    return Ok(Pool { source: Source::EveryNode, rest: least.index()..run.labels.len() });
+                }
+                _ => {}
+            }
+        }
+        self.fill_buffer(node, least)?;
+        Ok(Pool { source: Source::Buffered, rest: 0..self.buffers[node].len() })
+    }
+
+    fn fill_buffer(&mut self, node: usize, least: NodeId) -> Flow {
+        let (run, buffer) = (&mut *self.run, &mut self.buffers[node]);
+        let (plan, skeleton) = (run.plan, run.skeleton);
+        let ties = plan.earlier_ties(node);
+        let adjacent = ties.iter().filter(|tie| tie.adjacent).map(|tie| tie.other);
+        let narrowest =
+            adjacent.clone().min_by_key(|&other| skeleton.neighbors(run.work.images[other]).len());
+        let anchor = run.anchor(node);
+        let (signatures, wanted) = (self.signatures, plan.nodes[node].signature);
+        let start = match narrowest {
+            _ if anchor.is_some() => anchor.as_slice(),
+            Some(other) => skeleton.neighbors(run.work.images[other]),
+            None => run.reach(plan.links[ties[0].link].walks.start, 0, run.work.images[ties[0].other])?,
+        };
+        let start = &start[start.partition_point(|&image| image < least)..];
+        buffer.clear();
+        buffer.extend(start.iter().filter(|image| wanted & !signatures[image.index()] == 0));
+
+        let mut steps = start.len();
+        for other in adjacent.filter(|&other| anchor.is_some() || Some(other) != narrowest) {
+            steps += buffer.len();
+            intersect(buffer, skeleton.neighbors(run.work.images[other]));
+        }
+        run.spend(steps)
+    }
+
+    #[inline]
+    fn next_image(&mut self, node: usize, pool: &mut Pool<'a>) -> Flow<Option<NodeId>> {
+        let (signatures, wanted) = (self.signatures, self.run.plan.nodes[node].signature);
+        loop {
+            let fits = |image: &NodeId| {
+                wanted & !signatures[image.index()] == 0 && self.holders[image.index()] == FREE
+            };
+            let start = pool.rest.start;
+            let image = match pool.source {
+                Source::Listed(list) => pool.rest.by_ref().map(|at| list[at]).find(fits),
+                Source::Buffered => pool.rest.by_ref().map(|at| self.buffers[node][at]).find(fits),
+                Source::EveryNode => pool.rest.by_ref().map(|at| NodeId(at as u32)).find(fits),
+            };
+            self.run.spend(1 + pool.rest.start - start)?;
+            let Some(image) = image else { return Ok(None) };
+            if self.run.admits(node, image)?
+                && !(self.run.plan.semantics.induced && self.touches_stranger(node, image))
+                && self.run.joins_earlier(node, image)?
+            {
+                return Ok(Some(image));
+            }
+        }
+    }
+
+    /// Whether `image` is next to the image of an earlier node that `node` has no link to.
+    fn touches_stranger(&self, node: usize, image: NodeId) -> bool {
+        let run = &*self.run;
+        let neighbors = run.skeleton.neighbors(image);
+        if neighbors.len() > 8 * node {
+            return (0..node).any(|other| {
+                !run.plan.is_tied(node, other) && run.are_adjacent(image, run.work.images[other])
+            });
+        }
+        let mut holders = neighbors.iter().map(|neighbor| self.holders[neighbor.index()]);
+        holders.any(|holder| holder != FREE && !run.plan.is_tied(node, holder as usize))
+    }
+}
+
+/// Keeps those of `nodes` that are in `row`. Both are sorted.
+pub(super) fn intersect(nodes: &mut Vec<NodeId>, row: &[NodeId]) {
+    const LOPSIDED: usize = 8;
+
+    if row.len() > LOPSIDED * nodes.len() {
+        return nodes.retain(|node| row.binary_search(node).is_ok());
+    }
+    let (mut read, mut kept) = (0, 0);
+    let mut in_row = nodes.first().map_or(0, |first| row.partition_point(|other| other < first));
+    while let (Some(&node), Some(&other)) = (nodes.get(read), row.get(in_row)) {
+        nodes[kept] = node;
+        kept += usize::from(node == other);
+        read += usize::from(node <= other);
+        in_row += usize::from(other <= node);
+    }
+    nodes.truncate(kept);
+}

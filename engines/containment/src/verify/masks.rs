@@ -1,0 +1,240 @@
+//! The quick tier for small hosts: backtracking on sets of nodes that fit in one, two or four words.
+//!
+//! The images left to a node are its planes, met with the neighbours of its earlier neighbours' images,
+//! less the nodes in use. Whatever masks cannot tell is left to a [`Judge`].
+
+use hassedb_graph::NodeId;
+
+use super::{Flow, Halt, Run};
+use crate::host::masks::{MAX_NODES, PLANES, Record, width};
+use crate::plan::Plan;
+use crate::plan::steps::Steps;
+
+/// Has the last word on each placement, and takes each whole mapping.
+trait Judge {
+    fn allows(&mut self, node: usize, image: usize) -> Flow<bool>;
+    fn complete(&mut self) -> Flow;
+}
+
+impl Judge for Run<'_, '_> {
+    #[inline]
+    fn allows(&mut self, node: usize, image: usize) -> Flow<bool> {
+        let image = NodeId(image as u32);
+        self.spend(4)?;
+        if self.floor(node).is_some_and(|floor| image < self.work.images[floor])
+            || !(self.admits(node, image)? && self.joins_earlier(node, image)?)
+        {
+            return Ok(false);
+        }
+        self.work.images[node] = image;
+        self.keep_budget(node)?;
+        Ok(true)
+    }
+
+    fn complete(&mut self) -> Flow {
+        Run::complete(self)
+    }
+}
+
+/// The judge of a search for which masks suffice: it only counts down the placements.
+struct Countdown(u32);
+
+impl Judge for Countdown {
+    #[inline(always)]
+    fn allows(&mut self, _: usize, _: usize) -> Flow<bool> {
+        self.0 -= 1;
+        if self.0 == 0 { Err(Halt::Exhausted) } else { Ok(true) }
+    }
+
+    #[inline(always)]
+    fn complete(&mut self) -> Flow {
+        Err(Halt::Satisfied)
+    }
+}
+
+/// Searches a host that has a record.
+pub(crate) fn search(run: &mut Run<'_, '_>, steps: &Steps, record: Record<'_>) -> Flow {
+    let mut stacks = std::mem::take(&mut run.work.masks);
+    let outcome = stacks.search(run.plan, steps, run.depth(), record, run);
+    run.work.masks = stacks;
+    outcome
+}
+
+/// Whether there is an embedding, where masks suffice; `None` if a short search does not tell.
+#[inline]
+pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mut Stacks) -> Option<bool> {
+    const PLACEMENTS: u32 = 1 << 12;
+
+    if plan.nodes.len() > record.nodes {
+        return Some(false);
+    }
+    match stacks.search(plan, steps, plan.nodes.len(), record, &mut Countdown(PLACEMENTS)) {
+        Ok(()) => Some(false),
+        Err(Halt::Satisfied) => Some(true),
+        Err(_) => None,
+    }
+}
+
+/// A stack for each width.
+#[derive(Default)]
+pub(crate) struct Stacks(Vec<Level<1>>, Vec<Level<2>>, Vec<Level<4>>);
+
+/// The state of one pattern node.
+#[derive(Clone, Copy)]
+struct Level<const W: usize> {
+    /// The images that its planes allow.
+    domain: Set<W>,
+    untried: Set<W>,
+    /// The nodes that the earlier ones have left free.
+    free: Set<W>,
+    /// The neighbours of its image.
+    around: Set<W>,
+}
+
+impl Stacks {
+    #[inline(always)]
+    fn search(
+        &mut self,
+        plan: &Plan,
+        steps: &Steps,
+        depth: usize,
+        record: Record<'_>,
+        judge: &mut impl Judge,
+    ) -> Flow {
+        match width(record.nodes) {
+            1 => backtrack(plan, steps, depth, record, &mut self.0, judge),
+            2 => backtrack(plan, steps, depth, record, &mut self.1, judge),
+            _ => backtrack(plan, steps, depth, record, &mut self.2, judge),
+        }
+    }
+}
+
+#[inline(always)]
+fn backtrack<const W: usize>(
+    plan: &Plan,
+    steps: &Steps,
+    depth: usize,
+    record: Record<'_>,
+    stack: &mut Vec<Level<W>>,
+    judge: &mut impl Judge,
+) -> Flow {
+    if depth == 0 {
+        return judge.complete();
+    }
+    if stack.len() < MAX_NODES {
+        stack.resize(
+            MAX_NODES,
+            Level { domain: Set::ALL, untried: Set::ALL, free: Set::ALL, around: Set::ALL },
+        );
+    }
+    let levels = &mut stack[..MAX_NODES];
+    let (planes, rows) = record.words.as_chunks::<W>().0.split_at(PLANES);
+    if !find_domains(steps, planes, levels) {
+        return Ok(());
+    }
+
+    let (mut node, mut untried, mut free) = (0, levels[0].domain, Set::ALL);
+    loop {
+        while untried.is_empty() {
+            if node == 0 {
+                return Ok(());
+            }
+            node -= 1;
+            Level { untried, free, .. } = levels[node];
+        }
+        let image = untried.pop();
+        if !judge.allows(node, image)? {
+            continue;
+        }
+        if node + 1 == depth {
+            judge.complete()?;
+            continue;
+        }
+        let level = &mut levels[node];
+        (level.untried, level.free, level.around) = (untried, free, Set(rows[image]));
+        free = free.without(Set::of(image));
+        node += 1;
+
+        let step = steps.steps[node];
+        untried = levels[node].domain.and(free);
+        untried = match step.irregular || plan.semantics.induced {
+            false => untried.and(levels[usize::from(step.parent)].around),
+            true => narrow(plan, node, untried, levels),
+        };
+    }
+}
+
+/// False if some node has no image.
+#[inline(always)]
+fn find_domains<const W: usize>(steps: &Steps, planes: &[[u64; W]], levels: &mut [Level<W>]) -> bool {
+    let plane = |plane: u8| Set(planes[usize::from(plane)]);
+    let mut possible = true;
+    for (level, step) in levels.iter_mut().zip(&steps.steps) {
+        let [a, b, c, d] = step.planes;
+        level.domain = plane(a).and(plane(b)).and(plane(c).and(plane(d)));
+        possible &= !level.domain.is_empty();
+    }
+    for &(node, further) in &steps.further_planes {
+        let domain = &mut levels[usize::from(node)].domain;
+        *domain = domain.and(plane(further));
+        possible &= !domain.is_empty();
+    }
+    possible
+}
+
+/// Keeps the images next to those of all earlier neighbours and, if induced, of no stranger.
+#[inline(always)]
+fn narrow<const W: usize>(plan: &Plan, node: usize, mut images: Set<W>, levels: &[Level<W>]) -> Set<W> {
+    let mut strangers_from = 0;
+    let avoid = |images: Set<W>, strangers: &[Level<W>]| match plan.semantics.induced {
+        true => strangers.iter().fold(images, |images, stranger| images.without(stranger.around)),
+        false => images,
+    };
+    for tie in plan.earlier_ties(node) {
+        if tie.adjacent {
+            images = images.and(levels[tie.other].around);
+        }
+        images = avoid(images, &levels[strangers_from..tie.other]);
+        strangers_from = tie.other + 1;
+    }
+    avoid(images, &levels[strangers_from..node])
+}
+
+#[derive(Clone, Copy)]
+struct Set<const W: usize>([u64; W]);
+
+impl<const W: usize> Set<W> {
+    const ALL: Self = Self([u64::MAX; W]);
+
+    #[inline(always)]
+    fn of(member: usize) -> Self {
+        Self(std::array::from_fn(|word| u64::from(W == 1 || word == member / 64) << (member % 64)))
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+
+    #[inline(always)]
+    fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    #[inline(always)]
+    fn is_empty(self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    /// Removes and returns the least member, which must exist.
+    #[inline(always)]
+    fn pop(&mut self) -> usize {
+        let below = |least, word: usize| match self.0[word] {
+            0 => least,
+            bits => 64 * word + bits.trailing_zeros() as usize,
+        };
+        let least = (0..W).rev().fold(0, below);
+        *self = self.without(Self::of(least));
+        least
+    }
+}

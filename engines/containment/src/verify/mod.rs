@@ -1,0 +1,217 @@
+//! The verifier: three ways to place a pattern's nodes, around one definition of an embedding.
+//!
+//! A [`Run`] knows what a node may map to, what a link asks, and what to do with a whole mapping. The tiers
+//! differ only in how they come to mappings:
+//!
+//! - [`masks`] and [`lists`], the *quick* tiers, backtrack in the plan's order, through images in ascending
+//!   order, under a budget of steps;
+//! - [`strong`] takes over when the budget runs out, and passes over every mapping that sorts before the
+//!   point where the quick tier stopped. So each is found once.
+
+mod goal;
+mod links;
+pub(crate) mod lists;
+pub(crate) mod masks;
+mod walks;
+
+use foldhash::HashMap;
+use hassedb_graph::{Adjacency, GraphView, Interrupted, LabelId, Monitor, NodeId};
+
+pub(crate) use self::goal::{Goal, Visit};
+use crate::plan::Plan;
+use crate::{Conditions, Host, Search};
+
+/// Steps between two looks at the monitor.
+const POLL_STEPS: usize = 1 << 13;
+/// In a table by host node: no pattern node has it.
+const FREE: u32 = u32::MAX;
+
+/// Why a tier stops before it has tried everything.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// The goal wants no more.
+    Satisfied,
+    /// The budget is spent.
+    Exhausted,
+    Interrupted(Interrupted),
+}
+
+pub(crate) type Flow<T = ()> = Result<T, Halt>;
+
+/// The buffers behind [`Scratch`](crate::Scratch).
+#[derive(Default)]
+pub(crate) struct Workspace {
+    /// By node of the plan.
+    images: Vec<NodeId>,
+    /// By host node, the pattern node that has it. All [`FREE`] between searches.
+    holders: Vec<u32>,
+    /// What the searcher said of a pattern node and a node, or of a pattern edge and an edge.
+    verdicts: HashMap<(Subject, u32), bool>,
+    pools: Vec<Vec<NodeId>>,
+    links: links::Buffers,
+    walks: walks::Buffers,
+    goal: goal::Buffers,
+    pub masks: masks::Stacks,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject {
+    Node(u32),
+    Edge(u32),
+}
+
+/// One search of one host.
+pub(crate) struct Run<'a, 'v> {
+    plan: &'a Plan,
+    host: Host<'a>,
+    graph: GraphView<'a>,
+    skeleton: Adjacency<'a>,
+    labels: &'a [LabelId],
+    simple: bool,
+    conditions: &'a mut dyn Conditions,
+    monitor: &'a Monitor,
+    work: &'a mut Workspace,
+    /// The images of the anchored nodes, which come first in the plan.
+    anchors: Vec<NodeId>,
+    pub goal: Goal<'a, 'v>,
+    steps: usize,
+    next_poll: usize,
+    /// The step at which a quick tier gives up.
+    pub budget: usize,
+    /// The images that the quick tier had placed when it gave up.
+    resume_from: Vec<NodeId>,
+}
+
+impl<'a, 'v> Run<'a, 'v> {
+    /// `None` if it is plain that there is no embedding.
+    pub fn new(
+        plan: &'a Plan,
+        host: Host<'a>,
+        search: &'a mut Search<'_>,
+        goal: Goal<'a, 'v>,
+    ) -> Option<Self> {
+        let graph = host.view();
+        if plan.impossible || plan.nodes.len() > graph.node_count() || plan.edge_count > graph.edge_count() {
+            return None;
+        }
+        let mut anchors = Vec::new();
+        for node in plan.nodes.iter().take_while(|node| node.anchored) {
+            let anchor =
+                search.conditions.anchor(node.origin).filter(|image| image.index() < graph.node_count())?;
+            anchors.push(anchor);
+        }
+        let work = &mut search.scratch.0;
+        work.reset(plan);
+        Some(Self {
+            plan,
+            host,
+            graph,
+            skeleton: host.skeleton().outgoing(),
+            labels: graph.node_labels(),
+            simple: host.is_simple(),
+            conditions: &mut *search.conditions,
+            monitor: search.monitor,
+            work,
+            anchors,
+            goal,
+            steps: 0,
+            next_poll: POLL_STEPS,
+            budget: usize::MAX,
+            resume_from: Vec::new(),
+        })
+    }
+
+    /// Counts work done, and polls the monitor every so often.
+    #[inline]
+    fn spend(&mut self, steps: usize) -> Flow {
+        self.steps += steps;
+        if self.steps >= self.next_poll {
+            self.next_poll = self.steps + POLL_STEPS;
+            self.monitor.check().map_err(Halt::Interrupted)?;
+        }
+        Ok(())
+    }
+
+    /// Gives up if the budget is spent. A quick tier calls it with `node` just placed, and not yet built on.
+    #[inline]
+    fn keep_budget(&mut self, node: usize) -> Flow {
+        if self.steps < self.budget {
+            return Ok(());
+        }
+        self.resume_from = self.work.images[..=node].to_vec();
+        Err(Halt::Exhausted)
+    }
+
+    #[inline]
+    fn anchor(&self, node: usize) -> Option<NodeId> {
+        self.anchors.get(node).copied()
+    }
+
+    /// Whether `node` may map to `image`, whatever the other nodes do.
+    #[inline]
+    fn admits(&mut self, node: usize, image: NodeId) -> Flow<bool> {
+        let wanted = &self.plan.nodes[node];
+        if !wanted.accepts.holds(self.labels[image.index()])
+            || self.skeleton.neighbors(image).len() < wanted.degree
+            || (wanted.anchored && self.anchor(node) != Some(image))
+        {
+            return Ok(false);
+        }
+        if wanted.conditioned {
+            let verdict = self.work.verdicts.entry((Subject::Node(node as u32), image.0));
+            if !*verdict.or_insert_with(|| self.conditions.node(wanted.origin, image)) {
+                return Ok(false);
+            }
+        }
+        match wanted.own_link {
+            Some(link) => self.link_holds(link, [image, image], 0),
+            None => Ok(self.simple
+                || !self.plan.semantics.induced
+                || self.graph.outgoing().find(image, image).is_empty()),
+        }
+    }
+
+    /// Whether the links from `node` to earlier nodes hold, given that the skeleton has their edges.
+    #[inline]
+    fn joins_earlier(&mut self, node: usize, image: NodeId) -> Flow<bool> {
+        for tie in self.plan.earlier_ties(node) {
+            if !self.joins(tie, tie.other, [self.work.images[tie.other], image])? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn are_adjacent(&self, a: NodeId, b: NodeId) -> bool {
+        let (of_a, of_b) = (self.skeleton.neighbors(a), self.skeleton.neighbors(b));
+        if of_a.len() <= of_b.len() { of_a.binary_search(&b) } else { of_b.binary_search(&a) }.is_ok()
+    }
+
+    /// Lends the table of holders to `search`, which must leave every entry [`FREE`].
+    fn with_holders<T>(&mut self, search: impl FnOnce(&mut Self, &mut [u32]) -> T) -> T {
+        let mut holders = std::mem::take(&mut self.work.holders);
+        if holders.len() < self.labels.len() {
+            holders.resize(self.labels.len(), FREE);
+        }
+        let outcome = search(self, &mut holders);
+        self.work.holders = holders;
+        outcome
+    }
+}
+
+impl Workspace {
+    /// A table that one large search has grown is dropped, as clearing it would slow every later one.
+    const KEPT_ENTRIES: usize = 1 << 12;
+
+    fn reset(&mut self, plan: &Plan) {
+        self.images.resize(plan.nodes.len(), NodeId(0));
+        if !self.verdicts.is_empty() {
+            self.verdicts.clear();
+            self.verdicts.shrink_to(Self::KEPT_ENTRIES);
+        }
+        if plan.has_walks {
+            self.walks.reset(plan);
+        }
+    }
+}
