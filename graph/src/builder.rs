@@ -126,6 +126,14 @@ impl GraphBuilder {
         self.edges.len() - 1
     }
 
+    /// Changes the label of an edge.
+    ///
+    /// # Panics
+    /// If the number did not come from [`Self::add_edge`].
+    pub fn set_edge_label(&mut self, edge: usize, label: &str) {
+        self.edges[edge].label = self.labels.intern(label);
+    }
+
     /// Sets a property of the graph.
     pub fn set_property(&mut self, name: &str, value: impl Into<Property>) {
         match value.into() {

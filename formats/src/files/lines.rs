@@ -73,6 +73,12 @@ impl Lines {
         Err(self.error(format!("the file ends before {what}; is it cut short?")))
     }
 
+    /// Moves to the next line that is not blank, which should hold a number alone.
+    pub fn count(&mut self, what: &str) -> Result<u64, Error> {
+        self.expect(what)?;
+        whole_number(self.words().rest()).ok_or_else(|| self.unexpected(what))
+    }
+
     /// The current line, without its ending.
     #[inline]
     pub fn line(&self) -> &str {
@@ -231,4 +237,10 @@ pub(crate) fn whole_number(text: &str) -> Option<u64> {
         return None;
     }
     text.bytes().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
+}
+
+/// Whether a line, or its first word, begins with one of the usual marks of a comment.
+#[inline]
+pub(crate) fn is_comment(line: &str) -> bool {
+    matches!(line.as_bytes(), [b'#' | b'%', ..] | [b'/', b'/', ..])
 }

@@ -30,6 +30,11 @@ impl Draft {
         Self { graph: GraphBuilder::new(directed), in_order: 0, dense: Vec::new(), sparse, texts }
     }
 
+    /// Frees the tables of names, before the graph is built.
+    pub fn into_graph(self) -> GraphBuilder {
+        self.graph
+    }
+
     #[inline]
     pub fn find(&self, name: &str) -> Option<NodeId> {
         match as_number(name) {

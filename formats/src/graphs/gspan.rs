@@ -6,11 +6,12 @@
 use std::io::{self, Write};
 
 use super::draft::Draft;
+use super::reading::no_such_node;
 use super::writing::{Encoder, Holds, Losses, Record};
 use super::{Format, Read, Reading};
 use crate::Error;
 use crate::error::shown;
-use crate::files::{Destination, Lines, Member, Words, whole_number};
+use crate::files::{Destination, Lines, Member, Words, is_comment, whole_number};
 
 pub(super) const FORMAT: Format = Format {
     names: &["gspan"],
@@ -22,10 +23,6 @@ pub(super) const FORMAT: Format = Format {
 
 /// How many lines of other text may stand above the first graph.
 const TITLE_LINES: usize = 5;
-
-fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', '%']) || line.starts_with("//")
-}
 
 fn recognise(head: &[&str]) -> bool {
     let begins = |line: &str, letter: &str, second: fn(&str) -> bool| {
@@ -127,9 +124,8 @@ impl Open {
         let mut end = || {
             let name = words.next().ok_or_else(malformed)?;
             self.draft.find(name).ok_or_else(|| {
-                let nodes = self.draft.graph.node_count();
                 let name = if whole_number(name).is_some() { name.to_owned() } else { shown(name) };
-                lines.error(format!("edge names node {name}, but graph {record} has {nodes} nodes"))
+                no_such_node(name, self.draft.graph.node_count(), record, lines)
             })
         };
         let (source, target) = (end()?, end()?);
@@ -143,7 +139,7 @@ impl Open {
     }
 
     fn close(self, lines: &Lines, reading: &mut Reading) -> Result<(), Error> {
-        let mut graph = self.draft.graph;
+        let mut graph = self.draft.into_graph();
         let [nodes, edges] = [graph.node_count() as u64, graph.edge_count() as u64];
         match self.counts {
             Some((_, declared)) if declared == [nodes, edges] => {}
@@ -190,7 +186,7 @@ impl Encoder for Writer {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> io::Result<()> {
+    fn finish(self: Box<Self>, _: &mut Losses) -> io::Result<()> {
         self.0.commit()
     }
 }

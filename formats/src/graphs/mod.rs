@@ -1,9 +1,17 @@
 //! The graph formats, and how one is chosen for a file.
 
 mod draft;
+mod edges;
+mod gfu;
+mod gin;
+mod graph6;
+mod graphml;
 mod gspan;
+mod node_link;
 mod reading;
+mod tu;
 mod writing;
+mod xml;
 
 use std::io;
 
@@ -16,7 +24,16 @@ use crate::Error;
 use crate::files::{Lines, Member};
 
 /// In the order in which they are tried on a file's content.
-const FORMATS: &[Format] = &[gspan::FORMAT];
+const FORMATS: &[Format] = &[
+    graphml::FORMAT,
+    node_link::FORMAT,
+    gspan::FORMAT,
+    gfu::FORMAT,
+    gin::FORMAT,
+    graph6::FORMAT,
+    tu::FORMAT,
+    edges::FORMAT,
+];
 
 /// A way to store graphs.
 struct Format {

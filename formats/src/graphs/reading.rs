@@ -1,6 +1,8 @@
 //! Chooses the reader for an input, and gives every reader the same way to hand over graphs.
 
-use hassedb_graph::{Graph, GraphBuilder, Merged, Monitor, Unit};
+use std::fmt::Display;
+
+use hassedb_graph::{Graph, GraphBuilder, Merged, Monitor, NodeId, Unit};
 
 use super::{FORMATS, Format, Read, format_called};
 use crate::files::{Lines, Member, extension, tu_part};
@@ -68,7 +70,7 @@ pub(super) fn kind(directed: bool) -> &'static str {
     if directed { "directed" } else { "undirected" }
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
     fn read(&mut self, input: &Input) -> Result<(), Error> {
         let members = input.members(self.options)?;
         let is_set = members.len() > 1 && members.iter().any(|member| tu_part(member.name()).is_some());
@@ -137,6 +139,12 @@ impl Reading<'_> {
         })
     }
 
+    /// The attributes that are the labels of nodes and of edges, in formats that have only attributes.
+    pub fn label_names(&self) -> [&'a str; 2] {
+        let label = self.options.label.as_deref().unwrap_or("label");
+        [self.options.node_label.as_deref().unwrap_or(label), label]
+    }
+
     /// Builds a graph that ends at the current line, and hands it over.
     pub fn emit(&mut self, mut builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
         builder.set_property(SOURCE_RECORD, self.records.cast_signed());
@@ -160,4 +168,15 @@ impl Reading<'_> {
 fn recognise(lines: &Lines) -> Option<&'static Format> {
     let head: Vec<_> = lines.ahead().map(str::trim_ascii).filter(|line| !line.is_empty()).take(200).collect();
     FORMATS.iter().find(|format| (format.recognise)(&head))
+}
+
+/// The node at a position that an edge names.
+#[inline]
+pub(super) fn node_at(position: u64, nodes: usize, record: u64, lines: &Lines) -> Result<NodeId, Error> {
+    let node = u32::try_from(position).ok().map(NodeId).filter(|node| node.index() < nodes);
+    node.ok_or_else(|| no_such_node(position, nodes, record, lines))
+}
+
+pub(super) fn no_such_node(name: impl Display, nodes: usize, record: u64, lines: &Lines) -> Error {
+    lines.error(format!("edge names node {name}, but graph {record} has {nodes} nodes"))
 }

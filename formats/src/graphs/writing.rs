@@ -12,6 +12,7 @@ use super::{Format, format_called};
 use crate::error::{listed, shown};
 use crate::files::{Destination, extension};
 use crate::rows::TableFormat;
+use crate::tables::inference::{exact_float, numbers};
 use crate::{Error, Options};
 
 /// What a format holds.
@@ -75,8 +76,8 @@ impl GraphWriter {
     }
 
     /// Gives the file its name, and returns notes on what the format could not hold.
-    pub fn finish(self) -> Result<Vec<String>, Error> {
-        self.encoder.finish().map_err(|error| Error::io(&self.place, error))?;
+    pub fn finish(mut self) -> Result<Vec<String>, Error> {
+        self.encoder.finish(&mut self.losses).map_err(|error| Error::io(&self.place, error))?;
         Ok(self.losses.notes().map(|note| format!("{}: {note}", self.place)).collect())
     }
 }
@@ -126,7 +127,7 @@ impl<'a> Target<'a> {
 /// The writing half of a format.
 pub(super) trait Encoder: Send {
     fn write(&mut self, record: &Record, losses: &mut Losses) -> io::Result<()>;
-    fn finish(self: Box<Self>) -> io::Result<()>;
+    fn finish(self: Box<Self>, losses: &mut Losses) -> io::Result<()>;
 }
 
 /// One graph on its way out.
@@ -187,6 +188,19 @@ impl Record<'_> {
         }))
     }
 
+    /// The numbers of the property `attributes`.
+    pub fn attributes(&self, value: &Property) -> io::Result<Vec<f64>> {
+        let numbers = numbers(value).or_else(|| exact_float(value).map(|number| vec![number]));
+        let numbers = numbers.or_else(|| value.is_null().then(Vec::new));
+        numbers.ok_or_else(|| self.refusal("`attributes` is not a vector"))
+    }
+
+    pub fn has_parallel_edges(&self) -> bool {
+        let (view, is_parallel) = (self.graph.view(), |pair: &[NodeId]| pair[0] == pair[1]);
+        view.outgoing().has_labels()
+            && view.nodes().any(|node| view.outgoing().neighbors(node).windows(2).any(is_parallel))
+    }
+
     pub fn refusal(&self, cause: &str) -> io::Error {
         let position = self.position;
         io::Error::other(format!(
@@ -240,6 +254,9 @@ impl Losses {
         let (graph, view) = (record.graph, record.graph.view());
         if !holds.direction && graph.is_directed() {
             self.remark("the format does not say that edges are directed; import it with `directed: true`");
+        }
+        if !holds.edge_labels && record.has_parallel_edges() {
+            self.remark("without their labels, parallel edges will read back as one");
         }
         let is_label = |label: LabelId| label != LabelId::NONE;
         let lost = [

@@ -6,6 +6,7 @@ use hassedb_graph::Property;
 
 use super::TableFormat;
 use crate::Options;
+use crate::files::is_comment;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CsvStyle {
@@ -27,9 +28,13 @@ impl CsvStyle {
         Self { delimiter: options.delimiter.unwrap_or(usual), is_file: true }
     }
 
+    pub fn is_spaced(self) -> bool {
+        self.delimiter == b' '
+    }
+
     pub fn write_row(self, out: &mut impl Write, row: &[Property]) -> io::Result<()> {
         // An empty cell must not pass for a blank line, nor vanish in a run of spaces.
-        let empty: &[u8] = if row.len() == 1 || self.delimiter == b' ' { b"\"\"" } else { b"" };
+        let empty: &[u8] = if row.len() == 1 || self.is_spaced() { b"\"\"" } else { b"" };
         let splits_numbers = matches!(self.delimiter, b'-' | b'.');
         for (position, value) in row.iter().enumerate() {
             if position > 0 {
@@ -54,8 +59,9 @@ impl CsvStyle {
 
     fn write_text(self, out: &mut impl Write, text: &str) -> io::Result<()> {
         let is_special = |byte| byte == self.delimiter || matches!(byte, b'"' | b'\n' | b'\r' | b'\t');
-        let misleads = self.is_file && (text.starts_with(['#', '%', '{']) || text.contains([';', ',', '|']));
-        if misleads || text.bytes().any(is_special) || text.trim_ascii().len() != text.len() {
+        let misleads =
+            self.is_file && (is_comment(text) || text.starts_with('{') || text.contains([';', ',', '|']));
+        if misleads || text.bytes().any(is_special) || text.trim().len() != text.len() {
             write!(out, "\"{}\"", text.replace('"', "\"\""))
         } else {
             out.write_all(text.as_bytes())

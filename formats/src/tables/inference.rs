@@ -1,0 +1,187 @@
+//! Tells the type of a column from the text of its cells. A type is chosen only if every cell keeps its
+//! meaning in it, so `007` and a 25-digit number stay text.
+
+use hassedb_graph::Property;
+
+use super::json;
+use crate::error::shown;
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Bool,
+    Int,
+    Float,
+    /// Floats written with a decimal comma.
+    CommaFloat,
+    IntList,
+    Vector,
+    List,
+    Text,
+}
+
+use Kind::{Bool, CommaFloat, Float, Int, IntList, List, Text, Vector};
+
+impl Kind {
+    const fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    /// The value of a cell; one that is empty or marks a missing value is null.
+    #[inline]
+    pub fn parse(self, cell: &str) -> Property {
+        match self {
+            _ if cell.is_empty() => Property::Null,
+            Bool => boolean(cell).into(),
+            Int => cell.parse::<i64>().ok().into(),
+            Float | CommaFloat => float(cell, self == CommaFloat).into(),
+            IntList | List => array(cell).unwrap_or_default(),
+            Vector => array(cell).as_ref().and_then(numbers).into(),
+            Text => cell.into(),
+        }
+    }
+}
+
+/// What R, SQL and spreadsheets write for no value. In a column of text these are text.
+pub(super) fn is_missing(cell: &str) -> bool {
+    ["", "na", "n/a", "#n/a", "null", "none", "\\n"].iter().any(|mark| mark.eq_ignore_ascii_case(cell))
+}
+
+pub(crate) fn is_number(cell: &str) -> bool {
+    float(cell, true).is_some() && cell.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+pub(crate) fn boolean(cell: &str) -> Option<bool> {
+    [false, true].into_iter().find(|&flag| cell.eq_ignore_ascii_case(if flag { "true" } else { "false" }))
+}
+
+#[inline]
+pub(super) fn float(cell: &str, decimal_comma: bool) -> Option<f64> {
+    match cell.parse() {
+        Err(_) if decimal_comma && cell.contains(',') => cell.replace(',', ".").parse().ok(),
+        parsed => parsed.ok(),
+    }
+}
+
+fn array(cell: &str) -> Option<Property> {
+    cell.starts_with('[').then(|| serde_json::from_str(cell).ok()).flatten().map(json::property)
+}
+
+/// The items of a vector, or of a list that holds only numbers.
+pub(crate) fn numbers(value: &Property) -> Option<Vec<f64>> {
+    match value {
+        Property::Vector(items) => Some(items.to_vec()),
+        Property::List(items) => items.iter().map(exact_float).collect(),
+        _ => None,
+    }
+}
+
+pub(crate) fn exact_float(value: &Property) -> Option<f64> {
+    match *value {
+        Property::Float(number) => Some(number),
+        Property::Int(number) if number.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => Some(number as f64),
+        _ => None,
+    }
+}
+
+/// The kinds other than text that a cell can be read as.
+fn readings(cell: &str) -> u8 {
+    let unsigned = cell.strip_prefix(['-', '+']).unwrap_or(cell);
+    if let [b'0', b'0'..=b'9', ..] = unsigned.as_bytes() {
+        return 0;
+    }
+    if !unsigned.is_empty() && unsigned.bytes().all(|byte| byte.is_ascii_digit()) {
+        return match cell.parse().map(Property::Int) {
+            Ok(number) if exact_float(&number).is_some() => Int.bit() | Float.bit() | CommaFloat.bit(),
+            Ok(_) => Int.bit(),
+            Err(_) => 0,
+        };
+    }
+    match float(cell, true) {
+        Some(number) if number.is_infinite() && is_number(cell) => 0,
+        Some(_) if cell.contains(',') => CommaFloat.bit(),
+        Some(_) if cell.contains('.') => Float.bit(),
+        Some(_) => Float.bit() | CommaFloat.bit(),
+        None if boolean(cell).is_some() => Bool.bit(),
+        None => match array(cell) {
+            Some(Property::Vector(_)) => Vector.bit() | List.bit(),
+            Some(list) if numbers(&list).is_some() => IntList.bit() | Vector.bit() | List.bit(),
+            Some(_) => List.bit(),
+            None => 0,
+        },
+    }
+}
+
+/// What the cells of a column have shown so far.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inference {
+    excluded: u8,
+    typed_cells: u64,
+    text_cells: u64,
+    /// The first cell that only text can hold, the first mark of a missing value, the first decimal comma.
+    text: Option<(u64, String)>,
+    missing: Option<(u64, String)>,
+    comma: Option<(u64, String)>,
+}
+
+impl Inference {
+    #[inline]
+    pub fn observe(&mut self, cell: &str, line: u64) {
+        let example = || (line, shown(cell));
+        match readings(cell) {
+            _ if cell.is_empty() => {}
+            0 if is_missing(cell) => drop(self.missing.get_or_insert_with(example)),
+            0 => {
+                self.excluded = u8::MAX;
+                self.text_cells += 1;
+                self.text.get_or_insert_with(example);
+            }
+            kinds => {
+                self.excluded |= !kinds;
+                self.typed_cells += 1;
+                if kinds == CommaFloat.bit() {
+                    self.comma.get_or_insert_with(example);
+                }
+            }
+        }
+    }
+
+    pub fn kind(&self, decimal_comma: bool) -> Kind {
+        let is_possible = |kind: &Kind| {
+            self.typed_cells > 0 && self.excluded & kind.bit() == 0 && (decimal_comma || *kind != CommaFloat)
+        };
+        [Bool, Int, Float, CommaFloat, IntList, Vector, List].into_iter().find(is_possible).unwrap_or(Text)
+    }
+
+    /// What may surprise the user about the kind chosen for the column `name`, and the line that shows it.
+    pub fn remark(self, kind: Kind, name: &str) -> Option<(u64, String)> {
+        match (kind, self.text, self.comma, self.missing) {
+            (Text, Some((line, cell)), ..) if self.typed_cells >= self.text_cells => {
+                Some((line, format!("the column {name} is read as text, because of {cell}")))
+            }
+            (Text, None, Some((line, cell)), _) => Some((
+                line,
+                format!(
+                    "the column {name} is read as text; if {cell} has a decimal comma, add `decimal: ','`"
+                ),
+            )),
+            (CommaFloat, _, Some((line, cell)), _) => Some((
+                line,
+                format!(
+                    "{cell} in the column {name} is read with a decimal comma; if it has none, add `decimal: '.'`"
+                ),
+            )),
+            (Text, ..) => None,
+            (.., missing) => {
+                missing.map(|(line, cell)| (line, format!("{cell} in the column {name} is read as null")))
+            }
+        }
+    }
+}
+
+/// The value of a cell that has no column to go by.
+pub(crate) fn lone_value(cell: &str) -> Property {
+    let mut inference = Inference::default();
+    inference.observe(cell, 0);
+    inference.kind(false).parse(cell)
+}

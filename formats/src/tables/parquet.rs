@@ -1,0 +1,71 @@
+//! Parquet files as tables.
+
+use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use hassedb_graph::{Column, Monitor, Property, Unit};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+
+use super::inference::Kind;
+use super::{Table, json};
+use crate::Error;
+use crate::files::Member;
+
+/// Rows are numbered from 1 in place of lines. `is_exact` tells the columns that are kept as text.
+pub(super) fn read(
+    file: File,
+    member: &Member,
+    is_exact: &dyn Fn(&str) -> bool,
+    monitor: &Monitor,
+) -> Result<Table, Error> {
+    let place = member.place();
+    monitor.start(format!("reading {place}"), Unit::Bytes, 0);
+    // The library panics on some damaged files, and on types that it cannot convert.
+    catch_unwind(AssertUnwindSafe(|| rows(file, &place, is_exact, monitor))).unwrap_or_else(|_| {
+        Err(Error::in_file(&place, "the file is damaged, or has a type that is not read"))
+    })
+}
+
+fn rows(file: File, place: &str, is_exact: &dyn Fn(&str) -> bool, monitor: &Monitor) -> Result<Table, Error> {
+    let failed = |error| Error::in_file(place, error);
+    let reader = SerializedFileReader::new(file).map_err(failed)?;
+    let fields = reader.metadata().file_metadata().schema().get_fields();
+    let exact: Vec<_> = fields.iter().map(|field| is_exact(field.name())).collect();
+    let columns = fields.iter().map(|field| (field.name().to_owned(), Column::default())).collect();
+    let mut table = Table { columns, ..Table::default() };
+    for (position, row) in reader.get_row_iter(None).map_err(failed)?.enumerate() {
+        monitor.check()?;
+        let row = row.map_err(failed)?;
+        for (((_, column), &exact), (_, field)) in
+            table.columns.iter_mut().zip(&exact).zip(row.get_column_iter())
+        {
+            let value = property(field);
+            column.set(position, if exact { Kind::Text.parse(&value.to_string()) } else { value });
+        }
+        table.lines.push(position as u64 + 1);
+    }
+    Ok(table)
+}
+
+/// Dates, decimals and nested records become text.
+fn property(field: &Field) -> Property {
+    match *field {
+        Field::Null => Property::Null,
+        Field::Bool(flag) => flag.into(),
+        Field::Byte(number) => i64::from(number).into(),
+        Field::Short(number) => i64::from(number).into(),
+        Field::Int(number) => number.into(),
+        Field::Long(number) => number.into(),
+        Field::UByte(number) => i64::from(number).into(),
+        Field::UShort(number) => i64::from(number).into(),
+        Field::UInt(number) => number.into(),
+        Field::ULong(number) => Property::name(&number.to_string()),
+        Field::Float16(number) => number.to_f64().into(),
+        Field::Float(number) => number.into(),
+        Field::Double(number) => number.into(),
+        Field::Str(ref text) => text.as_str().into(),
+        Field::ListInternal(ref list) => json::list(list.elements().iter().map(property).collect()),
+        _ => field.to_string().into(),
+    }
+}

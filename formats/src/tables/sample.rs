@@ -1,0 +1,172 @@
+//! The first rows of delimited text, from which its delimiter, titles and header are told.
+
+use super::cells::Cells;
+use super::inference::is_number;
+use crate::Options;
+use crate::files::{Lines, is_comment};
+
+const ROWS: usize = 100;
+/// How many rows may stand above the header.
+const TITLE_ROWS: usize = 12;
+
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub first_line: u64,
+    pub last_line: u64,
+    /// Up to the last that is not empty.
+    pub cells: Vec<String>,
+    /// The number of cells, empty ones included.
+    pub width: usize,
+}
+
+impl Row {
+    fn new(cells: &Cells, first_line: u64, last_line: u64) -> Self {
+        let filled = cells.iter().take(cells.extent()).map(str::to_owned).collect();
+        Self { first_line, last_line, cells: filled, width: cells.len() }
+    }
+
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Sample {
+    pub delimiter: u8,
+    /// The rows that are neither empty nor comments.
+    pub rows: Vec<Row>,
+    /// The last comment above them, without its mark: SNAP and others name the columns there.
+    pub comment: Option<Row>,
+}
+
+impl Sample {
+    pub fn take(lines: &Lines, options: &Options) -> Self {
+        if let Some(delimiter) =
+            options.delimiter.or_else(|| lines.ahead().next().and_then(declared_delimiter))
+        {
+            return Self::split(lines, delimiter);
+        }
+        // Of equally good delimiters the last wins, and text holds commas more often than tabs.
+        let marked = [b'|', b',', b';', b'\t'].map(|delimiter| Self::split(lines, delimiter));
+        let spaced = Self::split(lines, b' ');
+        let is_lone_column = spaced.fit() == 0;
+        let best = marked.into_iter().filter(|sample| sample.splits_most() && !sample.hides_spaces(&spaced));
+        best.max_by_key(Self::fit)
+            .unwrap_or_else(|| if is_lone_column { Self::split(lines, b',') } else { spaced })
+    }
+
+    fn split(lines: &Lines, delimiter: u8) -> Self {
+        let mut sample = Self { delimiter, rows: Vec::new(), comment: None };
+        let mut cells = Cells::new(delimiter);
+        let mut first_line = 0;
+        for (number, line) in (1..).zip(lines.ahead()) {
+            if cells.is_open() {
+                cells.resume("\n", line);
+            } else if number == 1 && declared_delimiter(line).is_some() {
+                continue;
+            } else if is_comment(line.trim_start()) {
+                let mut names = Cells::new(delimiter);
+                names.begin(line.trim_start().trim_start_matches(['#', '%', '/']));
+                if sample.rows.is_empty() && names.extent() > 0 {
+                    sample.comment = Some(Row::new(&names, number, number));
+                }
+                continue;
+            } else {
+                first_line = number;
+                cells.begin(line);
+            }
+            if !cells.is_open() && cells.extent() > 0 {
+                sample.rows.push(Row::new(&cells, first_line, number));
+            }
+            if sample.rows.len() == ROWS {
+                break;
+            }
+        }
+        sample
+    }
+
+    /// The commonest number of cells, among equals that of the later row, and how many rows have it.
+    fn commonest_width(&self) -> (usize, usize) {
+        let count = |width| self.rows.iter().filter(|row| row.width == width).count();
+        let widths = self.rows.iter().map(|row| (row.width, count(row.width)));
+        widths.max_by_key(|&(_, count)| count).unwrap_or_default()
+    }
+
+    /// The usual number of cells in a row.
+    pub fn width(&self) -> usize {
+        self.commonest_width().0
+    }
+
+    /// How many rows the delimiter cuts alike.
+    fn fit(&self) -> usize {
+        Some(self.commonest_width()).filter(|&(width, _)| width > 1).map_or(0, |(_, count)| count)
+    }
+
+    fn splits_most(&self) -> bool {
+        let is_split = |row: &&Row| row.width > 1;
+        let count = self.rows.iter().filter(is_split).count();
+        let below_titles = self.rows.iter().rev().take_while(is_split).count();
+        count > 0 && 2 * count >= self.rows.len() || below_titles > 1
+    }
+
+    /// Whether spaces separate columns inside what this delimiter takes for the first cell.
+    fn hides_spaces(&self, spaced: &Self) -> bool {
+        let has_dictionary = spaced.rows.iter().any(|row| row.width == 3 && row.cell(2).starts_with('{'));
+        let is_numbers = |row: &Row| {
+            row.cell(0).contains([' ', '\t']) && row.cell(0).split([' ', '\t']).take(2).all(is_number)
+        };
+        let is_mixed = self.delimiter == b'\t' && spaced.fit() > self.fit() && spaced.is_numeric(0, 0);
+        is_mixed
+            || self
+                .rows
+                .last()
+                .is_some_and(|row| is_numbers(row) || has_dictionary && row.cell(0).contains(" {"))
+    }
+
+    /// Whether a column holds numbers in nearly all the later rows from `start` on.
+    pub fn is_numeric(&self, column: usize, start: usize) -> bool {
+        let later = self.rows.iter().skip(start.max((self.rows.len() / 2).min(TITLE_ROWS)));
+        let cells = later.map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
+        let (numbers, words): (Vec<_>, Vec<_>) = cells.partition(|cell| is_number(cell));
+        numbers.len() > 2 * words.len()
+    }
+
+    /// Whether a row begins with words, and has a word where the rows below have numbers.
+    pub fn stands_out(&self, position: usize) -> bool {
+        let cells = &self.rows[position].cells;
+        let is_word = |cell: &String| !super::inference::is_missing(cell) && !is_number(cell);
+        let breaks_column = |(column, cell)| is_word(cell) && self.is_numeric(column, position + 1);
+        !cells.iter().take(2).any(|cell| is_number(cell)) && cells.iter().enumerate().any(breaks_column)
+    }
+
+    /// The number of rows at the top that cannot be data: titles, and perhaps a header.
+    pub fn preamble(&self) -> usize {
+        let width = self.width();
+        let is_title = |position: usize| {
+            let cells = &self.rows[position].cells;
+            let is_sentence = self.delimiter == b' ' && cells.len() > width.max(3) && !is_number(&cells[0]);
+            cells.len() == 1 && width > 1 || is_sentence || self.stands_out(position)
+        };
+        (0..self.rows.len().saturating_sub(1).min(TITLE_ROWS))
+            .take_while(|&position| is_title(position))
+            .count()
+    }
+
+    /// The first row that `is_header` accepts, if none above it looks like data.
+    pub fn find_header(&self, is_header: impl Fn(&Row) -> bool) -> Option<usize> {
+        let (width, preamble) = (self.width(), self.preamble());
+        let odd = self.rows.iter().skip(preamble).take(TITLE_ROWS).take_while(|row| row.cells.len() != width);
+        let candidates = &self.rows[..self.rows.len().min(preamble + odd.count() + 1)];
+        let is_wide = |row: &Row| row.width + 1 >= width && (row.cells.len() > 1 || width == 1);
+        let exact = candidates.iter().position(|row| row.cells.len() == width && is_header(row));
+        exact.or_else(|| candidates.iter().position(|row| is_wide(row) && is_header(row)))
+    }
+}
+
+/// The delimiter that a first line such as `sep=;` gives, as Excel reads it.
+fn declared_delimiter(line: &str) -> Option<u8> {
+    match line.trim_matches(['"', ' ']).strip_prefix("sep=")?.as_bytes() {
+        &[delimiter] => Some(delimiter),
+        _ => None,
+    }
+}
