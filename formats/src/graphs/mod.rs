@@ -9,6 +9,7 @@ mod graphml;
 mod gspan;
 mod node_link;
 mod reading;
+mod svg;
 mod tu;
 mod writing;
 mod xml;
@@ -32,6 +33,7 @@ const FORMATS: &[Format] = &[
     gin::FORMAT,
     graph6::FORMAT,
     tu::FORMAT,
+    svg::FORMAT,
     edges::FORMAT,
 ];
 
