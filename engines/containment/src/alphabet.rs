@@ -25,6 +25,11 @@ impl Alphabet {
         Self { nodes, edges, layout }
     }
 
+    /// The code of a label of nodes or of edges.
+    pub(crate) fn code(&self, text: &str) -> Option<LabelId> {
+        self.nodes.labels.code(text)
+    }
+
     /// The bytes of memory that it holds, without the dictionary.
     pub fn heap_size(&self) -> usize {
         self.nodes.heap_size() + self.edges.heap_size() + self.layout.heap_size()
@@ -71,7 +76,7 @@ impl Tally {
     }
 
     /// The code of a label that occurs.
-    pub fn code(&self, text: &str) -> Option<LabelId> {
+    fn code(&self, text: &str) -> Option<LabelId> {
         self.labels.code(text).filter(|&label| self.rank(label).is_some())
     }
 

@@ -24,6 +24,7 @@
 mod alphabet;
 mod canonical;
 mod error;
+mod hash;
 mod host;
 mod index;
 mod matcher;

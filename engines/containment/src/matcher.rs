@@ -1,26 +1,44 @@
 //! The questions that can be asked of a pattern and a host, and which tier answers them.
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 
 use hassedb_graph::{Monitor, Pattern};
 
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
-use crate::verify::{Goal, Halt, Run, lists, masks};
+use crate::plan::symmetry::Symmetry;
+use crate::verify::{Goal, Halt, Run, lists, masks, strong};
 use crate::{Alphabet, Embedding, Error, Host, Scratch, Search, Semantics};
+
+/// The largest pattern whose symmetries are worth finding when one embedding is enough.
+const MAX_SYMMETRIC_NODES: usize = 128;
 
 /// A pattern, planned for the hosts of one [`Alphabet`].
 #[derive(Debug)]
 pub struct Matcher {
     plan: Plan,
     steps: Steps,
+    /// Found on first use: most questions of mere existence never need it.
+    symmetry: OnceLock<Symmetry>,
+    pub(crate) tiers: Tiers,
+}
+
+/// Which tiers answer. Every choice gives the same answers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tiers {
+    /// Whether the quick tier uses masks where the host has them.
+    pub masks: bool,
+    /// The quick tier's steps, if they are not to follow from the sizes of pattern and host.
+    pub budget: Option<usize>,
 }
 
 impl Matcher {
     /// Plans a pattern, in time close to linear in its size.
     pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
         let plan = Plan::new(pattern, semantics, alphabet)?;
-        Ok(Self { steps: Steps::new(&plan, alphabet), plan })
+        let tiers = Tiers { masks: true, budget: None };
+        Ok(Self { steps: Steps::new(&plan, alphabet), plan, symmetry: OnceLock::new(), tiers })
     }
 
     /// Whether the host has an embedding.
@@ -60,11 +78,14 @@ impl Matcher {
 
     /// The number of embeddings, or `u128::MAX` if there are more.
     pub fn count(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<u128, Error> {
-        self.run(
-            host,
-            search,
-            Goal { covers: self.plan.semantics.unique.then(Default::default), ..Goal::default() },
-        )
+        if !self.plan.fits(host.view()) {
+            return Ok(0);
+        }
+        let symmetry = self.symmetry(search.monitor)?;
+        let goal = self.distinct(symmetry);
+        let leaves = symmetry.leaves.as_ref().filter(|_| goal.covers.is_none());
+        let orbits = self.run(host, search, Goal { leaves, ..goal })?;
+        Ok(if self.plan.semantics.unique { orbits } else { orbits.saturating_mul(symmetry.order) })
     }
 
     /// Shows each embedding once to `visit`, until that breaks. The order is the same on every call.
@@ -74,14 +95,37 @@ impl Matcher {
         search: &mut Search<'_>,
         visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let covers = self.plan.semantics.unique.then(Default::default);
-        self.run(host, search, Goal { visit: Some(visit), covers, ..Goal::default() }).map(drop)
+        let goal = match self.plan.semantics.unique {
+            true => self.distinct(self.symmetry(search.monitor)?),
+            false => Goal::default(),
+        };
+        self.run(host, search, Goal { visit: Some(visit), ..goal }).map(drop)
+    }
+
+    fn symmetry(&self, monitor: &Monitor) -> Result<&Symmetry, Error> {
+        match self.symmetry.get() {
+            Some(symmetry) => Ok(symmetry),
+            None => Symmetry::of(&self.plan, monitor).map(|symmetry| self.symmetry.get_or_init(|| symmetry)),
+        }
+    }
+
+    /// The goal of one embedding for each orbit or, if they are to be unique, for each cover.
+    fn distinct<'a, 'v>(&self, symmetry: &'a Symmetry) -> Goal<'a, 'v> {
+        let covers = (self.plan.semantics.unique && !symmetry.explains_repeats).then(Default::default);
+        Goal { floors: &symmetry.floors, covers, ..Goal::default() }
     }
 
     #[inline(always)]
     fn decide_by_masks(&self, host: Host<'_>, scratch: &mut Scratch) -> Option<bool> {
-        let record = host.record().filter(|_| self.steps.suffice && host.is_simple())?;
+        let record = host.record().filter(|_| self.steps.suffice && self.tiers.masks && host.is_simple())?;
         masks::decide(&self.plan, &self.steps, record, &mut scratch.0.masks)
+    }
+
+    /// About what the strong tier spends before it places a node, so that neither tier wastes much.
+    fn budget(&self, host: Host<'_>) -> usize {
+        let (graph, pattern_size) = (host.view(), self.plan.nodes.len() + self.plan.strands.len());
+        let host_size = (graph.node_count() + graph.edge_count()).min(1 << 24);
+        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + 4 * host_size)
     }
 
     fn run<'a>(
@@ -90,11 +134,21 @@ impl Matcher {
         search: &'a mut Search<'_>,
         goal: Goal<'a, '_>,
     ) -> Result<u128, Error> {
+        let monitor = search.monitor;
         let Some(mut run) = Run::new(&self.plan, host, search, goal) else { return Ok(0) };
-        let outcome = match host.record() {
+        run.budget = self.budget(host);
+        let mut outcome = match host.record().filter(|_| self.tiers.masks) {
             Some(record) => masks::search(&mut run, &self.steps, record),
             None => lists::search(&mut run),
         };
+        if let Err(Halt::Exhausted) = outcome {
+            // Equal components would otherwise be tried in every order. The least embedding of an orbit is
+            // the one that meets the floors, so it still lies ahead.
+            if run.goal.first && self.plan.components > 1 && self.plan.nodes.len() <= MAX_SYMMETRIC_NODES {
+                run.goal.floors = &self.symmetry(monitor)?.floors;
+            }
+            outcome = strong::search(&mut run);
+        }
         match outcome {
             Err(Halt::Interrupted(cause)) => Err(cause.into()),
             _ => Ok(run.goal.found),

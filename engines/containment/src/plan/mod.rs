@@ -3,12 +3,14 @@
 //! Nodes are renumbered in the order in which the quick tiers place them, so "earlier" means "placed
 //! before". All the edges and walks between one pair of nodes form a *link*, which is checked as a whole.
 
+pub(crate) mod leaves;
 mod order;
 pub(crate) mod steps;
+pub(crate) mod symmetry;
 
 use std::ops::Range;
 
-use hassedb_graph::{Pattern, PatternEdge};
+use hassedb_graph::{GraphView, Pattern, PatternEdge};
 
 use crate::alphabet::Accepts;
 use crate::signature::Layout;
@@ -35,9 +37,9 @@ pub(crate) struct Plan {
     pub asks_searcher: bool,
     pub has_walks: bool,
     /// Whether some node or edge accepts no label of the alphabet.
-    pub impossible: bool,
+    impossible: bool,
     /// The edges that an image must have.
-    pub edge_count: usize,
+    edge_count: usize,
     /// The connected components, walks counted as connections.
     pub components: usize,
 }
@@ -148,6 +150,11 @@ impl Plan {
         plan.tie_nodes();
         plan.sign_nodes(alphabet);
         Ok(plan)
+    }
+
+    /// False if labels or sizes alone rule out an embedding in `graph`.
+    pub fn fits(&self, graph: GraphView<'_>) -> bool {
+        !self.impossible && self.nodes.len() <= graph.node_count() && self.edge_count <= graph.edge_count()
     }
 
     /// The links from a node to others, in the order of those others.

@@ -8,11 +8,12 @@ use hassedb_graph::{EdgeId, NodeId};
 
 use super::{Flow, Halt, Run};
 use crate::Embedding;
+use crate::plan::leaves::Leaves;
 
 /// What each mapping adds to the budget: a quick tier that keeps finding them is not lost.
 const REWARD_STEPS: usize = 1 << 10;
 
-pub(crate) type Visit<'v> = dyn FnMut(&Embedding<'_>) -> ControlFlow<()> + 'v;
+type Visit<'v> = dyn FnMut(&Embedding<'_>) -> ControlFlow<()> + 'v;
 
 /// What a run is for. By default, it counts every mapping.
 #[derive(Default)]
@@ -24,6 +25,8 @@ pub(crate) struct Goal<'a, 'v> {
     pub floors: &'a [Option<usize>],
     /// If set, the nodes and edges that each embedding so far has covered; repeats are passed over.
     pub covers: Option<HashSet<Box<[u32]>>>,
+    /// If set, only the core is placed, and the images of these are counted.
+    pub leaves: Option<&'a Leaves>,
     pub found: u128,
 }
 
@@ -38,7 +41,7 @@ pub(super) struct Buffers {
 impl Run<'_, '_> {
     /// How many nodes a tier places before it calls [`Self::complete`].
     pub(super) fn depth(&self) -> usize {
-        self.plan.nodes.len()
+        if self.goal.leaves.is_some() { self.plan.core } else { self.plan.nodes.len() }
     }
 
     /// The node whose image that of `node` must exceed.
@@ -56,7 +59,11 @@ impl Run<'_, '_> {
         if !self.goal.first {
             self.budget = self.budget.saturating_add(REWARD_STEPS);
         }
-        if self.plan.conditioned || self.goal.visit.is_some() || self.goal.covers.is_some() {
+        if let Some(leaves) = self.goal.leaves {
+            let before = self.steps;
+            self.goal.found = self.goal.found.saturating_add(self.count_leaves(leaves)?);
+            self.budget = self.budget.saturating_add(self.steps - before);
+        } else if self.plan.conditioned || self.goal.visit.is_some() || self.goal.covers.is_some() {
             let mut buffers = take(&mut self.work.goal);
             let outcome = self.report(&mut buffers);
             self.work.goal = buffers;
@@ -64,7 +71,8 @@ impl Run<'_, '_> {
         } else {
             self.goal.found += 1;
         }
-        if self.goal.first && self.goal.found > 0 { Err(Halt::Satisfied) } else { Ok(()) }
+        let enough = if self.goal.first { 1 } else { u128::MAX };
+        if self.goal.found >= enough { Err(Halt::Satisfied) } else { Ok(()) }
     }
 
     fn report(&mut self, buffers: &mut Buffers) -> Flow {

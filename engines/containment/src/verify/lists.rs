@@ -140,26 +140,15 @@ impl<'a> Lists<'_, 'a, '_> {
             };
             self.run.spend(1 + pool.rest.start - start)?;
             let Some(image) = image else { return Ok(None) };
+            let occupant =
+                |image: NodeId| Some(self.holders[image.index()] as usize).filter(|&holder| holder < node);
             if self.run.admits(node, image)?
-                && !(self.run.plan.semantics.induced && self.touches_stranger(node, image))
+                && self.run.stranger(node, image, 0..node, occupant).is_none()
                 && self.run.joins_earlier(node, image)?
             {
                 return Ok(Some(image));
             }
         }
-    }
-
-    /// Whether `image` is next to the image of an earlier node that `node` has no link to.
-    fn touches_stranger(&self, node: usize, image: NodeId) -> bool {
-        let run = &*self.run;
-        let neighbors = run.skeleton.neighbors(image);
-        if neighbors.len() > 8 * node {
-            return (0..node).any(|other| {
-                !run.plan.is_tied(node, other) && run.are_adjacent(image, run.work.images[other])
-            });
-        }
-        let mut holders = neighbors.iter().map(|neighbor| self.holders[neighbor.index()]);
-        holders.any(|holder| holder != FREE && !run.plan.is_tied(node, holder as usize))
     }
 }
 

@@ -9,15 +9,17 @@
 //!   point where the quick tier stopped. So each is found once.
 
 mod goal;
+mod leaves;
 mod links;
 pub(crate) mod lists;
 pub(crate) mod masks;
+pub(crate) mod strong;
 mod walks;
 
 use foldhash::HashMap;
 use hassedb_graph::{Adjacency, GraphView, Interrupted, LabelId, Monitor, NodeId};
 
-pub(crate) use self::goal::{Goal, Visit};
+pub(crate) use self::goal::Goal;
 use crate::plan::Plan;
 use crate::{Conditions, Host, Search};
 
@@ -48,6 +50,7 @@ pub(crate) struct Workspace {
     /// What the searcher said of a pattern node and a node, or of a pattern edge and an edge.
     verdicts: HashMap<(Subject, u32), bool>,
     pools: Vec<Vec<NodeId>>,
+    leaves: leaves::Buffers,
     links: links::Buffers,
     walks: walks::Buffers,
     goal: goal::Buffers,
@@ -91,7 +94,7 @@ impl<'a, 'v> Run<'a, 'v> {
         goal: Goal<'a, 'v>,
     ) -> Option<Self> {
         let graph = host.view();
-        if plan.impossible || plan.nodes.len() > graph.node_count() || plan.edge_count > graph.edge_count() {
+        if !plan.fits(graph) {
             return None;
         }
         let mut anchors = Vec::new();
@@ -180,6 +183,29 @@ impl<'a, 'v> Run<'a, 'v> {
             }
         }
         Ok(true)
+    }
+
+    /// In an induced search, a placed node that `node` has no link to, but whose image is next to `image`.
+    #[inline]
+    fn stranger(
+        &self,
+        node: usize,
+        image: NodeId,
+        mut placed: impl ExactSizeIterator<Item = usize>,
+        occupant: impl Fn(NodeId) -> Option<usize>,
+    ) -> Option<usize> {
+        const SEARCH_STEPS: usize = 8;
+
+        if !self.plan.semantics.induced {
+            return None;
+        }
+        let is_stranger = |other: &usize| !self.plan.is_tied(node, *other);
+        let neighbors = self.skeleton.neighbors(image);
+        if neighbors.len() > SEARCH_STEPS * placed.len() {
+            placed.find(|other| is_stranger(other) && self.are_adjacent(image, self.work.images[*other]))
+        } else {
+            neighbors.iter().filter_map(|&neighbor| occupant(neighbor)).find(is_stranger)
+        }
     }
 
     #[inline]

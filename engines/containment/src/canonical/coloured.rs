@@ -1,0 +1,91 @@
+//! Graphs whose labels, directions, loops and parallel edges are all folded into colours.
+
+/// A simple graph with a colour on each node and on each direction of each edge.
+#[derive(Debug)]
+pub(crate) struct Coloured {
+    pub colours: Vec<u32>,
+    starts: Vec<usize>,
+    /// Each a neighbour and a colour. The colour of an arc determines that of its reverse.
+    arcs: Vec<(u32, u32)>,
+}
+
+impl Coloured {
+    /// Colours are the ranks of the given keys, so they depend on no numbering. `ends` lists each edge as
+    /// both of its ends see it: the near node, the far node and a key.
+    pub fn new<N: Ord, E: Ord + Clone>(nodes: &[N], mut ends: Vec<(u32, u32, E)>) -> Self {
+        ends.sort_unstable();
+        let keys: Vec<_> = ends.iter().map(|end| end.2.clone()).collect();
+        let mut node_keys: Vec<(&N, &[E])> = nodes.iter().map(|key| (key, &[][..])).collect();
+        let (mut pairs, mut pair_keys) = (Vec::new(), Vec::new());
+        let mut rest = &keys[..];
+        for bundle in ends.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (key, later) = rest.split_at(bundle.len());
+            rest = later;
+            match bundle[0] {
+                (near, far, _) if near == far => node_keys[near as usize].1 = key,
+                (near, far, _) => {
+                    pairs.push((near, far));
+                    pair_keys.push(key);
+                }
+            }
+        }
+        Self {
+            colours: ranks(&node_keys),
+            starts: (0..=nodes.len())
+                .map(|node| pairs.partition_point(|pair| (pair.0 as usize) < node))
+                .collect(),
+            arcs: pairs.iter().map(|pair| pair.1).zip(ranks(&pair_keys)).collect(),
+        }
+    }
+
+    /// A graph from each node's colour and arcs.
+    pub(super) fn from_rows(rows: impl Iterator<Item = (u32, impl Iterator<Item = (u32, u32)>)>) -> Self {
+        let mut graph = Self { colours: Vec::new(), starts: vec![0], arcs: Vec::new() };
+        for (colour, arcs) in rows {
+            graph.colours.push(colour);
+            graph.arcs.extend(arcs);
+            graph.starts.push(graph.arcs.len());
+        }
+        graph
+    }
+
+    pub(super) fn nodes(&self) -> std::ops::Range<u32> {
+        0..self.colours.len() as u32
+    }
+
+    pub(super) fn arcs(&self, node: u32) -> &[(u32, u32)] {
+        &self.arcs[self.starts[node as usize]..self.starts[node as usize + 1]]
+    }
+
+    /// The whole graph, written out with its nodes in `order`.
+    pub(super) fn certificate(&self, order: &[u32]) -> Vec<(u32, u32)> {
+        let positions = inverse(order);
+        let mut certificate = Vec::with_capacity(order.len() + self.arcs.len());
+        for &node in order {
+            certificate.push((self.colours[node as usize], self.arcs(node).len() as u32));
+            let start = certificate.len();
+            certificate
+                .extend(self.arcs(node).iter().map(|&(far, colour)| (positions[far as usize], colour)));
+            certificate[start..].sort_unstable();
+        }
+        certificate
+    }
+}
+
+/// Where each node stands in `order`.
+pub(super) fn inverse(order: &[u32]) -> Vec<u32> {
+    let mut positions = vec![0; order.len()];
+    (0..).zip(order).for_each(|(position, &node)| positions[node as usize] = position);
+    positions
+}
+
+/// For each key, the number of distinct smaller ones.
+pub(super) fn ranks<K: Ord>(keys: &[K]) -> Vec<u32> {
+    let mut order: Vec<_> = (0..keys.len()).collect();
+    order.sort_unstable_by_key(|&position| &keys[position]);
+    let mut ranks = vec![0; keys.len()];
+    for (rank, equals) in (0..).zip(order.chunk_by(|&a, &b| keys[a] == keys[b])) {
+        equals.iter().for_each(|&position| ranks[position] = rank);
+    }
+    ranks
+}

@@ -1,0 +1,197 @@
+//! Builds a segment's index: counts every graph's features, then turns the counts into rungs.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use hassedb_graph::{Block, Census, GraphView, LabelId, Monitor};
+use rayon::prelude::*;
+
+use super::depths::{self, size_of_graph};
+use super::features::{Embedder, Families, Key, grade};
+use super::header::{MAX_ROWS, Summary, write_coordinate};
+use super::outline::Coding;
+use super::page::{Shelves, pack};
+use crate::{Alphabet, Error};
+
+/// Fewer graphs are searched as quickly as an index is read.
+const MIN_ROWS: usize = 8;
+/// The fewest nodes and edges that are worth a thread of their own.
+const MIN_SHARE: usize = 1 << 16;
+/// A rung is stored only if it has at most this share of the graphs of the one below.
+const MAX_OVERLAP: f32 = 0.75;
+
+/// The pages of the index of a segment, whose graphs are those of `blocks` in order. Page 0 is read by
+/// [`Index::decode`](crate::Index::decode), the others by [`Page::decode`](crate::Page::decode). There are
+/// none where an index cannot pay. The bytes do not depend on the number of threads.
+pub fn build_index(blocks: &[Arc<Block>], census: &Census, monitor: &Monitor) -> Result<Vec<Vec<u8>>, Error> {
+    let graphs: Vec<_> = blocks.iter().flat_map(|block| block.views()).collect();
+    if graphs.len() > MAX_ROWS {
+        return Err(Error::TooLarge(format!("an index holds at most {MAX_ROWS} graphs")));
+    }
+    if graphs.len() < MIN_ROWS {
+        monitor.advance(graphs.len() as u64);
+        return Ok(Vec::new());
+    }
+    let alphabet = Alphabet::new(census);
+    let codings: Vec<_> = Coding::all(&alphabet, graphs[0].is_directed()).collect();
+    let depths = depths::choose(&graphs, &codings[codings.len() - 1]);
+
+    let size: usize = graphs.iter().map(size_of_graph).sum();
+    let share = graphs.len().div_ceil((size / MIN_SHARE).clamp(1, rayon::current_num_threads()));
+    let tally = |(part, graphs): (usize, &[GraphView<'_>])| {
+        Counts::of(graphs, part * share, &depths[part * share..], &codings, monitor)
+    };
+    let parts: Vec<_> = match share == graphs.len() {
+        true => vec![tally((0, &graphs))?],
+        false => graphs.par_chunks(share).enumerate().map(tally).collect::<Result<_, _>>()?,
+    };
+    let counted: Vec<_> = parts.iter().flat_map(|part| &part.counted).copied().collect();
+    write(&summarise(&graphs, &counted, size, census), &parts, monitor)
+}
+
+/// A row in the upper bits, and a grade in the lowest eight.
+type Posting = u32;
+
+/// The features of a run of graphs.
+#[derive(Default)]
+struct Counts {
+    positions: HashMap<Key, u32>,
+    /// By position, the count in the graph at hand.
+    counts: Vec<u32>,
+    /// By position, in order of row.
+    postings: Vec<Vec<Posting>>,
+    /// By graph.
+    counted: Vec<Families>,
+}
+
+impl Counts {
+    fn of(
+        graphs: &[GraphView<'_>],
+        first_row: usize,
+        depths: &[usize],
+        codings: &[Coding<'_>],
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        const POLL_GRAPHS: usize = 64;
+
+        let (mut part, mut embedder) = (Self::default(), Embedder::default());
+        let (mut keys, mut present) = (Vec::new(), Vec::new());
+        for (position, (graph, &depth)) in graphs.iter().zip(depths).enumerate() {
+            if position % POLL_GRAPHS == 0 || size_of_graph(graph) > MIN_SHARE / POLL_GRAPHS {
+                monitor.check()?;
+            }
+            let mut counted = Families::MAX;
+            for coding in codings {
+                embedder.outline.trace(*graph, coding, Some);
+                counted &= embedder.embed(coding, depth, &mut |key| {
+                    keys.push(key);
+                    if keys.len() == Self::BATCH {
+                        part.count(&mut keys, &mut present);
+                    }
+                });
+            }
+            part.count(&mut keys, &mut present);
+            for key in present.drain(..).map(|key| key as usize) {
+                let grade = grade(std::mem::take(&mut part.counts[key]));
+                part.postings[key].push(((first_row + position) as u32) << 8 | u32::from(grade));
+            }
+            part.counted.push(counted);
+            monitor.advance(1);
+        }
+        Ok(part)
+    }
+
+    /// Keys are looked up in batches, so that the look-ups overlap.
+    const BATCH: usize = 1 << 11;
+
+    /// Drains `keys` into the counts, and adds to `present` the positions of those new to the graph.
+    #[inline(never)]
+    fn count(&mut self, keys: &mut Vec<Key>, present: &mut Vec<u32>) {
+        let mut length = present.len();
+        present.resize(length + keys.len(), 0);
+        for key in keys.drain(..) {
+            let position = match self.positions.get(&key) {
+                Some(&position) => position,
+                None => self.add(key),
+            };
+            let count = &mut self.counts[position as usize];
+            present[length] = position;
+            length += usize::from(*count == 0);
+            // Saturate, never wrap: a wrapped count would prune a true answer.
+            *count = count.saturating_add(1);
+        }
+        present.truncate(length);
+    }
+
+    #[cold]
+    fn add(&mut self, key: Key) -> u32 {
+        let position = self.counts.len() as u32;
+        self.positions.insert(key, position);
+        self.counts.push(0);
+        self.postings.push(Vec::new());
+        position
+    }
+}
+
+fn summarise(graphs: &[GraphView<'_>], counted: &[Families], size: usize, census: &Census) -> Summary {
+    let bitmap = |is_member: &dyn Fn(usize) -> bool| {
+        let mut words = Vec::new();
+        for row in (0..graphs.len()).filter(|&row| is_member(row)) {
+            words.resize(graphs.len().div_ceil(64), 0);
+            words[row / 64] |= 1 << (row % 64);
+        }
+        words
+    };
+    let wild_node = |row: usize| census.nodes[0] > 0 && graphs[row].node_labels().contains(&LabelId::NONE);
+    let wild_edge =
+        |row: usize| census.edges[0] > 0 && graphs[row].edges().any(|edge| edge.label == LabelId::NONE);
+    Summary {
+        rows: graphs.len(),
+        directed: graphs[0].is_directed(),
+        graph_size: size / graphs.len(),
+        uncounted: std::array::from_fn(|family| bitmap(&|row| counted[row] >> family & 1 == 0)),
+        with_wildcards: [bitmap(&wild_node), bitmap(&|row| wild_node(row) || wild_edge(row))],
+    }
+}
+
+fn write(summary: &Summary, parts: &[Counts], monitor: &Monitor) -> Result<Vec<Vec<u8>>, Error> {
+    const POLL_KEYS: usize = 256;
+
+    let mut pieces = Vec::new();
+    for part in parts {
+        pieces.extend(
+            part.positions.iter().map(|(&key, &position)| (key, &part.postings[position as usize][..])),
+        );
+    }
+    pieces.sort_unstable_by_key(|&(key, postings)| (key, postings[0]));
+    let coordinates: Vec<_> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
+
+    let mut pages = vec![summary.write(coordinates.len())];
+    let (mut shelves, mut previous) = (Shelves::new(summary.rows), Key(0));
+    let (mut postings, mut members, mut bytes, mut rungs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (position, pieces) in coordinates.into_iter().enumerate() {
+        if position % POLL_KEYS == 0 {
+            monitor.check()?;
+        }
+        pieces.iter().for_each(|piece| postings.extend_from_slice(piece.1));
+        let (mut below, mut ceiling) = (f32::INFINITY, 0);
+        while !postings.is_empty() {
+            ceiling += 1;
+            if postings.len() as f32 <= MAX_OVERLAP * below {
+                below = postings.len() as f32;
+                members.clear();
+                members.extend(postings.iter().map(|posting| posting >> 8));
+                pack(&members, summary.rows, &mut bytes);
+                let rung = shelves.place(ceiling, members.len() as u32, bytes.len() as u16);
+                pages.resize_with(pages.len().max(rung.page as usize + 1), Vec::new);
+                pages[rung.page as usize].append(&mut bytes);
+                rungs.push(rung);
+            }
+            super::sieve::retain(&mut postings, |posting| posting as u8 > ceiling);
+        }
+        write_coordinate(&mut pages[0], summary.rows, pieces[0].0.0 - previous.0, ceiling, &rungs);
+        previous = pieces[0].0;
+        rungs.clear();
+    }
+    Ok(pages)
+}

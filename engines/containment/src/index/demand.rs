@@ -1,0 +1,112 @@
+//! What a pattern demands of a host: a lower bound on each of its coordinates.
+
+use foldhash::HashMap;
+use hassedb_graph::{LabelId, Pattern, PatternEdge};
+
+use super::depths::STEPS;
+use super::features::{EXACT_DEPTH, Embedder, Key};
+use super::outline::{Coding, Detail};
+use crate::alphabet::Accepts;
+use crate::{Alphabet, Semantics};
+
+pub(super) type Vector = HashMap<Key, u32>;
+
+/// A pattern with its labels resolved. Walks demand nothing, and are left out.
+pub(super) struct Demand<'a> {
+    pattern: &'a Pattern,
+    alphabet: &'a Alphabet,
+    directed: bool,
+    nodes: Vec<Accepts>,
+    edges: Vec<(&'a PatternEdge, Accepts)>,
+}
+
+impl<'a> Demand<'a> {
+    pub fn new(pattern: &'a Pattern, alphabet: &'a Alphabet, directed: bool) -> Self {
+        let edges = pattern.edges.iter().filter(|edge| edge.walk.is_none());
+        Self {
+            pattern,
+            alphabet,
+            directed,
+            nodes: pattern.nodes.iter().map(|node| alphabet.nodes.resolve(&node.label)).collect(),
+            edges: edges.map(|edge| (edge, alphabet.edges.resolve(&edge.label))).collect(),
+        }
+    }
+
+    fn edge_tests(&self) -> impl Iterator<Item = &Accepts> {
+        self.edges.iter().map(|edge| &edge.1)
+    }
+
+    /// Whether some node or edge accepts no label of the segment.
+    pub fn is_impossible(&self) -> bool {
+        self.nodes.iter().chain(self.edge_tests()).any(Accepts::is_empty)
+    }
+
+    /// Whether the searcher has no say in what matches.
+    pub fn is_unconditional(&self) -> bool {
+        !self.pattern.conditioned
+            && self.pattern.nodes.iter().all(|node| !node.conditioned && !node.anchored)
+            && self.pattern.edges.iter().all(|edge| !edge.conditioned)
+    }
+
+    fn outline(&self, coding: &Coding<'_>, embedder: &mut Embedder) {
+        let edges = self.edges.iter().map(|(edge, accepts)| {
+            let codes = coding.edge(accepts.one()).filter(|_| edge.directed || !coding.directed);
+            (edge.source as u32, edge.target as u32, codes)
+        });
+        embedder.outline.fill(self.nodes.iter().map(|accepts| coding.node(accepts.one())), edges);
+    }
+
+    /// The counts of the pattern's features, with trees of at most `deepest` edges.
+    pub fn vector(&self, deepest: usize) -> Vector {
+        let mut vector = Vector::with_capacity_and_hasher(8 * self.edges.len().min(256), Default::default());
+        let mut embedder = Embedder::default();
+        let nodes = Coding::new(Detail::Nodes, self.alphabet, self.directed);
+        let has_wildcards = self.nodes.iter().any(|accepts| nodes.node(accepts.one()).is_none());
+        let bare = has_wildcards.then(|| Coding::new(Detail::Bare, self.alphabet, self.directed));
+        for coding in Coding::all(self.alphabet, self.directed).chain(bare) {
+            self.outline(&coding, &mut embedder);
+            let depth = embedder.affordable_depth(2.0 * STEPS).min(deepest);
+            embedder.embed(&coding, depth, &mut |key| {
+                if !has_wildcards || key.has(coding.detail) {
+                    let count = vector.entry(key).or_default();
+                    *count = count.saturating_add(1);
+                }
+            });
+        }
+        vector
+    }
+
+    /// The key of the feature that the pattern *is*, so that having it is containing the pattern.
+    pub fn as_feature(&self, semantics: Semantics) -> Option<Key> {
+        let edges = self.pattern.edges.len();
+        if semantics.induced
+            || !self.is_unconditional()
+            || edges > EXACT_DEPTH
+            || self.nodes.len() != edges + 1
+        {
+            return None;
+        }
+        let coding = Coding::all(self.alphabet, self.directed).find(|coding| self.is_spelt_out_by(coding))?;
+        let (mut embedder, mut whole) = (Embedder::default(), None);
+        self.outline(&coding, &mut embedder);
+        embedder.embed(&coding, edges, &mut |key| {
+            if key.is_tree_of(edges) && key.has(coding.detail) {
+                whole = Some(key);
+            }
+        });
+        whole
+    }
+
+    /// Whether the codes say exactly what every test says.
+    fn is_spelt_out_by(&self, coding: &Coding<'_>) -> bool {
+        let agrees = |test: &Accepts, told: bool, isolates: &dyn Fn(LabelId) -> bool| match told {
+            true => test.one().is_some_and(isolates),
+            false => *test == Accepts::All,
+        };
+        self.nodes.iter().all(|test| agrees(test, coding.tells_nodes(), &|label| coding.isolates_node(label)))
+            && self
+                .edge_tests()
+                .all(|test| agrees(test, coding.tells_edges(), &|label| coding.isolates_edge(label)))
+            && self.edges.iter().all(|(edge, _)| edge.directed == coding.directed)
+    }
+}

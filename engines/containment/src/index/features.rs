@@ -1,0 +1,149 @@
+//! The counting embedding: a graph's coordinates are how often each small feature occurs in it.
+//!
+//! An embedding maps distinct occurrences to distinct occurrences, so no count can fall from a pattern to
+//! its host. A [`Key`] spells out a tree of up to four edges; larger trees and cycles are hashed.
+
+use super::cycles::Cycles;
+use super::outline::{Coding, Detail, Outline};
+use super::trees::Trees;
+use crate::hash::mix;
+
+/// The bits of one node's code, with that of the edge to it.
+pub(super) const FIELD_BITS: u32 = 11;
+const BODY_BITS: u32 = 5 * FIELD_BITS;
+const HASH_BITS: u32 = 24;
+/// The edges of the largest trees that are counted, and of the largest that are spelt out.
+pub(super) const MAX_DEPTH: usize = 5;
+pub(super) const EXACT_DEPTH: usize = 4;
+
+/// Features are counted, or left uncounted, by family. A tree's family is its number of edges.
+pub(super) const FAMILIES: usize = 8;
+pub(super) const TRIANGLES: usize = 6;
+pub(super) const LONG_CYCLES: usize = 7;
+
+/// A set of families, one bit each.
+pub(super) type Families = u8;
+
+/// The name of a coordinate. From the highest bits: family, detail, shape, and a body of codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Key(pub u64);
+
+/// What tells apart the features of one family.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    Star,
+    Path,
+    Fork,
+    Hashed,
+    /// A node that has at least so many edges.
+    Degree,
+}
+
+impl Key {
+    /// The key of a feature with the given codes, of which there are at most five.
+    #[inline(always)]
+    pub fn spelt<const N: usize>(detail: Detail, family: usize, shape: Shape, codes: [u16; N]) -> Self {
+        let body = codes.iter().fold(0, |body, &code| body << FIELD_BITS | u64::from(code));
+        Self(((family as u64) << 5 | (detail as u64) << 3 | shape as u64) << BODY_BITS | body)
+    }
+
+    #[inline(always)]
+    pub fn hashed(detail: Detail, family: usize, digest: u64) -> Self {
+        Self(Self::spelt(detail, family, Shape::Hashed, []).0 | mix(digest) >> (u64::BITS - HASH_BITS))
+    }
+
+    pub fn family(self) -> usize {
+        (self.0 >> (BODY_BITS + 5)) as usize % FAMILIES
+    }
+
+    pub fn has(self, detail: Detail) -> bool {
+        self.0 >> (BODY_BITS + 3) & 3 == detail as u64
+    }
+
+    pub fn is_tree_of(self, edges: usize) -> bool {
+        self.family() == edges && self.0 >> BODY_BITS & 7 < Shape::Hashed as u64
+    }
+}
+
+/// Counts are compared by grade, two to an octave: 1, 2, 3, 4, 6, 8, 12, ... have the grades 1, 2, 3, ...
+#[inline]
+pub(super) fn grade(count: u32) -> u8 {
+    match count.checked_ilog2() {
+        None | Some(0) => count as u8,
+        Some(octave) => (2 * octave + (count >> (octave - 1) & 1)) as u8,
+    }
+}
+
+/// About how many trees with up to each number of edges there are around nodes of the given degrees.
+pub(super) fn tree_costs(degrees: impl Iterator<Item = usize>) -> [f32; MAX_DEPTH + 1] {
+    let mut costs = [0.0; MAX_DEPTH + 1];
+    for degree in degrees.filter(|&degree| degree > 1) {
+        let mut trees = degree as f64;
+        for cost in &mut costs[2..] {
+            trees *= (degree - 1) as f64;
+            *cost += trees;
+        }
+    }
+    costs.map(|cost| cost as f32)
+}
+
+/// Lists features; holds the buffers for doing so.
+#[derive(Default)]
+pub(super) struct Embedder {
+    pub outline: Outline,
+    trees: Trees,
+    cycles: Cycles,
+}
+
+impl Embedder {
+    /// The depth to which the outline can be counted with so many steps for each node and edge.
+    pub fn affordable_depth(&self, steps: f32) -> usize {
+        let costs = tree_costs(self.outline.nodes().map(|node| self.outline.spokes(node).len()));
+        costs.iter().rposition(|&cost| cost <= steps * self.outline.size() as f32).unwrap_or(0)
+    }
+
+    /// Emits each occurrence of each feature in the outline, up to trees of `depth` edges. Returns the
+    /// families that were counted in full; the counts of the others are too low.
+    #[inline]
+    pub fn embed(&mut self, coding: &Coding<'_>, depth: usize, emit: &mut impl FnMut(Key)) -> Families {
+        let (outline, detail) = (&self.outline, coding.detail);
+        let with_bare = detail == Detail::Nodes && coding.tells_nodes();
+        for (node, code) in outline.nodes().zip(&outline.codes) {
+            let Some(code) = code.map(|code| code as u16) else { continue };
+            emit(Key::spelt(detail, 0, Shape::Star, [code]));
+            emit_degrees(detail, code, outline.spokes(node).len(), emit);
+            if with_bare {
+                emit(Key::spelt(Detail::Bare, 0, Shape::Star, [0]));
+                emit_degrees(Detail::Bare, 0, outline.spokes(node).len(), emit);
+            }
+        }
+        let mut counted = 1;
+        if detail != Detail::Bare {
+            self.trees.list(outline, detail, depth, emit);
+            counted = (2 << depth.max(1)) - 1;
+        }
+        let (longest, families) = match depth {
+            0 | 1 => return counted,
+            2 => (3, 1 << TRIANGLES),
+            _ => (Cycles::LONGEST, 1 << TRIANGLES | 1 << LONG_CYCLES),
+        };
+        let finished = self.cycles.list(outline, longest, &mut |length, digest| {
+            let family = if length == 3 { TRIANGLES } else { LONG_CYCLES };
+            let bare = Key::hashed(Detail::Bare, family, length as u64);
+            emit(if detail == Detail::Bare { bare } else { Key::hashed(detail, family, digest) });
+            if with_bare {
+                emit(bare);
+            }
+        });
+        if finished { counted | families } else { counted }
+    }
+}
+
+/// Stars tell of low degrees already, unless the feature is bare.
+#[inline]
+fn emit_degrees(detail: Detail, code: u16, degree: usize, emit: &mut impl FnMut(Key)) {
+    let lowest = if detail == Detail::Bare { 2 } else { 4 };
+    for reached in lowest..=grade(degree as u32) {
+        emit(Key::spelt(detail, 0, Shape::Degree, [code, reached.into()]));
+    }
+}

@@ -1,0 +1,148 @@
+//! Page 0 of an index: the dictionary of coordinates, and what is known of each graph.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::INDEX_VERSION;
+use super::bytes::{Reader, put};
+use super::features::{FAMILIES, Key};
+use super::page::{Members, Rung, Shelves, bitmap_bytes, is_bitmap};
+use crate::Error;
+
+/// The most graphs that one index holds.
+pub(super) const MAX_ROWS: usize = 1 << 16;
+
+/// The first page of a segment's dominance index, which says where to find the rest.
+#[derive(Debug)]
+pub struct Index {
+    pub(super) summary: Summary,
+    /// In order of key.
+    pub(super) coordinates: Vec<Coordinate>,
+    positions: HashMap<Key, u32>,
+    rungs: Vec<Rung>,
+}
+
+/// What the header says of the graphs. Each bitmap is empty if it would have no member.
+#[derive(Debug)]
+pub(super) struct Summary {
+    pub rows: usize,
+    pub directed: bool,
+    /// The mean number of nodes and edges.
+    pub graph_size: usize,
+    /// By family, the graphs in which it was not counted in full. No coordinate of it can rule them out.
+    pub uncounted: [Vec<u64>; FAMILIES],
+    /// The graphs that have a node with no label, and those that have a node or an edge with none.
+    pub with_wildcards: [Vec<u64>; 2],
+}
+
+#[derive(Debug)]
+pub(super) struct Coordinate {
+    pub key: Key,
+    /// The highest grade that any graph reaches.
+    pub ceiling: u8,
+    rungs: Range<u32>,
+}
+
+impl Index {
+    /// Reads page 0.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+        let reader = &mut Reader(bytes);
+        let summary = Summary::read(reader)?;
+        let count = reader.number::<usize>()?.min(bytes.len());
+        let mut shelves = Shelves::new(summary.rows);
+        let (mut coordinates, mut rungs) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
+        let mut key = Key(0);
+        for _ in 0..count {
+            key.0 = key.0.wrapping_add(reader.number()?);
+            let (ceiling, first) = (reader.number()?, rungs.len() as u32);
+            for _ in 0..reader.number::<u8>()? {
+                let (grade, population) = (reader.number()?, reader.number()?);
+                let bytes = match is_bitmap(population as usize, summary.rows) {
+                    true => bitmap_bytes(summary.rows) as u16,
+                    false => reader.number()?,
+                };
+                rungs.push(shelves.place(grade, population, bytes));
+            }
+            coordinates.push(Coordinate { key, ceiling, rungs: first..rungs.len() as u32 });
+        }
+        if !reader.0.is_empty() {
+            return Err(Error::Damaged("the header is too long"));
+        }
+        let positions = coordinates.iter().map(|coordinate| coordinate.key).zip(0..).collect();
+        Ok(Self { summary, coordinates, positions, rungs })
+    }
+
+    /// The bytes of memory that it holds.
+    pub fn heap_size(&self) -> usize {
+        let bitmaps = self.summary.bitmaps().map(|words| size_of_val(&**words)).sum::<usize>();
+        let positions = self.positions.capacity() * (size_of::<(Key, u32)>() + 1);
+        bitmaps + positions + size_of_val(&*self.coordinates) + self.rungs.capacity() * size_of::<Rung>()
+    }
+
+    pub(super) fn coordinate(&self, key: Key) -> Option<&Coordinate> {
+        self.positions.get(&key).map(|&position| &self.coordinates[position as usize])
+    }
+
+    /// By ascending grade. The first is of grade 1.
+    pub(super) fn rungs(&self, coordinate: &Coordinate) -> &[Rung] {
+        &self.rungs[coordinate.rungs.start as usize..coordinate.rungs.end as usize]
+    }
+}
+
+impl Summary {
+    fn bitmaps(&self) -> impl Iterator<Item = &Vec<u64>> {
+        self.uncounted.iter().chain(&self.with_wildcards)
+    }
+
+    /// Starts a header that is to have so many coordinates.
+    pub fn write(&self, coordinates: usize) -> Vec<u8> {
+        let mut header = Vec::new();
+        for number in [INDEX_VERSION as usize, self.rows, self.directed.into(), self.graph_size] {
+            put(&mut header, number as u64);
+        }
+        for words in self.bitmaps() {
+            put(&mut header, u64::from(!words.is_empty()));
+            header.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        }
+        put(&mut header, coordinates as u64);
+        header
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+        if reader.number::<u32>()? != INDEX_VERSION {
+            return Err(Error::Damaged("it is of another version"));
+        }
+        let rows = reader.number()?;
+        if rows > MAX_ROWS {
+            return Err(Error::Damaged("it has too many rows"));
+        }
+        let (directed, graph_size) = (reader.number::<u8>()? != 0, reader.number::<u32>()? as usize);
+        let mut summary = Self {
+            rows,
+            directed,
+            graph_size,
+            uncounted: Default::default(),
+            with_wildcards: Default::default(),
+        };
+        for words in summary.uncounted.iter_mut().chain(&mut summary.with_wildcards) {
+            if reader.number::<u8>()? != 0 {
+                words.resize(rows.div_ceil(64), 0);
+                Members::Bitmap(reader.take(bitmap_bytes(rows))?.as_chunks().0).unpack(words)?;
+            }
+        }
+        Ok(summary)
+    }
+}
+
+/// Appends a coordinate whose key is `step` past the one before.
+pub(super) fn write_coordinate(header: &mut Vec<u8>, rows: usize, step: u64, ceiling: u8, rungs: &[Rung]) {
+    [step, ceiling.into(), rungs.len() as u64].into_iter().for_each(|number| put(header, number));
+    for rung in rungs {
+        put(header, rung.grade.into());
+        put(header, rung.population.into());
+        if !is_bitmap(rung.population as usize, rows) {
+            put(header, rung.bytes.into());
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! The strong tier, for searches in which plain backtracking gets lost.
+//!
+//! It refines a candidate [`space`], looks ahead through [`domains`], and places next the node with the
+//! fewest images for the failures it has caused. Each failure names the placements that are to blame, and
+//! the search jumps back to the latest of them (Prosser's conflict-directed backjumping, which subsumes
+//! DAF's failing sets). Where one embedding is enough, it restarts now and then with what it has learnt.
+
+mod domains;
+mod placement;
+mod space;
+
+use std::ops::Range;
+
+use hassedb_graph::NodeId;
+
+use self::domains::{Domains, Mark};
+use self::space::Space;
+use super::{Flow, Run};
+
+/// How many of the latest narrowed domains compete to be placed next.
+const WINDOW: usize = 256;
+/// The failures before the first restart; each later one allows half as many again.
+const FIRST_RESTART: usize = 256;
+/// Up to this many pattern nodes times host nodes, separate components are matched against each other.
+const MAX_OPEN_IMAGES: usize = 1 << 18;
+
+struct Strong<'r, 'a, 'v> {
+    run: &'r mut Run<'a, 'v>,
+    space: Option<Space>,
+    domains: Domains<'r>,
+    /// One for each placed node, by depth.
+    frames: Vec<Frame>,
+    /// By node, its degree and the failures that it had a part in.
+    weights: Vec<u64>,
+    /// By node, those that have it as their floor.
+    ceilings: Vec<Vec<usize>>,
+    /// Whether host nodes with the same label and neighbours are interchangeable.
+    mirrors_count: bool,
+    failures: usize,
+    buffer: Vec<NodeId>,
+}
+
+/// The choice of one node's image.
+struct Frame {
+    node: usize,
+    /// Every node before this one is placed.
+    cursor: usize,
+    /// In the arena: where its domain starts, and the images not yet tried.
+    start: usize,
+    untried: Range<usize>,
+    /// Before the node had a domain, and before it was placed.
+    marks: [Mark; 2],
+    /// Why the images tried so far have failed.
+    blame: Blame,
+    /// Whether some image led to a whole mapping, so that nothing is to blame.
+    fruitful: bool,
+}
+
+/// Depths whose placements together cannot be extended, in order.
+#[derive(Default)]
+struct Blame(Vec<u32>);
+
+impl Blame {
+    fn extend(&mut self, depths: impl IntoIterator<Item = u32>) {
+        for depth in depths {
+            if let Err(position) = self.0.binary_search(&depth) {
+                self.0.insert(position, depth);
+            }
+        }
+    }
+}
+
+pub(crate) fn search(run: &mut Run<'_, '_>) -> Flow {
+    if run.depth() == 0 {
+        return run.complete();
+    }
+    if lacks_a_label(run) {
+        return Ok(());
+    }
+    let space = Space::new(run)?;
+    if space.as_ref().is_some_and(|space| space.sizes.contains(&0)) {
+        return Ok(());
+    }
+    run.with_holders(|run, holders| {
+        let mut strong = Strong::new(run, space, holders);
+        if !strong.open_components()? {
+            return Ok(());
+        }
+        let mut patience = if strong.run.goal.first { FIRST_RESTART } else { usize::MAX };
+        while !strong.explore(patience)? {
+            patience += patience / 2;
+        }
+        Ok(())
+    })
+}
+
+/// Whether more pattern nodes want some label than the host has.
+fn lacks_a_label(run: &Run<'_, '_>) -> bool {
+    let mut labels: Vec<_> = run.plan.nodes.iter().filter_map(|node| node.accepts.one()).collect();
+    labels.sort_unstable();
+    labels.chunk_by(|a, b| a == b).any(|equal| equal.len() > run.host.labelled(equal[0]).len())
+}
+
+impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
+    fn new(run: &'r mut Run<'a, 'v>, space: Option<Space>, holders: &'r mut [u32]) -> Self {
+        let plan = run.plan;
+        let mut ceilings = vec![Vec::new(); plan.nodes.len()];
+        for node in 0..run.depth() {
+            run.floor(node).into_iter().for_each(|floor| ceilings[floor].push(node));
+        }
+        Self {
+            space,
+            domains: Domains::new(plan.nodes.len(), holders),
+            frames: Vec::new(),
+            weights: plan.nodes.iter().map(|node| 1 + node.degree as u64).collect(),
+            mirrors_count: run.simple
+                && !run.graph.outgoing().has_labels()
+                && !plan.asks_searcher
+                && ceilings.iter().all(Vec::is_empty),
+            ceilings,
+            failures: 0,
+            buffer: Vec::new(),
+            run,
+        }
+    }
+
+    /// Lets the matching see that separate components compete for nodes. False if they cannot all be served.
+    fn open_components(&mut self) -> Flow<bool> {
+        let count = self.run.plan.nodes.len();
+        if self.run.plan.components > 1 && count <= WINDOW && count * self.run.labels.len() <= MAX_OPEN_IMAGES
+        {
+            (0..count).try_for_each(|node| self.open_domain(node))?;
+        }
+        Ok(self.domains.rematch())
+    }
+
+    /// Tries everything, or returns false after `patience` failures, with nothing placed.
+    fn explore(&mut self, patience: usize) -> Flow<bool> {
+        self.failures = 0;
+        let mut frame = self.open_frame(0)?;
+        loop {
+            self.domains.lift(frame.node);
+            self.domains.undo(frame.marks[1]);
+            if self.failures > patience {
+                self.unwind(frame, 0);
+                return Ok(false);
+            }
+            let Some(at) = frame.untried.next() else {
+                let Some(earlier) = self.jump_back(frame) else { return Ok(true) };
+                frame = earlier;
+                continue;
+            };
+            self.run.spend(4)?;
+            let (image, failed) = (self.domains.arena[at], &self.domains.arena[frame.start..at]);
+            if (!frame.fruitful && self.mirrors_failure(image, failed))
+                || !self.place(frame.node, image, &mut frame.blame)?
+            {
+                continue;
+            }
+            if self.frames.len() + 1 == self.run.depth() {
+                frame.fruitful = true;
+                self.run.complete()?;
+            } else {
+                let cursor = frame.cursor;
+                self.frames.push(frame);
+                frame = self.open_frame(cursor)?;
+            }
+        }
+    }
+
+    fn open_frame(&mut self, mut cursor: usize) -> Flow<Frame> {
+        while self.domains.depth(cursor).is_some() {
+            cursor += 1;
+        }
+        let node = self.choose(cursor);
+        let before = self.domains.mark();
+        if self.domains.range(node).is_none() {
+            self.open_domain(node)?;
+        }
+        let mut untried = self.domains.range(node).unwrap_or_default();
+        if node >= self.run.plan.core {
+            // Later twins have the same domain, and need greater images.
+            let later =
+                std::iter::successors(self.ceilings[node].first(), |&&twin| self.ceilings[twin].first());
+            untried.end = untried.end.saturating_sub(later.count());
+        }
+        let marks = [before, self.domains.mark()];
+        Ok(Frame {
+            node,
+            cursor,
+            start: untried.start,
+            untried,
+            marks,
+            blame: Blame::default(),
+            fruitful: false,
+        })
+    }
+
+    /// The node to place next. `first` is the first unplaced one in the plan's order.
+    fn choose(&self, first: usize) -> usize {
+        let plan = self.run.plan;
+        if first >= plan.core || plan.nodes[first].anchored {
+            return first;
+        }
+        let score =
+            |node: usize, images: usize| ((images as f32 / self.weights[node] as f32).to_bits(), node);
+        if let Some(space) = &self.space
+            && self.frames.is_empty()
+            && plan.components == 1
+            && plan.links.len() <= WINDOW
+        {
+            return (0..plan.core)
+                .map(|node| score(node, space.sizes[node]))
+                .min()
+                .map_or(first, |best| best.1);
+        }
+        let mut best = (u32::MAX, first);
+        for node in self.domains.narrowed().take(WINDOW).chain([first]) {
+            match self.domains.range(node).filter(|_| node < plan.core && self.domains.depth(node).is_none())
+            {
+                Some(images) if images.len() == 1 => return node,
+                Some(images) => best = best.min(score(node, images.len())),
+                None => {}
+            }
+        }
+        best.1
+    }
+
+    /// Leaves a frame that has no image left, for the latest one that can change that.
+    fn jump_back(&mut self, mut frame: Frame) -> Option<Frame> {
+        let (depth, fruitful) = (self.frames.len(), frame.fruitful);
+        let mut blame = std::mem::take(&mut frame.blame);
+        self.blame_ties(frame.node, &mut blame);
+        blame.0.retain(|&blamed| (blamed as usize) < depth);
+        let target = if fruitful { depth.checked_sub(1)? } else { blame.0.pop()? as usize };
+        self.unwind(frame, target + 1);
+        self.failures += 1;
+        let mut earlier = self.frames.pop()?;
+        earlier.fruitful |= fruitful;
+        if !earlier.fruitful {
+            earlier.blame.extend(blame.0);
+        }
+        Some(earlier)
+    }
+
+    /// Gives up `frame`, and all the stacked ones but the first `kept`.
+    fn unwind(&mut self, frame: Frame, kept: usize) {
+        for frame in std::iter::once(frame).chain(self.frames.drain(kept..).rev()) {
+            self.domains.lift(frame.node);
+            self.domains.undo(frame.marks[0]);
+        }
+    }
+}

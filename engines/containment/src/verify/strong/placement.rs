@@ -1,0 +1,127 @@
+//! Placing one node: what follows from it, and which earlier placements are to blame if it fails.
+
+use hassedb_graph::NodeId;
+
+use super::{Blame, Strong};
+use crate::plan::Tie;
+use crate::verify::Flow;
+use crate::verify::lists::intersect;
+
+impl Strong<'_, '_, '_> {
+    /// Places `node` and narrows the domains tied to it. On failure the caller lifts it again.
+    pub(super) fn place(&mut self, node: usize, image: NodeId, blame: &mut Blame) -> Flow<bool> {
+        if let Some(obstacle) = self.obstacle(node, image) {
+            blame.extend(self.domains.depth(obstacle));
+            return Ok(false);
+        }
+        self.domains.place(node, image, self.frames.len());
+        self.run.work.images[node] = image;
+        for tie in self.run.plan.ties(node) {
+            if self.domains.depth(tie.other).is_some() {
+                continue;
+            }
+            self.narrow(node, image, tie)?;
+            if !self.domains.rematch() {
+                break;
+            }
+        }
+        if self.domains.rematch() {
+            return Ok(true);
+        }
+        self.failures += 1;
+        self.weights[node] += 1;
+        for position in 0..self.domains.reached.len() {
+            let starved = self.domains.reached[position];
+            self.run.spend(1 + self.domains.images(starved).len())?;
+            self.weights[starved] += 1;
+            self.blame_ties(starved, blame);
+            let occupants =
+                self.domains.images(starved).iter().filter_map(|&image| self.domains.occupant(image));
+            blame.extend(occupants.filter_map(|occupant| self.domains.depth(occupant)));
+        }
+        Ok(false)
+    }
+
+    /// Blames the placements that narrowed the domain of `node`.
+    pub(super) fn blame_ties(&self, node: usize, blame: &mut Blame) {
+        blame.extend(self.run.plan.ties(node).iter().filter_map(|tie| self.domains.depth(tie.other)));
+    }
+
+    /// A placed node that keeps `node` from an image in its domain.
+    fn obstacle(&self, node: usize, image: NodeId) -> Option<usize> {
+        let images = &self.run.work.images;
+        let is_placed = |other: &usize| self.domains.depth(*other).is_some();
+        let placed = self.frames.iter().map(|frame| frame.node);
+        (self.domains.occupant(image))
+            .or_else(|| self.run.floor(node).filter(is_placed).filter(|&floor| image < images[floor]))
+            .or_else(|| {
+                self.ceilings[node].iter().copied().filter(is_placed).find(|&above| images[above] < image)
+            })
+            .or_else(|| self.run.stranger(node, image, placed, |image| self.domains.occupant(image)))
+    }
+
+    fn narrow(&mut self, node: usize, image: NodeId, tie: &Tie) -> Flow {
+        let (run, other) = (&mut *self.run, tie.other);
+        let link = &run.plan.links[tie.link];
+        let (signatures, wanted) = (run.host.signatures(), run.plan.nodes[other].signature);
+        let within = match tie.adjacent {
+            true => run.skeleton.neighbors(image),
+            false => run.reach(link.walks.start, usize::from(link.ends[0] != node), image)?,
+        };
+        let is_new = self.domains.range(other).is_none();
+        self.buffer.clear();
+        match &self.space {
+            _ if !is_new => {
+                self.buffer.extend(self.domains.images(other));
+                intersect(&mut self.buffer, within);
+            }
+            Some(space) => self.buffer.extend(within.iter().filter(|&&far| space.allows(other, far))),
+            None => self.buffer.extend(within.iter().filter(|far| wanted & !signatures[far.index()] == 0)),
+        }
+        let steps = 1 + within.len();
+        run.spend(steps)?;
+
+        let start = self.domains.arena.len();
+        let admitted = !is_new || self.space.is_some();
+        for &far in &self.buffer {
+            if (admitted || run.admits(other, far)?) && run.joins(tie, node, [image, far])? {
+                self.domains.arena.push(far);
+            }
+        }
+        self.domains.set(other, start);
+        Ok(())
+    }
+
+    /// Gives a domain to a node that no placed one is tied to.
+    pub(super) fn open_domain(&mut self, node: usize) -> Flow {
+        let start = self.domains.arena.len();
+        match &self.space {
+            Some(space) => {
+                self.domains.arena.extend(self.run.graph.nodes().filter(|&image| space.allows(node, image)));
+                self.run.spend(self.run.labels.len())?;
+            }
+            None => self.run.collect_admitted(node, &mut self.domains.arena)?,
+        }
+        self.domains.set(node, start);
+        Ok(())
+    }
+
+    /// Whether exchanging `image` with one that has just failed is an automorphism of the host that moves
+    /// no placed image. Then it must fail too, and for the same reasons.
+    pub(super) fn mirrors_failure(&self, image: NodeId, failed: &[NodeId]) -> bool {
+        const LOOK_BACK: usize = 16;
+
+        let run = &*self.run;
+        let row = run.skeleton.neighbors(image);
+        let is_mirror = |&other: &NodeId| {
+            let other_row = run.skeleton.neighbors(other);
+            row.len() == other_row.len()
+                && run.labels[image.index()] == run.labels[other.index()]
+                && self.domains.occupant(other).is_none()
+                && row.iter().filter(|&&far| far != other).eq(other_row.iter().filter(|&&far| far != image))
+        };
+        self.mirrors_count
+            && self.domains.occupant(image).is_none()
+            && failed.iter().rev().take(LOOK_BACK).any(is_mirror)
+    }
+}

@@ -1,0 +1,115 @@
+//! The candidate space: for each host node, the pattern nodes that may map to it.
+//!
+//! A pattern node stays only while each of its neighbours stays at some neighbour of the host node. That is
+//! arc consistency; one round costs a few words for each edge of the host.
+
+use std::collections::VecDeque;
+
+use hassedb_graph::NodeId;
+
+use crate::verify::{Flow, Run};
+
+/// Past these sizes the search goes without a space.
+const MAX_PATTERN_NODES: usize = 512;
+const MAX_WORDS: usize = 1 << 24;
+
+pub(super) struct Space {
+    /// The words in one set of pattern nodes.
+    width: usize,
+    sets: Vec<u64>,
+    /// By pattern node, how many host nodes it may map to.
+    pub sizes: Vec<usize>,
+}
+
+impl Space {
+    pub fn new(run: &mut Run<'_, '_>) -> Flow<Option<Self>> {
+        let count = run.plan.nodes.len();
+        let width = count.div_ceil(64);
+        if count > MAX_PATTERN_NODES || width * run.labels.len() > MAX_WORDS {
+            return Ok(None);
+        }
+        let mut space = Self { width, sets: vec![0; width * run.labels.len()], sizes: vec![0; count] };
+        let (mut images, mut neighbors) = (Vec::new(), vec![0; width * count]);
+        for node in 0..count {
+            images.clear();
+            run.collect_admitted(node, &mut images)?;
+            images.iter().for_each(|image| space.sets[image.index() * width + node / 64] |= 1 << (node % 64));
+            space.sizes[node] = images.len();
+            for tie in run.plan.neighbors(node) {
+                neighbors[node * width + tie.other / 64] |= 1 << (tie.other % 64);
+            }
+        }
+        space.refine(run, &neighbors)?;
+        Ok(Some(space))
+    }
+
+    #[inline]
+    pub fn allows(&self, node: usize, image: NodeId) -> bool {
+        self.sets[image.index() * self.width + node / 64] >> (node % 64) & 1 == 1
+    }
+
+    fn set(&self, image: NodeId) -> &[u64] {
+        &self.sets[image.index() * self.width..][..self.width]
+    }
+
+    fn refine(&mut self, run: &mut Run<'_, '_>, neighbors: &[u64]) -> Flow {
+        let is_wanted = |space: &Self, image: NodeId| space.set(image).iter().any(|&word| word != 0);
+        let mut queue: VecDeque<_> = run.graph.nodes().filter(|&image| is_wanted(self, image)).collect();
+        // An unwanted node counts as queued for good.
+        let mut queued = vec![true; run.labels.len()];
+        let mut nearby = vec![0; self.width];
+        let mut possible = !self.sizes.contains(&0);
+        while let Some(image) = queue.pop_front().filter(|_| possible) {
+            let row = run.skeleton.neighbors(image);
+            run.spend(1 + row.len())?;
+            for (word, nearby) in nearby.iter_mut().enumerate() {
+                *nearby = row.iter().fold(0, |set, other| set | self.sets[other.index() * self.width + word]);
+            }
+            if self.drop_unsupported(image, &nearby, neighbors) {
+                possible = !self.sizes.contains(&0);
+                queue.extend(row.iter().filter(|other| !std::mem::replace(&mut queued[other.index()], true)));
+            }
+            queued[image.index()] = !is_wanted(self, image);
+        }
+        Ok(())
+    }
+
+    /// Whether any pattern node was dropped from `image` for want of a neighbour among those `nearby`.
+    fn drop_unsupported(&mut self, image: NodeId, nearby: &[u64], neighbors: &[u64]) -> bool {
+        let mut dropped = false;
+        for word in 0..self.width {
+            let set = &mut self.sets[image.index() * self.width + word];
+            let mut rest = *set;
+            while rest != 0 {
+                let node = 64 * word + rest.trailing_zeros() as usize;
+                rest &= rest - 1;
+                if neighbors[node * self.width..].iter().zip(nearby).any(|(wanted, near)| wanted & !near != 0)
+                {
+                    *set &= !(1 << (node % 64));
+                    self.sizes[node] -= 1;
+                    dropped = true;
+                }
+            }
+        }
+        dropped
+    }
+}
+
+impl Run<'_, '_> {
+    /// Appends, in order, every host node that `node` may map to when nothing else is known.
+    pub(super) fn collect_admitted(&mut self, node: usize, images: &mut Vec<NodeId>) -> Flow {
+        let (signatures, wanted) = (self.host.signatures(), &self.plan.nodes[node]);
+        let mut consider = |run: &mut Self, image: NodeId| {
+            run.spend(1)?;
+            if wanted.signature & !signatures[image.index()] == 0 && run.admits(node, image)? {
+                images.push(image);
+            }
+            Ok(())
+        };
+        match (self.anchor(node), wanted.accepts.one()) {
+            (Some(anchor), _) => consider(self, anchor),
+            (_, Some(label)) => self.host.labelled(label).iter().try_for_each(|&image| consider(self, image)),
+            _ => self.graph.nodes().try_for_each(|image| consider(self, image)),
+        }
+    }
+}
