@@ -191,6 +191,33 @@ impl GraphBuilder {
         }
     }
 
+    /// Sorts many unlabelled edges by dealing their targets out to their sources; false for other edges.
+    fn sort_by_counting(&mut self) -> bool {
+        const FEW: usize = 64;
+        if self.edges.len() < FEW || self.edges.iter().any(|edge| edge.label != LabelId::NONE) {
+            return false;
+        }
+        // Each source's slot holds its count, then its start, and ends up at its end.
+        let mut cursors = vec![0_u32; self.node_count()];
+        self.edges.iter().for_each(|edge| cursors[edge.source.index()] += 1);
+        let mut total = 0;
+        cursors.iter_mut().for_each(|cursor| (*cursor, total) = (total, total + *cursor));
+        let mut targets = vec![NodeId(0); self.edges.len()];
+        for edge in &self.edges {
+            let cursor = &mut cursors[edge.source.index()];
+            targets[*cursor as usize] = edge.target;
+            *cursor += 1;
+        }
+
+        self.edges.clear();
+        for (source, end) in (0..).map(NodeId).zip(cursors) {
+            let row = &mut targets[self.edges.len()..end as usize];
+            row.sort_unstable();
+            self.edges.extend(row.iter().map(|&target| Edge { source, target, label: LabelId::NONE }));
+        }
+        true
+    }
+
     /// Sorts the edges and drops repeats; each property keeps the first value that an edge was given.
     fn merge_edges(&mut self) -> Merged {
         let key = |edge: &Edge| (u64::from(edge.source.0) << 32 | u64::from(edge.target.0), edge.label);
@@ -211,7 +238,9 @@ impl GraphBuilder {
                 *column = groups.map(first_value).collect();
             }
         }
-        self.edges.sort_unstable_by_key(key);
+        if !self.edges.is_sorted_by_key(key) && !self.sort_by_counting() {
+            self.edges.sort_unstable_by_key(key);
+        }
         self.edges.dedup();
         Merged { edges: (listed - self.edges.len()) as u64, conflicts }
     }

@@ -12,6 +12,10 @@ use crate::error::shown;
 
 /// The most bytes of one line, one quoted cell or one JSON document.
 pub(crate) const MAX_LINE: usize = 256 << 20;
+const NUL: &str =
+    "there is a NUL byte: the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
+/// So many digits always fit an `i64`.
+const MAX_DIGITS: usize = 18;
 const CHUNK: usize = 128 << 10;
 
 /// A cursor over lines that end in LF, CRLF or CR. Text is checked a chunk of whole lines at a time.
@@ -35,7 +39,7 @@ impl Lines {
         let mut lines = Self { bytes, place, monitor, chunk, carried, line: 0..0, next: 0, number: 0 };
         lines.refill()?;
         match lines.chunk.find('\0').filter(|&at| at < 512) {
-            Some(at) => Err(lines.not_text(&lines.chunk.as_bytes()[..at])),
+            Some(at) => Err(lines.error_after(&lines.chunk.as_bytes()[..at], NUL)),
             None => Ok(lines),
         }
     }
@@ -77,6 +81,24 @@ impl Lines {
     pub fn count(&mut self, what: &str) -> Result<u64, Error> {
         self.expect(what)?;
         whole_number(self.words().rest()).ok_or_else(|| self.unexpected(what))
+    }
+
+    /// Passes over the next lines for as long as each is exactly two plain numbers around a delimiter, where
+    /// a space also stands for a tab. It may stop early. Large edge lists are nothing but such lines.
+    #[inline]
+    pub fn take_number_pairs(&mut self, delimiter: u8, mut visit: impl FnMut([u64; 2])) {
+        let is_delimiter = |byte: u8| byte == delimiter || delimiter == b' ' && byte == b'\t';
+        let mut rest = &self.chunk.as_bytes()[self.next..];
+        while let Some((first, [between, after @ ..])) = leading_number(rest)
+            && is_delimiter(*between)
+            && let Some((second, [b'\n', after @ ..] | [b'\r', b'\n', after @ ..])) = leading_number(after)
+        {
+            visit([first, second]);
+            self.number += 1;
+            rest = after;
+        }
+        self.next = self.chunk.len() - rest.len();
+        self.line = self.next..self.next;
     }
 
     /// The current line, without its ending.
@@ -162,8 +184,10 @@ impl Lines {
                 return Err(self.error_after(&[], format!("the line is longer than {} MiB", MAX_LINE >> 20)));
             }
         }
-        self.chunk = String::from_utf8(bytes)
-            .map_err(|error| self.not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
+        self.chunk = String::from_utf8(bytes).map_err(|error| {
+            let passed = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            self.error_after(passed, "this is not UTF-8 text; save the file with the encoding UTF-8")
+        })?;
         Ok(!self.chunk.is_empty())
     }
 
@@ -175,10 +199,6 @@ impl Lines {
             number += 1;
         }
         Error::at(&self.place, number, cause)
-    }
-
-    fn not_text(&self, passed: &[u8]) -> Error {
-        self.error_after(passed, "this is not UTF-8 text; save the file with the encoding UTF-8")
     }
 
     fn unreadable(&self, passed: &[u8], error: io::Error) -> Error {
@@ -230,10 +250,21 @@ impl<'a> Iterator for Words<'a> {
     }
 }
 
-/// The value of up to 18 digits.
+/// The number at the start of some bytes, if it has no leading zero, and what follows its first digits.
+#[inline]
+pub(crate) fn leading_number(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let (mut value, mut length) = (0, 0);
+    while let Some(digit) = bytes.get(length).filter(|byte| byte.is_ascii_digit() && length < MAX_DIGITS) {
+        value = value * 10 + u64::from(digit - b'0');
+        length += 1;
+    }
+    (length == 1 || length > 1 && bytes[0] != b'0').then(|| (value, &bytes[length..]))
+}
+
+/// The value of a run of digits.
 #[inline]
 pub(crate) fn whole_number(text: &str) -> Option<u64> {
-    if text.is_empty() || text.len() > 18 {
+    if text.is_empty() || text.len() > MAX_DIGITS {
         return None;
     }
     text.bytes().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))

@@ -11,7 +11,7 @@ use std::path::Path;
 pub(crate) use destination::Destination;
 pub use input::{Input, inputs};
 pub(crate) use input::{TU_PARTS, tu_part};
-pub(crate) use lines::{Lines, MAX_LINE, Words, is_comment, whole_number};
+pub(crate) use lines::{Lines, MAX_LINE, Words, is_comment, leading_number, whole_number};
 pub(crate) use member::Member;
 pub(crate) use spool::{RowSpool, Spool};
 

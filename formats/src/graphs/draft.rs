@@ -3,9 +3,10 @@
 use foldhash::HashMap;
 use hassedb_graph::{GraphBuilder, NodeId};
 
-use crate::files::whole_number;
+use crate::files::leading_number;
 
 const ABSENT: NodeId = NodeId(u32::MAX);
+const QUEUE: usize = 512;
 
 /// Most files name nodes by position, and most others by numbers not far above it: neither is hashed.
 pub(super) struct Draft {
@@ -16,23 +17,65 @@ pub(super) struct Draft {
     dense: Vec<NodeId>,
     sparse: HashMap<u64, NodeId>,
     texts: HashMap<Box<str>, NodeId>,
+    /// Edges between numbers, not yet added. In a large graph each look-up misses the cache, and the
+    /// misses overlap only if nothing else is done between them.
+    queue: Vec<[u64; 2]>,
 }
 
 /// The number that prints as exactly this text.
 #[inline]
 fn as_number(name: &str) -> Option<u64> {
-    whole_number(name).filter(|_| name.len() == 1 || !name.starts_with('0'))
+    leading_number(name.as_bytes()).and_then(|(number, rest)| rest.is_empty().then_some(number))
 }
 
 impl Draft {
     pub fn new(directed: bool) -> Self {
-        let (sparse, texts) = Default::default();
-        Self { graph: GraphBuilder::new(directed), in_order: 0, dense: Vec::new(), sparse, texts }
+        let (dense, sparse, texts, queue) = Default::default();
+        Self { graph: GraphBuilder::new(directed), in_order: 0, dense, sparse, texts, queue }
     }
 
     /// Frees the tables of names, before the graph is built.
-    pub fn into_graph(self) -> GraphBuilder {
+    pub fn into_graph(mut self) -> GraphBuilder {
+        self.settle();
         self.graph
+    }
+
+    /// Adds an edge, and its ends if they are new, by the next [`Self::settle`]. Returns the edge's number.
+    #[inline]
+    pub fn link(&mut self, source: &str, target: &str, label: &str) -> usize {
+        let edge = self.graph.edge_count() + self.queue.len();
+        if let (Some(source), Some(target), "") = (as_number(source), as_number(target), label) {
+            self.link_numbers([source, target]);
+        } else {
+            self.settle();
+            let (source, target) = (self.node(source), self.node(target));
+            self.graph.add_edge(source, target, label);
+        }
+        edge
+    }
+
+    /// The same for an edge with no label between nodes named by numbers.
+    #[inline]
+    pub fn link_numbers(&mut self, ends: [u64; 2]) {
+        self.queue.push(ends);
+        if self.queue.len() == QUEUE {
+            self.settle();
+        }
+    }
+
+    /// Brings the graph up to date with [`Self::link`].
+    pub fn settle(&mut self) {
+        let mut queue = std::mem::take(&mut self.queue);
+        // Reading every slot first, with no branch on what it holds, brings them into the cache together.
+        let slots = queue.as_flattened().iter().filter_map(|&number| self.dense.get(number as usize));
+        std::hint::black_box(slots.fold(0, |all, node| all ^ node.0));
+        for ends in queue.drain(..) {
+            let [source, target] = ends.map(|number| {
+                self.find_number(number).unwrap_or_else(|| self.add(itoa::Buffer::new().format(number), ""))
+            });
+            self.graph.add_edge(source, target, "");
+        }
+        self.queue = queue;
     }
 
     #[inline]

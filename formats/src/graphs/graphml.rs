@@ -1,6 +1,6 @@
 //! GraphML, as NetworkX, igraph and Gephi write it. The attribute `label` is the label.
 //!
-//! GraphML has no lists. They are written as JSON in a string, under a key whose id begins with `json`.
+//! GraphML has no lists. They are written as JSON in a string, under a key with an id such as `json3`.
 
 use std::io::{self, Write};
 
@@ -14,7 +14,7 @@ use super::xml::{Escaped, Tag, Xml, is_forbidden};
 use super::{Format, Read, Reading};
 use crate::Error;
 use crate::error::shown;
-use crate::files::{Destination, Lines, Member, Spool};
+use crate::files::{Destination, Lines, Member, Spool, whole_number};
 use crate::tables::inference::boolean;
 use crate::tables::json;
 
@@ -109,7 +109,11 @@ impl Reader<'_, '_> {
                 "edgelabel" => "label".to_owned(),
                 id => name.unwrap_or(id.into()).into_owned(),
             },
-            kind: if id.starts_with("json") && kind == "string" { "json".into() } else { kind },
+            kind: if id.strip_prefix("json").and_then(whole_number).is_some() && kind == "string" {
+                "json".into()
+            } else {
+                kind
+            },
             default: None,
         };
         while let Some(child) = self.xml.child()? {

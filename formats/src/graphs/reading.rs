@@ -73,7 +73,8 @@ pub(super) fn kind(directed: bool) -> &'static str {
 impl<'a> Reading<'a> {
     fn read(&mut self, input: &Input) -> Result<(), Error> {
         let members = input.members(self.options)?;
-        let is_set = members.len() > 1 && members.iter().any(|member| tu_part(member.name()).is_some());
+        let is_set = members.len() > 1
+            && members.iter().any(|member| matches!(tu_part(member.name()), Some((_, "A"))));
         let named = self.options.format.or(is_set.then_some("tu")).and_then(format_called);
         if let Some(Read::Set(read)) = named.and_then(|format| format.read) {
             let size = members.iter().map(|member| member.size).sum();

@@ -3,6 +3,9 @@
 //! Quoting is RFC 4180's. Beyond it, padding around a cell is dropped, also before a quote, and a space as
 //! the delimiter stands for any run of spaces and tabs, as edge lists need.
 
+/// The most columns of a table. Any further cells of a row run together into one more.
+pub(super) const MAX_COLUMNS: usize = 100_000;
+
 /// The cells of one row.
 #[derive(Debug)]
 pub(crate) struct Cells {
@@ -115,6 +118,7 @@ impl Cells {
         } else {
             unquoted.trim()
         });
+        self.bounds.truncate(MAX_COLUMNS + 1);
         self.bounds.push(self.text.len());
     }
 }

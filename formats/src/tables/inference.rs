@@ -112,6 +112,11 @@ fn readings(cell: &str) -> u8 {
     }
 }
 
+fn is_grouped(number: &str) -> bool {
+    let (whole, fraction) = number.trim_start_matches('-').split_once('.').unwrap_or_default();
+    fraction.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0"
+}
+
 /// What the cells of a column have shown so far.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inference {
@@ -122,6 +127,9 @@ pub(crate) struct Inference {
     text: Option<(u64, String)>,
     missing: Option<(u64, String)>,
     comma: Option<(u64, String)>,
+    /// The first cell such as `2.000`, which is two thousand where the decimal mark is a comma.
+    grouped: Option<(u64, String)>,
+    has_decimal_point: bool,
 }
 
 impl Inference {
@@ -141,6 +149,9 @@ impl Inference {
                 self.typed_cells += 1;
                 if kinds == CommaFloat.bit() {
                     self.comma.get_or_insert_with(example);
+                } else if kinds == Float.bit() && !self.has_decimal_point {
+                    self.has_decimal_point = !is_grouped(cell);
+                    self.grouped.get_or_insert_with(example);
                 }
             }
         }
@@ -154,7 +165,16 @@ impl Inference {
     }
 
     /// What may surprise the user about the kind chosen for the column `name`, and the line that shows it.
-    pub fn remark(self, kind: Kind, name: &str) -> Option<(u64, String)> {
+    pub fn remark(self, decimal_comma: bool, name: &str) -> Option<(u64, String)> {
+        let kind = self.kind(decimal_comma);
+        if let Some((line, cell)) =
+            self.grouped.filter(|_| kind == Float && decimal_comma && !self.has_decimal_point)
+        {
+            return Some((
+                line,
+                format!("{cell} in the column {name} is read with a decimal point, not as thousands"),
+            ));
+        }
         match (kind, self.text, self.comma, self.missing) {
             (Text, Some((line, cell)), ..) if self.typed_cells >= self.text_cells => {
                 Some((line, format!("the column {name} is read as text, because of {cell}")))
@@ -168,7 +188,7 @@ impl Inference {
             (CommaFloat, _, Some((line, cell)), _) => Some((
                 line,
                 format!(
-                    "{cell} in the column {name} is read with a decimal comma; if it has none, add `decimal: '.'`"
+                    "{cell} in the column {name} is read with a decimal comma; if wrong, add `decimal: '.'`"
                 ),
             )),
             (Text, ..) => None,

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::Table;
 use super::inference::numbers;
 use crate::Error;
-use crate::files::{Lines, MAX_LINE};
+use crate::files::{Lines, MAX_LINE, is_comment};
 
 /// What Python writes for numbers that JSON lacks, and what we write.
 const NON_FINITE: [(&str, &str); 3] =
@@ -63,6 +63,10 @@ impl Objects {
                 Some(b'[') if !self.in_array => self.in_array = true,
                 Some(b']') if self.in_array => self.in_array = false,
                 Some(b' ' | b'\t' | b',') => {}
+                Some(_) if is_comment(&self.lines.line()[self.used..]) => {
+                    self.used = self.lines.line().len();
+                    continue;
+                }
                 Some(_) => return Err(self.lines.unexpected("a JSON object, which begins with `{`")),
                 None if self.next_line()? => continue,
                 None if self.in_array => {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use hassedb_graph::did_you_mean;
 
+use super::cells::MAX_COLUMNS;
 use super::sample::{Row, Sample};
 use crate::error::{listed, shown};
 use crate::files::Lines;
@@ -52,17 +53,27 @@ impl Layout {
         let (header, start) = locate(sample, options, test);
         let data = &sample.rows[start..];
         let line = header.or(data.first()).map_or(1, |row| row.first_line);
-        let note = |line, remark: String| Error::at(lines.place(), line, remark).to_string();
-        let text = |row: &Row| shown(&row.cells.join(" "));
+        let has_hashtags = sample.delimiter != b' ' && !sample.is_numeric(0, start);
+        let is_told = options.header.is_some() || test.is_expected && options.columns.is_none();
+        let guess = header.filter(|row| !is_told && !(test.is_header)(row));
         let titles = sample.rows[..start].iter().filter(|row| row.first_line != line);
-        let mut notes: Vec<_> =
-            titles.map(|row| note(row.first_line, format!("skipped the title {}", text(row)))).collect();
-        if let Some(row) =
-            header.filter(|row| !test.is_expected && options.header.is_none() && !(test.is_header)(row))
-        {
-            notes.push(note(
+        let may_be_data = |row: &&Row| has_hashtags && header.is_none() && row.width == sample.width();
+        let note = |row: &Row, what: &str, advice: &str| {
+            format!("{}:{}: {what} {}{advice}", lines.place(), row.first_line, shown(&row.cells.join(" ")))
+        };
+        let mut notes: Vec<_> = titles.map(|row| note(row, "skipped the title", "")).collect();
+        notes.extend(
+            guess.map(|row| note(row, "took", " for the header; if it is data, add `header: false`")),
+        );
+        notes.extend(
+            sample.comment.as_ref().filter(may_be_data).map(|row| note(row, "skipped the comment", "")),
+        );
+
+        if sample.width() > MAX_COLUMNS {
+            return Err(Error::at(
+                lines.place(),
                 line,
-                format!("took {} for the header; if it is data, add `header: false`", text(row)),
+                format!("a table may have at most {MAX_COLUMNS} columns"),
             ));
         }
 
@@ -70,7 +81,7 @@ impl Layout {
             (Some(names), _) => {
                 given_fields(names, sample).map_err(|cause| Error::at(lines.place(), line, cause))?
             }
-            (None, Some(row)) => plain_fields(header_names(row, data)),
+            (None, Some(row)) => plain_fields(header_names(row, sample)),
             // An edge list may give some edges a weight and others none.
             (None, None) => plain_fields(vec![String::new(); sample.width().max(3)]),
         };
@@ -82,7 +93,7 @@ impl Layout {
             header: header.map(|row| row.cells.clone()).unwrap_or_default(),
             width: fields.last().map_or(0, |field| field.cells.end),
             fields: fields.into_iter().filter(|field| field.name != "_").collect(),
-            has_hashtags: sample.delimiter != b' ' && !sample.is_numeric(0, start),
+            has_hashtags,
             decimal_comma: options.decimal_comma.unwrap_or(sample.delimiter == b';'),
             notes,
         })
@@ -110,10 +121,7 @@ impl Layout {
 /// The header if there is one, and the position of the first row of data.
 fn locate<'a>(sample: &'a Sample, options: &Options, test: &HeaderTest) -> (Option<&'a Row>, usize) {
     let preamble = sample.preamble();
-    let is_full = |row: &Row| {
-        row.cells.len() > 1
-            && (row.cells.len() == sample.width() || row.width == sample.width() && sample.delimiter != b' ')
-    };
+    let is_full = |row: &Row| sample.is_full(row);
     let last_full = sample.rows[..preamble].iter().rposition(is_full);
     let at = |position: usize| (sample.rows.get(position), sample.rows.len().min(position + 1));
     if options.header == Some(false) {
@@ -134,18 +142,9 @@ fn locate<'a>(sample: &'a Sample, options: &Options, test: &HeaderTest) -> (Opti
     }
 }
 
-fn header_names(header: &Row, data: &[Row]) -> Vec<String> {
-    let mut names: Vec<_> =
-        (0..header.width).map(|column| unguarded(header.cell(column)).to_owned()).collect();
-    // R leaves the column of row names out of the header.
-    if data.len() > 1 && data.iter().all(|row| row.cells.len() == header.width + 1) {
-        let is_counted =
-            data.iter().zip(1..).all(|(row, number): (_, u32)| row.cell(0) == number.to_string());
-        if is_counted {
-            names.insert(0, String::new());
-        }
-    }
-    names
+fn header_names(header: &Row, sample: &Sample) -> Vec<String> {
+    let names = (0..header.width).map(|column| unguarded(header.cell(column)).to_owned());
+    sample.omits_row_names(header).then(String::new).into_iter().chain(names).collect()
 }
 
 fn plain_fields(names: Vec<String>) -> Vec<Field> {

@@ -176,7 +176,7 @@ impl<'a> Rows<'a> {
         }
         let decide = |(inference, &field): (Inference, &usize)| {
             let kind = inference.kind(self.layout.decimal_comma);
-            let remark = inference.remark(kind, &shown(&self.layout.fields[field].name));
+            let remark = inference.remark(self.layout.decimal_comma, &shown(&self.layout.fields[field].name));
             notes.extend(remark.map(|(line, remark)| format!("{}:{line}: {remark}", self.lines.place())));
             kind
         };

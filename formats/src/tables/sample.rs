@@ -1,7 +1,7 @@
 //! The first rows of delimited text, from which its delimiter, titles and header are told.
 
 use super::cells::Cells;
-use super::inference::is_number;
+use super::inference::{is_missing, is_number};
 use crate::Options;
 use crate::files::{Lines, is_comment};
 
@@ -41,16 +41,20 @@ pub(crate) struct Sample {
 
 impl Sample {
     pub fn take(lines: &Lines, options: &Options) -> Self {
-        if let Some(delimiter) =
-            options.delimiter.or_else(|| lines.ahead().next().and_then(declared_delimiter))
-        {
+        let declared = lines.ahead().next().and_then(declared_delimiter);
+        if let Some(delimiter) = options.delimiter.or(declared) {
             return Self::split(lines, delimiter);
         }
         // Of equally good delimiters the last wins, and text holds commas more often than tabs.
-        let marked = [b'|', b',', b';', b'\t'].map(|delimiter| Self::split(lines, delimiter));
+        let marks = [b'|', b',', b';', b'\t'].into_iter().filter(|&mark| occurs_unquoted(mark, lines));
+        let mut marked = marks.map(|delimiter| Self::split(lines, delimiter));
         let spaced = Self::split(lines, b' ');
+        if spaced.rows.is_empty() {
+            let names = |sample: &Self| sample.comment.as_ref().map_or(0, |row| row.width);
+            return marked.rfind(|sample| names(sample) > 1).unwrap_or(spaced);
+        }
         let is_lone_column = spaced.fit() == 0;
-        let best = marked.into_iter().filter(|sample| sample.splits_most() && !sample.hides_spaces(&spaced));
+        let best = marked.filter(|sample| sample.splits_most() && !sample.hides_spaces(&spaced));
         best.max_by_key(Self::fit)
             .unwrap_or_else(|| if is_lone_column { Self::split(lines, b',') } else { spaced })
     }
@@ -116,25 +120,22 @@ impl Sample {
             row.cell(0).contains([' ', '\t']) && row.cell(0).split([' ', '\t']).take(2).all(is_number)
         };
         let is_mixed = self.delimiter == b'\t' && spaced.fit() > self.fit() && spaced.is_numeric(0, 0);
-        is_mixed
-            || self
-                .rows
-                .last()
-                .is_some_and(|row| is_numbers(row) || has_dictionary && row.cell(0).contains(" {"))
+        let is_spaced = |row: &Row| is_numbers(row) || has_dictionary && row.cell(0).contains(" {");
+        is_mixed || self.rows.last().is_some_and(is_spaced)
     }
 
-    /// Whether a column holds numbers in nearly all the later rows from `start` on.
+    /// Whether a column holds numbers in most of the later rows from `start` on.
     pub fn is_numeric(&self, column: usize, start: usize) -> bool {
         let later = self.rows.iter().skip(start.max((self.rows.len() / 2).min(TITLE_ROWS)));
         let cells = later.map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
         let (numbers, words): (Vec<_>, Vec<_>) = cells.partition(|cell| is_number(cell));
-        numbers.len() > 2 * words.len()
+        numbers.len() > words.len()
     }
 
     /// Whether a row begins with words, and has a word where the rows below have numbers.
     pub fn stands_out(&self, position: usize) -> bool {
         let cells = &self.rows[position].cells;
-        let is_word = |cell: &String| !super::inference::is_missing(cell) && !is_number(cell);
+        let is_word = |cell: &String| !is_missing(cell) && !is_number(cell);
         let breaks_column = |(column, cell)| is_word(cell) && self.is_numeric(column, position + 1);
         !cells.iter().take(2).any(|cell| is_number(cell)) && cells.iter().enumerate().any(breaks_column)
     }
@@ -150,6 +151,20 @@ impl Sample {
         (0..self.rows.len().saturating_sub(1).min(TITLE_ROWS))
             .take_while(|&position| is_title(position))
             .count()
+    }
+
+    /// Whether a row has a name for each column.
+    pub fn is_full(&self, row: &Row) -> bool {
+        let width = if self.delimiter == b' ' { row.cells.len() } else { row.width };
+        row.cells.len() > 1 && (self.rows.is_empty() || width == self.width() || self.omits_row_names(row))
+    }
+
+    /// Whether the rows below a header begin with a number that it has no name for, as R writes them.
+    pub fn omits_row_names(&self, header: &Row) -> bool {
+        let below = self.rows.iter().filter(|row| row.first_line > header.last_line);
+        let is_counted =
+            |(row, number): (&Row, u32)| row.width == header.width + 1 && row.cell(0) == number.to_string();
+        below.clone().count() > 1 && below.zip(1..).all(is_counted)
     }
 
     /// The first row that `is_header` accepts, if none above it looks like data.
@@ -169,4 +184,13 @@ fn declared_delimiter(line: &str) -> Option<u8> {
         &[delimiter] => Some(delimiter),
         _ => None,
     }
+}
+
+fn occurs_unquoted(mark: u8, lines: &Lines) -> bool {
+    let mut in_quotes = false;
+    let is_prose = |line: &&str| is_comment(line) && line.matches('"').count() % 2 == 1;
+    lines.ahead().filter(|line| !is_prose(line)).flat_map(str::bytes).any(|byte| {
+        in_quotes ^= byte == b'"';
+        byte == mark && !in_quotes
+    })
 }

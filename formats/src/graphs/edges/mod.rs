@@ -110,6 +110,7 @@ impl Reader<'_> {
     }
 
     fn read(mut self, mut rows: Rows, reading: &mut Reading) -> Result<(), Error> {
+        let are_pairs_edges = self.are_pairs_edges();
         let mut more = rows.advance()?;
         while more {
             let name = rows.optional(self.roles.graph).to_owned();
@@ -117,6 +118,9 @@ impl Reader<'_> {
             let mut draft = self.take_draft(position)?;
             while more && self.roles.graph.is_none_or(|field| rows.text(field) == name) {
                 self.add_row(&mut draft, &rows)?;
+                if are_pairs_edges {
+                    rows.lines.take_number_pairs(self.layout.delimiter, |ends| draft.link_numbers(ends));
+                }
                 more = rows.advance()?;
             }
             self.graphs[position].draft = Some(draft);
@@ -129,6 +133,16 @@ impl Reader<'_> {
         let unlisted = self.unlisted_nodes.note(place, "added a node that the node table lacks");
         rows.notes().chain(lone).chain(unlisted).for_each(|note| reading.note(note));
         Ok(())
+    }
+
+    /// Whether a row of two numbers is an edge from the first to the second, and needs no further look.
+    fn are_pairs_edges(&self) -> bool {
+        let columns =
+            [self.roles.source, self.roles.target].map(|field| self.layout.fields[field].cells.start);
+        columns == [0, 1]
+            && self.layout.header.len() <= 2
+            && self.roles.graph.is_none()
+            && self.nodes.is_none()
     }
 
     /// A graph's draft, begun from the node table if need be.
@@ -165,12 +179,12 @@ impl Reader<'_> {
         if source.is_empty() || target.is_empty() {
             return self.add_lone_node(draft, rows);
         }
-        let known = draft.graph.node_count();
-        let (source, target) = (draft.node(source), draft.node(target));
-        let edge = draft.graph.add_edge(source, target, rows.optional(self.roles.label));
-        if self.nodes.is_some() && draft.graph.node_count() > known {
+        if self.nodes.is_some() && [source, target].iter().any(|name| draft.find(name).is_none()) {
             self.unlisted_nodes.add(rows.line());
+            draft.node(source);
+            draft.node(target);
         }
+        let edge = draft.link(source, target, rows.optional(self.roles.label));
         if rows.width() > 2 { self.add_properties(draft, edge, rows) } else { Ok(()) }
     }
 
@@ -184,6 +198,7 @@ impl Reader<'_> {
                 let malformed = || rows.error(format!("{} is not a dictionary of plain values", shown(cell)));
                 for (name, value) in json::python_dictionary(cell).ok_or_else(malformed)? {
                     if name == "label" {
+                        draft.settle();
                         draft.graph.set_edge_label(edge, &json::text(value));
                     } else {
                         draft.graph.set_edge_property(edge, &name, json::property(value));
@@ -211,6 +226,7 @@ impl Reader<'_> {
             return Err(rows.lines.unexpected("an edge with a source and a target"));
         }
         if !source.is_empty() {
+            draft.settle();
             draft.node(source);
             self.lone_nodes.add(rows.line());
         }

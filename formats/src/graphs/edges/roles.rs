@@ -60,13 +60,19 @@ pub(super) fn is_header(row: &Row, sample: &Sample, options: &Options) -> bool {
     if let Some(ends) = ENDS.iter().find(|ends| ends.iter().all(|name| has(name))) {
         return !others.any(|cell| ends.contains(&cell.as_str()));
     }
-    let stem = [["1", "2"], ["a", "b"]].into_iter().find_map(|[first, second]| {
+    let stem = [["1", "2"], ["2", "1"], ["a", "b"], ["b", "a"]].into_iter().find_map(|[first, second]| {
         let [source, target] = [0, 1].map(|column| row.cell(column).to_lowercase());
         let stem = source.strip_suffix(first).filter(|stem| stem.len() > 1 && !is_number(stem))?;
         (target.strip_suffix(second)? == stem).then(|| stem.to_owned())
     });
     sample.rows.len() > 1
         && stem.is_some_and(|stem| !others.any(|cell| cell.to_lowercase().starts_with(&stem)))
+}
+
+/// `source` and `target` wherever they are, or else the leftmost usual pair: `start,end` may be times.
+fn usual_ends(layout: &Layout) -> Option<(usize, usize)> {
+    let find = |[source, target]: [&str; 2]| layout.usual(&[source]).zip(layout.usual(&[target]));
+    find(ENDS[0]).or_else(|| ENDS.into_iter().filter_map(find).min())
 }
 
 pub(super) fn direction(cell: &str) -> Option<bool> {
@@ -86,8 +92,7 @@ impl Roles {
         let given = |name: &Option<String>| name.as_ref().map(|name| layout.require(name, place)).transpose();
         let label = given(&options.label)?.or_else(|| layout.usual(&["label"]));
         let graph = given(&options.graph)?.or_else(|| layout.usual(GRAPH));
-        let usual =
-            ENDS.iter().find_map(|[source, target]| layout.usual(&[source]).zip(layout.usual(&[target])));
+        let usual = usual_ends(layout);
         let source = given(&options.source)?.or(usual.map(|ends| ends.0));
         let target = given(&options.target)?.or(usual.map(|ends| ends.1));
 
@@ -155,7 +160,7 @@ impl Roles {
         }
         if !layout.header.is_empty() {
             let [source, target] = [self.source, self.target].map(|field| &layout.fields[field].name);
-            let is_usual = ENDS.iter().any(|[usual, _]| is_spelling(source, usual));
+            let is_usual = is_spelling(source, ENDS[0][0]) || self.source < 2 && usual_ends(layout).is_some();
             let (source, target) = (shown(source), shown(target));
             return (!is_usual && layout.header.len() > 2).then(|| {
                 format!("edges run from {source} to {target}; choose others with `source:` and `target:`")

@@ -14,6 +14,8 @@ use crate::graphs::writing::{Encoder, Holds, Losses, Record, Target};
 use crate::rows::TableFormat;
 use crate::rows::csv::CsvStyle;
 
+const ENDS: &[&str] = &["source", "target"];
+
 pub(super) struct Writer {
     edges: Sheet,
     nodes: Option<Sheet>,
@@ -28,7 +30,7 @@ struct Sheet {
     style: CsvStyle,
     has_header: bool,
     columns: IndexSet<String>,
-    label: usize,
+    own: &'static [&'static str],
     has_labels: bool,
     rows: RowSpool,
     row: Vec<Property>,
@@ -42,7 +44,7 @@ impl Writer {
         }
         let nodes = options.nodes.as_ref().map(|path| Sheet::new(Path::new(path), options, &["id"]));
         Ok(Self {
-            edges: Sheet::new(target.path, options, &["source", "target"])?,
+            edges: Sheet::new(target.path, options, ENDS)?,
             nodes: nodes.transpose()?,
             graph_names: HashSet::default(),
             has_named_graph: false,
@@ -107,7 +109,7 @@ impl Encoder for Writer {
 }
 
 impl Sheet {
-    fn new(path: &Path, options: &Options, own: &[&str]) -> io::Result<Self> {
+    fn new(path: &Path, options: &Options, own: &'static [&'static str]) -> io::Result<Self> {
         let out = Destination::create(path, options.overwrite)?;
         let format = TableFormat::of(path, options).or_else(|| TableFormat::of(path, &Options::default()));
         if matches!(format, Some(TableFormat::Json | TableFormat::Parquet)) {
@@ -119,7 +121,7 @@ impl Sheet {
             style: CsvStyle::for_file(format, options),
             has_header: options.header.unwrap_or(true),
             columns: own.iter().chain(&["label", GRAPH[0]]).map(|&name| name.to_owned()).collect(),
-            label: own.len(),
+            own,
             has_labels: false,
             row: Vec::new(),
         })
@@ -127,8 +129,7 @@ impl Sheet {
 
     /// The position in a row of each of a graph's properties.
     fn place<'g>(&mut self, properties: &'g Columns, losses: &mut Losses) -> Vec<(usize, &'g Column)> {
-        let own: &[&str] = if self.label == 1 { &["id"] } else { &["source", "target"] };
-        let reserved = [own, &["label"], GRAPH].concat();
+        let reserved = [self.own, &["label"], GRAPH].concat();
         let place = |(name, column): (&String, _)| {
             (self.columns.insert_full(losses.free_name(name, &reserved)).0, column)
         };
@@ -154,13 +155,13 @@ impl Sheet {
     }
 
     fn write(mut self, has_graphs: bool) -> io::Result<Destination> {
-        // Programs that read a list separated by spaces pass over a header only if it is a comment.
-        if self.has_header && self.style.is_spaced() {
+        // Programs that read edges separated by spaces pass over a header only if it is a comment.
+        if self.has_header && self.style.is_spaced() && self.own == ENDS {
             self.out.write_all(b"# ")?;
         }
         let mut write = |row: &mut Vec<Property>| {
             row.resize(self.columns.len(), Property::Null);
-            for (column, is_used) in [(self.label + 1, has_graphs), (self.label, self.has_labels)] {
+            for (column, is_used) in [(self.own.len() + 1, has_graphs), (self.own.len(), self.has_labels)] {
                 if !is_used {
                     row.remove(column);
                 }

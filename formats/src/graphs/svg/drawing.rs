@@ -15,7 +15,7 @@ use crate::graphs::xml::Escaped;
 const UNIT: f32 = 40.0;
 const RADIUS: f32 = 11.0;
 const LOOP: f32 = 40.0;
-/// The most letters that fit inside a node; longer text goes beneath it.
+/// The most letters that fit inside a node; longer text goes outside it.
 const INSIDE: usize = 3;
 const LONGEST_TEXT: usize = 20;
 /// With more edges than this they are drawn thin, and without their labels.
@@ -114,14 +114,14 @@ fn flags(count: usize, positions: impl Iterator<Item = usize>) -> Vec<bool> {
     flags
 }
 
-/// The text inside a node and the text beneath it: its label, its name, or both.
+/// The text inside a node and the text outside it: its label, its name, or both.
 fn texts(graph: &Graph, node: NodeId) -> (Option<String>, Option<String>) {
     let label = graph.node_label(node).map(str::to_owned);
     let name = (label.is_none() || !graph.node_names.is_empty()).then(|| graph.node_name(node));
     let mut texts = label.into_iter().chain(name).peekable();
     let inside = texts.next_if(|text| text.chars().count() <= INSIDE);
-    let beneath: Vec<_> = texts.map(|text| shortened(&text, LONGEST_TEXT)).collect();
-    (inside, (!beneath.is_empty()).then(|| beneath.join(": ")))
+    let outside: Vec<_> = texts.map(|text| shortened(&text, LONGEST_TEXT)).collect();
+    (inside, (!outside.is_empty()).then(|| outside.join(": ")))
 }
 
 impl Pen<'_> {
@@ -132,15 +132,28 @@ impl Pen<'_> {
             self.out,
             r#"<circle r="{RADIUS}" fill="white"/><circle class="disc" r="{RADIUS}" fill="{colour}"/>"#
         )?;
-        let (inside, beneath) = texts(self.graph, node);
+        let (inside, outside) = texts(self.graph, node);
         if let Some(text) = inside {
             let size = if text.chars().count() == INSIDE { 9 } else { 11 };
             write!(self.out, r#"<text y="3.7" font-size="{size}">{}</text>"#, Escaped(&text))?;
         }
-        if let Some(text) = beneath {
-            self.caption(Point::new(0.0, RADIUS + 8.0), &text)?;
+        if let Some(text) = outside {
+            // The text goes below the node, unless it would cover less of an edge above.
+            let steepest =
+                |side: f32| self.directions(node).map(|toward| toward.y * side).fold(0.5, f32::max);
+            let side = if steepest(1.0) <= steepest(-1.0) { 1.0 } else { -1.0 };
+            self.caption(Point::new(0.0, side * (RADIUS + 8.0)), &text)?;
         }
         writeln!(self.out, "</g>")
+    }
+
+    /// The directions in which a node's neighbours lie.
+    fn directions(&self, node: NodeId) -> impl Iterator<Item = Point> {
+        let view = self.graph.view();
+        let others = view.outgoing().neighbors(node).iter().chain(view.incoming().neighbors(node));
+        let toward =
+            move |other: &NodeId| (self.positions[other.index()] - self.positions[node.index()]).unit();
+        others.filter(move |&&other| other != node).map(toward)
     }
 
     /// Small text that stays readable over lines.
@@ -190,12 +203,7 @@ impl Pen<'_> {
             let bend = (to - from).unit().turned(Point::new(0.0, 1.0)) * (22.0 * fan);
             return [0.33, 0.67].map(|share| from + (to - from) * share + bend);
         }
-        let view = self.graph.view();
-        let others =
-            view.outgoing().neighbors(edge.source).iter().chain(view.incoming().neighbors(edge.source));
-        let pushes =
-            others.filter(|&&other| other != edge.source).map(|other| from - self.positions[other.index()]);
-        let away = pushes.fold(Point::default(), |sum, push| sum + push.unit()).unit();
+        let away = self.directions(edge.source).fold(Point::default(), |sum, toward| sum - toward).unit();
         [-0.55, 0.55].map(|side| from + away.turned(Point::at_angle(1.3 * fan + side)) * (1.2 * LOOP))
     }
 }

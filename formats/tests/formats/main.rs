@@ -1,0 +1,12 @@
+//! The readers and writers, tried through files as a user has them.
+
+mod broken;
+mod collections;
+mod dialects;
+mod edge_lists;
+mod files;
+mod pictures;
+mod round_trips;
+mod rows;
+mod scratch;
+mod tables;
