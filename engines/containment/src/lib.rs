@@ -31,6 +31,8 @@ mod matcher;
 mod plan;
 mod search;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 pub use alphabet::Alphabet;

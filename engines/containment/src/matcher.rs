@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use hassedb_graph::{Monitor, Pattern};
 
+use crate::host::masks::Record;
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
 use crate::plan::symmetry::Symmetry;
@@ -18,7 +19,9 @@ const MAX_SYMMETRIC_NODES: usize = 128;
 #[derive(Debug)]
 pub struct Matcher {
     plan: Plan,
-    steps: Steps,
+    steps: Option<Steps>,
+    /// For scans of hosts that have no masks: the plan, ordered again by what the first such host holds.
+    informed: OnceLock<Result<Plan, Error>>,
     /// Found on first use: most questions of mere existence never need it.
     symmetry: OnceLock<Symmetry>,
     pub(crate) tiers: Tiers,
@@ -38,15 +41,18 @@ impl Matcher {
     pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
         let plan = Plan::new(pattern, semantics, alphabet)?;
         let tiers = Tiers { masks: true, budget: None };
-        Ok(Self { steps: Steps::new(&plan, alphabet), plan, symmetry: OnceLock::new(), tiers })
+        Ok(Self {
+            steps: Steps::new(&plan, alphabet),
+            plan,
+            informed: OnceLock::new(),
+            symmetry: OnceLock::new(),
+            tiers,
+        })
     }
 
     /// Whether the host has an embedding.
     pub fn contains(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<bool, Error> {
-        match self.decide_by_masks(host, search.scratch) {
-            Some(found) => Ok(found),
-            None => Ok(self.run(host, search, Goal { first: true, ..Goal::default() })? > 0),
-        }
+        self.decide(host, search, false)
     }
 
     /// Sets `found[i]` to whether `hosts[i]` has an embedding of a pattern that has no conditions.
@@ -57,7 +63,7 @@ impl Matcher {
         scratch: &mut Scratch,
         monitor: &Monitor,
     ) -> Result<(), Error> {
-        const LOOKAHEAD: usize = 4;
+        const LOOKAHEAD: usize = 6;
         const POLL_HOSTS: usize = 256;
 
         let search = &mut Search { scratch, conditions: &mut (), monitor };
@@ -71,7 +77,7 @@ impl Matcher {
             if let Some(record) = hosts.get(position + LOOKAHEAD).and_then(Host::record) {
                 record.prefetch();
             }
-            *found = self.contains(host, search)?;
+            *found = self.decide(host, search, true)?;
         }
         Ok(())
     }
@@ -84,7 +90,7 @@ impl Matcher {
         let symmetry = self.symmetry(search.monitor)?;
         let goal = self.distinct(symmetry);
         let leaves = symmetry.leaves.as_ref().filter(|_| goal.covers.is_none());
-        let orbits = self.run(host, search, Goal { leaves, ..goal })?;
+        let orbits = self.run(&self.plan, host, search, Goal { leaves, ..goal }, self.budget(host))?;
         Ok(if self.plan.semantics.unique { orbits } else { orbits.saturating_mul(symmetry.order) })
     }
 
@@ -99,7 +105,7 @@ impl Matcher {
             true => self.distinct(self.symmetry(search.monitor)?),
             false => Goal::default(),
         };
-        self.run(host, search, Goal { visit: Some(visit), ..goal }).map(drop)
+        self.run(&self.plan, host, search, Goal { visit: Some(visit), ..goal }, self.budget(host)).map(drop)
     }
 
     fn symmetry(&self, monitor: &Monitor) -> Result<&Symmetry, Error> {
@@ -115,30 +121,53 @@ impl Matcher {
         Goal { floors: &symmetry.floors, covers, ..Goal::default() }
     }
 
+    #[inline]
+    fn masks<'a>(&self, host: Host<'a>) -> Option<(&Steps, Record<'a>)> {
+        self.steps.as_ref().zip(host.record()).filter(|_| self.tiers.masks)
+    }
+
+    /// Whether the host has an embedding. `scanning` promises further hosts, over which planning can pay.
     #[inline(always)]
-    fn decide_by_masks(&self, host: Host<'_>, scratch: &mut Scratch) -> Option<bool> {
-        let record = host.record().filter(|_| self.steps.suffice && self.tiers.masks && host.is_simple())?;
-        masks::decide(&self.plan, &self.steps, record, &mut scratch.0.masks)
+    fn decide(&self, host: Host<'_>, search: &mut Search<'_>, scanning: bool) -> Result<bool, Error> {
+        let (plan, budget) = match self.masks(host) {
+            Some((steps, record)) if steps.suffice && host.is_simple() => {
+                match masks::decide(&self.plan, steps, record, &mut search.scratch.0.masks) {
+                    Some(found) => return Ok(found),
+                    None => (&self.plan, 0),
+                }
+            }
+            // The floors that separate components get belong to the first plan.
+            None if scanning && self.plan.components == 1 && self.plan.fits(host.view()) => {
+                let informed = self.informed.get_or_init(|| self.plan.informed_by(host));
+                (informed.as_ref().map_err(Error::clone)?, self.budget(host))
+            }
+            _ => (&self.plan, self.budget(host)),
+        };
+        Ok(self.run(plan, host, search, Goal { first: true, ..Goal::default() }, budget)? > 0)
     }
 
     /// About what the strong tier spends before it places a node, so that neither tier wastes much.
     fn budget(&self, host: Host<'_>) -> usize {
         let (graph, pattern_size) = (host.view(), self.plan.nodes.len() + self.plan.strands.len());
         let host_size = (graph.node_count() + graph.edge_count()).min(1 << 24);
-        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + 4 * host_size)
+        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + 2 * host_size)
     }
 
+    /// Gives the quick tier `budget` steps, and the strong tier the rest.
     fn run<'a>(
         &'a self,
+        plan: &'a Plan,
         host: Host<'a>,
         search: &'a mut Search<'_>,
         goal: Goal<'a, '_>,
+        budget: usize,
     ) -> Result<u128, Error> {
         let monitor = search.monitor;
-        let Some(mut run) = Run::new(&self.plan, host, search, goal) else { return Ok(0) };
-        run.budget = self.budget(host);
-        let mut outcome = match host.record().filter(|_| self.tiers.masks) {
-            Some(record) => masks::search(&mut run, &self.steps, record),
+        let Some(mut run) = Run::new(plan, host, search, goal) else { return Ok(0) };
+        run.budget = budget;
+        let mut outcome = match self.masks(host) {
+            _ if budget == 0 => Err(Halt::Exhausted),
+            Some((steps, record)) => masks::search(&mut run, steps, record),
             None => lists::search(&mut run),
         };
         if let Err(Halt::Exhausted) = outcome {

@@ -4,13 +4,17 @@
 //! nodes that have one bit of a label's code or of the near signature, so the possible images of a pattern
 //! node are the intersection of a few planes.
 
+use std::ops::Range;
+
 use hassedb_graph::{Block, GraphView};
 
 use crate::alphabet::Tally;
 use crate::signature::NEAR_BITS;
 
-/// The most nodes that a graph with a record has.
-pub(crate) const MAX_NODES: usize = 256;
+/// A graph has a record if a set of its nodes takes at most this many words, or at most [`MAX_WIDTH`] and no
+/// more than its mean degree.
+const SPARSE_WIDTH: usize = 4;
+const MAX_WIDTH: usize = 16;
 /// The planes before those of the signature. Plane 0 holds every node.
 pub(crate) const LABEL_PLANES: usize = 16;
 pub(crate) const PLANES: usize = LABEL_PLANES + NEAR_BITS;
@@ -52,38 +56,47 @@ pub(super) struct Masks {
 struct Address {
     start: usize,
     nodes: u32,
+    /// 0 if the graph has no record.
+    width: u32,
+}
+
+impl Address {
+    fn new(start: usize, graph: GraphView<'_>) -> Self {
+        let (nodes, arcs) = (graph.node_count(), 2 * graph.edge_count());
+        let width = nodes.div_ceil(64).next_power_of_two();
+        let pays = width <= SPARSE_WIDTH || (width <= MAX_WIDTH && width * nodes <= arcs);
+        Self { start, nodes: nodes as u32, width: if pays { width as u32 } else { 0 } }
+    }
+
+    #[inline]
+    fn words(&self) -> Range<usize> {
+        self.start..self.start + (PLANES + self.nodes as usize) * self.width as usize
+    }
 }
 
 /// One graph's planes and neighbours.
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
     pub nodes: usize,
+    /// The words in one set of nodes: a power of two, up to 16.
+    pub width: usize,
     pub words: &'a [u64],
-}
-
-/// The words in one set of nodes.
-#[inline]
-pub(crate) fn width(nodes: usize) -> usize {
-    1 + usize::from(nodes > 64) + 2 * usize::from(nodes > 128)
-}
-
-#[inline]
-fn record_words(nodes: usize) -> usize {
-    if nodes > MAX_NODES { 0 } else { (PLANES + nodes) * width(nodes) }
 }
 
 impl Masks {
     pub fn new(skeleton: &Block, near: &[u32], labels: &Tally) -> Self {
-        let padded = |graph| record_words(skeleton.node_range(graph).len()).next_multiple_of(LINE_WORDS);
-        let mut words = vec![0; (0..skeleton.len()).map(padded).sum::<usize>() + LINE_WORDS];
-        let mut start = words.as_ptr().align_offset(LINE_WORDS * size_of::<u64>()).min(LINE_WORDS);
-        let mut addresses = Vec::with_capacity(skeleton.len());
-        for (position, graph) in skeleton.views().enumerate() {
-            addresses.push(Address { start, nodes: graph.node_count() as u32 });
-            if graph.node_count() <= MAX_NODES {
-                write_record(&mut words[start..], graph, &near[skeleton.node_range(position)], labels);
-            }
-            start += padded(position);
+        let (mut addresses, mut end) = (Vec::with_capacity(skeleton.len()), 0);
+        for graph in skeleton.views() {
+            let address = Address::new(end, graph);
+            end = address.words().end.next_multiple_of(LINE_WORDS);
+            addresses.push(address);
+        }
+        let mut words = vec![0; end + LINE_WORDS];
+        let padding = words.as_ptr().align_offset(LINE_WORDS * size_of::<u64>()).min(LINE_WORDS);
+        for (position, address) in addresses.iter_mut().enumerate().filter(|(_, address)| address.width > 0) {
+            address.start += padding;
+            let (graph, near) = (skeleton.view(position), &near[skeleton.node_range(position)]);
+            write_record(&mut words[address.words()], address.width as usize, graph, near, labels);
         }
         Self { words, addresses }
     }
@@ -94,9 +107,9 @@ impl Masks {
 
     #[inline]
     pub fn record(&self, graph: usize) -> Option<Record<'_>> {
-        let Address { start, nodes } = self.addresses[graph];
-        let nodes = nodes as usize;
-        (nodes <= MAX_NODES).then(|| Record { nodes, words: &self.words[start..][..record_words(nodes)] })
+        let address = self.addresses[graph];
+        let (nodes, width) = (address.nodes as usize, address.width as usize);
+        (width > 0).then(|| Record { nodes, width, words: &self.words[address.words()] })
     }
 
     #[inline]
@@ -126,8 +139,7 @@ fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
-fn write_record(record: &mut [u64], graph: GraphView<'_>, near: &[u32], labels: &Tally) {
-    let width = width(graph.node_count());
+fn write_record(record: &mut [u64], width: usize, graph: GraphView<'_>, near: &[u32], labels: &Tally) {
     for (word, (node_labels, near)) in graph.node_labels().chunks(64).zip(near.chunks(64)).enumerate() {
         let mut matrix = [0; 64];
         for (row, (&label, &near)) in matrix.iter_mut().zip(node_labels.iter().zip(near)) {

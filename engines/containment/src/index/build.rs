@@ -10,7 +10,8 @@ use super::depths::{self, size_of_graph};
 use super::features::{Embedder, Families, Key, grade};
 use super::header::{MAX_ROWS, Summary, write_coordinate};
 use super::outline::Coding;
-use super::page::{Shelves, pack};
+use super::page::{Page, Shelves};
+use super::sieve::retain;
 use crate::{Alphabet, Error};
 
 /// Fewer graphs are searched as quickly as an index is read.
@@ -166,9 +167,9 @@ fn write(summary: &Summary, parts: &[Counts], monitor: &Monitor) -> Result<Vec<V
     pieces.sort_unstable_by_key(|&(key, postings)| (key, postings[0]));
     let coordinates: Vec<_> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
 
-    let mut pages = vec![summary.write(coordinates.len())];
+    let (mut header, mut pages) = (summary.write(coordinates.len()), Vec::<Page>::new());
     let (mut shelves, mut previous) = (Shelves::new(summary.rows), Key(0));
-    let (mut postings, mut members, mut bytes, mut rungs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut postings, mut rungs) = (Vec::new(), Vec::new());
     for (position, pieces) in coordinates.into_iter().enumerate() {
         if position % POLL_KEYS == 0 {
             monitor.check()?;
@@ -179,19 +180,17 @@ fn write(summary: &Summary, parts: &[Counts], monitor: &Monitor) -> Result<Vec<V
             ceiling += 1;
             if postings.len() as f32 <= MAX_OVERLAP * below {
                 below = postings.len() as f32;
-                members.clear();
-                members.extend(postings.iter().map(|posting| posting >> 8));
-                pack(&members, summary.rows, &mut bytes);
-                let rung = shelves.place(ceiling, members.len() as u32, bytes.len() as u16);
-                pages.resize_with(pages.len().max(rung.page as usize + 1), Vec::new);
-                pages[rung.page as usize].append(&mut bytes);
+                let rung = shelves.place(ceiling, postings.len() as u32);
+                pages.resize_with(pages.len().max(rung.page as usize), Page::default);
+                pages[rung.page as usize - 1]
+                    .push(postings.iter().map(|posting| (posting >> 8) as u16), summary.rows);
                 rungs.push(rung);
             }
-            super::sieve::retain(&mut postings, |posting| posting as u8 > ceiling);
+            retain(&mut postings, |posting| posting as u8 > ceiling);
         }
-        write_coordinate(&mut pages[0], summary.rows, pieces[0].0.0 - previous.0, ceiling, &rungs);
+        write_coordinate(&mut header, pieces[0].0.0 - previous.0, ceiling, &rungs);
         previous = pieces[0].0;
         rungs.clear();
     }
-    Ok(pages)
+    Ok(std::iter::once(header).chain(pages.iter().map(Page::encode)).collect())
 }

@@ -28,8 +28,13 @@ impl<'a> Reader<'a> {
         Err(Error::Damaged("a number does not end"))
     }
 
+    /// Words of eight bytes, lowest first.
+    pub fn words(&mut self, count: usize) -> Result<Vec<u64>, Error> {
+        Ok(self.take(8 * count)?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
+
     #[inline]
-    pub fn take(&mut self, length: usize) -> Result<&'a [u8], Error> {
+    fn take(&mut self, length: usize) -> Result<&'a [u8], Error> {
         match self.0.split_off(..length) {
             Some(bytes) => Ok(bytes),
             None => Err(Error::Damaged("a page ends early")),

@@ -1,15 +1,12 @@
 //! What a pattern demands of a host: a lower bound on each of its coordinates.
 
-use foldhash::HashMap;
 use hassedb_graph::{LabelId, Pattern, PatternEdge};
 
 use super::depths::STEPS;
-use super::features::{EXACT_DEPTH, Embedder, Key};
+use super::features::{EXACT_DEPTH, Embedder, Key, Vector, affordable_depth};
 use super::outline::{Coding, Detail};
 use crate::alphabet::Accepts;
 use crate::{Alphabet, Semantics};
-
-pub(super) type Vector = HashMap<Key, u32>;
 
 /// A pattern with its labels resolved. Walks demand nothing, and are left out.
 pub(super) struct Demand<'a> {
@@ -48,6 +45,18 @@ impl<'a> Demand<'a> {
             && self.pattern.edges.iter().all(|edge| !edge.conditioned)
     }
 
+    /// Whether it has so many edges for its nodes that its trees are dear to count.
+    pub fn is_dense(&self) -> bool {
+        2 * self.edges.len() > 3 * self.nodes.len()
+    }
+
+    /// The depth to which about so many features cover it.
+    pub fn affordable_depth(&self, features: f32) -> usize {
+        let mut degrees = vec![0; self.nodes.len()];
+        self.edges.iter().flat_map(|(edge, _)| [edge.source, edge.target]).for_each(|end| degrees[end] += 1);
+        affordable_depth(degrees.into_iter(), features)
+    }
+
     fn outline(&self, coding: &Coding<'_>, embedder: &mut Embedder) {
         let edges = self.edges.iter().map(|(edge, accepts)| {
             let codes = coding.edge(accepts.one()).filter(|_| edge.directed || !coding.directed);
@@ -66,12 +75,7 @@ impl<'a> Demand<'a> {
         for coding in Coding::all(self.alphabet, self.directed).chain(bare) {
             self.outline(&coding, &mut embedder);
             let depth = embedder.affordable_depth(2.0 * STEPS).min(deepest);
-            embedder.embed(&coding, depth, &mut |key| {
-                if !has_wildcards || key.has(coding.detail) {
-                    let count = vector.entry(key).or_default();
-                    *count = count.saturating_add(1);
-                }
-            });
+            embedder.count(&coding, depth, &mut vector, |key| !has_wildcards || key.has(coding.detail));
         }
         vector
     }

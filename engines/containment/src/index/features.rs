@@ -3,6 +3,8 @@
 //! An embedding maps distinct occurrences to distinct occurrences, so no count can fall from a pattern to
 //! its host. A [`Key`] spells out a tree of up to four edges; larger trees and cycles are hashed.
 
+use foldhash::HashMap;
+
 use super::cycles::Cycles;
 use super::outline::{Coding, Detail, Outline};
 use super::trees::Trees;
@@ -26,7 +28,10 @@ pub(super) type Families = u8;
 
 /// The name of a coordinate. From the highest bits: family, detail, shape, and a body of codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Key(pub u64);
+pub(crate) struct Key(pub u64);
+
+/// The coordinates of one graph that are not zero.
+pub(super) type Vector = HashMap<Key, u32>;
 
 /// What tells apart the features of one family.
 #[derive(Clone, Copy)]
@@ -42,13 +47,18 @@ pub(super) enum Shape {
 impl Key {
     /// The key of a feature with the given codes, of which there are at most five.
     #[inline(always)]
-    pub fn spelt<const N: usize>(detail: Detail, family: usize, shape: Shape, codes: [u16; N]) -> Self {
+    pub(super) fn spelt<const N: usize>(
+        detail: Detail,
+        family: usize,
+        shape: Shape,
+        codes: [u16; N],
+    ) -> Self {
         let body = codes.iter().fold(0, |body, &code| body << FIELD_BITS | u64::from(code));
         Self(((family as u64) << 5 | (detail as u64) << 3 | shape as u64) << BODY_BITS | body)
     }
 
     #[inline(always)]
-    pub fn hashed(detail: Detail, family: usize, digest: u64) -> Self {
+    pub(super) fn hashed(detail: Detail, family: usize, digest: u64) -> Self {
         Self(Self::spelt(detail, family, Shape::Hashed, []).0 | mix(digest) >> (u64::BITS - HASH_BITS))
     }
 
@@ -56,7 +66,7 @@ impl Key {
         (self.0 >> (BODY_BITS + 5)) as usize % FAMILIES
     }
 
-    pub fn has(self, detail: Detail) -> bool {
+    pub(super) fn has(self, detail: Detail) -> bool {
         self.0 >> (BODY_BITS + 3) & 3 == detail as u64
     }
 
@@ -87,6 +97,11 @@ pub(super) fn tree_costs(degrees: impl Iterator<Item = usize>) -> [f32; MAX_DEPT
     costs.map(|cost| cost as f32)
 }
 
+/// The most edges for which there are no more trees than given.
+pub(super) fn affordable_depth(degrees: impl Iterator<Item = usize>, trees: f32) -> usize {
+    tree_costs(degrees).iter().rposition(|&cost| cost <= trees).unwrap_or(0)
+}
+
 /// Lists features; holds the buffers for doing so.
 #[derive(Default)]
 pub(super) struct Embedder {
@@ -98,8 +113,24 @@ pub(super) struct Embedder {
 impl Embedder {
     /// The depth to which the outline can be counted with so many steps for each node and edge.
     pub fn affordable_depth(&self, steps: f32) -> usize {
-        let costs = tree_costs(self.outline.nodes().map(|node| self.outline.spokes(node).len()));
-        costs.iter().rposition(|&cost| cost <= steps * self.outline.size() as f32).unwrap_or(0)
+        let degrees = self.outline.nodes().map(|node| self.outline.spokes(node).len());
+        affordable_depth(degrees, steps * self.outline.size() as f32)
+    }
+
+    /// As [`Self::embed`], but adds the wanted features to a vector.
+    pub fn count(
+        &mut self,
+        coding: &Coding<'_>,
+        depth: usize,
+        vector: &mut Vector,
+        wanted: impl Fn(Key) -> bool,
+    ) -> Families {
+        self.embed(coding, depth, &mut |key| {
+            if wanted(key) {
+                let count = vector.entry(key).or_default();
+                *count = count.saturating_add(1);
+            }
+        })
     }
 
     /// Emits each occurrence of each feature in the outline, up to trees of `depth` edges. Returns the
@@ -124,7 +155,7 @@ impl Embedder {
         }
         let (longest, families) = match depth {
             0 | 1 => return counted,
-            2 => (3, 1 << TRIANGLES),
+            2 | 3 => (3, 1 << TRIANGLES),
             _ => (Cycles::LONGEST, 1 << TRIANGLES | 1 << LONG_CYCLES),
         };
         let finished = self.cycles.list(outline, longest, &mut |length, digest| {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::INDEX_VERSION;
 use super::bytes::{Reader, put};
 use super::features::{FAMILIES, Key};
-use super::page::{Members, Rung, Shelves, bitmap_bytes, is_bitmap};
+use super::page::{Rung, Shelves};
 use crate::Error;
 
 /// The most graphs that one index holds.
@@ -19,6 +19,8 @@ pub struct Index {
     pub(super) summary: Summary,
     /// In order of key.
     pub(super) coordinates: Vec<Coordinate>,
+    /// By family, how many graphs are uncounted.
+    pub(super) exempt_counts: [usize; FAMILIES],
     positions: HashMap<Key, u32>,
     rungs: Vec<Rung>,
 }
@@ -57,12 +59,7 @@ impl Index {
             key.0 = key.0.wrapping_add(reader.number()?);
             let (ceiling, first) = (reader.number()?, rungs.len() as u32);
             for _ in 0..reader.number::<u8>()? {
-                let (grade, population) = (reader.number()?, reader.number()?);
-                let bytes = match is_bitmap(population as usize, summary.rows) {
-                    true => bitmap_bytes(summary.rows) as u16,
-                    false => reader.number()?,
-                };
-                rungs.push(shelves.place(grade, population, bytes));
+                rungs.push(shelves.place(reader.number()?, reader.number()?));
             }
             coordinates.push(Coordinate { key, ceiling, rungs: first..rungs.len() as u32 });
         }
@@ -70,7 +67,11 @@ impl Index {
             return Err(Error::Damaged("the header is too long"));
         }
         let positions = coordinates.iter().map(|coordinate| coordinate.key).zip(0..).collect();
-        Ok(Self { summary, coordinates, positions, rungs })
+        let exempt_counts = summary
+            .uncounted
+            .each_ref()
+            .map(|words| words.iter().map(|word| word.count_ones() as usize).sum());
+        Ok(Self { summary, coordinates, exempt_counts, positions, rungs })
     }
 
     /// The bytes of memory that it holds.
@@ -127,8 +128,7 @@ impl Summary {
         };
         for words in summary.uncounted.iter_mut().chain(&mut summary.with_wildcards) {
             if reader.number::<u8>()? != 0 {
-                words.resize(rows.div_ceil(64), 0);
-                Members::Bitmap(reader.take(bitmap_bytes(rows))?.as_chunks().0).unpack(words)?;
+                *words = reader.words(rows.div_ceil(64))?;
             }
         }
         Ok(summary)
@@ -136,13 +136,10 @@ impl Summary {
 }
 
 /// Appends a coordinate whose key is `step` past the one before.
-pub(super) fn write_coordinate(header: &mut Vec<u8>, rows: usize, step: u64, ceiling: u8, rungs: &[Rung]) {
+pub(super) fn write_coordinate(header: &mut Vec<u8>, step: u64, ceiling: u8, rungs: &[Rung]) {
     [step, ceiling.into(), rungs.len() as u64].into_iter().for_each(|number| put(header, number));
     for rung in rungs {
         put(header, rung.grade.into());
         put(header, rung.population.into());
-        if !is_bitmap(rung.population as usize, rows) {
-            put(header, rung.bytes.into());
-        }
     }
 }

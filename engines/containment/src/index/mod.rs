@@ -14,20 +14,21 @@ mod header;
 mod outline;
 mod page;
 mod sieve;
+pub(crate) mod supply;
 mod trees;
 
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use hassedb_graph::{Graph, LabelId, Pattern};
+use hassedb_graph::{Graph, Pattern};
 
 pub use self::build::build_index;
-use self::demand::{Demand, Vector};
-use self::features::{Embedder, Families, Key, MAX_DEPTH, grade};
+use self::demand::Demand;
+use self::features::{Key, MAX_DEPTH, Vector, grade};
 pub use self::header::Index;
-use self::outline::{Coding, Detail};
+use self::outline::Detail;
 pub use self::page::Page;
-use self::page::{Members, Rung, is_bitmap};
+use self::page::{Members, Rung};
 use self::sieve::Sieve;
 use crate::{Alphabet, Error, Semantics};
 
@@ -54,6 +55,13 @@ pub struct Candidates {
     /// Whether every row is an answer. Never so for a pattern with conditions or anchors.
     pub exact: bool,
 }
+
+/// Costs, in steps of about a nanosecond: counting one feature of a pattern, getting a page, verifying a
+/// host at the least, and planning and verifying a stored pattern.
+const COUNTING_STEPS: f32 = 10.0;
+const PAGE_STEPS: usize = 150;
+const VERIFY_STEPS: usize = 200;
+const PLANNING_STEPS: usize = 4_000;
 
 /// Where pages come from, by number.
 type Pages<'a, E> = dyn FnMut(usize) -> Result<Arc<Page>, E> + 'a;
@@ -88,12 +96,22 @@ impl Index {
         }
         let whole =
             demand.as_feature(semantics).filter(|key| self.summary.uncounted[key.family()].is_empty());
-        let vector = match whole {
-            Some(key) => [(key, 1)].into_iter().collect(),
-            None => demand.vector(self.deepest()),
-        };
-        self.sift(&mut sieve, &self.hurdles(&vector), pruning, page)?;
-        Ok(Candidates { rows: sieve.into_rows(), exact: whole.is_some() })
+        if let Some(key) = whole {
+            self.sift(&mut sieve, &[(key, 1)].into_iter().collect(), pruning, page)?;
+            return Ok(Candidates { rows: sieve.into_rows(), exact: true });
+        }
+        // Where large features are dear to count, the small ones may leave too little to be worth it.
+        let (mut depth, mut sifted) = (self.deepest(), false);
+        if pruning == Pruning::Auto && demand.is_dense() {
+            self.sift(&mut sieve, &demand.vector(1), pruning, page)?;
+            let at_stake = (sieve.population() * self.verify_steps()) as f32;
+            depth = demand.affordable_depth(at_stake / COUNTING_STEPS).min(depth);
+            sifted = depth <= 1;
+        }
+        if !sifted {
+            self.sift(&mut sieve, &demand.vector(depth), pruning, page)?;
+        }
+        Ok(Candidates { rows: sieve.into_rows(), exact: false })
     }
 
     /// The stored graphs that, read by [`Pattern::of`], may be contained in `host`, which has a dictionary
@@ -104,16 +122,25 @@ impl Index {
         alphabet: &Alphabet,
         page: &mut dyn FnMut(usize) -> Result<Arc<Page>, E>,
     ) -> Result<FixedBitSet, E> {
+        const RECOUNT_COORDINATES: usize = 256;
+
         let rows = self.summary.rows;
         let mut sieve = Sieve::new(rows);
-        let (vector, counted) = self.supply_of(host, alphabet);
+        let (vector, counted) = supply::vector(host, alphabet, self.summary.directed, self.deepest());
         let [wild_nodes, wild_edges] = &self.summary.with_wildcards;
         let wild_nodes = if alphabet.nodes.is_varied() { &wild_nodes[..] } else { &[] };
         let wild_edges = if alphabet.edges.is_varied() { wild_edges } else { wild_nodes };
-        for coordinate in
-            self.coordinates.iter().filter(|coordinate| counted >> coordinate.key.family() & 1 == 1)
-        {
+        for (position, coordinate) in self.coordinates.iter().enumerate() {
+            if position % RECOUNT_COORDINATES == 0 {
+                sieve.recount();
+                if sieve.population() * PLANNING_STEPS
+                    < (self.coordinates.len() - position).min(16 * position) * PAGE_STEPS / 4
+                {
+                    break;
+                }
+            }
             let exempt = match coordinate.key {
+                key if counted >> key.family() & 1 == 0 => continue,
                 key if key.has(Detail::Bare) => &[],
                 key if key.has(Detail::Nodes) => wild_nodes,
                 _ if host.is_directed() == self.summary.directed => wild_edges,
@@ -121,7 +148,7 @@ impl Index {
             };
             let supply = grade(vector.get(&coordinate.key).copied().unwrap_or(0));
             if let Some(rung) = self.rungs(coordinate).iter().find(|rung| rung.grade > supply) {
-                sieve.remove(&page(rung.page as usize)?.members(rung, rows)?, exempt)?;
+                sieve.remove(page(rung.page as usize)?.members(rung, rows)?, exempt);
             }
         }
         Ok(sieve.into_rows())
@@ -129,18 +156,17 @@ impl Index {
 
     /// The edges of the largest trees that the index has.
     fn deepest(&self) -> usize {
-        let is_counted = |&depth: &usize| self.exempt_count(depth) < self.summary.rows;
+        let is_counted = |&depth: &usize| self.exempt_counts[depth] < self.summary.rows;
         (2..=MAX_DEPTH).take_while(is_counted).last().unwrap_or(1)
     }
 
-    fn exempt_count(&self, family: usize) -> usize {
-        self.summary.uncounted[family].iter().map(|word| word.count_ones() as usize).sum()
+    fn verify_steps(&self) -> usize {
+        VERIFY_STEPS + 2 * self.summary.graph_size
     }
 
     /// What a vector demands, the hardest first.
     fn hurdles(&self, vector: &Vector) -> Vec<Hurdle<'_>> {
-        let exempt_counts: [usize; features::FAMILIES] =
-            std::array::from_fn(|family| self.exempt_count(family));
+        let exempt_counts = &self.exempt_counts;
         let hurdle = |(&key, &count): (&Key, &u32)| {
             let rung = match self.coordinate(key).filter(|coordinate| coordinate.ceiling >= grade(count)) {
                 Some(coordinate) => {
@@ -160,33 +186,24 @@ impl Index {
     fn sift<E: From<Error>>(
         &self,
         sieve: &mut Sieve,
-        hurdles: &[Hurdle<'_>],
+        vector: &Vector,
         pruning: Pruning,
         page: &mut Pages<'_, E>,
     ) -> Result<(), E> {
         /// Hurdles between two counts of the rows left.
         const ROUND: usize = 4;
-        /// Costs in steps of about a nanosecond: getting a page, and the least that verifying a graph takes.
-        const PAGE_STEPS: usize = 60;
-        const VERIFY_STEPS: usize = 200;
 
-        let rows = self.summary.rows;
-        let verify_steps = VERIFY_STEPS + 2 * self.summary.graph_size;
+        let (rows, verify_steps) = (self.summary.rows, self.verify_steps());
         let mut wasted = 0;
-        for (round, hurdles) in hurdles.chunks(ROUND).enumerate() {
+        for hurdles in self.hurdles(vector).chunks(ROUND) {
             let before = sieve.population();
-            for hurdle in hurdles {
-                let Some(rung) = hurdle.rung else {
-                    sieve.keep(&Members::Gaps(&[]), hurdle.exempt)?;
-                    continue;
+            for &Hurdle { rung, exempt, .. } in hurdles {
+                wasted += match rung {
+                    Some(rung) => {
+                        PAGE_STEPS + sieve.keep(page(rung.page as usize)?.members(rung, rows)?, exempt)
+                    }
+                    None => sieve.keep(Members::List(&[]), exempt),
                 };
-                let unpacking =
-                    if is_bitmap(rung.population as usize, rows) { 0 } else { 2 * usize::from(rung.bytes) };
-                if pruning == Pruning::Auto && round > 0 && unpacking > before * verify_steps {
-                    continue;
-                }
-                sieve.keep(&page(rung.page as usize)?.members(rung, rows)?, hurdle.exempt)?;
-                wasted += PAGE_STEPS + sieve.effort() + unpacking;
             }
             sieve.recount();
             // Stop once the effort since the last gain would have verified a good part of what is left.
@@ -198,27 +215,5 @@ impl Index {
             }
         }
         Ok(())
-    }
-
-    /// The counts of a graph from outside the segment, and the families in which they are whole. A label
-    /// that the segment lacks can only serve a wildcard, so it counts in bare features alone.
-    fn supply_of(&self, host: &Graph, alphabet: &Alphabet) -> (Vector, Families) {
-        let (mut vector, mut counted) = (Vector::default(), Families::MAX);
-        let mut embedder = Embedder::default();
-        let recode = |label: LabelId| alphabet.code(host.labels().text(label)?);
-        let bare = Coding::new(Detail::Bare, alphabet, self.summary.directed);
-        for coding in Coding::all(alphabet, self.summary.directed).chain([bare]) {
-            embedder.outline.trace(host.view(), &coding, recode);
-            let depth = embedder.affordable_depth(depths::STEPS).min(self.deepest());
-            let whole = embedder.embed(&coding, depth, &mut |key| {
-                if key.has(coding.detail) {
-                    let count = vector.entry(key).or_default();
-                    *count = count.saturating_add(1);
-                }
-            });
-            // There are no bare trees to miss.
-            counted &= if coding.detail == Detail::Bare { whole | ((2 << MAX_DEPTH) - 1) } else { whole };
-        }
-        (vector, counted)
     }
 }

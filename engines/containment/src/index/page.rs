@@ -1,40 +1,23 @@
 //! Pages of rungs. A *rung* is the set of graphs whose count of one feature reaches one grade.
 //!
-//! A rung with many graphs is a bitmap, and any other a list of gaps. The two kinds fill separate pages,
-//! which compress better apart.
+//! A rung with many graphs is a bitmap, and any other a list. The two kinds fill separate pages, which
+//! compress better apart. A page's first byte tells its kind; a page of lists then holds the difference,
+//! modulo 2¹⁶, from each row to the next.
 
 use super::bytes::{Reader, put};
 use crate::Error;
 
-/// A page is closed once it has this many bytes.
-const PAGE_BYTES: usize = 16 << 10;
+/// A page of lists is closed once it has this many rows, and one of bitmaps once it has this many words.
+const PAGE_ITEMS: [usize; 2] = [8 << 10, 2 << 10];
 /// A rung with at least one graph in this many is a bitmap.
-const BITMAP_SHARE: usize = 24;
+const BITMAP_SHARE: usize = 32;
 
 /// Any page of an index but the first.
-#[derive(Debug)]
-pub struct Page(Box<[u8]>);
-
-impl Page {
-    /// Reads a page.
-    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        if bytes.is_empty() { Err(Error::Damaged("a page is empty")) } else { Ok(Self(bytes.into())) }
-    }
-
-    /// The bytes of memory that it holds.
-    pub fn heap_size(&self) -> usize {
-        self.0.len()
-    }
-
-    /// The members of a rung of this page, in a segment of `rows` graphs.
-    pub(super) fn members(&self, rung: &Rung, rows: usize) -> Result<Members<'_>, Error> {
-        let bytes = self.0.get(rung.offset as usize..).and_then(|rest| rest.get(..rung.bytes as usize));
-        let bytes = bytes.ok_or(Error::Damaged("a page is too short"))?;
-        Ok(match is_bitmap(rung.population as usize, rows) {
-            true => Members::Bitmap(bytes.as_chunks().0),
-            false => Members::Gaps(bytes),
-        })
-    }
+#[derive(Debug, Default)]
+pub struct Page {
+    /// One of the two is empty.
+    rows: Vec<u16>,
+    words: Vec<u64>,
 }
 
 /// Where a rung is, and what is known of it without its page.
@@ -44,57 +27,69 @@ pub(super) struct Rung {
     pub population: u32,
     pub page: u32,
     offset: u16,
-    pub bytes: u16,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Members<'a> {
-    Bitmap(&'a [[u8; 8]]),
-    /// For each member, the rows passed over since the one before.
-    Gaps(&'a [u8]),
-}
-
-impl Members<'_> {
-    /// Writes the members over a bitmap of the segment's rows.
-    pub fn unpack(&self, words: &mut [u64]) -> Result<(), Error> {
-        match *self {
-            Self::Bitmap(stored) => {
-                words.iter_mut().zip(stored).for_each(|(word, bytes)| *word = u64::from_le_bytes(*bytes))
-            }
-            Self::Gaps(bytes) => {
-                words.fill(0);
-                let (mut reader, mut next) = (Reader(bytes), 0);
-                while !reader.0.is_empty() {
-                    let row = next + reader.number::<u16>()? as usize;
-                    *words.get_mut(row / 64).ok_or(Error::Damaged("a row is past the end"))? |=
-                        1 << (row % 64);
-                    next = row + 1;
-                }
-            }
-        }
-        Ok(())
-    }
+    Bitmap(&'a [u64]),
+    List(&'a [u16]),
 }
 
 pub(super) fn is_bitmap(population: usize, rows: usize) -> bool {
     population * BITMAP_SHARE >= rows
 }
 
-pub(super) fn bitmap_bytes(rows: usize) -> usize {
-    8 * rows.div_ceil(64)
-}
-
-/// Appends ascending rows in the form that their number calls for.
-pub(super) fn pack(members: &[u32], rows: usize, bytes: &mut Vec<u8>) {
-    if is_bitmap(members.len(), rows) {
-        let start = bytes.len();
-        bytes.resize(start + bitmap_bytes(rows), 0);
-        members.iter().for_each(|&row| bytes[start + row as usize / 8] |= 1 << (row % 8));
-    } else {
-        let mut next = 0;
-        for &row in members {
-            put(bytes, (row - next).into());
-            next = row + 1;
+impl Page {
+    /// Reads a page.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+        let (mut reader, mut page) = (Reader(bytes), Self::default());
+        if reader.number::<u8>()? != 0 {
+            page.words = reader.words(reader.0.len().div_ceil(8))?;
         }
+        page.rows.reserve_exact(reader.0.len());
+        let mut row = 0u16;
+        while !reader.0.is_empty() {
+            row = row.wrapping_add(reader.number()?);
+            page.rows.push(row);
+        }
+        Ok(page)
+    }
+
+    /// The bytes of memory that it holds.
+    pub fn heap_size(&self) -> usize {
+        self.rows.capacity() * size_of::<u16>() + size_of_val(&*self.words)
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let mut bytes = vec![u8::from(!self.words.is_empty())];
+        bytes.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
+        let mut previous = 0;
+        for &row in &self.rows {
+            put(&mut bytes, row.wrapping_sub(previous).into());
+            previous = row;
+        }
+        bytes
+    }
+
+    /// Appends a rung of a segment of `rows` graphs. Its members ascend.
+    pub(super) fn push(&mut self, members: impl ExactSizeIterator<Item = u16>, rows: usize) {
+        if !is_bitmap(members.len(), rows) {
+            return self.rows.extend(members);
+        }
+        let start = self.words.len();
+        self.words.resize(start + rows.div_ceil(64), 0);
+        let words = &mut self.words[start..];
+        members.for_each(|row| words[usize::from(row / 64)] |= 1 << (row % 64));
+    }
+
+    /// The members of a rung of this page. Those of a damaged list may be out of order or of range.
+    pub(super) fn members(&self, rung: &Rung, rows: usize) -> Result<Members<'_>, Error> {
+        let (start, population) = (usize::from(rung.offset), rung.population as usize);
+        let members = match is_bitmap(population, rows) {
+            true => self.words.get(start..start + rows.div_ceil(64)).map(Members::Bitmap),
+            false => self.rows.get(start..start + population).map(Members::List),
+        };
+        members.ok_or(Error::Damaged("a page is too short"))
     }
 }
 
@@ -108,17 +103,18 @@ pub(super) struct Shelves {
 
 impl Shelves {
     pub fn new(rows: usize) -> Self {
-        Self { rows, pages: 0, open: [(0, PAGE_BYTES); 2] }
+        Self { rows, pages: 0, open: PAGE_ITEMS.map(|full| (0, full)) }
     }
 
-    pub fn place(&mut self, grade: u8, population: u32, bytes: u16) -> Rung {
-        let (page, length) = &mut self.open[usize::from(is_bitmap(population as usize, self.rows))];
-        if *length >= PAGE_BYTES {
+    pub fn place(&mut self, grade: u8, population: u32) -> Rung {
+        let bitmap = is_bitmap(population as usize, self.rows);
+        let (page, length) = &mut self.open[usize::from(bitmap)];
+        if *length >= PAGE_ITEMS[usize::from(bitmap)] {
             self.pages += 1;
             (*page, *length) = (self.pages, 0);
         }
         let offset = *length as u16;
-        *length += usize::from(bytes);
-        Rung { grade, population, page: *page, offset, bytes }
+        *length += if bitmap { self.rows.div_ceil(64) } else { population as usize };
+        Rung { grade, population, page: *page, offset }
     }
 }

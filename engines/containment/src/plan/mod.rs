@@ -1,25 +1,24 @@
 //! A pattern, compiled against an alphabet.
 //!
 //! Nodes are renumbered in the order in which the quick tiers place them, so "earlier" means "placed
-//! before". All the edges and walks between one pair of nodes form a *link*, which is checked as a whole.
+//! before".
 
 pub(crate) mod leaves;
+mod links;
 mod order;
 pub(crate) mod steps;
 pub(crate) mod symmetry;
 
 use std::ops::Range;
 
-use hassedb_graph::{GraphView, Pattern, PatternEdge};
+use hassedb_graph::{GraphView, Pattern, PatternNode};
 
+use self::links::links_of;
+pub(crate) use self::links::{Heading, Link, Strand, Tie};
+pub use self::links::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
 use crate::alphabet::Accepts;
 use crate::signature::Layout;
-use crate::{Alphabet, Error, Semantics};
-
-/// The greatest length that a walk may be required to reach.
-pub const MAX_WALK_LENGTH: u32 = 1_000;
-/// The most edges that a pattern may have between two nodes.
-pub const MAX_PARALLEL_EDGES: usize = 1_000;
+use crate::{Alphabet, Error, Host, Semantics};
 
 #[derive(Debug)]
 pub(crate) struct Plan {
@@ -44,7 +43,7 @@ pub(crate) struct Plan {
     pub components: usize,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Node {
     /// The position in the pattern.
     pub origin: usize,
@@ -56,99 +55,95 @@ pub(crate) struct Node {
     pub degree: usize,
     /// The link from the node to itself.
     pub own_link: Option<usize>,
+    /// Whether, in a simple host, its label and its edges to earlier nodes are all that it asks.
+    pub is_plain: bool,
     ties: Range<usize>,
     earlier_ties: usize,
 }
 
-/// A link as one of its two different ends sees it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tie {
-    pub other: usize,
-    pub link: usize,
-    /// Whether the link has an edge, so that the images are neighbours.
-    pub adjacent: bool,
-    /// Whether, in a simple host, being neighbours is all that the link asks.
-    pub plain: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct Link {
-    /// The earlier end, then the later.
-    pub ends: [usize; 2],
-    pub edges: Range<usize>,
-    pub walks: Range<usize>,
-}
-
-/// An edge or walk of the pattern. Its fields are in the order by which strands sort.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Strand {
-    pub ends: [usize; 2],
-    /// The least and greatest length of a walk.
-    pub lengths: Option<(u32, u32)>,
-    pub accepts: Accepts,
-    pub heading: Heading,
-    pub conditioned: bool,
-    /// The position in the pattern.
-    pub origin: usize,
-}
-
-/// Which way a strand runs, seen from the earlier end of its link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Heading {
-    Forward,
-    Backward,
-    Either,
-}
-
-impl Heading {
-    pub fn reversed(self) -> Self {
-        match self {
-            Self::Forward => Self::Backward,
-            Self::Backward => Self::Forward,
-            Self::Either => Self::Either,
-        }
-    }
-}
-
 impl Plan {
     pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
-        let accepts: Vec<_> = pattern.nodes.iter().map(|node| alphabet.nodes.resolve(&node.label)).collect();
-        let shares: Vec<_> = accepts.iter().map(|test| alphabet.nodes.share(test)).collect();
-        let order = order::of(pattern, &shares);
-        let node = |&origin: &usize| Node {
+        let node = |(origin, node): (usize, &PatternNode)| Node {
             origin,
-            accepts: accepts[origin].clone(),
-            conditioned: pattern.nodes[origin].conditioned,
-            anchored: pattern.nodes[origin].anchored,
+            accepts: alphabet.nodes.resolve(&node.label),
+            conditioned: node.conditioned,
+            anchored: node.anchored,
             signature: 0,
+            degree: 0,
+            own_link: None,
+            is_plain: false,
+            ties: 0..0,
+            earlier_ties: 0,
+        };
+        let nodes: Vec<_> = pattern.nodes.iter().enumerate().map(node).collect();
+        let strand = |(origin, edge)| Strand::new(origin, edge, alphabet);
+        let strands: Vec<_> = pattern.edges.iter().enumerate().map(strand).collect();
+        let labels: Vec<_> =
+            nodes.iter().map(|node| order::surprise(alphabet.nodes.share(&node.accepts))).collect();
+        let rarities = order::guess_rarities(&nodes, &strands, &labels);
+        let mut plan = Self::arrange(&nodes, strands, &rarities, semantics, pattern.conditioned)?;
+        plan.sign_nodes(alphabet);
+        Ok(plan)
+    }
+
+    /// The same pattern, ordered by how many nodes of a typical host have each node's label and signature.
+    /// Label counts alone cannot tell a common arrangement of common labels from a rare one.
+    pub fn informed_by(&self, host: Host<'_>) -> Result<Self, Error> {
+        const SAMPLE: usize = 512;
+
+        let (signatures, count) = (host.signatures(), host.view().node_count());
+        let rarity = |node: &Node| {
+            let fits = |image: usize| node.signature & !signatures[image] == 0;
+            let pool = node.accepts.one().map(|label| host.labelled(label));
+            let length = pool.map_or(count, <[_]>::len);
+            let stride = length.div_ceil(SAMPLE).max(1);
+            let sample = (0..length).step_by(stride).map(|at| pool.map_or(at, |pool| pool[at].index()));
+            let images = stride * sample.filter(|&image| fits(image)).count();
+            order::surprise((images + 1) as f32 / (count + 1) as f32) + node.degree as u32
+        };
+        let rarities: Vec<_> = self.nodes.iter().map(rarity).collect();
+        Self::arrange(&self.nodes, self.strands.clone(), &rarities, self.semantics, self.conditioned)
+    }
+
+    /// Puts nodes in order, and the strands between them into links.
+    fn arrange(
+        nodes: &[Node],
+        mut strands: Vec<Strand>,
+        rarities: &[u32],
+        semantics: Semantics,
+        conditioned: bool,
+    ) -> Result<Self, Error> {
+        let order = order::of(nodes, &strands, rarities);
+        strands.iter_mut().for_each(|strand| strand.renumber(&order.positions));
+        strands.sort_unstable_by_key(|strand| (strand.ends[0] as u128) << 64 | strand.ends[1] as u128);
+        strands.chunk_by_mut(|a, b| a.ends == b.ends).for_each(<[_]>::sort_unstable);
+        let edges = || strands.iter().filter(|strand| strand.lengths.is_none());
+        let untied = |&node: &usize| Node {
             degree: 0,
             own_link: None,
             ties: 0..0,
             earlier_ties: 0,
+            ..nodes[node].clone()
         };
-        let strand = |(origin, edge)| Strand::new(origin, edge, &order.positions, alphabet);
-        let mut strands: Vec<_> = pattern.edges.iter().enumerate().map(strand).collect();
-        strands.sort_unstable();
-        let edges = || strands.iter().filter(|strand| strand.lengths.is_none());
 
         let mut plan = Self {
-            nodes: order.nodes.iter().map(node).collect(),
+            nodes: order.nodes.iter().map(untied).collect(),
             links: links_of(&strands)?,
             ties: Vec::new(),
             core: order.core,
             semantics,
-            conditioned: pattern.conditioned,
-            asks_searcher: pattern.conditioned
-                || pattern.nodes.iter().any(|node| node.conditioned || node.anchored)
-                || pattern.edges.iter().any(|edge| edge.conditioned),
+            conditioned,
+            asks_searcher: conditioned
+                || nodes.iter().any(|node| node.conditioned || node.anchored)
+                || strands.iter().any(|strand| strand.conditioned),
             has_walks: edges().count() < strands.len(),
-            impossible: accepts.iter().chain(edges().map(|edge| &edge.accepts)).any(Accepts::is_empty),
+            impossible: nodes.iter().any(|node| node.accepts.is_empty())
+                || edges().any(|edge| edge.accepts.is_empty()),
             edge_count: edges().count(),
             components: order.components,
             strands,
         };
         plan.tie_nodes();
-        plan.sign_nodes(alphabet);
         Ok(plan)
     }
 
@@ -206,6 +201,12 @@ impl Plan {
                 node.earlier_ties += usize::from(other < end);
             }
         }
+        for position in 0..self.nodes.len() {
+            let node = &self.nodes[position];
+            self.nodes[position].is_plain = matches!(node.accepts, Accepts::One(_) | Accepts::All)
+                && !(node.conditioned || node.anchored || node.own_link.is_some())
+                && self.earlier_ties(position).iter().all(|tie| tie.plain);
+        }
     }
 
     fn sign_nodes(&mut self, alphabet: &Alphabet) {
@@ -223,44 +224,4 @@ impl Plan {
             self.nodes[node].signature |= far;
         }
     }
-}
-
-impl Strand {
-    fn new(origin: usize, edge: &PatternEdge, positions: &[usize], alphabet: &Alphabet) -> Self {
-        let (source, target) = (positions[edge.source], positions[edge.target]);
-        Self {
-            ends: [source.min(target), source.max(target)],
-            lengths: edge.walk.as_ref().map(|lengths| (*lengths.start(), *lengths.end())),
-            accepts: alphabet.edges.resolve(&edge.label),
-            heading: match edge.directed {
-                false => Heading::Either,
-                true if source <= target => Heading::Forward,
-                true => Heading::Backward,
-            },
-            conditioned: edge.conditioned,
-            origin,
-        }
-    }
-}
-
-fn links_of(strands: &[Strand]) -> Result<Vec<Link>, Error> {
-    if let Some((least, _)) = strands.iter().filter_map(|strand| strand.lengths).max()
-        && least > MAX_WALK_LENGTH
-    {
-        let limit = format!("a path's least length is {least}, but may be at most {MAX_WALK_LENGTH}");
-        return Err(Error::TooLarge(limit));
-    }
-    let mut links = Vec::with_capacity(strands.len());
-    let mut start = 0;
-    for bundle in strands.chunk_by(|a, b| a.ends == b.ends) {
-        let edges = bundle.partition_point(|strand| strand.lengths.is_none());
-        if edges > MAX_PARALLEL_EDGES {
-            let limit = format!("a pattern may have at most {MAX_PARALLEL_EDGES} edges between two nodes");
-            return Err(Error::TooLarge(limit));
-        }
-        let (middle, end) = (start + edges, start + bundle.len());
-        links.push(Link { ends: bundle[0].ends, edges: start..middle, walks: middle..end });
-        start = end;
-    }
-    Ok(links)
 }

@@ -7,12 +7,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use hassedb_graph::Pattern;
+use super::{Node, Strand};
 
 const UNPLACED: usize = usize::MAX;
 
 pub(super) struct Order {
-    /// Pattern nodes, in order.
+    /// The given nodes, in order.
     pub nodes: Vec<usize>,
     /// The inverse of `nodes`.
     pub positions: Vec<usize>,
@@ -21,47 +21,62 @@ pub(super) struct Order {
     pub components: usize,
 }
 
-/// `shares` gives, for each node, the share of host nodes whose label it accepts.
-pub(super) fn of(pattern: &Pattern, shares: &[f32]) -> Order {
-    let incidence = Incidence::new(pattern);
-    let count = pattern.nodes.len();
-    let leaf: Vec<_> = (0..count).map(|node| incidence.is_leaf(pattern, node)).collect();
-    let rarity: Vec<_> = (0..count).map(|node| incidence.rarity(pattern, shares, node)).collect();
-    let (sizes, components) = incidence.component_sizes();
-    let mut roots: Vec<_> = (0..count).filter(|&node| !leaf[node]).collect();
-    let anchored = |node: usize| pattern.nodes[node].anchored;
-    roots.sort_unstable_by_key(|&node| (Reverse((anchored(node), sizes[node], rarity[node])), node));
+/// About sixteen times the binary logarithm of one over `share`.
+pub(super) fn surprise(share: f32) -> u32 {
+    // The bits of a positive float are close to linear in its logarithm.
+    1f32.to_bits().saturating_sub(share.to_bits()) >> 19
+}
 
-    let mut order = Order {
-        nodes: Vec::with_capacity(count),
-        positions: vec![UNPLACED; count],
-        core: roots.len(),
-        components,
-    };
+/// Guesses how surprising an image of each node is, from how surprising each label is.
+pub(super) fn guess_rarities(nodes: &[Node], strands: &[Strand], labels: &[u32]) -> Vec<u32> {
+    let one_bit = surprise(0.5);
+    let own = |(node, label): (&Node, &u32)| label + 2 * one_bit * u32::from(node.conditioned);
+    let mut rarities: Vec<_> = nodes.iter().zip(labels).map(own).collect();
+    for &Strand { ends: [a, b], .. } in strands.iter().filter(|strand| strand.lengths.is_none()) {
+        for (end, other) in [(a, b), (b, a)] {
+            rarities[end] = rarities[end].saturating_add(labels[other].saturating_sub(one_bit) + one_bit / 2);
+        }
+    }
+    rarities
+}
+
+pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32]) -> Order {
+    let (incidence, count) = (Incidence::new(nodes.len(), strands), nodes.len());
+    let leaf: Vec<_> = (0..count).map(|node| incidence.is_leaf(nodes, strands, node)).collect();
+    let (sizes, components) = incidence.component_sizes();
+    let anchored = |node: usize| nodes[node].anchored;
+    let merit = |&node: &usize| Reverse((anchored(node), sizes[node], rarities[node], node));
+    let mut roots: Vec<_> = (0..count).filter(|&node| !leaf[node]).collect();
+    roots.sort_unstable_by_key(merit);
+
+    let positions = vec![UNPLACED; count];
+    let mut order = Order { nodes: Vec::with_capacity(count), positions, core: roots.len(), components };
     let mut placed_neighbors = vec![0u32; count];
-    let mut frontier = BinaryHeap::with_capacity(count);
+    let mut frontier = BinaryHeap::with_capacity(strands.len());
     let mut roots = roots.into_iter().peekable();
-    while let Some(node) = (roots.next_if(|&root| anchored(root)))
-        .or_else(|| frontier.pop().map(|(_, _, node)| node))
-        .or_else(|| roots.next())
+    while order.nodes.len() < order.core
+        && let Some(node) = (roots.next_if(|&root| anchored(root)))
+            .or_else(|| frontier.pop().map(|priority: u128| priority as usize))
+            .or_else(|| roots.next())
     {
         if order.positions[node] != UNPLACED {
             continue;
         }
         order.place(node);
-        for &(other, edge) in incidence.of(node) {
+        for &(other, strand) in incidence.of(node) {
             if !leaf[other] && order.positions[other] == UNPLACED {
-                placed_neighbors[other] += u32::from(pattern.edges[edge].walk.is_none());
-                frontier.push((placed_neighbors[other], rarity[other], other));
+                placed_neighbors[other] += u32::from(strands[strand].lengths.is_none());
+                frontier.push(
+                    u128::from(placed_neighbors[other]) << 96
+                        | u128::from(rarities[other]) << 64
+                        | other as u128,
+                );
             }
         }
     }
 
     let mut leaves: Vec<_> = (0..count).filter(|&node| leaf[node]).collect();
-    leaves.sort_unstable_by_key(|&node| {
-        let parent = incidence.of(node).first().map(|&(parent, _)| order.positions[parent]);
-        (parent.is_none(), shares[node].to_bits(), parent, node)
-    });
+    leaves.sort_unstable_by_key(|&node| (incidence.of(node).is_empty(), Reverse(rarities[node]), node));
     leaves.into_iter().for_each(|node| order.place(node));
     order
 }
@@ -73,23 +88,20 @@ impl Order {
     }
 }
 
-/// For each node, the other end and the position of each edge and walk at it.
+/// For each node, the other end and the position of each strand at it.
 struct Incidence {
     starts: Vec<usize>,
     entries: Vec<(usize, usize)>,
 }
 
 impl Incidence {
-    fn new(pattern: &Pattern) -> Self {
-        let mut starts = vec![0; pattern.nodes.len() + 1];
-        for edge in &pattern.edges {
-            starts[edge.source] += 1;
-            starts[edge.target] += 1;
-        }
+    fn new(nodes: usize, strands: &[Strand]) -> Self {
+        let mut starts = vec![0; nodes + 1];
+        strands.iter().flat_map(|strand| strand.ends).for_each(|end| starts[end] += 1);
         (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
-        let mut entries = vec![(0, 0); 2 * pattern.edges.len()];
-        for (position, edge) in pattern.edges.iter().enumerate() {
-            for (end, other) in [(edge.source, edge.target), (edge.target, edge.source)] {
+        let mut entries = vec![(0, 0); 2 * strands.len()];
+        for (position, &Strand { ends: [a, b], .. }) in strands.iter().enumerate() {
+            for (end, other) in [(a, b), (b, a)] {
                 starts[end] -= 1;
                 entries[starts[end]] = (other, position);
             }
@@ -101,28 +113,15 @@ impl Incidence {
         &self.entries[self.starts[node]..self.starts[node + 1]]
     }
 
-    fn is_leaf(&self, pattern: &Pattern, node: usize) -> bool {
+    fn is_leaf(&self, nodes: &[Node], strands: &[Strand], node: usize) -> bool {
         let hangs = match *self.of(node) {
             [] => true,
             [(parent, edge)] => {
-                let edge = &pattern.edges[edge];
-                self.of(parent).len() > 1 && edge.walk.is_none() && !edge.conditioned
+                self.of(parent).len() > 1 && strands[edge].lengths.is_none() && !strands[edge].conditioned
             }
             _ => false,
         };
-        hangs && !pattern.nodes[node].conditioned && !pattern.nodes[node].anchored
-    }
-
-    /// Grows as fewer host nodes are likely to have the node's label and neighbours.
-    fn rarity(&self, pattern: &Pattern, shares: &[f32], node: usize) -> u32 {
-        // The bits of a positive float are close to linear in its logarithm.
-        let surprise = |share: f32| (1f32.to_bits().saturating_sub(share.to_bits())) >> 19;
-        let one_bit = surprise(0.5);
-        let neighbors = self.of(node).iter().filter(|&&(_, edge)| pattern.edges[edge].walk.is_none());
-        let around =
-            neighbors.map(|&(other, _)| surprise(shares[other]).saturating_sub(one_bit) + one_bit / 2);
-        let own = surprise(shares[node]) + 2 * one_bit * u32::from(pattern.nodes[node].conditioned);
-        around.fold(own, u32::saturating_add)
+        hangs && !nodes[node].conditioned && !nodes[node].anchored
     }
 
     /// The size of each node's component, and the number of components.

@@ -2,8 +2,7 @@
 
 use super::Plan;
 use crate::Alphabet;
-use crate::alphabet::Accepts;
-use crate::host::masks::{DISTINCT_LABELS, LABEL_PLANES, MAX_NODES, label_planes};
+use crate::host::masks::{DISTINCT_LABELS, LABEL_PLANES, label_planes};
 
 /// How to find the images of one node.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,9 +15,9 @@ pub(crate) struct Step {
     pub irregular: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Steps {
-    /// By node; empty if the pattern is too large for any host that has masks.
+    /// By node.
     pub steps: Vec<Step>,
     /// The planes that did not fit their step, each after its node.
     pub further_planes: Vec<(u8, u8)>,
@@ -27,9 +26,10 @@ pub(crate) struct Steps {
 }
 
 impl Steps {
-    pub fn new(plan: &Plan, alphabet: &Alphabet) -> Self {
-        if plan.nodes.len() > MAX_NODES {
-            return Self::default();
+    /// `None` if the pattern is too large.
+    pub fn new(plan: &Plan, alphabet: &Alphabet) -> Option<Self> {
+        if plan.nodes.len() > usize::from(u8::MAX) {
+            return None;
         }
         let mut further_planes = Vec::new();
         let mut steps = Vec::with_capacity(plan.nodes.len());
@@ -55,9 +55,8 @@ impl Steps {
             let told_apart = |rank| {
                 label_planes(rank).is_power_of_two() || alphabet.nodes.ranking.len() <= DISTINCT_LABELS
             };
-            suffice &= node.accepts == Accepts::All || rank.is_some_and(told_apart);
-            suffice &= node.own_link.is_none() && plan.earlier_ties(position).iter().all(|tie| tie.plain);
+            suffice &= node.is_plain && rank.is_none_or(told_apart);
         }
-        Self { steps, further_planes, suffice }
+        Some(Self { steps, further_planes, suffice })
     }
 }

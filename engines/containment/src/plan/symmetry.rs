@@ -45,6 +45,12 @@ impl Symmetry {
     }
 
     fn break_core(&mut self, plan: &Plan, monitor: &Monitor) -> Result<(), Error> {
+        let mut kinds: Vec<_> =
+            plan.nodes[..plan.core].iter().map(|node| (node.signature, &node.accepts)).collect();
+        kinds.sort_unstable();
+        if kinds.windows(2).all(|pair| pair[0] != pair[1]) {
+            return Ok(());
+        }
         let mut graph = colour(plan);
         loop {
             let mut orbits = Labelling::of(&graph, monitor)?.orbits;

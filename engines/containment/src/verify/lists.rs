@@ -74,7 +74,7 @@ impl<'a> Lists<'_, 'a, '_> {
     }
 
     /// The narrowest source of images for `node`. All of them are next to its earlier neighbours' images.
-    #[inline]
+    #[inline(always)]
     fn pool(&mut self, node: usize) -> Flow<Pool<'a>> {
         let run = &mut *self.run;
         let least = run.floor(node).map_or(NodeId(0), |floor| NodeId(run.work.images[floor].0 + 1));
@@ -99,6 +99,7 @@ impl<'a> Lists<'_, 'a, '_> {
         Ok(Pool { source: Source::Buffered, rest: 0..self.buffers[node].len() })
     }
 
+    #[inline(never)]
     fn fill_buffer(&mut self, node: usize, least: NodeId) -> Flow {
         let (run, buffer) = (&mut *self.run, &mut self.buffers[node]);
         let (plan, skeleton) = (run.plan, run.skeleton);
@@ -107,7 +108,7 @@ impl<'a> Lists<'_, 'a, '_> {
         let narrowest =
             adjacent.clone().min_by_key(|&other| skeleton.neighbors(run.work.images[other]).len());
         let anchor = run.anchor(node);
-        let (signatures, wanted) = (self.signatures, plan.nodes[node].signature);
+        let sketch = run.sketch(node, self.signatures);
         let start = match narrowest {
             _ if anchor.is_some() => anchor.as_slice(),
             Some(other) => skeleton.neighbors(run.work.images[other]),
@@ -115,7 +116,7 @@ impl<'a> Lists<'_, 'a, '_> {
         };
         let start = &start[start.partition_point(|&image| image < least)..];
         buffer.clear();
-        buffer.extend(start.iter().filter(|image| wanted & !signatures[image.index()] == 0));
+        sketch.select(start, buffer);
 
         let mut steps = start.len();
         for other in adjacent.filter(|&other| anchor.is_some() || Some(other) != narrowest) {
@@ -127,11 +128,11 @@ impl<'a> Lists<'_, 'a, '_> {
 
     #[inline]
     fn next_image(&mut self, node: usize, pool: &mut Pool<'a>) -> Flow<Option<NodeId>> {
-        let (signatures, wanted) = (self.signatures, self.run.plan.nodes[node].signature);
+        let (sketch, holders) = (self.run.sketch(node, self.signatures), &*self.holders);
+        let wanted = &self.run.plan.nodes[node];
+        let is_plain = self.run.simple && wanted.is_plain && !self.run.plan.semantics.induced;
         loop {
-            let fits = |image: &NodeId| {
-                wanted & !signatures[image.index()] == 0 && self.holders[image.index()] == FREE
-            };
+            let fits = |image: &NodeId| sketch.fits(*image) && holders[image.index()] == FREE;
             let start = pool.rest.start;
             let image = match pool.source {
                 Source::Listed(list) => pool.rest.by_ref().map(|at| list[at]).find(fits),
@@ -140,6 +141,9 @@ impl<'a> Lists<'_, 'a, '_> {
             };
             self.run.spend(1 + pool.rest.start - start)?;
             let Some(image) = image else { return Ok(None) };
+            if is_plain {
+                return Ok(Some(image));
+            }
             let occupant =
                 |image: NodeId| Some(self.holders[image.index()] as usize).filter(|&holder| holder < node);
             if self.run.admits(node, image)?

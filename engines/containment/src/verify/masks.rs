@@ -1,4 +1,4 @@
-//! The quick tier for small hosts: backtracking on sets of nodes that fit in one, two or four words.
+//! The quick tier for small hosts: backtracking on sets of nodes that fit in a few words.
 //!
 //! The images left to a node are its planes, met with the neighbours of its earlier neighbours' images,
 //! less the nodes in use. Whatever masks cannot tell is left to a [`Judge`].
@@ -6,7 +6,7 @@
 use hassedb_graph::NodeId;
 
 use super::{Flow, Halt, Run};
-use crate::host::masks::{MAX_NODES, PLANES, Record, width};
+use crate::host::masks::{PLANES, Record};
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
 
@@ -37,7 +37,7 @@ impl Judge for Run<'_, '_> {
 }
 
 /// The judge of a search for which masks suffice: it only counts down the placements.
-struct Countdown(u32);
+struct Countdown(usize);
 
 impl Judge for Countdown {
     #[inline(always)]
@@ -63,12 +63,16 @@ pub(crate) fn search(run: &mut Run<'_, '_>, steps: &Steps, record: Record<'_>) -
 /// Whether there is an embedding, where masks suffice; `None` if a short search does not tell.
 #[inline]
 pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mut Stacks) -> Option<bool> {
-    const PLACEMENTS: u32 = 1 << 12;
-
     if plan.nodes.len() > record.nodes {
         return Some(false);
     }
-    match stacks.search(plan, steps, plan.nodes.len(), record, &mut Countdown(PLACEMENTS)) {
+    match stacks.search(
+        plan,
+        steps,
+        plan.nodes.len(),
+        record,
+        &mut Countdown(256 + 16 * record.nodes * record.width),
+    ) {
         Ok(()) => Some(false),
         Err(Halt::Satisfied) => Some(true),
         Err(_) => None,
@@ -77,7 +81,7 @@ pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mu
 
 /// A stack for each width.
 #[derive(Default)]
-pub(crate) struct Stacks(Vec<Level<1>>, Vec<Level<2>>, Vec<Level<4>>);
+pub(crate) struct Stacks(Vec<Level<1>>, Vec<Level<2>>, Vec<Level<4>>, Vec<Level<8>>, Vec<Level<16>>);
 
 /// The state of one pattern node.
 #[derive(Clone, Copy)]
@@ -101,15 +105,17 @@ impl Stacks {
         record: Record<'_>,
         judge: &mut impl Judge,
     ) -> Flow {
-        match width(record.nodes) {
+        match record.width {
             1 => backtrack(plan, steps, depth, record, &mut self.0, judge),
             2 => backtrack(plan, steps, depth, record, &mut self.1, judge),
-            _ => backtrack(plan, steps, depth, record, &mut self.2, judge),
+            4 => backtrack(plan, steps, depth, record, &mut self.2, judge),
+            8 => backtrack(plan, steps, depth, record, &mut self.3, judge),
+            _ => backtrack(plan, steps, depth, record, &mut self.4, judge),
         }
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn backtrack<const W: usize>(
     plan: &Plan,
     steps: &Steps,
@@ -121,13 +127,13 @@ fn backtrack<const W: usize>(
     if depth == 0 {
         return judge.complete();
     }
-    if stack.len() < MAX_NODES {
+    if stack.len() < steps.steps.len() {
         stack.resize(
-            MAX_NODES,
+            steps.steps.len(),
             Level { domain: Set::ALL, untried: Set::ALL, free: Set::ALL, around: Set::ALL },
         );
     }
-    let levels = &mut stack[..MAX_NODES];
+    let levels = &mut stack[..steps.steps.len()];
     let (planes, rows) = record.words.as_chunks::<W>().0.split_at(PLANES);
     if !find_domains(steps, planes, levels) {
         return Ok(());
@@ -152,7 +158,7 @@ fn backtrack<const W: usize>(
         }
         let level = &mut levels[node];
         (level.untried, level.free, level.around) = (untried, free, Set(rows[image]));
-        free = free.without(Set::of(image));
+        free.remove(image);
         node += 1;
 
         let step = steps.steps[node];
@@ -207,8 +213,8 @@ impl<const W: usize> Set<W> {
     const ALL: Self = Self([u64::MAX; W]);
 
     #[inline(always)]
-    fn of(member: usize) -> Self {
-        Self(std::array::from_fn(|word| u64::from(W == 1 || word == member / 64) << (member % 64)))
+    fn remove(&mut self, member: usize) {
+        self.0[member / 64 % W] &= !(1 << (member % 64));
     }
 
     #[inline(always)]
@@ -229,12 +235,15 @@ impl<const W: usize> Set<W> {
     /// Removes and returns the least member, which must exist.
     #[inline(always)]
     fn pop(&mut self) -> usize {
-        let below = |least, word: usize| match self.0[word] {
-            0 => least,
-            bits => 64 * word + bits.trailing_zeros() as usize,
+        let word = if W == 1 {
+            0
+        } else {
+            (0..W).fold(0u32, |set, word| set | u32::from(self.0[word] != 0) << word).trailing_zeros()
+                as usize
+                % W
         };
-        let least = (0..W).rev().fold(0, below);
-        *self = self.without(Self::of(least));
-        least
+        let bits = self.0[word];
+        self.0[word] = bits & (bits - 1);
+        64 * word + bits.trailing_zeros() as usize
     }
 }

@@ -13,6 +13,7 @@ mod leaves;
 mod links;
 pub(crate) mod lists;
 pub(crate) mod masks;
+mod sketch;
 pub(crate) mod strong;
 mod walks;
 

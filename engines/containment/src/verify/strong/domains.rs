@@ -7,14 +7,17 @@ use std::ops::Range;
 
 use hassedb_graph::NodeId;
 
+use super::Blame;
 use crate::verify::FREE;
 
 pub(super) struct Domains<'h> {
-    ranges: Vec<Option<Range<usize>>>,
+    domains: Vec<Option<Domain>>,
     /// The images of all domains, each in order.
     pub arena: Vec<NodeId>,
+    /// The reasons of all domains.
+    reasons: Vec<u32>,
     /// Each change: the node, and its domain before.
-    trail: Vec<(usize, Option<Range<usize>>)>,
+    trail: Vec<(usize, Option<Domain>)>,
     /// By node, its depth in the search if it is placed.
     depths: Vec<Option<u32>>,
     /// By node, its image if placed, or else its partner in the matching.
@@ -29,17 +32,26 @@ pub(super) struct Domains<'h> {
     reached_from: Vec<Option<usize>>,
 }
 
+#[derive(Clone)]
+struct Domain {
+    images: Range<usize>,
+    /// The depths of the placements that rule out every other image.
+    reasons: Range<usize>,
+}
+
 /// A point to which changes can be undone.
 #[derive(Clone, Copy)]
 pub(super) struct Mark {
     trail: usize,
     arena: usize,
+    reasons: usize,
 }
 
 impl<'h> Domains<'h> {
     pub fn new(nodes: usize, holders: &'h mut [u32]) -> Self {
         Self {
-            ranges: vec![None; nodes],
+            domains: vec![None; nodes],
+            reasons: Vec::new(),
             arena: Vec::new(),
             trail: Vec::new(),
             depths: vec![None; nodes],
@@ -53,7 +65,12 @@ impl<'h> Domains<'h> {
 
     /// Where a node's domain lies in the arena.
     pub fn range(&self, node: usize) -> Option<Range<usize>> {
-        self.ranges[node].clone()
+        self.domains[node].as_ref().map(|domain| domain.images.clone())
+    }
+
+    /// The depths of the placements that narrowed a node's domain.
+    pub fn reasons(&self, node: usize) -> impl Iterator<Item = u32> {
+        self.domains[node].iter().flat_map(|domain| &self.reasons[domain.reasons.clone()]).copied()
     }
 
     pub fn images(&self, node: usize) -> &[NodeId] {
@@ -75,9 +92,21 @@ impl<'h> Domains<'h> {
         self.trail.iter().rev().map(|change| change.0)
     }
 
-    /// Makes the arena from `start` on the domain of `node`.
-    pub fn set(&mut self, node: usize, start: usize) {
-        let before = self.ranges[node].replace(start..self.arena.len());
+    /// The node of the change at a position of the trail.
+    pub fn change(&self, position: usize) -> Option<usize> {
+        self.trail.get(position).map(|change| change.0)
+    }
+
+    pub fn changes(&self) -> usize {
+        self.trail.len()
+    }
+
+    /// Makes the arena from `start` on the domain of `node`, for the given reasons and those it had.
+    pub fn set(&mut self, node: usize, start: usize, because: &mut Blame) {
+        because.extend(self.reasons(node));
+        let reasons = self.reasons.len()..self.reasons.len() + because.0.len();
+        self.reasons.append(&mut because.0);
+        let before = self.domains[node].replace(Domain { images: start..self.arena.len(), reasons });
         self.trail.push((node, before));
         if self.partners[node].is_none_or(|partner| self.images(node).binary_search(&partner).is_err()) {
             self.release(node);
@@ -101,7 +130,7 @@ impl<'h> Domains<'h> {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { trail: self.trail.len(), arena: self.arena.len() }
+        Mark { trail: self.trail.len(), arena: self.arena.len(), reasons: self.reasons.len() }
     }
 
     pub fn undo(&mut self, mark: Mark) {
@@ -111,9 +140,10 @@ impl<'h> Domains<'h> {
             if before.is_none() {
                 self.release(node);
             }
-            self.ranges[node] = before;
+            self.domains[node] = before;
         }
         self.arena.truncate(mark.arena);
+        self.reasons.truncate(mark.reasons);
     }
 
     fn release(&mut self, node: usize) {
@@ -125,7 +155,7 @@ impl<'h> Domains<'h> {
     /// Completes the matching. If that fails, the nodes in `reached` have too few free images among them.
     pub fn rematch(&mut self) -> bool {
         while let Some(&node) = self.wanting.last() {
-            if self.ranges[node].is_some() && self.partners[node].is_none() && !self.augment(node) {
+            if self.domains[node].is_some() && self.partners[node].is_none() && !self.augment(node) {
                 return false;
             }
             self.wanting.pop();

@@ -7,6 +7,7 @@
 
 mod domains;
 mod placement;
+mod propagation;
 mod space;
 
 use std::ops::Range;
@@ -38,6 +39,8 @@ struct Strong<'r, 'a, 'v> {
     mirrors_count: bool,
     failures: usize,
     buffer: Vec<NodeId>,
+    /// The reasons for the change at hand; empty between changes.
+    because: Blame,
 }
 
 /// The choice of one node's image.
@@ -120,6 +123,7 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             ceilings,
             failures: 0,
             buffer: Vec::new(),
+            because: Blame::default(),
             run,
         }
     }
@@ -136,12 +140,12 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
 
     /// Tries everything, or returns false after `patience` failures, with nothing placed.
     fn explore(&mut self, patience: usize) -> Flow<bool> {
-        self.failures = 0;
+        let limit = self.failures.saturating_add(patience);
         let mut frame = self.open_frame(0)?;
         loop {
             self.domains.lift(frame.node);
             self.domains.undo(frame.marks[1]);
-            if self.failures > patience {
+            if self.failures > limit {
                 self.unwind(frame, 0);
                 return Ok(false);
             }
@@ -230,7 +234,7 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
     fn jump_back(&mut self, mut frame: Frame) -> Option<Frame> {
         let (depth, fruitful) = (self.frames.len(), frame.fruitful);
         let mut blame = std::mem::take(&mut frame.blame);
-        self.blame_ties(frame.node, &mut blame);
+        blame.extend(self.domains.reasons(frame.node));
         blame.0.retain(|&blamed| (blamed as usize) < depth);
         let target = if fruitful { depth.checked_sub(1)? } else { blame.0.pop()? as usize };
         self.unwind(frame, target + 1);

@@ -16,6 +16,7 @@ impl Strong<'_, '_, '_> {
         }
         self.domains.place(node, image, self.frames.len());
         self.run.work.images[node] = image;
+        let first_change = self.domains.changes();
         for tie in self.run.plan.ties(node) {
             if self.domains.depth(tie.other).is_some() {
                 continue;
@@ -25,6 +26,7 @@ impl Strong<'_, '_, '_> {
                 break;
             }
         }
+        self.propagate(first_change)?;
         if self.domains.rematch() {
             return Ok(true);
         }
@@ -34,17 +36,12 @@ impl Strong<'_, '_, '_> {
             let starved = self.domains.reached[position];
             self.run.spend(1 + self.domains.images(starved).len())?;
             self.weights[starved] += 1;
-            self.blame_ties(starved, blame);
+            blame.extend(self.domains.reasons(starved));
             let occupants =
                 self.domains.images(starved).iter().filter_map(|&image| self.domains.occupant(image));
             blame.extend(occupants.filter_map(|occupant| self.domains.depth(occupant)));
         }
         Ok(false)
-    }
-
-    /// Blames the placements that narrowed the domain of `node`.
-    pub(super) fn blame_ties(&self, node: usize, blame: &mut Blame) {
-        blame.extend(self.run.plan.ties(node).iter().filter_map(|tie| self.domains.depth(tie.other)));
     }
 
     /// A placed node that keeps `node` from an image in its domain.
@@ -63,7 +60,7 @@ impl Strong<'_, '_, '_> {
     fn narrow(&mut self, node: usize, image: NodeId, tie: &Tie) -> Flow {
         let (run, other) = (&mut *self.run, tie.other);
         let link = &run.plan.links[tie.link];
-        let (signatures, wanted) = (run.host.signatures(), run.plan.nodes[other].signature);
+        let sketch = run.sketch(other, run.host.signatures());
         let within = match tie.adjacent {
             true => run.skeleton.neighbors(image),
             false => run.reach(link.walks.start, usize::from(link.ends[0] != node), image)?,
@@ -76,7 +73,7 @@ impl Strong<'_, '_, '_> {
                 intersect(&mut self.buffer, within);
             }
             Some(space) => self.buffer.extend(within.iter().filter(|&&far| space.allows(other, far))),
-            None => self.buffer.extend(within.iter().filter(|far| wanted & !signatures[far.index()] == 0)),
+            None => sketch.select(within, &mut self.buffer),
         }
         let steps = 1 + within.len();
         run.spend(steps)?;
@@ -88,7 +85,8 @@ impl Strong<'_, '_, '_> {
                 self.domains.arena.push(far);
             }
         }
-        self.domains.set(other, start);
+        self.because.extend(self.domains.depth(node));
+        self.domains.set(other, start, &mut self.because);
         Ok(())
     }
 
@@ -102,7 +100,7 @@ impl Strong<'_, '_, '_> {
             }
             None => self.run.collect_admitted(node, &mut self.domains.arena)?,
         }
-        self.domains.set(node, start);
+        self.domains.set(node, start, &mut self.because);
         Ok(())
     }
 

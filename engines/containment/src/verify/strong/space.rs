@@ -98,18 +98,19 @@ impl Space {
 impl Run<'_, '_> {
     /// Appends, in order, every host node that `node` may map to when nothing else is known.
     pub(super) fn collect_admitted(&mut self, node: usize, images: &mut Vec<NodeId>) -> Flow {
-        let (signatures, wanted) = (self.host.signatures(), &self.plan.nodes[node]);
-        let mut consider = |run: &mut Self, image: NodeId| {
-            run.spend(1)?;
-            if wanted.signature & !signatures[image.index()] == 0 && run.admits(node, image)? {
-                images.push(image);
-            }
-            Ok(())
-        };
-        match (self.anchor(node), wanted.accepts.one()) {
-            (Some(anchor), _) => consider(self, anchor),
-            (_, Some(label)) => self.host.labelled(label).iter().try_for_each(|&image| consider(self, image)),
-            _ => self.graph.nodes().try_for_each(|image| consider(self, image)),
+        let (sketch, start) = (self.sketch(node, self.host.signatures()), images.len());
+        match (self.anchor(node), self.plan.nodes[node].accepts.one()) {
+            (Some(anchor), _) => images.push(anchor),
+            (_, Some(label)) => sketch.select(self.host.labelled(label), images),
+            _ => images.extend(self.graph.nodes().filter(|&image| sketch.fits(image))),
         }
+        let mut kept = start;
+        for position in start..images.len() {
+            self.spend(1)?;
+            images[kept] = images[position];
+            kept += usize::from(self.admits(node, images[position])?);
+        }
+        images.truncate(kept);
+        Ok(())
     }
 }

@@ -1,0 +1,53 @@
+//! The first test of an image, by label and signature, made without a branch.
+
+use hassedb_graph::{LabelId, NodeId};
+
+use super::Run;
+
+/// Passes every image that one pattern node can have, and few others.
+#[derive(Clone, Copy)]
+pub(super) struct Sketch<'a> {
+    labels: &'a [LabelId],
+    signatures: &'a [u64],
+    label: u32,
+    /// All ones if the label counts, and otherwise zero.
+    label_mask: u32,
+    signature: u64,
+}
+
+impl<'a> Run<'a, '_> {
+    /// `signatures` are the host's.
+    #[inline]
+    pub(super) fn sketch(&self, node: usize, signatures: &'a [u64]) -> Sketch<'a> {
+        let wanted = &self.plan.nodes[node];
+        let (label, label_mask) = wanted.accepts.one().map_or((0, 0), |label| (label.0, u32::MAX));
+        Sketch {
+            labels: &self.labels[..signatures.len()],
+            signatures,
+            label,
+            label_mask,
+            signature: wanted.signature,
+        }
+    }
+}
+
+impl Sketch<'_> {
+    #[inline(always)]
+    pub fn fits(&self, image: NodeId) -> bool {
+        let wrong_label = (self.labels[image.index()].0 ^ self.label) & self.label_mask;
+        self.signature & !self.signatures[image.index()] | u64::from(wrong_label) == 0
+    }
+
+    /// Appends the images that fit.
+    #[inline]
+    pub fn select(&self, images: &[NodeId], chosen: &mut Vec<NodeId>) {
+        let start = chosen.len();
+        chosen.resize(start + images.len(), NodeId(0));
+        let (slots, mut kept) = (&mut chosen[start..], 0);
+        for &image in images {
+            slots[kept] = image;
+            kept += usize::from(self.fits(image));
+        }
+        chosen.truncate(start + kept);
+    }
+}
