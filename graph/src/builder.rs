@@ -191,26 +191,45 @@ impl GraphBuilder {
         }
     }
 
+    /// An item for each edge, grouped by source, and where each source's group ends.
+    fn by_source<T: Copy + Default>(&self, item: impl Fn(u32, &Edge) -> T) -> (Vec<T>, Vec<u32>) {
+        // Each source's slot holds its count, then its start, and ends up at its end.
+        let mut cursors = vec![0_u32; self.node_count()];
+        self.edges.iter().for_each(|edge| cursors[edge.source.index()] += 1);
+        let mut total = 0;
+        cursors.iter_mut().for_each(|cursor| (*cursor, total) = (total, total + *cursor));
+        let mut items = vec![T::default(); self.edges.len()];
+        for (listing, edge) in (0..).zip(&self.edges) {
+            let cursor = &mut cursors[edge.source.index()];
+            items[*cursor as usize] = item(listing, edge);
+            *cursor += 1;
+        }
+        (items, cursors)
+    }
+
+    /// The numbers of the edges in sorted order, repeats in the order of their addition.
+    fn sorted_listings(&self) -> Vec<u32> {
+        let (mut order, ends) = self.by_source(|listing, _| listing);
+        let (mut start, mut keyed) = (0, Vec::new());
+        for end in ends {
+            let row = &mut order[start..end as usize];
+            keyed.extend(row.iter().map(|&listing| (self.edges[listing as usize], listing)));
+            keyed.sort_unstable();
+            row.iter_mut().zip(keyed.drain(..)).for_each(|(slot, (_, listing))| *slot = listing);
+            start = end as usize;
+        }
+        order
+    }
+
     /// Sorts many unlabelled edges by dealing their targets out to their sources; false for other edges.
     fn sort_by_counting(&mut self) -> bool {
         const FEW: usize = 64;
         if self.edges.len() < FEW || self.edges.iter().any(|edge| edge.label != LabelId::NONE) {
             return false;
         }
-        // Each source's slot holds its count, then its start, and ends up at its end.
-        let mut cursors = vec![0_u32; self.node_count()];
-        self.edges.iter().for_each(|edge| cursors[edge.source.index()] += 1);
-        let mut total = 0;
-        cursors.iter_mut().for_each(|cursor| (*cursor, total) = (total, total + *cursor));
-        let mut targets = vec![NodeId(0); self.edges.len()];
-        for edge in &self.edges {
-            let cursor = &mut cursors[edge.source.index()];
-            targets[*cursor as usize] = edge.target;
-            *cursor += 1;
-        }
-
+        let (mut targets, ends) = self.by_source(|_, edge| edge.target);
         self.edges.clear();
-        for (source, end) in (0..).map(NodeId).zip(cursors) {
+        for (source, end) in (0..).map(NodeId).zip(ends) {
             let row = &mut targets[self.edges.len()..end as usize];
             row.sort_unstable();
             self.edges.extend(row.iter().map(|&target| Edge { source, target, label: LabelId::NONE }));
@@ -224,8 +243,7 @@ impl GraphBuilder {
         let listed = self.edges.len();
         let mut conflicts = 0;
         if !self.edge_properties.is_empty() {
-            let mut order: Vec<u32> = (0..listed as u32).collect();
-            order.sort_by_key(|&listing| key(&self.edges[listing as usize]));
+            let order = self.sorted_listings();
             for column in self.edge_properties.values_mut() {
                 let groups = order.chunk_by(|&a, &b| self.edges[a as usize] == self.edges[b as usize]);
                 let first_value = |listings: &[u32]| {

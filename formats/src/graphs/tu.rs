@@ -121,9 +121,18 @@ fn open_parts(members: &[Member], reading: &mut Reading) -> Result<[Option<Lines
 
 #[inline]
 fn ends(line: &str) -> Option<[u64; 2]> {
-    let comma = line.bytes().position(|byte| byte == b',');
-    let (source, target) = line.split_at(comma.or_else(|| line.trim_end().rfind([' ', '\t', ';']))?);
+    let (source, target) = line.split_at(line.bytes().position(|byte| byte == b',')?);
     Some([whole_number(source.trim_ascii())?, whole_number(target[1..].trim_ascii())?])
+}
+
+/// The same for a line that NumPy or a spreadsheet wrote.
+#[cold]
+fn resaved_ends(line: &str) -> Option<[u64; 2]> {
+    let whole = |cell: &str| {
+        cell.parse::<f64>().ok().filter(|it| it.fract() == 0.0 && *it >= 0.0).map(|it| it as u64)
+    };
+    let cells = line.split([',', ';', '"', ' ', '\t']).filter(|cell| !cell.is_empty());
+    cells.map(whole).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
 impl Reader {
@@ -135,8 +144,8 @@ impl Reader {
     ) -> Result<(), Error> {
         let (mut position, mut nodes) = (0, 0..0);
         while edges.advance_to_text()? {
-            let [source, target] =
-                ends(edges.line()).ok_or_else(|| edges.unexpected("an edge `NODE, NODE`"))?;
+            let ends = ends(edges.line()).or_else(|| resaved_ends(edges.line()));
+            let [source, target] = ends.ok_or_else(|| edges.unexpected("an edge `NODE, NODE`"))?;
             if !nodes.contains(&source) {
                 position = self.find(source, edges, reading)?;
                 let (first, graph) = &self.window[position];

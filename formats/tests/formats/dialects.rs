@@ -77,7 +77,7 @@ fn igraph_keeps_node_names_in_an_attribute() {
 pub fn tu_set() -> Scratch {
     let scratch = Scratch::new();
     let parts = [
-        ("A", "1, 2\n3, 4\n2, 1\n4, 3\n4, 3\n"),
+        ("A", "1, 2\n3,4\n2; 1\n4\t3\n4.0, 3e0,\n"),
         ("graph_indicator", "1\n1\n2\n2\n2\n"),
         ("graph_labels", "-1\n1\n"),
         ("node_labels", "0\n1\n0\n0\n2\n"),

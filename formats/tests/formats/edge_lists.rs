@@ -65,6 +65,9 @@ fn what_is_skipped_or_assumed_is_noted() {
         "e.csv:5: the row has no target, so it adds a node and no edge",
     ];
     assert_eq!(notes, expected);
+
+    let (_, notes) = import("e.csv", "1,2.0\n2,3.0\n", "").unwrap();
+    assert_eq!(notes, ["e.csv:1: names are text, so `2.0` and `2` are different nodes"]);
 }
 
 #[test]
