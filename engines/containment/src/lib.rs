@@ -29,6 +29,7 @@ mod host;
 mod index;
 mod matcher;
 mod plan;
+mod prefetch;
 mod search;
 mod signature;
 #[cfg(test)]

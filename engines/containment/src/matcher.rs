@@ -9,7 +9,7 @@ use crate::host::masks::Record;
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
 use crate::plan::symmetry::Symmetry;
-use crate::verify::{Goal, Halt, Run, lists, masks, strong};
+use crate::verify::{Goal, Halt, Run, lists, masks, strong, whole};
 use crate::{Alphabet, Embedding, Error, Host, Scratch, Search, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
@@ -63,7 +63,7 @@ impl Matcher {
         scratch: &mut Scratch,
         monitor: &Monitor,
     ) -> Result<(), Error> {
-        const LOOKAHEAD: usize = 6;
+        const LOOKAHEAD: usize = 4;
         const POLL_HOSTS: usize = 256;
 
         let search = &mut Search { scratch, conditions: &mut (), monitor };
@@ -130,7 +130,7 @@ impl Matcher {
     #[inline(always)]
     fn decide(&self, host: Host<'_>, search: &mut Search<'_>, scanning: bool) -> Result<bool, Error> {
         let (plan, budget) = match self.masks(host) {
-            Some((steps, record)) if steps.suffice && host.is_simple() => {
+            Some((steps, record)) if steps.suffice && host.is_simple() && self.tiers.budget.is_none() => {
                 match masks::decide(&self.plan, steps, record, &mut search.scratch.0.masks) {
                     Some(found) => return Ok(found),
                     None => (&self.plan, 0),
@@ -150,7 +150,7 @@ impl Matcher {
     fn budget(&self, host: Host<'_>) -> usize {
         let (graph, pattern_size) = (host.view(), self.plan.nodes.len() + self.plan.strands.len());
         let host_size = (graph.node_count() + graph.edge_count()).min(1 << 24);
-        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + 2 * host_size)
+        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + 4 * host_size)
     }
 
     /// Gives the quick tier `budget` steps, and the strong tier the rest.
@@ -171,6 +171,11 @@ impl Matcher {
             None => lists::search(&mut run),
         };
         if let Err(Halt::Exhausted) = outcome {
+            if run.goal.first
+                && let Some(found) = whole::decide(plan, host.view(), monitor)?
+            {
+                return Ok(found.into());
+            }
             // Equal components would otherwise be tried in every order. The least embedding of an orbit is
             // the one that meets the floors, so it still lies ahead.
             if run.goal.first && self.plan.components > 1 && self.plan.nodes.len() <= MAX_SYMMETRIC_NODES {

@@ -73,7 +73,7 @@ impl Coloured {
 }
 
 /// Where each node stands in `order`.
-pub(super) fn inverse(order: &[u32]) -> Vec<u32> {
+pub(crate) fn inverse(order: &[u32]) -> Vec<u32> {
     let mut positions = vec![0; order.len()];
     (0..).zip(order).for_each(|(position, &node)| positions[node as usize] = position);
     positions

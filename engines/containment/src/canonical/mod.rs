@@ -6,7 +6,7 @@ mod partition;
 
 use hassedb_graph::{Graph, LabelId, Monitor, NodeId};
 
-pub(crate) use self::coloured::Coloured;
+pub(crate) use self::coloured::{Coloured, inverse};
 pub(crate) use self::labelling::Labelling;
 use crate::Error;
 
@@ -31,7 +31,7 @@ pub fn isomorphic(a: &Graph, b: &Graph, monitor: &Monitor) -> Result<bool, Error
 /// It lists the labels of the nodes, `.` for none, and after a `|`, or a `>` if directed, the edges.
 pub fn canonical(graph: &Graph, monitor: &Monitor) -> Result<String, Error> {
     let order = Labelling::of(&colour(graph), monitor)?.order;
-    let positions = coloured::inverse(&order);
+    let positions = inverse(&order);
     let directed = graph.is_directed();
 
     let labels: Vec<_> = order.iter().map(|&node| graph.node_label(NodeId(node))).collect();

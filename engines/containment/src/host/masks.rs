@@ -9,6 +9,7 @@ use std::ops::Range;
 use hassedb_graph::{Block, GraphView};
 
 use crate::alphabet::Tally;
+use crate::prefetch::prefetch;
 use crate::signature::NEAR_BITS;
 
 /// A graph has a record if a set of its nodes takes at most this many words, or at most [`MAX_WIDTH`] and no
@@ -119,24 +120,16 @@ impl Masks {
 }
 
 impl Record<'_> {
-    /// Asks the processor for the lines that hold most records whole.
+    /// Asks the processor for the record, or for its start if it is long. The lines come in a few fixed
+    /// numbers, so that the branches are predictable.
     #[inline]
     pub fn prefetch(&self) {
-        for line in 0..(PLANES + 64) / LINE_WORDS {
-            prefetch(self.words.as_ptr().wrapping_add((line * LINE_WORDS).min(self.words.len() - 1)));
+        const LINES: usize = (PLANES + 64) / LINE_WORDS;
+
+        for part in self.words.chunks(LINES * LINE_WORDS).take(3) {
+            (0..LINES).for_each(|line| prefetch(&part[(line * LINE_WORDS).min(part.len() - 1)]));
         }
     }
-}
-
-#[inline]
-fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has the instruction.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }
 
 fn write_record(record: &mut [u64], width: usize, graph: GraphView<'_>, near: &[u32], labels: &Tally) {

@@ -1,11 +1,13 @@
 //! The order in which the quick tiers place a pattern's nodes.
 //!
 //! Anchors come first, then each component from its rarest node, large components before small ones. The
-//! next node is the one with most edges to those placed, then the rarest. Leaves come last: they constrain
-//! nothing further, and their parent's signature has already asked for them. The cost is O(m log n).
+//! next node is the one with most edges to those placed, then the one that leads to the rarest. Leaves come
+//! last: they constrain nothing further, and their parent's signature has already asked for them. The cost
+//! is O(m log n).
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::mem::replace;
 
 use super::{Node, Strand};
 
@@ -49,6 +51,9 @@ pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32]) -> Order 
     let mut roots: Vec<_> = (0..count).filter(|&node| !leaf[node]).collect();
     roots.sort_unstable_by_key(merit);
 
+    // Where cycles abound, closing them rules out more than any distant node does.
+    let is_sparse = 4 * strands.len() <= 5 * count;
+    let promises = if is_sparse { &incidence.promises(&roots, rarities) } else { rarities };
     let positions = vec![UNPLACED; count];
     let mut order = Order { nodes: Vec::with_capacity(count), positions, core: roots.len(), components };
     let mut placed_neighbors = vec![0u32; count];
@@ -68,7 +73,7 @@ pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32]) -> Order 
                 placed_neighbors[other] += u32::from(strands[strand].lengths.is_none());
                 frontier.push(
                     u128::from(placed_neighbors[other]) << 96
-                        | u128::from(rarities[other]) << 64
+                        | u128::from(promises[other]) << 64
                         | other as u128,
                 );
             }
@@ -124,29 +129,43 @@ impl Incidence {
         hangs && !nodes[node].conditioned && !nodes[node].anchored
     }
 
+    /// For each node, the greatest rarity at it or beyond it as seen from the root, less a toll for each edge
+    /// on the way. A search fails soonest if it heads for what is rare.
+    fn promises(&self, roots: &[usize], rarities: &[u32]) -> Vec<u32> {
+        const TOLL: u32 = 4;
+
+        let mut promises = rarities.to_vec();
+        for (node, parent) in self.spanning_forest(roots.iter().copied()).into_iter().rev() {
+            promises[parent] = promises[parent].max(promises[node].saturating_sub(TOLL));
+        }
+        promises
+    }
+
+    /// Nodes with their parents, breadth first from each root not yet reached. A root is its own parent.
+    fn spanning_forest(&self, roots: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
+        let mut reached = vec![false; self.starts.len() - 1];
+        let (mut forest, mut visited) = (Vec::with_capacity(reached.len()), 0);
+        for root in roots {
+            if !replace(&mut reached[root], true) {
+                forest.push((root, root));
+            }
+            while let Some(&(node, _)) = forest.get(visited) {
+                visited += 1;
+                let children =
+                    self.of(node).iter().filter(|&&(other, _)| !replace(&mut reached[other], true));
+                forest.extend(children.map(|&(child, _)| (child, node)));
+            }
+        }
+        forest
+    }
+
     /// The size of each node's component, and the number of components.
     fn component_sizes(&self) -> (Vec<usize>, usize) {
         let mut sizes = vec![0; self.starts.len() - 1];
-        let mut members = Vec::with_capacity(sizes.len());
         let mut components = 0;
-        for root in 0..sizes.len() {
-            if sizes[root] > 0 {
-                continue;
-            }
+        for tree in self.spanning_forest(0..sizes.len()).chunk_by(|_, (node, parent)| node != parent) {
             components += 1;
-            sizes[root] = 1;
-            members.clear();
-            members.push(root);
-            let mut visited = 0;
-            while let Some(&node) = members.get(visited) {
-                visited += 1;
-                for &(other, _) in self.of(node) {
-                    if std::mem::replace(&mut sizes[other], 1) == 0 {
-                        members.push(other);
-                    }
-                }
-            }
-            members.iter().for_each(|&node| sizes[node] = members.len());
+            tree.iter().for_each(|&(node, _)| sizes[node] = tree.len());
         }
         (sizes, components)
     }

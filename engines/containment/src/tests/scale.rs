@@ -58,7 +58,8 @@ fn large_graphs_contain_themselves_on_a_small_stack() {
         let random = &mut Random::new(0);
         let kind = Kind { directed: false, node_labels: 6, edge_labels: 1, tangled: false, blanks: false };
         let ring = unlabelled(50_000, (0..50_000).map(|node| (node, (node + 1) % 50_000)));
-        for graph in [ring, random.graph(kind, 5_000, 20_000), random.graph(kind, 3_000, 3_000)] {
+        let tree = unlabelled(20_000, (1..20_000).map(|node| (node, random.below(node as usize) as u32)));
+        for graph in [ring, tree, random.graph(kind, 5_000, 20_000), random.graph(kind, 3_000, 3_000)] {
             let pattern = pattern_of(&random.renumbered(&graph));
             assert!(Segment::of(&[graph]).scan(&pattern, Semantics::default())[0]);
         }

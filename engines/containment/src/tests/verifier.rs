@@ -5,9 +5,9 @@ use std::ops::{ControlFlow, Range};
 
 use hassedb_graph::{Monitor, NodeId, Pattern};
 
-use super::Segment;
 use super::oracle::{Assignment, Oracle, Whims};
 use super::random::{Kind, Random};
+use super::{Segment, pattern_of};
 use crate::matcher::Tiers;
 use crate::{Host, Matcher, Scratch, Search, Semantics};
 
@@ -47,10 +47,18 @@ fn check(segment: &Segment, pattern: &Pattern, induced: bool, seed: u64, scratch
     let search = &mut Search { scratch, conditions: &mut whims, monitor: &Monitor::default() };
     let [mut every, mut unique] =
         [false, true].map(|unique| segment.matcher(pattern, Semantics { induced, unique }));
+    let is_conditional = pattern.conditioned
+        || pattern.nodes.iter().any(|node| node.conditioned || node.anchored)
+        || pattern.edges.iter().any(|edge| edge.conditioned);
     for tiers in TIERS {
         (every.tiers, unique.tiers) = (tiers, tiers);
         let case = (seed, tiers);
         assert_eq!(every.contains(host, search), Ok(!expected.is_empty()), "{case:?}");
+        if !is_conditional {
+            let mut found = [false];
+            every.contains_each(&[host], &mut found, search.scratch, search.monitor).unwrap();
+            assert_eq!(found, [!expected.is_empty()], "{case:?}");
+        }
         assert_eq!(every.count(host, search), Ok(expected.len() as u128), "{case:?}");
 
         let (mut all, distinct) = (list(&every, host, search), list(&unique, host, search));
@@ -94,6 +102,64 @@ fn tiers_agree_with_brute_force_on_larger_patterns() {
             [12, 14 + random.below(10), 6 + random.below(4)],
         )
     });
+}
+
+#[test]
+fn tiers_agree_with_brute_force_on_patterns_as_large_as_their_hosts() {
+    let mut scratch = Scratch::default();
+    for seed in 30_000..30_600 {
+        let random = &mut Random::new(seed);
+        let (kind, edges) = (random.kind(), random.below(8));
+        let graphs = [random.graph(kind, 5, edges), random.graph(kind, 5, edges)];
+        let source = &graphs[random.below(2)];
+        let pattern = pattern_of(&random.renumbered(source));
+        check(&Segment::of(&graphs), &pattern, random.one_in(3), seed, &mut scratch);
+    }
+}
+
+#[test]
+fn wide_masks_agree_with_lists() {
+    let kind = Kind { directed: false, node_labels: 20, edge_labels: 1, tangled: false, blanks: false };
+    let search =
+        &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor: &Monitor::default() };
+    for nodes in [257, 512, 513, 1024, 1025] {
+        let random = &mut Random::new(nodes as u64);
+        let segment = Segment::of(&[random.graph(kind, nodes, 9 * nodes)]);
+        let (graph, host) = (segment.graph(0), segment.hosts.get(0));
+        assert_eq!(host.record().is_some(), nodes <= 1024);
+        for size in 2..6 {
+            let semantics = Semantics { induced: size % 2 == 0, unique: false };
+            let mut matcher = segment.matcher(&pattern_of(&random.part(&graph, size)), semantics);
+            let [by_masks, by_lists] = [TIERS[0], TIERS[1]].map(|tiers| {
+                matcher.tiers = tiers;
+                (matcher.contains(host, search), list(&matcher, host, search))
+            });
+            assert!(by_masks == by_lists);
+        }
+    }
+}
+
+/// Searches that are long enough to restart, against plain backtracking.
+#[test]
+fn restarts_lose_no_embedding() {
+    let search =
+        &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor: &Monitor::default() };
+    let kind = Kind { directed: false, node_labels: 1, edge_labels: 1, tangled: false, blanks: false };
+    let mut found = 0;
+    for seed in 0..60 {
+        let random = &mut Random::new(seed);
+        let (segment, induced) = (Segment::of(&[random.graph(kind, 22, 75)]), seed % 2 == 0);
+        let pattern =
+            pattern_of(&if induced { random.graph(kind, 9, 14) } else { random.graph(kind, 11, 30) });
+        let mut matcher = segment.matcher(&pattern, Semantics { induced, unique: false });
+        let [plain, strong] = [TIERS[0], TIERS[2]].map(|tiers| {
+            matcher.tiers = tiers;
+            matcher.contains(segment.hosts.get(0), search).unwrap()
+        });
+        assert_eq!(plain, strong, "seed {seed}");
+        found += usize::from(plain);
+    }
+    assert!((6..54).contains(&found), "{found} of 60 cases had an embedding");
 }
 
 #[test]

@@ -7,7 +7,10 @@ use std::ops::Range;
 
 use hassedb_graph::NodeId;
 
-use super::{FREE, Flow, Run};
+use super::holders::Holders;
+use super::sketch::Sketch;
+use super::{Flow, Run};
+use crate::prefetch::prefetch;
 
 /// The images that a node has yet to try.
 struct Pool<'a> {
@@ -20,13 +23,15 @@ enum Source<'a> {
     Listed(&'a [NodeId]),
     /// The node's buffer in the workspace.
     Buffered,
+    /// The same, with more images that wait to be screened into it.
+    Screened(&'a [NodeId]),
     EveryNode,
 }
 
 struct Lists<'r, 'a, 'v> {
     run: &'r mut Run<'a, 'v>,
     signatures: &'a [u64],
-    holders: &'r mut [u32],
+    holders: &'r mut Holders,
     buffers: Vec<Vec<NodeId>>,
     /// The nodes before this one hold their images.
     placed: usize,
@@ -41,7 +46,7 @@ pub(crate) fn search(run: &mut Run<'_, '_>) -> Flow {
         buffers.resize_with(buffers.len().max(run.depth()), Vec::new);
         let mut lists = Lists { signatures: run.host.signatures(), run, holders, buffers, placed: 0 };
         let outcome = lists.backtrack();
-        lists.run.work.images[..lists.placed].iter().for_each(|image| lists.holders[image.index()] = FREE);
+        lists.run.work.images[..lists.placed].iter().for_each(|&image| lists.holders.vacate(image));
         lists.run.work.pools = lists.buffers;
         outcome
     })
@@ -58,7 +63,7 @@ impl<'a> Lists<'_, 'a, '_> {
                 let Some(earlier) = pools.pop() else { return Ok(()) };
                 pool = earlier;
                 self.placed -= 1;
-                self.holders[self.run.work.images[self.placed].index()] = FREE;
+                self.holders.vacate(self.run.work.images[self.placed]);
                 continue;
             };
             self.run.work.images[node] = image;
@@ -66,7 +71,7 @@ impl<'a> Lists<'_, 'a, '_> {
             if node == last {
                 self.run.complete()?;
             } else {
-                self.holders[image.index()] = node as u32;
+                self.holders.set(image, node);
                 self.placed += 1;
                 pools.push(std::mem::replace(&mut pool, self.pool(node + 1)?));
             }
@@ -88,7 +93,10 @@ impl<'a> Lists<'_, 'a, '_> {
                 ([tie], _) if tie.adjacent => {
                     return Ok(listed(run.skeleton.neighbors(run.work.images[tie.other])));
                 }
-                ([], Some(label)) => return Ok(listed(run.host.labelled(label))),
+                ([], Some(label)) => {
+                    let list = run.host.labelled(label);
+                    return Ok(Pool { source: Source::Screened(&list[listed(list).rest]), rest: 0..0 });
+                }
                 ([], None) => {
                     return Ok(Pool { source: Source::EveryNode, rest: least.index()..run.labels.len() });
                 }
@@ -132,28 +140,50 @@ impl<'a> Lists<'_, 'a, '_> {
         let wanted = &self.run.plan.nodes[node];
         let is_plain = self.run.simple && wanted.is_plain && !self.run.plan.semantics.induced;
         loop {
-            let fits = |image: &NodeId| sketch.fits(*image) && holders[image.index()] == FREE;
+            let fits = |image: &NodeId| sketch.fits(*image) && holders.get(*image).is_none();
             let start = pool.rest.start;
             let image = match pool.source {
                 Source::Listed(list) => pool.rest.by_ref().map(|at| list[at]).find(fits),
-                Source::Buffered => pool.rest.by_ref().map(|at| self.buffers[node][at]).find(fits),
+                Source::Buffered | Source::Screened(_) => {
+                    pool.rest.by_ref().map(|at| self.buffers[node][at]).find(fits)
+                }
                 Source::EveryNode => pool.rest.by_ref().map(|at| NodeId(at as u32)).find(fits),
             };
             self.run.spend(1 + pool.rest.start - start)?;
-            let Some(image) = image else { return Ok(None) };
+            let Some(image) = image else {
+                let Source::Screened(waiting @ [_, ..]) = pool.source else { return Ok(None) };
+                *pool = screen(self.run, &sketch, waiting, &mut self.buffers[node])?;
+                continue;
+            };
             if is_plain {
                 return Ok(Some(image));
             }
-            let occupant =
-                |image: NodeId| Some(self.holders[image.index()] as usize).filter(|&holder| holder < node);
             if self.run.admits(node, image)?
-                && self.run.stranger(node, image, 0..node, occupant).is_none()
+                && self.run.stranger(node, image, 0..node, |image| holders.get(image)).is_none()
                 && self.run.joins_earlier(node, image)?
             {
                 return Ok(Some(image));
             }
         }
     }
+}
+
+/// Takes the next few roots that fit, and asks for their rows together, as each is a likely cache miss.
+#[inline(never)]
+fn screen<'a>(
+    run: &mut Run<'a, '_>,
+    sketch: &Sketch<'_>,
+    waiting: &'a [NodeId],
+    buffer: &mut Vec<NodeId>,
+) -> Flow<Pool<'a>> {
+    const BATCH: usize = 128;
+
+    let (batch, waiting) = waiting.split_at(waiting.len().min(BATCH));
+    buffer.clear();
+    sketch.select(batch, buffer);
+    buffer.iter().for_each(|&root| prefetch(run.skeleton.neighbors(root).as_ptr()));
+    run.spend(batch.len())?;
+    Ok(Pool { source: Source::Screened(waiting), rest: 0..buffer.len() })
 }
 
 /// Keeps those of `nodes` that are in `row`. Both are sorted.

@@ -3,6 +3,8 @@
 //! The images left to a node are its planes, met with the neighbours of its earlier neighbours' images,
 //! less the nodes in use. Whatever masks cannot tell is left to a [`Judge`].
 
+use std::hint::select_unpredictable;
+
 use hassedb_graph::NodeId;
 
 use super::{Flow, Halt, Run};
@@ -66,13 +68,9 @@ pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mu
     if plan.nodes.len() > record.nodes {
         return Some(false);
     }
-    match stacks.search(
-        plan,
-        steps,
-        plan.nodes.len(),
-        record,
-        &mut Countdown(256 + 16 * record.nodes * record.width),
-    ) {
+    // About as many placements as take the time that the strong tier needs to start.
+    let countdown = &mut Countdown(512 + 2 * record.nodes);
+    match stacks.search(plan, steps, plan.nodes.len(), record, countdown) {
         Ok(()) => Some(false),
         Err(Halt::Satisfied) => Some(true),
         Err(_) => None,
@@ -212,9 +210,18 @@ struct Set<const W: usize>([u64; W]);
 impl<const W: usize> Set<W> {
     const ALL: Self = Self([u64::MAX; W]);
 
+    /// A set of more words than this lives in memory, where a word can be picked by its index.
+    const IN_REGISTERS: usize = 2;
+
     #[inline(always)]
     fn remove(&mut self, member: usize) {
-        self.0[member / 64 % W] &= !(1 << (member % 64));
+        if W > Self::IN_REGISTERS {
+            self.0[member / 64 % W] &= !(1 << (member % 64));
+        } else {
+            (0..W).for_each(|word| {
+                self.0[word] &= !(u64::from(W == 1 || word == member / 64) << (member % 64))
+            });
+        }
     }
 
     #[inline(always)]
@@ -235,15 +242,19 @@ impl<const W: usize> Set<W> {
     /// Removes and returns the least member, which must exist.
     #[inline(always)]
     fn pop(&mut self) -> usize {
-        let word = if W == 1 {
-            0
+        let least = if W > Self::IN_REGISTERS {
+            let occupied = (0..W).fold(0u32, |set, word| set | u32::from(self.0[word] != 0) << word);
+            let word = occupied.trailing_zeros() as usize % W;
+            64 * word + self.0[word].trailing_zeros() as usize
         } else {
-            (0..W).fold(0u32, |set, word| set | u32::from(self.0[word] != 0) << word).trailing_zeros()
-                as usize
-                % W
+            let high = W > 1 && self.0[0] == 0;
+            64 * usize::from(high)
+                + select_unpredictable(high, self.0[W - 1], self.0[0]).trailing_zeros() as usize
         };
-        let bits = self.0[word];
-        self.0[word] = bits & (bits - 1);
-        64 * word + bits.trailing_zeros() as usize
+        match W {
+            1 => self.0[0] &= self.0[0] - 1,
+            _ => self.remove(least),
+        }
+        least
     }
 }

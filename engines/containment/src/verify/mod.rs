@@ -9,6 +9,7 @@
 //!   point where the quick tier stopped. So each is found once.
 
 mod goal;
+mod holders;
 mod leaves;
 mod links;
 pub(crate) mod lists;
@@ -16,18 +17,18 @@ pub(crate) mod masks;
 mod sketch;
 pub(crate) mod strong;
 mod walks;
+pub(crate) mod whole;
 
 use foldhash::HashMap;
 use hassedb_graph::{Adjacency, GraphView, Interrupted, LabelId, Monitor, NodeId};
 
 pub(crate) use self::goal::Goal;
+use self::holders::Holders;
 use crate::plan::Plan;
 use crate::{Conditions, Host, Search};
 
 /// Steps between two looks at the monitor.
 const POLL_STEPS: usize = 1 << 13;
-/// In a table by host node: no pattern node has it.
-const FREE: u32 = u32::MAX;
 
 /// Why a tier stops before it has tried everything.
 #[derive(Debug)]
@@ -46,8 +47,7 @@ pub(crate) type Flow<T = ()> = Result<T, Halt>;
 pub(crate) struct Workspace {
     /// By node of the plan.
     images: Vec<NodeId>,
-    /// By host node, the pattern node that has it. All [`FREE`] between searches.
-    holders: Vec<u32>,
+    holders: Holders,
     /// What the searcher said of a pattern node and a node, or of a pattern edge and an edge.
     verdicts: HashMap<(Subject, u32), bool>,
     pools: Vec<Vec<NodeId>>,
@@ -215,12 +215,10 @@ impl<'a, 'v> Run<'a, 'v> {
         if of_a.len() <= of_b.len() { of_a.binary_search(&b) } else { of_b.binary_search(&a) }.is_ok()
     }
 
-    /// Lends the table of holders to `search`, which must leave every entry [`FREE`].
-    fn with_holders<T>(&mut self, search: impl FnOnce(&mut Self, &mut [u32]) -> T) -> T {
+    /// Lends the table of holders to `search`, which must leave every entry vacant.
+    fn with_holders<T>(&mut self, search: impl FnOnce(&mut Self, &mut Holders) -> T) -> T {
         let mut holders = std::mem::take(&mut self.work.holders);
-        if holders.len() < self.labels.len() {
-            holders.resize(self.labels.len(), FREE);
-        }
+        holders.fit(self.labels.len());
         let outcome = search(self, &mut holders);
         self.work.holders = holders;
         outcome

@@ -7,23 +7,20 @@ use std::ops::Range;
 
 use hassedb_graph::NodeId;
 
-use super::Blame;
-use crate::verify::FREE;
+use crate::verify::holders::Holders;
 
 pub(super) struct Domains<'h> {
-    domains: Vec<Option<Domain>>,
+    /// By node, its latest change in the trail.
+    latest: Vec<Option<usize>>,
     /// The images of all domains, each in order.
     pub arena: Vec<NodeId>,
-    /// The reasons of all domains.
-    reasons: Vec<u32>,
-    /// Each change: the node, and its domain before.
-    trail: Vec<(usize, Option<Domain>)>,
+    trail: Vec<Change>,
     /// By node, its depth in the search if it is placed.
     depths: Vec<Option<u32>>,
     /// By node, its image if placed, or else its partner in the matching.
     partners: Vec<Option<NodeId>>,
     /// The inverse of `partners`.
-    holders: &'h mut [u32],
+    holders: &'h mut Holders,
     /// Holds every unplaced node that has a domain and no partner.
     wanting: Vec<usize>,
     /// The nodes that the last search for a partner reached.
@@ -32,11 +29,14 @@ pub(super) struct Domains<'h> {
     reached_from: Vec<Option<usize>>,
 }
 
-#[derive(Clone)]
-struct Domain {
+/// A node's new domain.
+struct Change {
+    node: usize,
     images: Range<usize>,
-    /// The depths of the placements that rule out every other image.
-    reasons: Range<usize>,
+    /// The depth of the placement that narrowed it.
+    cause: Option<u32>,
+    /// The node's change before this one.
+    previous: Option<usize>,
 }
 
 /// A point to which changes can be undone.
@@ -44,14 +44,12 @@ struct Domain {
 pub(super) struct Mark {
     trail: usize,
     arena: usize,
-    reasons: usize,
 }
 
 impl<'h> Domains<'h> {
-    pub fn new(nodes: usize, holders: &'h mut [u32]) -> Self {
+    pub fn new(nodes: usize, holders: &'h mut Holders) -> Self {
         Self {
-            domains: vec![None; nodes],
-            reasons: Vec::new(),
+            latest: vec![None; nodes],
             arena: Vec::new(),
             trail: Vec::new(),
             depths: vec![None; nodes],
@@ -65,12 +63,13 @@ impl<'h> Domains<'h> {
 
     /// Where a node's domain lies in the arena.
     pub fn range(&self, node: usize) -> Option<Range<usize>> {
-        self.domains[node].as_ref().map(|domain| domain.images.clone())
+        self.latest[node].map(|change| self.trail[change].images.clone())
     }
 
     /// The depths of the placements that narrowed a node's domain.
-    pub fn reasons(&self, node: usize) -> impl Iterator<Item = u32> {
-        self.domains[node].iter().flat_map(|domain| &self.reasons[domain.reasons.clone()]).copied()
+    pub fn causes(&self, node: usize) -> impl Iterator<Item = u32> {
+        let changes = std::iter::successors(self.latest[node], |&change| self.trail[change].previous);
+        changes.filter_map(|change| self.trail[change].cause)
     }
 
     pub fn images(&self, node: usize) -> &[NodeId] {
@@ -83,31 +82,19 @@ impl<'h> Domains<'h> {
 
     /// The placed node that maps to `image`.
     pub fn occupant(&self, image: NodeId) -> Option<usize> {
-        let holder = self.holders[image.index()];
-        Some(holder as usize).filter(|&node| holder != FREE && self.depths[node].is_some())
+        self.holders.get(image).filter(|&node| self.depths[node].is_some())
     }
 
     /// The nodes whose domains were narrowed, latest first.
     pub fn narrowed(&self) -> impl Iterator<Item = usize> {
-        self.trail.iter().rev().map(|change| change.0)
+        self.trail.iter().rev().map(|change| change.node)
     }
 
-    /// The node of the change at a position of the trail.
-    pub fn change(&self, position: usize) -> Option<usize> {
-        self.trail.get(position).map(|change| change.0)
-    }
-
-    pub fn changes(&self) -> usize {
-        self.trail.len()
-    }
-
-    /// Makes the arena from `start` on the domain of `node`, for the given reasons and those it had.
-    pub fn set(&mut self, node: usize, start: usize, because: &mut Blame) {
-        because.extend(self.reasons(node));
-        let reasons = self.reasons.len()..self.reasons.len() + because.0.len();
-        self.reasons.append(&mut because.0);
-        let before = self.domains[node].replace(Domain { images: start..self.arena.len(), reasons });
-        self.trail.push((node, before));
+    /// Makes the arena from `start` on the domain of `node`, because of where `placed` is.
+    pub fn set(&mut self, node: usize, start: usize, placed: Option<usize>) {
+        let (previous, cause) =
+            (self.latest[node].replace(self.trail.len()), placed.and_then(|node| self.depths[node]));
+        self.trail.push(Change { node, images: start..self.arena.len(), cause, previous });
         if self.partners[node].is_none_or(|partner| self.images(node).binary_search(&partner).is_err()) {
             self.release(node);
             self.wanting.push(node);
@@ -117,11 +104,11 @@ impl<'h> Domains<'h> {
     /// Places `node` on an image that has no occupant.
     pub fn place(&mut self, node: usize, image: NodeId, depth: usize) {
         self.release(node);
-        let holder = std::mem::replace(&mut self.holders[image.index()], node as u32);
-        if holder != FREE {
-            self.partners[holder as usize] = None;
-            self.wanting.push(holder as usize);
+        if let Some(holder) = self.holders.get(image) {
+            self.partners[holder] = None;
+            self.wanting.push(holder);
         }
+        self.holders.set(image, node);
         (self.partners[node], self.depths[node]) = (Some(image), Some(depth as u32));
     }
 
@@ -130,32 +117,31 @@ impl<'h> Domains<'h> {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { trail: self.trail.len(), arena: self.arena.len(), reasons: self.reasons.len() }
+        Mark { trail: self.trail.len(), arena: self.arena.len() }
     }
 
     pub fn undo(&mut self, mark: Mark) {
         while self.trail.len() > mark.trail
-            && let Some((node, before)) = self.trail.pop()
+            && let Some(Change { node, previous, .. }) = self.trail.pop()
         {
-            if before.is_none() {
+            if previous.is_none() {
                 self.release(node);
             }
-            self.domains[node] = before;
+            self.latest[node] = previous;
         }
         self.arena.truncate(mark.arena);
-        self.reasons.truncate(mark.reasons);
     }
 
     fn release(&mut self, node: usize) {
         if let Some(partner) = self.partners[node].take() {
-            self.holders[partner.index()] = FREE;
+            self.holders.vacate(partner);
         }
     }
 
     /// Completes the matching. If that fails, the nodes in `reached` have too few free images among them.
     pub fn rematch(&mut self) -> bool {
         while let Some(&node) = self.wanting.last() {
-            if self.domains[node].is_some() && self.partners[node].is_none() && !self.augment(node) {
+            if self.latest[node].is_some() && self.partners[node].is_none() && !self.augment(node) {
                 return false;
             }
             self.wanting.pop();
@@ -170,11 +156,11 @@ impl<'h> Domains<'h> {
         while let Some(&node) = self.reached.get(visited) {
             visited += 1;
             let images = &self.arena[self.range(node).unwrap_or_default()];
-            if let Some(&free) = images.iter().find(|image| self.holders[image.index()] == FREE) {
+            if let Some(&free) = images.iter().find(|&&image| self.holders.get(image).is_none()) {
                 self.shift_partners(node, free);
                 return true;
             }
-            for holder in images.iter().map(|image| self.holders[image.index()] as usize) {
+            for holder in images.iter().filter_map(|&image| self.holders.get(image)) {
                 if self.depths[holder].is_none() && self.reached_from[holder].is_none() {
                     self.reached_from[holder] = Some(node);
                     self.reached.push(holder);
@@ -187,7 +173,7 @@ impl<'h> Domains<'h> {
     fn shift_partners(&mut self, last: usize, free: NodeId) {
         let mut next = (Some(last), Some(free));
         while let (Some(node), Some(image)) = next {
-            self.holders[image.index()] = node as u32;
+            self.holders.set(image, node);
             next = (self.reached_from[node], self.partners[node].replace(image));
         }
     }

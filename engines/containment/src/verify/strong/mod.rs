@@ -7,22 +7,24 @@
 
 mod domains;
 mod placement;
-mod propagation;
 mod space;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use hassedb_graph::NodeId;
 
 use self::domains::{Domains, Mark};
 use self::space::Space;
+use super::holders::Holders;
 use super::{Flow, Run};
+use crate::hash::mix;
 
 /// How many of the latest narrowed domains compete to be placed next.
 const WINDOW: usize = 256;
 /// The failures before the first restart; each later one allows half as many again.
 const FIRST_RESTART: usize = 256;
-/// Up to this many pattern nodes times host nodes, separate components are matched against each other.
+/// The largest candidate space in which every node may have a domain at once.
 const MAX_OPEN_IMAGES: usize = 1 << 18;
 
 struct Strong<'r, 'a, 'v> {
@@ -38,9 +40,8 @@ struct Strong<'r, 'a, 'v> {
     /// Whether host nodes with the same label and neighbours are interchangeable.
     mirrors_count: bool,
     failures: usize,
+    restarts: u64,
     buffer: Vec<NodeId>,
-    /// The reasons for the change at hand; empty between changes.
-    because: Blame,
 }
 
 /// The choice of one node's image.
@@ -86,12 +87,16 @@ pub(crate) fn search(run: &mut Run<'_, '_>) -> Flow {
     }
     run.with_holders(|run, holders| {
         let mut strong = Strong::new(run, space, holders);
-        if !strong.open_components()? {
+        if strong.run.plan.components > 1 && !strong.open_all()? {
             return Ok(());
         }
         let mut patience = if strong.run.goal.first { FIRST_RESTART } else { usize::MAX };
         while !strong.explore(patience)? {
             patience += patience / 2;
+            strong.restarts += 1;
+            if strong.restarts == 1 && !strong.open_all()? {
+                break;
+            }
         }
         Ok(())
     })
@@ -105,7 +110,7 @@ fn lacks_a_label(run: &Run<'_, '_>) -> bool {
 }
 
 impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
-    fn new(run: &'r mut Run<'a, 'v>, space: Option<Space>, holders: &'r mut [u32]) -> Self {
+    fn new(run: &'r mut Run<'a, 'v>, space: Option<Space>, holders: &'r mut Holders) -> Self {
         let plan = run.plan;
         let mut ceilings = vec![Vec::new(); plan.nodes.len()];
         for node in 0..run.depth() {
@@ -122,30 +127,34 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
                 && ceilings.iter().all(Vec::is_empty),
             ceilings,
             failures: 0,
+            restarts: 0,
             buffer: Vec::new(),
-            because: Blame::default(),
             run,
         }
     }
 
-    /// Lets the matching see that separate components compete for nodes. False if they cannot all be served.
-    fn open_components(&mut self) -> Flow<bool> {
-        let count = self.run.plan.nodes.len();
-        if self.run.plan.components > 1 && count <= WINDOW && count * self.run.labels.len() <= MAX_OPEN_IMAGES
-        {
-            (0..count).try_for_each(|node| self.open_domain(node))?;
+    /// Gives every node a domain, so that the matching sees distant nodes compete for the same images. False
+    /// if they cannot all be served.
+    fn open_all(&mut self) -> Flow<bool> {
+        let Some(space) = &self.space else { return Ok(true) };
+        if space.sizes.len() <= WINDOW && space.sizes.iter().sum::<usize>() <= MAX_OPEN_IMAGES {
+            for node in 0..space.sizes.len() {
+                if self.domains.range(node).is_none() {
+                    self.open_domain(node)?;
+                }
+            }
         }
         Ok(self.domains.rematch())
     }
 
     /// Tries everything, or returns false after `patience` failures, with nothing placed.
     fn explore(&mut self, patience: usize) -> Flow<bool> {
-        let limit = self.failures.saturating_add(patience);
+        self.failures = 0;
         let mut frame = self.open_frame(0)?;
         loop {
             self.domains.lift(frame.node);
             self.domains.undo(frame.marks[1]);
-            if self.failures > limit {
+            if self.failures > patience {
                 self.unwind(frame, 0);
                 return Ok(false);
             }
@@ -187,6 +196,8 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             let later =
                 std::iter::successors(self.ceilings[node].first(), |&&twin| self.ceilings[twin].first());
             untried.end = untried.end.saturating_sub(later.count());
+        } else if self.restarts > 0 {
+            untried = self.shuffled(untried);
         }
         let marks = [before, self.domains.mark()];
         Ok(Frame {
@@ -198,6 +209,18 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             blame: Blame::default(),
             fruitful: false,
         })
+    }
+
+    /// A copy of some images in an order that favours high degrees, and differs from restart to restart.
+    fn shuffled(&mut self, images: Range<usize>) -> Range<usize> {
+        let (arena, skeleton) = (&mut self.domains.arena, self.run.skeleton);
+        let start = arena.len();
+        arena.extend_from_within(images);
+        arena[start..].sort_unstable_by_key(|&image| {
+            let luck = 8 + mix(self.restarts << 32 | u64::from(image.0)) % 8;
+            Reverse(luck * skeleton.neighbors(image).len() as u64)
+        });
+        start..arena.len()
     }
 
     /// The node to place next. `first` is the first unplaced one in the plan's order.
@@ -234,7 +257,7 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
     fn jump_back(&mut self, mut frame: Frame) -> Option<Frame> {
         let (depth, fruitful) = (self.frames.len(), frame.fruitful);
         let mut blame = std::mem::take(&mut frame.blame);
-        blame.extend(self.domains.reasons(frame.node));
+        blame.extend(self.domains.causes(frame.node));
         blame.0.retain(|&blamed| (blamed as usize) < depth);
         let target = if fruitful { depth.checked_sub(1)? } else { blame.0.pop()? as usize };
         self.unwind(frame, target + 1);

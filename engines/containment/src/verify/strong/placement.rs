@@ -2,7 +2,7 @@
 
 use hassedb_graph::NodeId;
 
-use super::{Blame, Strong};
+use super::{Blame, Strong, WINDOW};
 use crate::plan::Tie;
 use crate::verify::Flow;
 use crate::verify::lists::intersect;
@@ -16,7 +16,6 @@ impl Strong<'_, '_, '_> {
         }
         self.domains.place(node, image, self.frames.len());
         self.run.work.images[node] = image;
-        let first_change = self.domains.changes();
         for tie in self.run.plan.ties(node) {
             if self.domains.depth(tie.other).is_some() {
                 continue;
@@ -26,7 +25,9 @@ impl Strong<'_, '_, '_> {
                 break;
             }
         }
-        self.propagate(first_change)?;
+        if self.run.plan.semantics.induced && self.run.plan.nodes.len() <= WINDOW && self.domains.rematch() {
+            self.repel_strangers(node, image)?;
+        }
         if self.domains.rematch() {
             return Ok(true);
         }
@@ -36,7 +37,7 @@ impl Strong<'_, '_, '_> {
             let starved = self.domains.reached[position];
             self.run.spend(1 + self.domains.images(starved).len())?;
             self.weights[starved] += 1;
-            blame.extend(self.domains.reasons(starved));
+            blame.extend(self.domains.causes(starved));
             let occupants =
                 self.domains.images(starved).iter().filter_map(|&image| self.domains.occupant(image));
             blame.extend(occupants.filter_map(|occupant| self.domains.depth(occupant)));
@@ -85,8 +86,27 @@ impl Strong<'_, '_, '_> {
                 self.domains.arena.push(far);
             }
         }
-        self.because.extend(self.domains.depth(node));
-        self.domains.set(other, start, &mut self.because);
+        self.domains.set(other, start, Some(node));
+        Ok(())
+    }
+
+    /// Takes the neighbours of `image` from the domains of the nodes that `node` has no link to.
+    fn repel_strangers(&mut self, node: usize, image: NodeId) -> Flow {
+        let (plan, row) = (self.run.plan, self.run.skeleton.neighbors(image));
+        for other in 0..plan.nodes.len() {
+            if self.domains.depth(other).is_some() || plan.is_tied(node, other) {
+                continue;
+            }
+            let images = self.domains.images(other);
+            self.run.spend(1 + images.len())?;
+            self.buffer.clear();
+            self.buffer.extend(images.iter().filter(|far| row.binary_search(far).is_err()));
+            if self.buffer.len() < images.len() {
+                let start = self.domains.arena.len();
+                self.domains.arena.extend_from_slice(&self.buffer);
+                self.domains.set(other, start, Some(node));
+            }
+        }
         Ok(())
     }
 
@@ -100,7 +120,7 @@ impl Strong<'_, '_, '_> {
             }
             None => self.run.collect_admitted(node, &mut self.domains.arena)?,
         }
-        self.domains.set(node, start, &mut self.because);
+        self.domains.set(node, start, None);
         Ok(())
     }
 
