@@ -26,5 +26,5 @@ pub use labels::{Census, Labels};
 pub use monitor::{Interrupted, Monitor, Progress, Unit};
 pub use pattern::{LabelTest, Pattern, PatternEdge, PatternNode};
 pub use property::{Properties, Property};
-pub use spelling::{did_you_mean, nearest};
+pub use spelling::{counted, did_you_mean, nearest};
 pub use view::{Adjacency, Edge, GraphView};

@@ -1,4 +1,4 @@
-//! Suggests the name that a user probably meant.
+//! Words for messages: the name that a user probably meant, and counts with their nouns.
 
 /// The known name closest to `typed`, if one is close enough to be a slip. Letter case is ignored.
 pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
@@ -19,4 +19,9 @@ pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -
 /// ``; did you mean `name`?`` to end a message with, or nothing if no name is close.
 pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> String {
     nearest(typed, known).map(|name| format!("; did you mean `{}`?", name.as_ref())).unwrap_or_default()
+}
+
+/// `1 graph`, `2 graphs`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

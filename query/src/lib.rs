@@ -1,1 +1,21 @@
-//! The query language of HasseDB: parser, planner and executor.
+//! HasseDB's query language: text → [`syntax`] tree → [`Plan`] → rows.
+//!
+//! A plan is a list of steps, each of which binds variables and runs the rest, and an output that
+//! groups, sorts and emits the rows that reach the end.
+
+mod context;
+mod error;
+mod exec;
+mod functions;
+mod plan;
+mod procedure;
+pub mod syntax;
+mod value;
+
+pub use context::{Context, Parameters, Threads};
+pub use error::{Error, ErrorKind, Location, Result};
+pub use exec::{DOMINANCE_INDEX, Written};
+pub use functions::functions;
+pub use plan::Plan;
+pub use procedure::{Arguments, Procedure, Registry, Signature};
+pub use value::{EdgeRef, FromValue, GraphRef, NodeRef, Value};

@@ -40,17 +40,18 @@ impl Cache {
         Self(Arc::new(quick_cache::sync::Cache::with_options(options, Bytes, <_>::default(), <_>::default())))
     }
 
-    /// The cached `T`, or the one that `make` returns with its size in bytes.
+    /// The cached `T`, or the one that `make` returns, whose bytes `size` tells.
     pub(crate) fn get<T: Any + Send + Sync, E>(
         &self,
         token: u64,
         slot: usize,
-        make: impl FnOnce() -> Result<(T, usize), E>,
+        size: fn(&T) -> usize,
+        make: impl FnOnce() -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
         let (value, _) = self.0.get_or_insert_with(&(token, slot, TypeId::of::<T>()), || {
-            let (value, size) = make()?;
+            let value = make()?;
             // A graph larger than the budget is still admitted: else each look at a node would decode it again.
-            let weight = (size as u64 + ENTRY_OVERHEAD).min(self.0.shard_capacity() / 4).max(1);
+            let weight = (size(&value) as u64 + ENTRY_OVERHEAD).min(self.0.shard_capacity() / 4).max(1);
             Ok((Arc::new(value) as Arc<dyn Any + Send + Sync>, weight))
         })?;
         Ok(value.downcast().expect("the key holds the type"))

@@ -37,12 +37,13 @@ pub struct Pages<'a> {
 }
 
 impl Pages<'_> {
-    /// A page as `decode` makes it, with its size in memory; cached.
+    /// A page as `decode` makes it; cached, at the bytes that `size` tells.
     pub fn get<T: Any + Send + Sync, E: From<Error>>(
         &self,
         page: usize,
-        decode: impl FnOnce(&[u8]) -> Result<(T, usize), E>,
+        size: fn(&T) -> usize,
+        decode: impl FnOnce(&[u8]) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
-        self.disk.cache.get(self.file.token, page, || decode(&self.disk.read(self.file, page)?))
+        self.disk.cache.get(self.file.token, page, size, || decode(&self.disk.read(self.file, page)?))
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::SegmentEntry;
 use crate::disk::{Disk, File};
-use crate::{Collection, Error, Field, Pages, Result, Scope, codec};
+use crate::{Collection, Field, Pages, Result, Scope, codec};
 
 /// The parts of a segment's structure file.
 pub(crate) const LAYOUT_PART: usize = 0;
@@ -44,17 +44,11 @@ pub struct Segment {
 impl Segment {
     pub(crate) fn open(disk: &Arc<Disk>, collection: &Arc<Collection>, position: usize) -> Result<Self> {
         let entry = collection.segments[position].clone();
-        let layout = Pages { disk, file: &entry.structure }.get(LAYOUT_PART, |bytes| {
-            let layout: Layout = codec::decode(bytes)?;
-            let size = size_of_val(&*layout.block_starts) + size_of_val(&*layout.ids);
-            Ok::<_, Error>((layout, size))
-        })?;
+        let size = |layout: &Layout| size_of_val(&*layout.block_starts) + size_of_val(&*layout.ids);
+        let layout = Pages { disk, file: &entry.structure }.get(LAYOUT_PART, size, codec::decode)?;
         let read_deleted = |file: &Arc<File>| {
-            Pages { disk, file }.get(0, |bytes| {
-                let rows = FixedBitSet::from_iter(codec::decode::<Vec<usize>>(bytes)?);
-                let size = rows.len() / 8;
-                Ok::<_, Error>((rows, size))
-            })
+            let decode = |bytes: &[u8]| codec::decode::<Vec<usize>>(bytes).map(FixedBitSet::from_iter);
+            Pages { disk, file }.get(0, |rows: &FixedBitSet| rows.len() / 8, decode)
         };
         let deleted = entry.deleted.as_ref().map(read_deleted).transpose()?;
         Ok(Self { disk: disk.clone(), entry, collection: collection.clone(), layout, deleted })
@@ -73,6 +67,22 @@ impl Segment {
     /// The number of rows, deleted ones included.
     pub fn row_count(&self) -> usize {
         self.layout.block_starts.last().map_or(0, |&end| end as usize)
+    }
+
+    /// The number of graphs that are not deleted.
+    pub fn graph_count(&self) -> usize {
+        self.entry.live.graphs as usize
+    }
+
+    /// The mean number of nodes and edges in a graph, and one more.
+    pub fn mean_size(&self) -> u64 {
+        self.entry.live.elements() / u64::from(self.entry.live.graphs.max(1))
+    }
+
+    /// Whether a row is deleted.
+    #[inline]
+    pub fn is_deleted(&self, row: usize) -> bool {
+        self.deleted.as_ref().is_some_and(|deleted| deleted.contains(row))
     }
 
     /// The rows that are not deleted.
@@ -101,8 +111,7 @@ impl Segment {
     /// The row of a graph, unless it is deleted or lies elsewhere.
     pub fn row_of(&self, id: GraphId) -> Option<usize> {
         let row = self.first_row_from(id);
-        let deleted = self.deleted.as_ref().is_some_and(|deleted| deleted.contains(row));
-        (row < self.row_count() && self.id(row) == id && !deleted).then_some(row)
+        (row < self.row_count() && self.id(row) == id && !self.is_deleted(row)).then_some(row)
     }
 
     /// The number of blocks.
@@ -128,30 +137,25 @@ impl Segment {
 
     /// The segment's label dictionary, with counts that include deleted graphs.
     pub fn census(&self) -> Result<Arc<Census>> {
-        self.pages(&self.entry.structure).get(CENSUS_PART, |bytes| {
-            let census = codec::decode_census(bytes)?;
-            let size = bytes.len() + 64 * census.nodes.len();
-            Ok((census, size))
-        })
+        let size = |census: &Census| census.labels.iter().map(|(_, text)| 64 + text.len()).sum();
+        self.pages(&self.entry.structure).get(CENSUS_PART, size, codec::decode_census)
     }
 
     /// The structure of one block's graphs.
     pub fn block(&self, block: usize) -> Result<Arc<Block>> {
-        self.pages(&self.entry.structure).get(FIRST_BLOCK_PART + block, |bytes| {
-            let block = codec::decode_block(bytes, self.collection.directed, &self.census()?.labels)?;
-            let size = block.heap_size();
-            Ok((block, size))
+        self.pages(&self.entry.structure).get(FIRST_BLOCK_PART + block, Block::heap_size, |bytes| {
+            codec::decode_block(bytes, self.collection.directed, &self.census()?.labels)
         })
     }
 
-    /// Something computed from the structure, kept in the cache under its type and `slot`.
-    /// `make` returns it with its size in memory.
+    /// Something computed from the structure, cached under its type and `slot` at the bytes that `size` tells.
     pub fn memo<T: Any + Send + Sync, E>(
         &self,
         slot: usize,
-        make: impl FnOnce() -> Result<(T, usize), E>,
+        size: fn(&T) -> usize,
+        make: impl FnOnce() -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
-        self.disk.cache.get(self.entry.structure.token, slot, make)
+        self.disk.cache.get(self.entry.structure.token, slot, size, make)
     }
 
     /// The derived data of this kind and version, if the segment has any.
@@ -161,13 +165,7 @@ impl Segment {
 
     /// One page of a field, unless all its values are null.
     pub(crate) fn page(&self, field: &Field, page: usize) -> Result<Option<Arc<Column>>> {
-        let read = |file: &Arc<File>| {
-            self.pages(file).get(page, |bytes| {
-                let column = codec::decode_column(bytes)?;
-                let size = column.heap_size();
-                Ok((column, size))
-            })
-        };
+        let read = |file: &Arc<File>| self.pages(file).get(page, Column::heap_size, codec::decode_column);
         self.entry.columns.get(field).filter(|file| page < file.parts as usize).map(read).transpose()
     }
 

@@ -1,0 +1,223 @@
+//! Computes the value of an expression in the current frame.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use hassedb_graph::{GraphBuilder, NodeId};
+use hassedb_storage::Field;
+
+use super::Worker;
+use crate::functions::{Function, operator};
+use crate::plan::check_property;
+use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
+use crate::syntax::ast::{Operator, Reading};
+use crate::value::ValueSet;
+use crate::{Error, Result, Value};
+
+impl Worker<'_> {
+    #[inline]
+    pub fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
+        let value = match &expr.kind {
+            ExprKind::Constant(value) => return Ok(value.clone()),
+            ExprKind::Slot(slot) => return Ok(self.frame[*slot].clone()),
+            ExprKind::Function(function, arguments) => self.function(function, arguments),
+            kind => self.compound(kind),
+        };
+        value.map_err(|error| error.at(expr.span))
+    }
+
+    /// Evaluates without cloning a variable or constant.
+    #[inline]
+    fn borrow<'s>(&'s mut self, expr: &'s Expr) -> Result<Cow<'s, Value>> {
+        match &expr.kind {
+            ExprKind::Constant(value) => Ok(Cow::Borrowed(value)),
+            ExprKind::Slot(slot) => Ok(Cow::Borrowed(&self.frame[*slot])),
+            _ => self.evaluate(expr).map(Cow::Owned),
+        }
+    }
+
+    pub(super) fn evaluate_all(&mut self, exprs: &[Expr]) -> Result<Vec<Value>> {
+        exprs.iter().map(|expr| self.evaluate(expr)).collect()
+    }
+
+    /// True, false, or unknown.
+    #[inline]
+    fn truth(&mut self, condition: &Expr) -> Result<Option<bool>> {
+        match self.evaluate(condition)? {
+            Value::Bool(truth) => Ok(Some(truth)),
+            Value::Null => Ok(None),
+            other => Err(other.mismatch("true or false").at(condition.span)),
+        }
+    }
+
+    /// Whether every condition is true.
+    #[inline]
+    pub(super) fn holds(&mut self, conditions: &[Expr]) -> Result<bool> {
+        for condition in conditions {
+            if self.truth(condition)? != Some(true) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn function(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
+        let monitor = self.run.context.monitor;
+        match arguments {
+            [only] => function.call(std::slice::from_ref(&*self.borrow(only)?), monitor),
+            _ => function.call(&self.evaluate_all(arguments)?, monitor),
+        }
+    }
+
+    fn compound(&mut self, kind: &ExprKind) -> Result<Value> {
+        match kind {
+            ExprKind::Binary(operator, operands) => {
+                let left = self.evaluate(&operands[0])?;
+                operator::apply(*operator, &left, &*self.borrow(&operands[1])?)
+            }
+            ExprKind::Property { of, fields, checked } => property(&*self.borrow(of)?, fields, *checked),
+            ExprKind::Once(once) => once.value.get().cloned().unwrap_or_else(|| Err(Error::invalid("not computed yet"))),
+            ExprKind::List(items) => Ok(self.evaluate_all(items)?.into()),
+            ExprKind::Comprehension { slot, list, condition, value } => {
+                self.comprehension(*slot, list, condition.as_deref(), value)
+            }
+            ExprKind::Slice(operands) => {
+                let values = self.evaluate_all(&operands[..])?;
+                operator::slice(&values[0], &values[1], &values[2])
+            }
+            ExprKind::Not(operand) => Ok(self.truth(operand)?.map(|truth| !truth).into()),
+            ExprKind::IsNull(operand) => Ok(self.borrow(operand)?.is_null().into()),
+            ExprKind::And(operands) => connect(false, operands.iter().map(|operand| self.truth(operand))),
+            ExprKind::Or(operands) => connect(true, operands.iter().map(|operand| self.truth(operand))),
+            ExprKind::Between(operands) => {
+                let value = self.evaluate(&operands[0])?;
+                let bounds = [Operator::GreaterOrEqual, Operator::LessOrEqual].into_iter().zip(&operands[1..]);
+                connect(false, bounds.map(|(test, bound)| operator::apply(test, &value, &*self.borrow(bound)?)?.get()))
+            }
+            ExprKind::In(operands, set) => self.member(&operands[0], &operands[1], set.as_deref()),
+            ExprKind::Case { subject, branches, otherwise } => self.case(subject.as_deref(), branches, otherwise),
+            ExprKind::Procedure(call) => self.procedure_value(call),
+            ExprKind::Subquery(reading, select) => self.subquery(*reading, select),
+            ExprKind::Search(question, search) => self.answer(*question, search, true),
+            ExprKind::Graph(literal) => self.graph(literal),
+            ExprKind::Constant(_) | ExprKind::Slot(_) | ExprKind::Function(..) => unreachable!("`evaluate` takes these"),
+        }
+    }
+
+    fn member(&mut self, item: &Expr, list: &Expr, set: Option<&OnceLock<ValueSet>>) -> Result<Value> {
+        let item = self.evaluate(item)?;
+        if let Some(set) = set.and_then(OnceLock::get) {
+            return Ok(set.contains(&item).into());
+        }
+        let list = self.evaluate(list)?;
+        if let (Some(set), Ok(items)) = (set, list.items()) {
+            set.get_or_init(|| ValueSet::new(&items));
+        }
+        operator::member(&item, &list)
+    }
+
+    fn comprehension(&mut self, slot: Slot, list: &Expr, condition: Option<&Expr>, value: &Expr) -> Result<Value> {
+        let list = self.evaluate(list)?;
+        if list.is_null() {
+            return Ok(Value::Null);
+        }
+        let mut values = Vec::new();
+        for item in list.items()?.iter() {
+            self.tick()?;
+            self.frame[slot] = item.clone();
+            if self.holds(condition.map_or(&[], std::slice::from_ref))? {
+                values.push(self.evaluate(value)?);
+            }
+        }
+        Ok(values.into())
+    }
+
+    fn case(&mut self, subject: Option<&Expr>, branches: &[(Expr, Expr)], otherwise: &Expr) -> Result<Value> {
+        let subject = subject.map(|subject| self.evaluate(subject)).transpose()?;
+        for (test, value) in branches {
+            let taken = match &subject {
+                Some(subject) => subject.equals(&*self.borrow(test)?),
+                None => self.truth(test)?,
+            };
+            if taken == Some(true) {
+                return self.evaluate(value);
+            }
+        }
+        self.evaluate(otherwise)
+    }
+
+    fn procedure_value(&mut self, call: &Call) -> Result<Value> {
+        let mut value = None;
+        let flow = self.call(call, &mut |_, row| {
+            Ok(if value.replace(row[0].clone()).is_some() { super::Flow::Break(()) } else { super::Flow::Continue(()) })
+        })?;
+        if flow.is_break() {
+            return Err(Error::value(format!("`{}` yields several rows; use CALL ... YIELD", call.procedure.signature.name)));
+        }
+        Ok(value.into())
+    }
+
+    fn subquery(&mut self, reading: Reading, select: &Select) -> Result<Value> {
+        let (mut rows, mut values) = (0_u64, Vec::new());
+        self.select(select, &mut |row| {
+            rows += 1;
+            values.extend(row.first().filter(|_| matches!(reading, Reading::Single | Reading::List)).cloned());
+            Ok(())
+        })?;
+        match reading {
+            Reading::Exists => Ok((rows > 0).into()),
+            Reading::Count => Ok(rows.into()),
+            Reading::List => Ok(values.into()),
+            Reading::Single if rows <= 1 => Ok(values.pop().into()),
+            Reading::Single => Err(Error::value("this subquery returns several rows; use IN, COLLECT {...} or LIMIT 1")),
+        }
+    }
+
+    fn graph(&mut self, literal: &GraphLiteral) -> Result<Value> {
+        let mut builder = GraphBuilder::new(literal.directed);
+        let mut stored = |value: &Expr| self.evaluate(value)?.storable().map_err(|error| error.at(value.span));
+        for (name, part) in &literal.nodes {
+            let node = builder.add_node(&part.label);
+            name.iter().for_each(|name| builder.set_node_name(node, name));
+            for (property, value) in &part.properties {
+                builder.set_node_property(node, property, stored(value)?);
+            }
+        }
+        for ([source, target], part) in &literal.edges {
+            let edge = builder.add_edge(NodeId(*source as u32), NodeId(*target as u32), &part.label);
+            for (property, value) in &part.properties {
+                builder.set_edge_property(edge, property, stored(value)?);
+            }
+        }
+        Ok(builder.build()?.into())
+    }
+}
+
+/// `OR` if `decisive` is true and `AND` if it is false, in SQL's logic; stops at the first decisive operand.
+fn connect(decisive: bool, operands: impl Iterator<Item = Result<Option<bool>>>) -> Result<Value> {
+    let mut result = Some(!decisive);
+    for truth in operands {
+        match truth? {
+            Some(truth) if truth == decisive => return Ok(decisive.into()),
+            Some(_) => {}
+            None => result = None,
+        }
+    }
+    Ok(result.into())
+}
+
+fn property(of: &Value, [of_graph, of_node, of_edge]: &[Field; 3], checked: bool) -> Result<Value> {
+    let (graph, field, element) = match of {
+        Value::Null => return Ok(Value::Null),
+        Value::Graph(graph) => (graph, of_graph, 0),
+        Value::Node(node) => (&node.graph, of_node, node.id.index()),
+        Value::Edge(edge) => (&edge.graph, of_edge, edge.id.index()),
+        other => return Err(other.mismatch("a graph, node or edge")),
+    };
+    let value = graph.value(field, element)?;
+    if let Some(segment) = graph.segment().filter(|_| !checked && value.is_null()) {
+        check_property(segment.collection(), field.scope, field.name.as_deref().unwrap_or_default())?;
+    }
+    Ok(value.into())
+}

@@ -1,0 +1,111 @@
+//! Runs plans. Each step binds its variables in the frame and calls the rest, so rows stream.
+
+mod evaluate;
+mod groups;
+mod probe;
+mod profile;
+mod scan;
+mod search;
+mod sink;
+mod spread;
+mod steps;
+mod write;
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+
+use hassedb_containment::Scratch;
+
+pub use self::probe::DOMINANCE_INDEX;
+use self::probe::Probes;
+use self::profile::{Profile, Stage};
+pub use self::write::Written;
+use crate::plan::tree::Once;
+use crate::{Context, Error, Plan, Result, Value};
+
+/// Whether more rows are wanted.
+type Flow = ControlFlow<()>;
+
+/// Takes the finished rows of a query.
+type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
+
+/// What the workers of one statement share.
+pub(crate) struct Run<'a> {
+    context: Context<'a>,
+    profiling: bool,
+    /// What workers have learnt, for the next to start.
+    idle: Mutex<Vec<Memory>>,
+}
+
+/// What a thread keeps from one share of the work to the next.
+#[derive(Default)]
+struct Memory {
+    probes: Probes,
+    /// One for each search under way: conditions may search too.
+    scratches: Vec<Scratch>,
+}
+
+/// One thread's state.
+pub(crate) struct Worker<'a> {
+    run: &'a Run<'a>,
+    frame: Vec<Value>,
+    memory: Memory,
+    profile: Profile,
+    ticks: u32,
+    /// Whether a loop further out is reporting progress.
+    reporting: bool,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(context: Context<'a>, profiling: bool) -> Self {
+        Self { context, profiling, idle: Mutex::default() }
+    }
+
+    pub fn worker(&self, frame_size: usize) -> Worker<'_> {
+        let (frame, profile) = (vec![Value::Null; frame_size], Profile::new(self.profiling));
+        Worker { run: self, frame, memory: Memory::default(), profile, ticks: 0, reporting: false }
+    }
+}
+
+impl Worker<'_> {
+    /// Computes what is the same for every row. A failure is kept for whoever reads the value.
+    pub fn prepare(&mut self, prelude: &[Arc<Once>]) {
+        for once in prelude {
+            once.value.get_or_init(|| self.evaluate(&once.expr));
+        }
+    }
+
+    /// Called by loops whose every turn is short, to notice cancellation without reading the clock each time.
+    #[inline]
+    fn tick(&mut self) -> Result<()> {
+        self.ticks = self.ticks.wrapping_add(1);
+        if self.ticks.is_multiple_of(256) {
+            self.run.context.monitor.check()?;
+        }
+        Ok(())
+    }
+}
+
+impl Plan {
+    /// Passes each row to `emit`, on the calling thread, in an order that threads do not change.
+    pub fn run(&self, context: Context<'_>, emit: &mut Emit<'_>) -> Result<()> {
+        self.execute(&Run::new(context, false), emit).map(drop)
+    }
+
+    /// Runs the query, drops its rows, and returns `stage, rows_in, rows_out, ms` for each stage.
+    pub fn profile(&self, context: Context<'_>) -> Result<Vec<[Value; 4]>> {
+        if !matches!(self.action, crate::plan::tree::Action::Return) {
+            return Err(Error::invalid("PROFILE takes a query that returns rows; EXPLAIN takes any"));
+        }
+        let profile = self.execute(&Run::new(context, true), &mut |_| Ok(()))?;
+        Ok(profile.rows(if self.searches { &[Stage::Dominance, Stage::Verify] } else { &[] }))
+    }
+
+    fn execute(&self, run: &Run<'_>, emit: &mut Emit<'_>) -> Result<Profile> {
+        let mut worker = run.worker(self.frame_size);
+        worker.prepare(&self.prelude);
+        worker.select(&self.select, emit)?;
+        worker.profile.enter(Stage::Idle);
+        Ok(worker.profile)
+    }
+}

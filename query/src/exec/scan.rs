@@ -1,0 +1,313 @@
+//! Scans a collection: seeks by id, prunes by dominance, filters, verifies, and runs the rest.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use foldhash::HashMap;
+use hassedb_containment::Pruning;
+use hassedb_graph::{GraphId, Unit};
+use hassedb_storage::Segment;
+
+use super::probe::{Probe, patterns_in};
+use super::sink::Sink;
+use super::{Flow, Stage, Worker};
+use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Step};
+use crate::{GraphRef, Result, Value};
+
+/// The nodes and edges in the first share of a scan: little enough that `LIMIT` returns at once.
+const FIRST_SHARE_ELEMENTS: u64 = 4096;
+/// Up to this many patterns, asking each one's probe beats embedding every host.
+const FEW_PATTERNS: usize = 2048;
+
+/// The ids that a scan's filters allow.
+struct Ids {
+    range: RangeInclusive<u64>,
+    /// Sorted.
+    among: Option<Vec<u64>>,
+}
+
+/// The rows of a segment that are still possible.
+enum Rows {
+    All,
+    Listed(Vec<u32>),
+    Marked(FixedBitSet),
+}
+
+impl Rows {
+    fn len(&self, segment: &Segment) -> usize {
+        match self {
+            Self::All => segment.graph_count(),
+            Self::Listed(rows) => rows.len(),
+            Self::Marked(rows) => rows.count_ones(..),
+        }
+    }
+
+    fn keep(&mut self, allowed: &FixedBitSet, segment: &Segment) {
+        match self {
+            Self::All => {
+                *self = Self::Marked(segment.live_rows());
+                self.keep(allowed, segment);
+            }
+            Self::Listed(rows) => rows.retain(|&row| allowed.contains(row as usize)),
+            Self::Marked(rows) => rows.intersect_with(allowed),
+        }
+    }
+
+    fn into_list(self, segment: &Segment) -> Vec<u32> {
+        match self {
+            Self::All => Self::Marked(segment.live_rows()).into_list(segment),
+            Self::Listed(rows) => rows,
+            Self::Marked(marked) => {
+                let mut rows = Vec::with_capacity(marked.count_ones(..));
+                rows.extend(marked.ones().map(|row| row as u32));
+                rows
+            }
+        }
+    }
+}
+
+/// What is left to do for the surviving rows of one segment.
+struct Pass<'a> {
+    scan: &'a Scan,
+    first: &'a GraphRef,
+    /// For each of `scan.contains`, its probe, unless the index has answered exactly.
+    probes: Vec<Option<Arc<Probe>>>,
+    /// For each of `scan.within`, whether its host's index is still to be asked.
+    prune_within: Vec<bool>,
+    rest: &'a [Step],
+}
+
+impl Worker<'_> {
+    pub(super) fn scan(&mut self, scan: &Scan, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+        let ids = self.allowed_ids(scan);
+        let collection = &scan.collection;
+        let first = collection.segment_of(GraphId(*ids.range.start())).unwrap_or(0);
+        let end = collection.segment_of(GraphId(*ids.range.end())).map_or(0, |last| last + 1).max(first);
+
+        let reports = !self.reporting && scan.ids.is_empty();
+        if reports {
+            self.run.context.monitor.start(format!("scanning {}", collection.name()), Unit::Graphs, collection.graph_count());
+        }
+        self.reporting |= reports;
+        let flow = self.spread(end - first, 1, Stage::Scan, sink, &|worker, share, sink| {
+            for position in share {
+                if worker.scan_segment(scan, first + position, &ids, reports, rest, sink)?.is_break() {
+                    return Ok(Flow::Break(()));
+                }
+            }
+            Ok(Flow::Continue(()))
+        });
+        self.reporting &= !reports;
+        flow
+    }
+
+    /// A test that fails or compares with anything but an integer narrows nothing: its filter decides.
+    fn allowed_ids(&mut self, scan: &Scan) -> Ids {
+        let (mut low, mut high, mut among) = (0, i64::MAX, None);
+        for test in &scan.ids {
+            match (self.evaluate(&scan.operands(test.filter)[test.operand]), test.kind) {
+                (Ok(Value::List(items)), IdTestKind::Among) => {
+                    let mut ids: Vec<_> = items.iter().filter_map(Value::as_position).collect();
+                    ids.sort_unstable();
+                    ids.dedup();
+                    (low, high) = (low.max(ids.first().map_or(0, |&id| id as i64)), high.min(ids.last().map_or(-1, |&id| id as i64)));
+                    among = Some(ids);
+                }
+                (Ok(value), IdTestKind::Equal) => {
+                    let id = value.as_position().map_or(-1, |id| id as i64);
+                    (low, high) = (low.max(id), high.min(id));
+                }
+                (Ok(Value::Int(bound)), IdTestKind::AtLeast) => low = low.max(bound),
+                (Ok(Value::Int(bound)), IdTestKind::AtMost) => high = high.min(bound),
+                _ => {}
+            }
+        }
+        if high < low { Ids { range: 0..=0, among: Some(Vec::new()) } } else { Ids { range: low as u64..=high as u64, among } }
+    }
+
+    fn scan_segment(&mut self, scan: &Scan, position: usize, ids: &Ids, reports: bool, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+        let opened = &scan.segments[position];
+        let first = match opened.get() {
+            Some(first) => first,
+            None => {
+                let segment = self.run.context.data()?.segment(&scan.collection, position)?;
+                opened.get_or_init(|| GraphRef::first_of(segment))
+            }
+        };
+        let segment = first.segment().expect("a scan opens segments");
+        let mut rows = match &scan.lookup {
+            _ if !scan.ids.is_empty() => seek(segment, ids),
+            Some(lookup) => self.look_up(scan, lookup, first, position),
+            None => Rows::All,
+        };
+        let count = rows.len(segment);
+        self.profile.count(Stage::Scan, count, count);
+
+        let mut pass = Pass { scan, first, probes: Vec::new(), prune_within: Vec::new(), rest };
+        self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, segment, &mut rows))?;
+        let monitor = self.run.context.monitor;
+        let unfiltered = scan.filters.is_empty() && scan.within.is_empty() && pass.probes.iter().all(Option::is_none);
+        let left = rows.len(segment);
+        let counted = unfiltered && rest.is_empty() && sink.only_counts(|&slot| slot == scan.slot);
+        if reports {
+            monitor.advance((count - if counted { 0 } else { left }) as u64);
+        }
+        if counted {
+            self.profile.count(Stage::Verify, left * pass.probes.len(), left * pass.probes.len());
+            return sink.push_times(self, left as u128);
+        }
+
+        let rows = rows.into_list(segment);
+        let leads_to_loop = rest.iter().any(|step| !matches!(step, Step::Filter(condition) if !condition.costly));
+        let share = if leads_to_loop { 1 } else { FIRST_SHARE_ELEMENTS.div_ceil(segment.mean_size().max(16)) as usize };
+        self.spread(rows.len(), share, Stage::Scan, sink, &|worker, share, sink| {
+            let flow = worker.scan_rows(&pass, &rows[share.clone()], sink);
+            reports.then(|| monitor.advance(share.len() as u64));
+            flow
+        })
+    }
+
+    /// The rows whose key may equal the one that earlier variables give.
+    fn look_up(&mut self, scan: &Scan, lookup: &Lookup, first: &GraphRef, position: usize) -> Rows {
+        // Text equals the number that it spells, so the two share a bucket.
+        let bucket = |key: Value| key.text().ok().and_then(Value::number_in).unwrap_or(key);
+        let operands = scan.operands(lookup.filter);
+        let Ok(wanted) = self.evaluate(&operands[1 - lookup.own_operand]) else { return Rows::All };
+        let table = lookup.tables[position].get_or_init(|| {
+            let mut table = HashMap::<_, Vec<u32>>::default();
+            for row in first.segment()?.live_rows().ones() {
+                self.tick().ok()?;
+                self.frame[scan.slot].set_graph(first, row);
+                table.entry(bucket(self.evaluate(&operands[lookup.own_operand]).ok()?)).or_default().push(row as u32);
+            }
+            table.remove(&Value::Null);
+            Some(table)
+        });
+        table.as_ref().map_or(Rows::All, |table| Rows::Listed(table.get(&bucket(wanted)).cloned().unwrap_or_default()))
+    }
+
+    /// Removes the rows that dominance rules out, and notes in `pass` what is left to verify.
+    fn prune(&mut self, pass: &mut Pass<'_>, segment: &Segment, rows: &mut Rows) -> Result<()> {
+        let (scan, pruning) = (pass.scan, self.run.context.pruning);
+        for (number, search) in scan.contains.iter().chain(&scan.screens).enumerate() {
+            let before = rows.len(segment);
+            let (Some(sought), 1..) = (self.sought(search)?, before) else {
+                *rows = Rows::Listed(Vec::new());
+                return Ok(());
+            };
+            let blame = |error: crate::Error| error.at(search.span);
+            let probe = self.probe(search, sought.as_ref(), pass.first).map_err(blame)?;
+            let candidates = probe.candidates(pass.first, before, pruning).map_err(blame)?;
+            candidates.inspect(|candidates| rows.keep(&candidates.rows, segment));
+            self.profile.count(Stage::Dominance, before, rows.len(segment));
+            let exact = candidates.is_some_and(|candidates| candidates.exact);
+            pass.probes.extend((number < scan.contains.len()).then(|| (!exact).then_some(probe)));
+        }
+        for search in &scan.within {
+            let before = rows.len(segment);
+            let host = self.evaluate(&search.host)?;
+            // A stored host has an index of its own, which each pattern need ask only once.
+            let worth_it = |host: &&GraphRef| host.id().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full;
+            let host = host.graph().ok().filter(worth_it).filter(|_| pruning != Pruning::Off);
+            let allowed = host.map(|host| patterns_in(pass.first, host)).transpose()?.flatten();
+            if let Some(allowed) = &allowed {
+                rows.keep(allowed, segment);
+                self.profile.count(Stage::Dominance, before, rows.len(segment));
+            }
+            pass.prune_within.push(allowed.is_none());
+        }
+        Ok(())
+    }
+
+    fn scan_rows(&mut self, pass: &Pass<'_>, rows: &[u32], sink: &mut Sink<'_>) -> Result<Flow> {
+        let Pass { scan, first, rest, .. } = *pass;
+        let mut rows = rows.to_vec();
+        // An error waits until the rows before it have had their turn, however the scan is cut into shares.
+        let mut outcome = Ok(Flow::Continue(()));
+        if !scan.filters.is_empty() {
+            self.retain(pass, &mut rows, &mut outcome, |worker, _| worker.filter(&scan.filters));
+        }
+        for (search, probe) in scan.contains.iter().zip(&pass.probes) {
+            let before = rows.len();
+            self.in_stage(Stage::Verify, |worker| match probe {
+                None => Ok(()),
+                Some(probe) if probe.is_self_contained() => worker.verify_together(probe, first, &mut rows),
+                Some(probe) => {
+                    let contains = |worker: &mut Self, row| worker.contains(&probe.matcher, search, &first.sibling(row));
+                    worker.retain(pass, &mut rows, &mut outcome, contains);
+                    Ok(())
+                }
+            })?;
+            self.profile.count(Stage::Verify, before, rows.len());
+        }
+        for (search, &prune) in scan.within.iter().zip(&pass.prune_within) {
+            self.retain(pass, &mut rows, &mut outcome, |worker, _| worker.is_found(search, prune));
+        }
+        for row in rows {
+            self.frame[scan.slot].set_graph(first, row as usize);
+            if self.steps(rest, sink)?.is_break() {
+                return Ok(Flow::Break(()));
+            }
+        }
+        outcome
+    }
+
+    fn is_found(&mut self, search: &Search, prune: bool) -> Result<bool> {
+        let found = self.answer(Question::Contains, search, prune).map_err(|error| error.at(search.span))?;
+        Ok(matches!(found, Value::Bool(true)))
+    }
+
+    /// Keeps the rows that pass a test, up to the first that fails it with an error.
+    fn retain(
+        &mut self,
+        pass: &Pass<'_>,
+        rows: &mut Vec<u32>,
+        outcome: &mut Result<Flow>,
+        mut test: impl FnMut(&mut Self, usize) -> Result<bool>,
+    ) {
+        let mut failure = None;
+        rows.retain(|&row| {
+            self.frame[pass.scan.slot].set_graph(pass.first, row as usize);
+            failure.is_none() && test(self, row as usize).map_err(|error| failure = Some(error)).unwrap_or(false)
+        });
+        failure.into_iter().for_each(|error| *outcome = Err(error));
+    }
+
+    /// Verifies rows as one batch, so that the matcher can prefetch.
+    fn verify_together(&mut self, probe: &Probe, first: &GraphRef, rows: &mut Vec<u32>) -> Result<()> {
+        let mut blocks = Vec::new();
+        let mut left = &rows[..];
+        while let Some(&row) = left.first() {
+            let (hosts, position) = first.hosts_at(row as usize)?;
+            let start = row as usize - position;
+            let (inside, later) = left.split_at(left.partition_point(|&row| (row as usize) < start + hosts.block().len()));
+            blocks.push((hosts, start, inside));
+            left = later;
+        }
+        let mut hosts = Vec::with_capacity(rows.len());
+        for (block, start, inside) in &blocks {
+            hosts.extend(inside.iter().map(|&row| block.get(row as usize - start)));
+        }
+        let (mut found, mut scratch) = (vec![false; rows.len()], self.memory.scratches.pop().unwrap_or_default());
+        probe.matcher.contains_each(&hosts, &mut found, &mut scratch, self.run.context.monitor)?;
+        self.memory.scratches.push(scratch);
+        let mut found = found.into_iter();
+        rows.retain(|_| found.next() == Some(true));
+        Ok(())
+    }
+}
+
+fn seek(segment: &Segment, ids: &Ids) -> Rows {
+    let (start, end) = (*ids.range.start(), *ids.range.end());
+    let rows = segment.first_row_from(GraphId(start))..segment.first_row_from(GraphId(end + 1));
+    Rows::Listed(match &ids.among {
+        _ if rows.is_empty() => Vec::new(),
+        Some(among) => {
+            let (low, high) = (segment.id(rows.start).0, segment.id(rows.end - 1).0);
+            let inside = among[among.partition_point(|&id| id < low)..].iter().take_while(|&&id| id <= high);
+            inside.filter_map(|&id| segment.row_of(GraphId(id))).map(|row| row as u32).collect()
+        }
+        None => rows.filter(|&row| !segment.is_deleted(row)).map(|row| row as u32).collect(),
+    })
+}

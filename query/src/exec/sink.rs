@@ -1,0 +1,240 @@
+//! Where rows go after the last step: into groups, into a sort, or straight out.
+
+use std::cmp::Ordering;
+
+use foldhash::HashSet;
+
+use super::groups::Groups;
+use super::{Emit, Flow, Stage, Worker};
+use crate::plan::tree::{Output, Slot};
+use crate::{Result, Value};
+
+/// The most values that a fork holds back from the stream.
+const FORK_VALUES: usize = 1 << 16;
+
+/// The rows taken so far. Those of successive shares of a loop merge.
+pub(super) enum Partial {
+    Groups(Groups),
+    /// Each row's columns, then its sort keys.
+    Sorted(Vec<Box<[Value]>>),
+    /// Held back in a fork, which is full at `room` rows.
+    Rows { values: Vec<Value>, count: usize, room: usize },
+}
+
+impl Partial {
+    fn after_groups(output: &Output, room: usize) -> Self {
+        if output.order.is_empty() { Self::Rows { values: Vec::new(), count: 0, room } } else { Self::Sorted(Vec::new()) }
+    }
+
+    /// The rows held back from the stream.
+    pub fn row_count(&self) -> usize {
+        if let Self::Rows { count, .. } = self { *count } else { 0 }
+    }
+}
+
+/// What another thread needs to make a sink of its own for the same query.
+#[derive(Clone, Copy)]
+pub(super) struct Fork<'a> {
+    output: &'a Output,
+    room: usize,
+}
+
+impl<'a> Fork<'a> {
+    pub fn sink(self) -> Sink<'a> {
+        let Self { output, room } = self;
+        let partial = if output.grouping.is_some() { Partial::Groups(Groups::default()) } else { Partial::after_groups(output, room) };
+        Sink { output, partial, exit: None, row: Vec::new(), discarding: 0 }
+    }
+}
+
+/// The way out, through `DISTINCT`, `SKIP` and `LIMIT`.
+struct Exit<'a> {
+    emit: &'a mut Emit<'a>,
+    seen: Option<HashSet<Box<[Value]>>>,
+    skip: u64,
+    left: u64,
+}
+
+pub(super) struct Sink<'a> {
+    output: &'a Output,
+    partial: Partial,
+    /// A fork has none.
+    exit: Option<Exit<'a>>,
+    row: Vec<Value>,
+    /// Rows to drop because a fork has delivered them already.
+    discarding: usize,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(output: &'a Output, emit: &'a mut Emit<'a>) -> Self {
+        let (seen, left) = (output.distinct.then(HashSet::default), output.limit.unwrap_or(u64::MAX));
+        Self { exit: Some(Exit { emit, seen, skip: output.skip, left }), ..Fork { output, room: 0 }.sink() }
+    }
+
+    pub fn fork(&self) -> Fork<'a> {
+        let room = FORK_VALUES.div_ceil(self.output.columns.len().max(1));
+        Fork { output: self.output, room: self.enough().map_or(room, |enough| enough.min(room)) }
+    }
+
+    pub fn into_partial(self) -> Partial {
+        self.partial
+    }
+
+    pub fn discard(&mut self, rows: usize) {
+        self.discarding += rows;
+    }
+
+    /// How many rows settle the result, if that is known.
+    fn enough(&self) -> Option<usize> {
+        let limit = self.output.limit.filter(|_| !self.output.distinct)?;
+        limit.saturating_add(self.output.skip).try_into().ok()
+    }
+
+    /// Whether rows that differ only in the slots that `varies` are only counted.
+    pub fn only_counts(&self, varies: impl Fn(&Slot) -> bool) -> bool {
+        self.output.grouping.as_ref().is_some_and(|grouping| {
+            grouping.aggregates.iter().all(|aggregation| aggregation.argument.is_none())
+                && !grouping.keys.iter().any(|(key, _)| key.reads.iter().any(&varies))
+        })
+    }
+
+    /// Takes the current frame as `times` rows; more than one only if it [`Self::only_counts`].
+    #[inline]
+    pub fn push_times(&mut self, worker: &mut Worker<'_>, times: u128) -> Result<Flow> {
+        match (&mut self.partial, &self.output.grouping) {
+            _ if times == 0 => Ok(Flow::Continue(())),
+            (Partial::Groups(groups), Some(grouping)) => {
+                worker.profile.count(Stage::Aggregate, times.try_into().unwrap_or(usize::MAX), 0);
+                worker.in_stage(Stage::Aggregate, |worker| groups.add(grouping, worker, times)).map(Flow::Continue)
+            }
+            _ => worker.in_stage(Stage::Return, |worker| self.project(worker)),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, worker: &mut Worker<'_>) -> Result<Flow> {
+        self.push_times(worker, 1)
+    }
+
+    fn project(&mut self, worker: &mut Worker<'_>) -> Result<Flow> {
+        let mut row = std::mem::take(&mut self.row);
+        row.clear();
+        for column in &self.output.columns {
+            let value = worker.evaluate(&column.value)?;
+            column.slot.inspect(|&slot| worker.frame[slot] = value.clone());
+            row.push(value);
+        }
+        let mut flow = Flow::Continue(());
+        if worker.holds(self.output.having.as_slice())? {
+            for (key, _) in &self.output.order {
+                row.push(worker.evaluate(key)?);
+            }
+            flow = self.take(&row, worker)?;
+        }
+        self.row = row;
+        Ok(flow)
+    }
+
+    fn take(&mut self, row: &[Value], worker: &mut Worker<'_>) -> Result<Flow> {
+        match (&mut self.partial, &mut self.exit) {
+            (Partial::Sorted(rows), _) => {
+                worker.profile.count(Stage::Sort, 1, 0);
+                rows.push(row.into());
+                self.trim(worker);
+            }
+            _ if self.discarding > 0 => self.discarding -= 1,
+            (_, Some(exit)) => return exit.take(row, worker),
+            (Partial::Rows { values, count, room }, None) => {
+                values.extend_from_slice(row);
+                *count += 1;
+                if count >= room {
+                    return Ok(Flow::Break(()));
+                }
+            }
+            (Partial::Groups(_), None) => unreachable!("rows are projected after grouping"),
+        }
+        Ok(Flow::Continue(()))
+    }
+
+    /// Adds the rows of a fork, which come after all so far.
+    pub fn absorb(&mut self, later: Partial, worker: &mut Worker<'_>) -> Result<Flow> {
+        match (&mut self.partial, later) {
+            (Partial::Groups(groups), Partial::Groups(more)) => worker.in_stage(Stage::Aggregate, |_| groups.merge(more))?,
+            (Partial::Sorted(rows), Partial::Sorted(more)) => {
+                rows.extend(more);
+                self.trim(worker);
+            }
+            (_, Partial::Rows { values, count, .. }) => {
+                let width = self.output.columns.len();
+                for row in 0..count {
+                    if self.take(&values[row * width..][..width], worker)?.is_break() {
+                        return Ok(Flow::Break(()));
+                    }
+                }
+            }
+            _ => unreachable!("a fork is of its sink's kind"),
+        }
+        Ok(Flow::Continue(()))
+    }
+
+    /// Under a `LIMIT`, drops the rows that can no longer be among the first.
+    fn trim(&mut self, worker: &mut Worker<'_>) {
+        if let (Some(enough), Partial::Sorted(rows)) = (self.enough(), &mut self.partial)
+            && rows.len() / 2 > enough.max(128)
+        {
+            worker.in_stage(Stage::Sort, |_| sort(self.output, rows));
+            rows.truncate(enough);
+        }
+    }
+
+    /// Emits whatever waited for the last row.
+    pub fn finish(mut self, worker: &mut Worker<'_>) -> Result<()> {
+        let output = self.output;
+        if let Some(grouping) = &output.grouping
+            && let Partial::Groups(groups) = std::mem::replace(&mut self.partial, Partial::after_groups(output, 0))
+        {
+            worker.in_stage(Stage::Aggregate, |worker| groups.finish(grouping, worker, |worker| self.push(worker)))?;
+        }
+        if let (Partial::Sorted(rows), Some(exit)) = (&mut self.partial, &mut self.exit) {
+            worker.in_stage(Stage::Sort, |_| sort(output, rows));
+            for row in rows {
+                worker.tick()?;
+                worker.profile.count(Stage::Sort, 0, 1);
+                if exit.take(&row[..output.columns.len()], worker)?.is_break() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Exit<'_> {
+    #[inline]
+    fn take(&mut self, row: &[Value], worker: &mut Worker<'_>) -> Result<Flow> {
+        worker.profile.count(Stage::Return, 1, 0);
+        if self.seen.as_mut().is_some_and(|seen| seen.contains(row) || !seen.insert(row.into())) {
+            return Ok(Flow::Continue(()));
+        }
+        if self.skip > 0 {
+            self.skip -= 1;
+            return Ok(Flow::Continue(()));
+        }
+        worker.profile.count(Stage::Return, 0, 1);
+        (self.emit)(row)?;
+        self.left -= 1;
+        Ok(if self.left == 0 { Flow::Break(()) } else { Flow::Continue(()) })
+    }
+}
+
+/// Stable, with nulls last in either direction.
+fn sort(output: &Output, rows: &mut [Box<[Value]>]) {
+    let first_key = output.columns.len();
+    rows.sort_by(|a, b| {
+        let keys = a[first_key..].iter().zip(&b[first_key..]).zip(&output.order);
+        let mut orders = keys.map(|((a, b), (_, descending))| {
+            if *descending && !a.is_null() && !b.is_null() { b.cmp(a) } else { a.cmp(b) }
+        });
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    });
+}

@@ -1,0 +1,95 @@
+//! Runs a query's steps as nested loops.
+
+use super::sink::Sink;
+use super::{Emit, Flow, Stage, Worker};
+use crate::plan::tree::{Call, Expr, Select, Slot, Step};
+use crate::{Arguments, Error, Result, Value};
+
+impl Worker<'_> {
+    pub(super) fn select(&mut self, select: &Select, emit: &mut Emit<'_>) -> Result<()> {
+        if select.output.limit == Some(0) {
+            return Ok(());
+        }
+        let mut sink = Sink::new(&select.output, emit);
+        let _ = self.steps(&select.steps, &mut sink)?;
+        sink.finish(self)
+    }
+
+    /// Runs `steps` for the variables bound so far.
+    #[inline]
+    pub(super) fn steps(&mut self, steps: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+        match steps.split_first() {
+            None => sink.push(self),
+            Some((step, rest)) => self.step(step, rest, sink),
+        }
+    }
+
+    fn step(&mut self, step: &Step, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+        match step {
+            Step::Scan(scan) => self.in_stage(Stage::Scan, |worker| worker.scan(scan, rest, sink)),
+            Step::Filter(condition) => {
+                let passes = self.filter(std::slice::from_ref(condition))?;
+                if passes { self.steps(rest, sink) } else { Ok(Flow::Continue(())) }
+            }
+            Step::Match { search, screened } => {
+                let flow = self.in_stage(Stage::Match, |worker| worker.matches(search, *screened, rest, sink));
+                flow.map_err(|error| error.at(search.span))
+            }
+            Step::Unwind { list, slot } => self.in_stage(Stage::Unwind, |worker| worker.unwind(list, *slot, rest, sink)),
+            Step::Call(call, slots) => self.in_stage(Stage::Call, |worker| {
+                worker.profile.count(Stage::Call, 1, 0);
+                worker.call(call, &mut |worker, row| {
+                    worker.profile.count(Stage::Call, 0, 1);
+                    slots.iter().for_each(|&(column, slot)| worker.frame[slot] = row[column].clone());
+                    worker.steps(rest, sink)
+                })
+            }),
+        }
+    }
+
+    pub(super) fn filter(&mut self, conditions: &[Expr]) -> Result<bool> {
+        let passes = self.in_stage(Stage::Filter, |worker| worker.holds(conditions))?;
+        self.profile.count(Stage::Filter, 1, passes.into());
+        Ok(passes)
+    }
+
+    fn unwind(&mut self, list: &Expr, slot: Slot, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+        let value = self.evaluate(list)?;
+        let items = if value.is_null() { [].into() } else { value.items().map_err(|error| error.at(list.span))? };
+        self.profile.count(Stage::Unwind, 1, items.len());
+        self.spread(items.len(), 1, Stage::Unwind, sink, &|worker, share, sink| {
+            for item in &items[share] {
+                worker.frame[slot] = item.clone();
+                if worker.steps(rest, sink)?.is_break() {
+                    return Ok(Flow::Break(()));
+                }
+            }
+            Ok(Flow::Continue(()))
+        })
+    }
+
+    /// Passes each row of a procedure to `visit`, until that breaks.
+    pub(super) fn call(&mut self, call: &Call, visit: &mut dyn FnMut(&mut Self, &[Value]) -> Result<Flow>) -> Result<Flow> {
+        let signature = &call.procedure.signature;
+        let values = self.evaluate_all(&call.arguments)?;
+        let arguments = Arguments { signature, values: &values, monitor: self.run.context.monitor };
+        // Kept on our side, so that a procedure that swallows the error cannot lose it.
+        let mut outcome = Ok(Flow::Continue(()));
+        let result = call.procedure.code.call(&arguments, &mut |row| {
+            if matches!(outcome, Ok(Flow::Continue(()))) {
+                outcome = if row.len() == signature.columns.len() {
+                    self.tick().and_then(|()| visit(self, row))
+                } else {
+                    let (name, declared) = (&signature.name, signature.columns.len());
+                    Err(Error::invalid(format!("`{name}` declares {declared} columns, but yields {}", row.len())))
+                };
+            }
+            if matches!(outcome, Ok(Flow::Continue(()))) { Ok(()) } else { Err(Error::invalid("no more rows are wanted")) }
+        });
+        match outcome {
+            Ok(Flow::Continue(())) => result.map(Flow::Continue),
+            ended => ended,
+        }
+        .map_err(|error| error.at(call.span))
+    }
+}

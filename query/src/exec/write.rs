@@ -1,0 +1,117 @@
+//! Runs a query that ends in `SET`, `DELETE` or `INSERT`. It reads the snapshot from before its own changes.
+
+use std::sync::Arc;
+
+use hassedb_graph::GraphId;
+use hassedb_storage::{Change, Collection, Field, Scope, Transaction};
+
+use crate::plan::tree::Action;
+use crate::{Context, Error, Plan, Result, Value};
+
+/// What a writing query did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Written {
+    /// The graphs inserted or deleted, or the values set.
+    pub count: u64,
+    /// The same in words.
+    pub summary: String,
+}
+
+/// Where a graph, or the graph of a node or edge, is stored.
+fn address(value: &Value) -> Result<(&Arc<Collection>, GraphId)> {
+    let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
+    let segment = graph.segment().ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
+    Ok((segment.collection(), segment.id(graph.row())))
+}
+
+/// The list under `key`. There are only ever a few keys.
+fn entry<K, T>(lists: &mut Vec<(K, Vec<T>)>, is_key: impl Fn(&K) -> bool, key: impl FnOnce() -> K) -> &mut Vec<T> {
+    let position = lists.iter().position(|(key, _)| is_key(key)).unwrap_or_else(|| {
+        lists.push((key(), Vec::new()));
+        lists.len() - 1
+    });
+    &mut lists[position].1
+}
+
+impl Plan {
+    /// Makes the query's changes in a transaction, whose state `context` must be a snapshot of.
+    pub fn write(&self, context: Context<'_>, transaction: &mut Transaction) -> Result<Written> {
+        let (count, verb, noun) = match &self.action {
+            Action::Return => return Err(Error::invalid("this query writes nothing")),
+            Action::Set(properties) => (self.set(properties, context, transaction)?, "set", "value"),
+            Action::Delete => (self.delete(context, transaction)?, "deleted", "graph"),
+            Action::Insert { collection, properties, directed } => {
+                (self.insert(collection, properties, *directed, context, transaction)?, "inserted", "graph")
+            }
+        };
+        Ok(Written { count, summary: format!("{verb} {}", hassedb_graph::counted(count, noun)) })
+    }
+
+    fn blame(&self, column: usize) -> impl Fn(Error) -> Error {
+        let span = self.select.output.columns[column].value.span;
+        move |error| error.at(span)
+    }
+
+    fn set(&self, properties: &[String], context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
+        let mut changes = Vec::new();
+        self.run(context, &mut |row| {
+            for (number, (name, pair)) in properties.iter().zip(row.chunks(2)).enumerate().filter(|(_, (_, pair))| !pair[0].is_null()) {
+                let (collection, graph) = address(&pair[0]).map_err(self.blame(2 * number))?;
+                let (scope, element) = match &pair[0] {
+                    Value::Node(node) => (Scope::Node, node.id.0),
+                    Value::Edge(edge) => (Scope::Edge, edge.id.0),
+                    _ => (Scope::Graph, 0),
+                };
+                let value = pair[1].storable().map_err(self.blame(2 * number + 1))?;
+                let is_key = |key: &(Arc<Collection>, Scope, &String)| (key.0.name(), key.1, key.2) == (collection.name(), scope, name);
+                entry(&mut changes, is_key, || (collection.clone(), scope, name)).push(Change { graph, element, value });
+            }
+            Ok(())
+        })?;
+        let mut count = 0;
+        for ((collection, scope, name), changes) in changes {
+            count += changes.len() as u64;
+            transaction.update(collection.name(), &Field::new(scope, name), changes, context.monitor)?;
+        }
+        Ok(count)
+    }
+
+    fn delete(&self, context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
+        let mut doomed: Vec<(Arc<Collection>, _)> = Vec::new();
+        self.run(context, &mut |row| {
+            for (column, value) in row.iter().enumerate().filter(|(_, value)| !value.is_null()) {
+                let whole = value.graph().map_err(|_| value.mismatch("a whole graph to delete"));
+                let (collection, id) = whole.and_then(|_| address(value)).map_err(self.blame(column))?;
+                entry(&mut doomed, |key| key.name() == collection.name(), || collection.clone()).push(id);
+            }
+            Ok(())
+        })?;
+        let mut count = 0;
+        for (collection, ids) in doomed {
+            count += transaction.delete(collection.name(), ids, context.monitor)? as u64;
+        }
+        Ok(count)
+    }
+
+    fn insert(
+        &self,
+        collection: &str,
+        properties: &[String],
+        directed: bool,
+        context: Context<'_>,
+        transaction: &mut Transaction,
+    ) -> Result<u64> {
+        let (mut appender, mut count) = (transaction.appender(collection, context.monitor), 0);
+        self.run(context, &mut |row| {
+            let mut graph = row[0].graph().map_err(self.blame(0))?.load()?;
+            for (column, name) in (1..).zip(properties) {
+                let value = row[column].storable().map_err(self.blame(column))?;
+                Arc::make_mut(&mut graph).properties.insert(name.clone(), value);
+            }
+            count += 1;
+            appender.push(&graph).map(drop).map_err(|error| self.blame(0)(error.into()))
+        })?;
+        appender.finish(directed)?;
+        Ok(count)
+    }
+}

@@ -1,0 +1,135 @@
+//! Functions of graphs, nodes and edges.
+
+use foldhash::HashSet;
+use hassedb_graph::{Column, EdgeId, Graph, GraphView, NodeId, Property};
+use hassedb_storage::Scope;
+
+use super::Function;
+use crate::{EdgeRef, GraphRef, NodeRef, Result, Value};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| match &a[0] {
+        Value::Graph(graph) => Ok(graph.id().into()),
+        Value::Node(node) => Ok(node.id.0.into()),
+        Value::Edge(edge) => Ok(edge.id.0.into()),
+        other => Err(other.mismatch("a graph, node or edge")),
+    }),
+    Function::new("name(x)", "the name that a node came with, as text; a graph's `name`", |a, _| match &a[0] {
+        Value::Node(node) => Ok(node.name()?.into()),
+        Value::Graph(graph) => Ok(graph.property("name")?.into()),
+        other => Err(other.mismatch("a node or graph")),
+    }),
+    Function::new("label(x)", "a node's or edge's label", |a, _| match &a[0] {
+        Value::Node(node) => Ok(node.label()?.into()),
+        Value::Edge(edge) => Ok(edge.label()?.into()),
+        other => Err(other.mismatch("a node or edge")),
+    }),
+    Function::new("degree(node)", "the edge ends at a node; a loop counts twice", |a, _| {
+        at_node(&a[0], |view, node| view.degree(node).into())
+    }),
+    Function::new("in_degree(node)", "the edges that enter a node", |a, _| {
+        at_node(&a[0], |view, node| view.incoming().neighbors(node).len().into())
+    }),
+    Function::new("out_degree(node)", "the edges that leave a node", |a, _| {
+        at_node(&a[0], |view, node| view.outgoing().neighbors(node).len().into())
+    }),
+    Function::new("node_count(graph)", "the number of nodes", |a, _| {
+        a[0].graph()?.with_view(|view| view.node_count().into())
+    }),
+    Function::new("edge_count(graph)", "the number of edges", |a, _| {
+        a[0].graph()?.with_view(|view| view.edge_count().into())
+    }),
+    Function::new("nodes(graph)", "the list of nodes", |a, _| {
+        let graph = a[0].graph()?;
+        graph.with_view(|view| node_list(graph, view.nodes()))
+    }),
+    Function::new("edges(graph)", "the list of edges", |a, _| {
+        let graph = a[0].graph()?;
+        let count = graph.with_view(|view| view.edge_count() as u32)?;
+        Ok((0..count).map(|id| EdgeRef { graph: graph.clone(), id: EdgeId(id) }).collect())
+    }),
+    Function::new("source(edge)", "the node that an edge leaves; if undirected, its lower end", |a, _| {
+        a[0].get::<EdgeRef>()?.ends().map(|[source, _]| source.into())
+    }),
+    Function::new("target(edge)", "the node that an edge enters; if undirected, its higher end", |a, _| {
+        a[0].get::<EdgeRef>()?.ends().map(|[_, target]| target.into())
+    }),
+    Function::new("neighbors(node)", "the list of nodes joined to a node in either direction", |a, _| {
+        let node: NodeRef = a[0].get()?;
+        let mut found: Vec<_> = node.graph.with_view(|view| adjacent(view, node.id).collect())?;
+        found.sort_unstable();
+        found.dedup();
+        Ok(node_list(&node.graph, found))
+    }),
+    Function::new("neighborhood(node, hops)", "the graph induced by the nodes within `hops` edges", |a, _| {
+        let (node, hops): (NodeRef, u64) = (a[0].get()?, a[1].get()?);
+        subgraph(&node.graph, node.graph.with_view(|view| ball(view, node.id, hops))?)
+    }),
+    Function::new("subgraph(graph, nodes)", "the graph induced by a list of nodes or positions", |a, _| {
+        let graph = a[0].graph()?;
+        let own = |item: &Value| match item.owner() {
+            Some(owner) if owner.key() != graph.key() => Err(item.mismatch("a node of this graph")),
+            _ => Ok(graph.node(item.get()?)?.id),
+        };
+        subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?)
+    }),
+    Function::new("isomorphic(graph, other)", "whether two graphs are the same but for numbering", |a, monitor| {
+        let (graph, other) = (a[0].graph()?, a[1].graph()?);
+        let size = |graph: &GraphRef| graph.with_view(|view| (view.node_count(), view.edge_count()));
+        let alike = size(graph)? == size(other)?;
+        Ok((alike && hassedb_containment::isomorphic(&*graph.structure()?, &*other.structure()?, monitor)?).into())
+    }),
+    Function::new("canonical(graph)", "text that is equal exactly for isomorphic graphs", |a, monitor| {
+        Ok(hassedb_containment::canonical(&*a[0].graph()?.structure()?, monitor)?.into())
+    }),
+];
+
+fn at_node(node: &Value, read: fn(GraphView<'_>, NodeId) -> Value) -> Result<Value> {
+    let Value::Node(node) = node else { return Err(node.mismatch("a node")) };
+    node.graph.with_view(|view| read(view, node.id))
+}
+
+fn node_list(graph: &GraphRef, ids: impl IntoIterator<Item = NodeId>) -> Value {
+    ids.into_iter().map(|id| NodeRef { graph: graph.clone(), id }).collect()
+}
+
+fn adjacent(view: GraphView<'_>, node: NodeId) -> impl Iterator<Item = NodeId> {
+    let incoming = if view.is_directed() { view.incoming().neighbors(node) } else { &[] };
+    view.outgoing().neighbors(node).iter().chain(incoming).copied()
+}
+
+/// The nodes within `hops` edges of `center`, in time proportional to their edges.
+fn ball(view: GraphView<'_>, center: NodeId, hops: u64) -> Vec<NodeId> {
+    let mut seen = HashSet::from_iter([center]);
+    let mut frontier = vec![center];
+    for _ in 0..hops {
+        frontier = frontier.iter().flat_map(|&node| adjacent(view, node)).filter(|&next| seen.insert(next)).collect();
+        if frontier.is_empty() {
+            break;
+        }
+    }
+    seen.into_iter().collect()
+}
+
+/// The induced subgraph, with the names and properties that its parts had.
+fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
+    nodes.sort_unstable();
+    nodes.dedup();
+    let labels = whole.labels()?;
+    let (mut part, edges): (_, Vec<_>) = whole.with_view(|view| {
+        (Graph::induced(view, labels, &nodes), view.edges_among(&nodes).map(|(id, _)| id.index()).collect())
+    })?;
+    let name = |&id: &NodeId| Ok(Property::name(&NodeRef { graph: whole.clone(), id }.name()?));
+    part.node_names = nodes.iter().map(name).collect::<Result<_>>()?;
+
+    let nodes: Vec<_> = nodes.iter().map(|node| node.index()).collect();
+    for field in whole.fields() {
+        let elements: &[usize] = match field.scope {
+            Scope::Graph => &[0],
+            Scope::Node => &nodes,
+            Scope::Edge => &edges,
+        };
+        field.put(&mut part, elements.iter().map(|&element| whole.value(&field, element)).collect::<Result<Column>>()?);
+    }
+    Ok(part.into())
+}

@@ -1,0 +1,97 @@
+//! The built-in functions, operators and aggregates. Each function is declared once, in its family's table.
+
+pub(crate) mod aggregate;
+mod graph;
+mod list;
+mod number;
+pub(crate) mod operator;
+mod sum;
+mod text;
+
+use std::ops::RangeInclusive;
+
+use hassedb_graph::Monitor;
+
+use crate::{Error, ErrorKind, Result, Value};
+
+/// The most items, or bytes, that a function may make of a short argument.
+const MAX_GENERATED: usize = 50_000_000;
+
+type Body = fn(&[Value], &Monitor) -> Result<Value>;
+
+/// A function from values to a value.
+#[derive(Debug)]
+pub(crate) struct Function {
+    /// The name and parameters. `?` marks an optional one; `...` allows any number more.
+    pub usage: &'static str,
+    pub help: &'static str,
+    body: Body,
+    /// Otherwise any null argument makes the result null.
+    takes_null: bool,
+}
+
+impl Function {
+    const fn new(usage: &'static str, help: &'static str, body: Body) -> Self {
+        Self { usage, help, body, takes_null: false }
+    }
+
+    const fn taking_null(self) -> Self {
+        Self { takes_null: true, ..self }
+    }
+
+    fn all() -> impl Iterator<Item = &'static Self> {
+        [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS].into_iter().flatten()
+    }
+
+    /// Letter case and underscores are ignored, so Cypher's `toUpper` is `to_upper`.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        let letters = |name: &'_ str| name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase()).collect::<Vec<_>>();
+        let exact = Self::all().find(|function| function.name().eq_ignore_ascii_case(name));
+        exact.or_else(|| Self::all().find(|function| letters(function.name()) == letters(name)))
+    }
+
+    pub fn name(&self) -> &'static str {
+        name_in(self.usage)
+    }
+
+    pub fn arity(&self) -> RangeInclusive<usize> {
+        let listed = if self.usage.ends_with("()") { 0 } else { self.usage.split(',').count() };
+        match self.usage.contains("...") {
+            true => listed - 1..=usize::MAX,
+            false => listed - self.usage.matches('?').count()..=listed,
+        }
+    }
+
+    #[inline]
+    pub fn call(&self, arguments: &[Value], monitor: &Monitor) -> Result<Value> {
+        if !self.takes_null && arguments.iter().any(Value::is_null) {
+            return Ok(Value::Null);
+        }
+        (self.body)(arguments, monitor)
+    }
+}
+
+fn name_in(usage: &str) -> &str {
+    &usage[..usage.bytes().position(|byte| byte == b'(').unwrap_or(usage.len())]
+}
+
+/// The name, usage and help of every function and aggregate.
+pub fn functions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    let count_embeddings =
+        ("count_embeddings(pattern, graph, induced: false, unique: false)", "the number of embeddings of a pattern");
+    let scalars = Function::all().map(|function| (function.usage, function.help));
+    let aggregates = aggregate::AGGREGATES.iter().map(|&(_, usage, help)| (usage, help));
+    [count_embeddings].into_iter().chain(scalars).chain(aggregates).map(|(usage, help)| (name_in(usage), usage, help))
+}
+
+fn check_generated(size: u128) -> Result<()> {
+    if size > MAX_GENERATED as u128 {
+        let message = format!("the result would have {size} items or bytes; the limit is {MAX_GENERATED}");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
+}
+
+fn overflow() -> Error {
+    Error::value("the result does not fit in a 64-bit integer")
+}

@@ -1,0 +1,51 @@
+//! Functions of text. Positions count characters from 0.
+
+use super::{Function, check_generated};
+use crate::{Result, Value};
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::new("to_string(x)", "any value as it prints", |a, _| Ok(printed(&a[0])?.into())),
+    Function::new("lower(text)", "in small letters", lower),
+    Function::new("upper(text)", "in capitals", upper),
+    Function::new("to_lower(text)", "the same as `lower`", lower),
+    Function::new("to_upper(text)", "the same as `upper`", upper),
+    Function::new("trim(text)", "without white space at either end", |a, _| Ok(a[0].text()?.trim().into())),
+    Function::new("substring(text, start, length?)", "part of a text; the first character is 0", |a, _| {
+        let length = a.get(2).map_or(Ok(usize::MAX), Value::get)?;
+        Ok(a[0].text()?.chars().skip(a[1].get()?).take(length).collect::<String>().into())
+    }),
+    Function::new("left(text, length)", "the first characters", |a, _| {
+        Ok(a[0].text()?.chars().take(a[1].get()?).collect::<String>().into())
+    }),
+    Function::new("right(text, length)", "the last characters", |a, _| {
+        let text = a[0].text()?;
+        Ok(text.chars().skip(text.chars().count().saturating_sub(a[1].get()?)).collect::<String>().into())
+    }),
+    Function::new("replace(text, old, new)", "with every `old` replaced", |a, _| {
+        let (text, old, new) = (a[0].text()?, a[1].text()?, a[2].text()?);
+        check_generated(text.matches(old).count() as u128 * new.len() as u128)?;
+        Ok(text.replace(old, new).into())
+    }),
+    Function::new("split(text, separator)", "the list of parts; with '', of characters", |a, _| {
+        let (text, separator) = (a[0].text()?, a[1].text()?);
+        Ok(text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty())).collect())
+    }),
+    Function::new("join(list, separator)", "the items as one text, without the nulls", |a, _| {
+        let (items, separator) = (a[0].items()?, a[1].text()?);
+        check_generated(items.len() as u128 * separator.len() as u128)?;
+        let parts: Result<Vec<_>> = items.iter().filter(|item| !item.is_null()).map(printed).collect();
+        Ok(parts?.join(separator).into())
+    }),
+];
+
+pub(super) fn printed(value: &Value) -> Result<String> {
+    Ok(value.printable()?.to_string())
+}
+
+fn lower(arguments: &[Value], _: &hassedb_graph::Monitor) -> Result<Value> {
+    Ok(arguments[0].text()?.to_lowercase().into())
+}
+
+fn upper(arguments: &[Value], _: &hassedb_graph::Monitor) -> Result<Value> {
+    Ok(arguments[0].text()?.to_uppercase().into())
+}

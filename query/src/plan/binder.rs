@@ -1,0 +1,178 @@
+//! The names in scope while a statement is planned.
+
+use std::sync::{Arc, OnceLock};
+
+use hassedb_graph::did_you_mean;
+use indexmap::IndexMap;
+
+use super::tree::{Aggregation, Expr, ExprKind, Once, Shape, Slot};
+use crate::exec::Run;
+use crate::syntax::{Span, ast};
+use crate::{Context, Error, Result, Value};
+
+pub(super) struct Variable {
+    pub slot: Slot,
+    pub shape: Shape,
+    /// Whether a `FROM` declares it.
+    pub scanned: bool,
+}
+
+/// The groups that the columns of a query are being bound against.
+#[derive(Default)]
+pub(super) struct Groups {
+    /// Each key as it was written, with its slot and shape.
+    pub keys: Vec<(ast::Expr, Slot, Shape)>,
+    pub aggregates: Vec<(ast::Call, Aggregation)>,
+}
+
+pub(super) struct Binder<'a> {
+    pub context: Context<'a>,
+    /// The innermost last.
+    scopes: Vec<IndexMap<String, Variable, foldhash::fast::RandomState>>,
+    pub slots: usize,
+    /// Every read of a slot so far; an expression's reads are those logged while it was bound.
+    reads: Vec<Slot>,
+    /// The costly constructs bound so far.
+    pub costly: usize,
+    pub searches: usize,
+    pub prelude: Vec<Arc<Once>>,
+    /// Present where an aggregate may stand.
+    pub groups: Option<Groups>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(context: Context<'a>) -> Self {
+        Self {
+            context,
+            scopes: Vec::new(),
+            slots: 0,
+            reads: Vec::new(),
+            costly: 0,
+            searches: 0,
+            prelude: Vec::new(),
+            groups: None,
+        }
+    }
+
+    /// Binds something whose variables end with it, and in which no outer aggregate may stand.
+    pub fn scoped<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.scopes.push(IndexMap::default());
+        let groups = self.groups.take();
+        let bound = bind(self);
+        self.groups = groups;
+        self.scopes.pop();
+        bound
+    }
+
+    pub fn new_slot(&mut self) -> Slot {
+        self.slots += 1;
+        self.slots - 1
+    }
+
+    pub fn declare(&mut self, name: &ast::Name, shape: Shape, scanned: bool) -> Result<Slot> {
+        if self.scopes.last().is_some_and(|scope| scope.contains_key(&name.text)) {
+            return Err(Error::invalid(format!("the variable `{}` is declared twice", name.text)).at(name.span));
+        }
+        let slot = self.new_slot();
+        self.name_slot(&name.text, Variable { slot, shape, scanned });
+        Ok(slot)
+    }
+
+    /// Gives a slot a name, hiding any variable that has it.
+    pub fn name_slot(&mut self, name: &str, variable: Variable) {
+        self.scopes.last_mut().expect("variables are declared in a scope").insert(name.to_owned(), variable);
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Variable> {
+        self.scopes.iter().rev().find_map(|scope| scope.get(name))
+    }
+
+    /// The variables of each scope in order of declaration, from the innermost scope outwards.
+    pub fn scopes(&self) -> impl Iterator<Item = impl Iterator<Item = (&String, &Variable)>> {
+        self.scopes.iter().rev().map(|scope| scope.iter())
+    }
+
+    pub fn variable(&mut self, name: &str) -> Result<(ExprKind, Shape)> {
+        let Some(Variable { slot, shape, .. }) = self.find(name) else {
+            let mut hint = did_you_mean(name, self.scopes().flatten().map(|(name, _)| name));
+            if hint.is_empty() {
+                let graph = self.scopes().flatten().find(|(_, variable)| {
+                    variable.shape.collection().is_some_and(|collection| {
+                        collection.properties(hassedb_storage::Scope::Graph).any(|(property, _)| property == name)
+                    })
+                });
+                hint = graph.map_or(hint, |(graph, _)| format!("; did you mean `{graph}.{name}`?"));
+            }
+            return Err(Error::invalid(format!("there is no variable `{name}`{hint}")));
+        };
+        let (slot, shape) = (*slot, shape.clone());
+        Ok((self.read(slot), shape))
+    }
+
+    pub fn read(&mut self, slot: Slot) -> ExprKind {
+        self.reads.push(slot);
+        ExprKind::Slot(slot)
+    }
+
+    /// Makes an expression of what `bind` returns, noting what it reads. One that reads nothing is
+    /// computed now, or once before the first row if it is costly.
+    pub fn node(&mut self, span: Span, bind: impl FnOnce(&mut Self) -> Result<(ExprKind, Shape)>) -> Result<Expr> {
+        let (first_read, first_own_slot, costly) = (self.reads.len(), self.slots, self.costly);
+        let (kind, shape) = bind(self).map_err(|error| error.at(span))?;
+        // A new aggregate's slot is filled from outside, though it was made while this was bound.
+        let aggregated = |slot| self.groups.iter().flat_map(|groups| &groups.aggregates).any(|(_, of)| of.slot == slot);
+        let mut reads = self.reads.split_off(first_read);
+        reads.retain(|&slot| slot < first_own_slot || aggregated(slot));
+        reads.sort_unstable();
+        reads.dedup();
+        self.reads.extend(&reads);
+        let expr = Expr { kind, span, shape, reads, costly: self.costly > costly };
+
+        if !expr.reads.is_empty() || matches!(expr.kind, ExprKind::Constant(_) | ExprKind::Once(_)) {
+            return Ok(expr);
+        }
+        let shape = expr.shape.clone();
+        let kind = if expr.costly {
+            self.costly = costly;
+            let once = Arc::new(Once { expr, value: OnceLock::new() });
+            self.prelude.push(once.clone());
+            ExprKind::Once(once)
+        } else {
+            // What fails here may lie in a branch that is never taken, or need the prelude.
+            let Ok(value) = Run::new(self.context, false).worker(self.slots).evaluate(&expr) else { return Ok(expr) };
+            ExprKind::Constant(value)
+        };
+        Ok(Expr { kind, span, shape, reads: Vec::new(), costly: false })
+    }
+
+    /// Forgets the reads of something that is computed elsewhere than where it is written.
+    pub fn apart<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let first_read = self.reads.len();
+        let bound = self.scoped(bind);
+        self.reads.truncate(first_read);
+        bound
+    }
+
+    /// The value of an expression that must be known before the query runs.
+    pub fn constant(&mut self, written: &ast::Expr) -> Result<Value> {
+        let expr = self.expr(written)?;
+        if let ExprKind::Constant(value) = expr.kind {
+            return Ok(value);
+        }
+        if !expr.reads.is_empty() {
+            return Err(Error::invalid("this must be a constant or a parameter").at(expr.span));
+        }
+        let run = Run::new(self.context, false);
+        let mut worker = run.worker(self.slots);
+        worker.prepare(&self.prelude);
+        worker.evaluate(&expr)
+    }
+
+    pub fn constant_as<T: crate::FromValue>(&mut self, written: &ast::Expr) -> Result<T> {
+        self.constant(written)?.get().map_err(|error| error.at(written.span))
+    }
+}
+
+pub(super) fn constant(value: Value, span: Span) -> Expr {
+    Expr { kind: ExprKind::Constant(value), span, shape: Shape::Unknown, reads: Vec::new(), costly: false }
+}

@@ -1,0 +1,134 @@
+//! Binds calls: of functions, aggregates and procedures.
+
+use std::sync::Arc;
+
+use hassedb_containment::Semantics;
+use hassedb_graph::did_you_mean;
+use hassedb_storage::Scope;
+
+use super::binder::{Binder, constant};
+use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
+use crate::functions::Function;
+use crate::functions::aggregate::Aggregate;
+use crate::procedure::Registered;
+use crate::syntax::{Span, ast};
+use crate::{Error, Result, functions};
+
+impl Binder<'_> {
+    /// A call inside an expression.
+    pub fn function(&mut self, call: &ast::Call, span: Span) -> Result<(ExprKind, Shape)> {
+        let name = &call.name.text;
+        if let Some(aggregate) = Aggregate::find(name) {
+            return self.aggregate(aggregate, call, span);
+        }
+        if call.star || call.distinct {
+            return Err(Error::invalid(format!("`{name}` is not an aggregate, so it takes no `*` or DISTINCT")));
+        }
+        if name.eq_ignore_ascii_case("count_embeddings") {
+            return Ok((self.count_embeddings(call, span)?, Shape::Unknown));
+        }
+        if let Some(procedure) = self.context.registry.get(name) {
+            if procedure.signature.columns.len() > 1 {
+                return Err(Error::invalid(format!("`{name}` yields several columns; use CALL ... YIELD")));
+            }
+            return Ok((ExprKind::Procedure(self.procedure_call(procedure, call)?), Shape::Unknown));
+        }
+        let Some(function) = Function::find(name) else {
+            let procedures = self.context.registry.signatures().map(|signature| signature.name());
+            let hint = did_you_mean(name, procedures.chain(functions().map(|(name, ..)| name as &str)));
+            return Err(Error::invalid(format!("there is no function `{name}`{hint}")).at(call.name.span));
+        };
+        if !function.arity().contains(&call.positional.len()) || !call.named.is_empty() {
+            return Err(Error::invalid(format!("the arguments do not fit `{}`", function.usage)));
+        }
+        let arguments = self.exprs(&call.positional)?;
+        let shape = shape_of(function, &arguments);
+        Ok((ExprKind::Function(function, arguments), shape))
+    }
+
+    fn aggregate(&mut self, aggregate: Aggregate, call: &ast::Call, span: Span) -> Result<(ExprKind, Shape)> {
+        let Some(groups) = &self.groups else {
+            return Err(Error::invalid("an aggregate belongs in RETURN, HAVING or ORDER BY, and not inside another"));
+        };
+        let earlier = groups.aggregates.iter().find(|(written, _)| written == call).map(|(_, bound)| bound.slot);
+        let argument = match (&call.positional[..], call.star) {
+            ([], true) if aggregate == Aggregate::Count && !call.distinct => None,
+            ([argument], false) if call.named.is_empty() => Some(self.apart(|binder| binder.expr(argument))?),
+            _ => return Err(Error::invalid(format!("`{}` takes one argument", call.name.text))),
+        };
+        let shape = match (aggregate, &argument) {
+            (Aggregate::Min | Aggregate::Max, Some(argument)) => argument.shape.clone(),
+            (Aggregate::Collect, Some(argument)) => Shape::List(argument.shape.clone().into()),
+            _ => Shape::Unknown,
+        };
+        let slot = earlier.unwrap_or_else(|| self.new_slot());
+        if let (None, Some(groups)) = (earlier, &mut self.groups) {
+            let aggregation = Aggregation { aggregate, distinct: call.distinct, argument, slot, span };
+            groups.aggregates.push((call.clone(), aggregation));
+        }
+        Ok((self.read(slot), shape))
+    }
+
+    fn count_embeddings(&mut self, call: &ast::Call, span: Span) -> Result<ExprKind> {
+        let [pattern, host] = &call.positional[..] else {
+            let usage = "count_embeddings(pattern, graph, induced: false, unique: false)";
+            return Err(Error::invalid(format!("the arguments do not fit `{usage}`")));
+        };
+        let mut flags = [false; 2];
+        for (position, given) in arrange(&call.name.text, &["induced", "unique"], &[], &call.named)?.iter().enumerate() {
+            flags[position] = given.map_or(Ok(false), |flag| self.constant_as(flag))?;
+        }
+        let semantics = Semantics { induced: flags[0], unique: flags[1] };
+        Ok(ExprKind::Search(Question::Count, self.search(host, pattern, semantics, span)?))
+    }
+
+    pub fn procedure_call(&mut self, procedure: &Arc<Registered>, call: &ast::Call) -> Result<Call> {
+        self.costly += 1;
+        let (signature, span) = (&procedure.signature, call.name.span);
+        let names: Vec<_> = signature.parameters.iter().map(|(name, _)| name.as_str()).collect();
+        let given = arrange(&signature.name, &names, &call.positional, &call.named)?;
+        let bind = |(given, (name, default)): (Option<_>, &(String, Option<crate::Value>))| match (given, default) {
+            (Some(argument), _) => self.expr(argument),
+            (None, Some(default)) => Ok(constant(default.clone(), span)),
+            (None, None) => Err(Error::invalid(format!("`{signature}` needs its argument `{name}`")).at(span)),
+        };
+        let arguments = given.into_iter().zip(&signature.parameters).map(bind).collect::<Result<_>>()?;
+        Ok(Call { procedure: procedure.clone(), arguments, span })
+    }
+}
+
+/// The argument given for each parameter, by position or by name.
+fn arrange<'a>(
+    callee: &str,
+    parameters: &[&str],
+    positional: &'a [ast::Expr],
+    named: &'a [ast::Named],
+) -> Result<Vec<Option<&'a ast::Expr>>> {
+    if let Some(extra) = positional.get(parameters.len()) {
+        return Err(Error::invalid(format!("`{callee}` takes {} arguments", parameters.len())).at(extra.span));
+    }
+    let mut given: Vec<_> = (0..parameters.len()).map(|position| positional.get(position)).collect();
+    for (name, argument) in named {
+        let fail = |problem: String| Err(Error::invalid(problem).at(name.span));
+        let Some(position) = parameters.iter().position(|known| known.eq_ignore_ascii_case(&name.text)) else {
+            return fail(format!("`{callee}` has no argument `{}`{}", name.text, did_you_mean(&name.text, parameters)));
+        };
+        if given[position].replace(argument).is_some() {
+            return fail(format!("the argument `{}` is given twice", name.text));
+        }
+    }
+    Ok(given)
+}
+
+fn shape_of(function: &Function, arguments: &[Expr]) -> Shape {
+    let first = arguments.first().map(|argument| &argument.shape);
+    let collection = || first.and_then(Shape::collection).cloned();
+    match function.name() {
+        "nodes" | "neighbors" => Shape::List(Shape::Part(Scope::Node, collection()).into()),
+        "edges" => Shape::List(Shape::Part(Scope::Edge, collection()).into()),
+        "source" | "target" => Shape::Part(Scope::Node, collection()),
+        "neighborhood" | "subgraph" => Shape::Graph(collection()),
+        "head" | "last" => first.map(Shape::item).unwrap_or_default(),
+        _ => Shape::Unknown,
+    }
+}

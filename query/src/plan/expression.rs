@@ -1,0 +1,147 @@
+//! Binds expressions.
+
+use hassedb_containment::Semantics;
+use hassedb_graph::did_you_mean;
+use hassedb_storage::{Collection, Field, Scope};
+
+use super::binder::{Binder, constant};
+use super::tree::{Expr, ExprKind, Question, Shape};
+use crate::syntax::ast::{self, ExprKind as Written, Operator};
+use crate::{Error, Result, Value};
+
+/// Fails if the collection has never had the property.
+pub(crate) fn check_property(collection: &Collection, scope: Scope, name: &str) -> Result<()> {
+    let known = |scope| collection.properties(scope).map(|(name, _)| name);
+    if known(scope).any(|property| property == name) {
+        return Ok(());
+    }
+    let mut hint = did_you_mean(name, known(scope));
+    let elsewhere = [Scope::Graph, Scope::Node, Scope::Edge].into_iter().find(|&other| known(other).any(|p| p == name));
+    if matches!((scope, name), (_, "id") | (Scope::Node, "name" | "label" | "degree") | (Scope::Edge, "label")) {
+        hint = format!("; did you mean the function `{name}(...)`?");
+    } else if let Some(other) = elsewhere {
+        hint = format!("; its {other}s have one");
+    }
+    Err(Error::invalid(format!("no {scope} of `{}` has a property `{name}`{hint}", collection.name())))
+}
+
+impl Binder<'_> {
+    pub fn expr(&mut self, written: &ast::Expr) -> Result<Expr> {
+        self.node(written.span, |binder| {
+            let key = binder.groups.iter().flat_map(|groups| &groups.keys).find(|(key, ..)| key == written);
+            match key.map(|(_, slot, shape)| (*slot, shape.clone())) {
+                Some((slot, shape)) => Ok((binder.read(slot), shape)),
+                None => binder.shaped(written),
+            }
+        })
+    }
+
+    pub fn exprs(&mut self, written: &[ast::Expr]) -> Result<Vec<Expr>> {
+        written.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn boxed(&mut self, written: &ast::Expr) -> Result<Box<Expr>> {
+        self.expr(written).map(Box::new)
+    }
+
+    fn or_constant(&mut self, written: Option<&ast::Expr>, default: Value, whole: &ast::Expr) -> Result<Expr> {
+        written.map_or(Ok(constant(default, whole.span)), |expr| self.expr(expr))
+    }
+
+    /// The kinds of expression whose shape may be known.
+    fn shaped(&mut self, written: &ast::Expr) -> Result<(ExprKind, Shape)> {
+        match &*written.kind {
+            Written::Variable(name) => self.variable(name),
+            Written::Call(call) => self.function(call, written.span),
+            Written::Pattern(pattern) => self.graph_literal(pattern, false),
+            Written::Parameter(name) => {
+                let value = self.context.parameters.get(name)?.clone();
+                let shape = if matches!(value, Value::Graph(_)) { Shape::Graph(None) } else { Shape::Unknown };
+                Ok((ExprKind::Constant(value), shape))
+            }
+            Written::Comprehension { variable, list, condition, value } => {
+                self.comprehension(variable, list, condition.as_ref(), value.as_ref())
+            }
+            Written::Binary(operator, left, right) => {
+                let operands = [self.expr(left)?, self.expr(right)?];
+                let shape = if *operator == Operator::Index { operands[0].shape.item() } else { Shape::Unknown };
+                Ok((ExprKind::Binary(*operator, operands.into()), shape))
+            }
+            _ => Ok((self.shapeless(written)?, Shape::Unknown)),
+        }
+    }
+
+    fn shapeless(&mut self, written: &ast::Expr) -> Result<ExprKind> {
+        Ok(match &*written.kind {
+            Written::Literal(value) => ExprKind::Constant(value.clone().into()),
+            Written::Property(of, name) => property(self.expr(of)?, name)?,
+            Written::List(items) => ExprKind::List(self.exprs(items)?),
+            Written::Slice(list, from, to) => {
+                let from = self.or_constant(from.as_ref(), 0.into(), written)?;
+                let to = self.or_constant(to.as_ref(), i64::MAX.into(), written)?;
+                ExprKind::Slice([self.expr(list)?, from, to].into())
+            }
+            Written::Not(operand) => ExprKind::Not(self.boxed(operand)?),
+            Written::Negate(operand) => {
+                ExprKind::Binary(Operator::Multiply, [constant((-1).into(), written.span), self.expr(operand)?].into())
+            }
+            Written::IsNull(operand) => ExprKind::IsNull(self.boxed(operand)?),
+            Written::And(operands) => ExprKind::And(self.exprs(operands)?),
+            Written::Or(operands) => ExprKind::Or(self.exprs(operands)?),
+            Written::Between(value, low, high) => {
+                ExprKind::Between([self.expr(value)?, self.expr(low)?, self.expr(high)?].into())
+            }
+            Written::In(item, list) => {
+                let operands = [self.expr(item)?, self.expr(list)?];
+                let set = operands[1].reads.is_empty().then(Box::default);
+                ExprKind::In(operands.into(), set)
+            }
+            Written::Contains { host, pattern, induced } => {
+                let semantics = Semantics { induced: *induced, unique: false };
+                ExprKind::Search(Question::Contains, self.search(host, pattern, semantics, written.span)?)
+            }
+            Written::Case { subject, branches, otherwise } => ExprKind::Case {
+                subject: subject.as_ref().map(|subject| self.boxed(subject)).transpose()?,
+                branches: branches.iter().map(|(test, value)| Ok((self.expr(test)?, self.expr(value)?))).collect::<Result<_>>()?,
+                otherwise: self.or_constant(otherwise.as_ref(), Value::Null, written)?.into(),
+            },
+            Written::Subquery(reading, query) => self.subquery(*reading, query)?,
+            Written::Variable(_)
+            | Written::Call(_)
+            | Written::Pattern(_)
+            | Written::Parameter(_)
+            | Written::Comprehension { .. }
+            | Written::Binary(..) => unreachable!("`shaped` binds these"),
+        })
+    }
+
+    fn comprehension(
+        &mut self,
+        variable: &ast::Name,
+        list: &ast::Expr,
+        condition: Option<&ast::Expr>,
+        value: Option<&ast::Expr>,
+    ) -> Result<(ExprKind, Shape)> {
+        let list = self.boxed(list)?;
+        self.scoped(|binder| {
+            let slot = binder.declare(variable, list.shape.item(), false)?;
+            let condition = condition.map(|condition| binder.boxed(condition)).transpose()?;
+            let value = match value {
+                Some(value) => binder.expr(value)?,
+                None => binder.node(variable.span, |binder| binder.variable(&variable.text))?,
+            };
+            let shape = Shape::List(value.shape.clone().into());
+            Ok((ExprKind::Comprehension { slot, list, condition, value: value.into() }, shape))
+        })
+    }
+}
+
+pub(super) fn property(of: Expr, name: &ast::Name) -> Result<ExprKind> {
+    let scope = if let Shape::Part(scope, _) = of.shape { scope } else { Scope::Graph };
+    let collection = of.shape.collection();
+    if let Some(collection) = collection {
+        check_property(collection, scope, &name.text).map_err(|error| error.at(name.span))?;
+    }
+    let fields = [Scope::Graph, Scope::Node, Scope::Edge].map(|scope| Field::new(scope, &name.text));
+    Ok(ExprKind::Property { checked: collection.is_some(), of: of.into(), fields: fields.into() })
+}

@@ -1,0 +1,277 @@
+//! What a plan is made of.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use hassedb_containment::Semantics;
+use hassedb_graph::Pattern;
+use hassedb_storage::{Collection, Field, Scope};
+
+use crate::functions::Function;
+use crate::functions::aggregate::Aggregate;
+use crate::procedure::Registered;
+use crate::syntax::Span;
+use crate::syntax::ast::{Operator, Reading};
+use crate::value::ValueSet;
+use crate::{GraphRef, Result, Value};
+
+/// A variable's position in the frame. A statement and its subqueries share one frame.
+pub(crate) type Slot = usize;
+
+/// What is known of a value before the query runs: graphs and their parts, with their collection.
+#[derive(Clone, Default)]
+pub(crate) enum Shape {
+    #[default]
+    Unknown,
+    Graph(Option<Arc<Collection>>),
+    Part(Scope, Option<Arc<Collection>>),
+    List(Box<Shape>),
+}
+
+impl Shape {
+    pub fn collection(&self) -> Option<&Arc<Collection>> {
+        if let Self::Graph(collection) | Self::Part(_, collection) = self { collection.as_ref() } else { None }
+    }
+
+    pub fn item(&self) -> Self {
+        if let Self::List(item) = self { (**item).clone() } else { Self::Unknown }
+    }
+}
+
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+    pub shape: Shape,
+    /// The slots that it needs from outside itself, sorted.
+    pub reads: Vec<Slot>,
+    /// Whether it searches, runs a subquery or calls a procedure.
+    pub costly: bool,
+}
+
+pub(crate) enum ExprKind {
+    Constant(Value),
+    Slot(Slot),
+    Once(Arc<Once>),
+    /// The field in each scope; `checked` if the collection is known to have it.
+    Property { of: Box<Expr>, fields: Box<[Field; 3]>, checked: bool },
+    List(Vec<Expr>),
+    Comprehension { slot: Slot, list: Box<Expr>, condition: Option<Box<Expr>>, value: Box<Expr> },
+    Slice(Box<[Expr; 3]>),
+    Not(Box<Expr>),
+    IsNull(Box<Expr>),
+    And(Vec<Expr>),
+    Or(Vec<Expr>),
+    Binary(Operator, Box<[Expr; 2]>),
+    Between(Box<[Expr; 3]>),
+    /// The set is there if the list is the same for every row.
+    In(Box<[Expr; 2]>, Option<Box<OnceLock<ValueSet>>>),
+    Case { subject: Option<Box<Expr>>, branches: Vec<(Expr, Expr)>, otherwise: Box<Expr> },
+    Function(&'static Function, Vec<Expr>),
+    Procedure(Call),
+    Subquery(Reading, Box<Select>),
+    Search(Question, Arc<Search>),
+    Graph(Box<GraphLiteral>),
+}
+
+impl Expr {
+    pub fn slot(&self) -> Option<Slot> {
+        if let ExprKind::Slot(slot) = self.kind { Some(slot) } else { None }
+    }
+
+    /// The variable `x`, if this is `id(x)`.
+    pub fn id_of(&self) -> Option<Slot> {
+        match &self.kind {
+            ExprKind::Function(function, arguments) if function.name() == "id" => arguments[0].slot(),
+            _ => None,
+        }
+    }
+}
+
+/// A costly expression that uses no variable, computed before the first row.
+pub(crate) struct Once {
+    pub expr: Expr,
+    pub value: OnceLock<Result<Value>>,
+}
+
+pub(crate) struct Call {
+    pub procedure: Arc<Registered>,
+    /// One for each parameter.
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+/// A graph written out as a pattern.
+#[derive(Default)]
+pub(crate) struct GraphLiteral {
+    pub directed: bool,
+    pub nodes: Vec<(Option<String>, LiteralPart)>,
+    pub edges: Vec<([usize; 2], LiteralPart)>,
+}
+
+#[derive(Default)]
+pub(crate) struct LiteralPart {
+    pub label: String,
+    pub properties: Vec<(String, Expr)>,
+}
+
+/// What is asked of a search.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Question {
+    Contains,
+    Count,
+    /// The nodes and edges of the first embedding.
+    First,
+}
+
+/// A pattern to look for in a host graph.
+pub(crate) struct Search {
+    /// Tells it from the statement's other searches.
+    pub number: usize,
+    pub host: Expr,
+    pub pattern: Sought,
+    pub semantics: Semantics,
+    pub span: Span,
+}
+
+pub(crate) enum Sought {
+    Written(WrittenPattern),
+    /// A graph that is read as a pattern.
+    Graph(Expr),
+}
+
+/// A pattern from the statement's text, with the conditions that the matcher leaves to us.
+#[derive(Default)]
+pub(crate) struct WrittenPattern {
+    pub pattern: Arc<Pattern>,
+    pub nodes: Vec<PatternPart>,
+    pub edges: Vec<PatternPart>,
+    /// The scope and position of the part in each slot.
+    pub parts: HashMap<Slot, (Scope, usize)>,
+    /// Conditions on several parts.
+    pub conditions: Vec<Expr>,
+}
+
+#[derive(Default)]
+pub(crate) struct PatternPart {
+    pub slot: Option<Slot>,
+    pub conditions: Vec<Expr>,
+    /// The node, or its id.
+    pub anchor: Option<Expr>,
+}
+
+/// Nested loops, and what becomes of the rows at their heart.
+pub(crate) struct Select {
+    pub steps: Vec<Step>,
+    pub output: Output,
+}
+
+pub(crate) enum Step {
+    Scan(Box<Scan>),
+    Filter(Expr),
+    /// `screened` if a scan has applied the dominance index already.
+    Match { search: Arc<Search>, screened: bool },
+    Unwind { list: Expr, slot: Slot },
+    /// With the column and slot of each variable.
+    Call(Call, Vec<(usize, Slot)>),
+}
+
+/// Binds a variable to each graph of a collection that passes, in the order of the fields.
+pub(crate) struct Scan {
+    pub slot: Slot,
+    pub collection: Arc<Collection>,
+    pub ids: Vec<IdTest>,
+    pub lookup: Option<Lookup>,
+    /// Searches that later steps make in this graph, and that it must be able to pass.
+    pub screens: Vec<Arc<Search>>,
+    pub filters: Vec<Expr>,
+    /// Patterns that the graph must contain.
+    pub contains: Vec<Arc<Search>>,
+    /// Searches that must find the graph in another.
+    pub within: Vec<Arc<Search>>,
+    /// The first graph of each segment, once it is opened.
+    pub segments: Vec<OnceLock<GraphRef>>,
+}
+
+/// A condition on the id that a scan can seek to. It only narrows: the condition stays as a filter.
+pub(crate) struct IdTest {
+    /// The filter's position in [`Scan::filters`], and the operand that the id is compared with.
+    pub filter: usize,
+    pub operand: usize,
+    pub kind: IdTestKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IdTestKind {
+    AtLeast,
+    AtMost,
+    Equal,
+    Among,
+}
+
+pub(crate) type RowsByKey = HashMap<Value, Vec<u32>>;
+
+/// An equality with earlier variables, answered from a hash table. It too stays as a filter.
+pub(crate) struct Lookup {
+    pub filter: usize,
+    /// The operand that reads this scan's graph alone.
+    pub own_operand: usize,
+    /// For each segment, the rows with each key; `None` if some row's key is an error.
+    pub tables: Vec<OnceLock<Option<RowsByKey>>>,
+}
+
+impl Scan {
+    /// The operands of a filter that the scan seeks by.
+    pub fn operands(&self, filter: usize) -> &[Expr] {
+        match &self.filters[filter].kind {
+            ExprKind::Binary(_, operands) | ExprKind::In(operands, _) => &operands[..],
+            ExprKind::Between(operands) => &operands[..],
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Output {
+    pub grouping: Option<Grouping>,
+    pub columns: Vec<Column>,
+    pub having: Option<Expr>,
+    /// Each key, and whether it descends.
+    pub order: Vec<(Expr, bool)>,
+    pub distinct: bool,
+    pub skip: u64,
+    pub limit: Option<u64>,
+}
+
+pub(crate) struct Column {
+    pub value: Expr,
+    pub alias: Option<String>,
+    /// Where `HAVING` and `ORDER BY` find it.
+    pub slot: Option<Slot>,
+    pub hidden: bool,
+}
+
+/// Each finished group puts its keys and aggregates in their slots, for the columns to read.
+#[derive(Default)]
+pub(crate) struct Grouping {
+    pub keys: Vec<(Expr, Slot)>,
+    pub aggregates: Vec<Aggregation>,
+}
+
+pub(crate) struct Aggregation {
+    pub aggregate: Aggregate,
+    pub distinct: bool,
+    /// `None` for `count(*)`.
+    pub argument: Option<Expr>,
+    pub slot: Slot,
+    pub span: Span,
+}
+
+/// What a query does with its rows.
+pub(crate) enum Action {
+    Return,
+    /// A target and a value for each of these properties.
+    Set(Vec<String>),
+    Delete,
+    /// A graph, then a value for each property. `directed` is the kind to create if there are no rows.
+    Insert { collection: String, properties: Vec<String>, directed: bool },
+}

@@ -1,0 +1,146 @@
+//! Procedures: code that turns arguments into rows, declared once and called from any query.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use hassedb_graph::{Monitor, did_you_mean};
+
+use crate::{Error, FromValue, Result, Value};
+
+/// Code that a query runs with `CALL`, or as a function if it yields one row of one column.
+///
+/// It may be called from several threads at once, and more than once for one row, so equal arguments
+/// must give equal rows.
+pub trait Procedure: Send + Sync {
+    /// Its name, arguments, columns and help. Checking, completion and `SHOW PROCEDURES` come from this.
+    fn signature(&self) -> Signature;
+
+    /// Passes each row to `emit`. An error from `emit` must be returned: that is how `LIMIT` ends a call.
+    fn call(&self, arguments: &Arguments<'_>, emit: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()>;
+}
+
+/// The declaration of a [`Procedure`].
+#[derive(Clone, Debug)]
+pub struct Signature {
+    pub(crate) name: String,
+    pub(crate) help: String,
+    /// Each with its default, if it has one.
+    pub(crate) parameters: Vec<(String, Option<Value>)>,
+    pub(crate) columns: Vec<String>,
+}
+
+impl Signature {
+    /// A procedure with no arguments or columns yet. Its name may have dots: `topology.cliques`.
+    pub fn new(name: &str, help: &str) -> Self {
+        Self { name: name.to_owned(), help: help.to_owned(), parameters: Vec::new(), columns: Vec::new() }
+    }
+
+    /// Adds an argument that every call must give.
+    pub fn required(mut self, name: &str) -> Self {
+        self.parameters.push((name.to_owned(), None));
+        self
+    }
+
+    /// Adds an argument with a default.
+    pub fn optional(mut self, name: &str, default: impl Into<Value>) -> Self {
+        self.parameters.push((name.to_owned(), Some(default.into())));
+        self
+    }
+
+    /// Names the columns of its rows.
+    pub fn yields<'a>(mut self, columns: impl IntoIterator<Item = &'a str>) -> Self {
+        self.columns.extend(columns.into_iter().map(str::to_owned));
+        self
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it does.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+
+    /// The columns of its rows.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+}
+
+/// As it is called: `name(graph, size: 3)`.
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = self.parameters.iter().map(|(name, default)| match default {
+            None => name.clone(),
+            Some(Value::Null) => format!("{name}: null"),
+            Some(Value::Text(text)) => format!("{name}: '{text}'"),
+            Some(value) => format!("{name}: {}", value.printable().unwrap_or_default()),
+        });
+        write!(f, "{}({})", self.name, shown.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// The arguments of one call, defaults filled in.
+#[derive(Clone, Copy, Debug)]
+pub struct Arguments<'a> {
+    pub(crate) signature: &'a Signature,
+    pub(crate) values: &'a [Value],
+    pub(crate) monitor: &'a Monitor,
+}
+
+impl Arguments<'_> {
+    /// An argument as a Rust type; the error names the procedure and the argument.
+    pub fn get<T: FromValue>(&self, name: &str) -> Result<T> {
+        let procedure = &self.signature.name;
+        let position = self.signature.parameters.iter().position(|(declared, _)| declared == name);
+        let position = position.ok_or_else(|| Error::invalid(format!("`{procedure}` declares no argument `{name}`")))?;
+        let blame = |error: Error| Error::new(error.kind(), format!("`{name}` of `{procedure}`: {}", error.message()));
+        self.values[position].get().map_err(blame)
+    }
+
+    /// Long work should poll this, so that timeouts and cancellation reach it.
+    pub fn monitor(&self) -> &Monitor {
+        self.monitor
+    }
+}
+
+pub(crate) struct Registered {
+    pub signature: Signature,
+    pub code: Box<dyn Procedure>,
+}
+
+/// The procedures that queries can call, by name in any letter case.
+#[derive(Clone, Default)]
+pub struct Registry(BTreeMap<String, Arc<Registered>>);
+
+impl Registry {
+    /// Adds a procedure whose name is not taken.
+    pub fn register(&mut self, procedure: impl Procedure + 'static) -> Result<()> {
+        let signature = procedure.signature();
+        let key = signature.name.to_lowercase();
+        if self.0.contains_key(&key) || crate::functions().any(|(name, ..)| name == key) {
+            return Err(Error::invalid(format!("the name `{}` is taken", signature.name)));
+        }
+        if signature.columns.is_empty() {
+            return Err(Error::invalid(format!("`{}` must yield at least one column", signature.name)));
+        }
+        self.0.insert(key, Arc::new(Registered { signature, code: Box::new(procedure) }));
+        Ok(())
+    }
+
+    /// Every declaration, in order of name.
+    pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
+        self.0.values().map(|registered| &registered.signature)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Arc<Registered>> {
+        self.0.get(&name.to_lowercase())
+    }
+
+    pub(crate) fn unknown(&self, name: &str) -> Error {
+        Error::invalid(format!("there is no procedure `{name}`{}", did_you_mean(name, self.0.keys())))
+    }
+}

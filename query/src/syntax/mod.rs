@@ -1,0 +1,13 @@
+//! From text to syntax trees.
+
+pub mod ast;
+mod cursor;
+mod expression;
+mod lexer;
+mod pattern;
+mod query;
+mod statement;
+
+pub use lexer::{KEYWORDS, Span, Token, tokens};
+pub use statement::Script;
+pub(crate) use statement::literal;

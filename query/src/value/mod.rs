@@ -1,0 +1,175 @@
+//! The values that queries compute with.
+
+mod compare;
+mod convert;
+mod reference;
+mod set;
+
+use std::sync::Arc;
+
+use hassedb_graph::{EdgeId, NodeId, Property};
+
+pub use convert::FromValue;
+pub use reference::{EdgeRef, GraphRef, NodeRef};
+pub(crate) use reference::{GraphKey, Space};
+pub(crate) use set::ValueSet;
+
+use crate::{Error, ErrorKind, Result};
+
+/// How deep the lists of a stored property may nest.
+const MAX_LIST_DEPTH: usize = 32;
+
+/// A value in a row or a parameter.
+///
+/// `==`, `Ord` and `Hash` are those of grouping and sorting: null equals null, and `1` equals `1.0`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Value {
+    /// No value.
+    #[default]
+    Null,
+    /// True or false.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// A floating-point number.
+    Float(f64),
+    /// Text.
+    Text(Arc<str>),
+    /// Values of any type.
+    List(Arc<[Value]>),
+    /// Floating-point numbers.
+    Vector(Arc<[f64]>),
+    /// A graph, stored or not.
+    Graph(GraphRef),
+    /// A node of a graph.
+    Node(NodeRef),
+    /// An edge of a graph.
+    Edge(EdgeRef),
+}
+
+impl Value {
+    /// Whether this is [`Value::Null`].
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// The name of the type, as the language spells it.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool(_) => "boolean",
+            Self::Int(_) => "integer",
+            Self::Float(_) => "float",
+            Self::Text(_) => "text",
+            Self::List(_) => "list",
+            Self::Vector(_) => "vector",
+            Self::Graph(_) => "graph",
+            Self::Node(_) => "node",
+            Self::Edge(_) => "edge",
+        }
+    }
+
+    /// The value as a Rust type.
+    pub fn get<T: FromValue>(&self) -> Result<T> {
+        T::from_value(self)
+    }
+
+    /// The error for finding this value where `wanted` should be.
+    pub fn mismatch(&self, wanted: &str) -> Error {
+        let shown = match self {
+            Self::Text(text) => format!(" '{}'", text.chars().take(40).collect::<String>()),
+            Self::Bool(_) | Self::Int(_) | Self::Float(_) => format!(" {}", self.printable().unwrap_or_default()),
+            _ => String::new(),
+        };
+        Error::value(format!("expected {wanted}, but got {}{shown}", self.type_name()))
+    }
+
+    /// The value as a property to store. Graphs, nodes and edges cannot be stored so.
+    pub fn storable(&self) -> Result<Property> {
+        self.to_property(0, |value| Err(value.mismatch("a boolean, number, text, list or vector")))
+    }
+
+    /// The value as it is printed: a graph, node or edge becomes a short description.
+    #[inline]
+    pub fn printable(&self) -> Result<Property> {
+        self.to_property(0, |value| Ok(reference::describe(value)?.into()))
+    }
+
+    fn to_property(&self, depth: usize, reference: fn(&Self) -> Result<Property>) -> Result<Property> {
+        Ok(match self {
+            Self::Null => Property::Null,
+            Self::Bool(value) => Property::Bool(*value),
+            Self::Int(value) => Property::Int(*value),
+            Self::Float(value) => Property::Float(*value),
+            Self::Text(text) => Property::Text(text.clone()),
+            Self::Vector(items) => Property::Vector(items.clone()),
+            Self::List(_) if depth == MAX_LIST_DEPTH => {
+                return Err(Error::new(ErrorKind::Limit, format!("lists may nest {MAX_LIST_DEPTH} deep")));
+            }
+            Self::List(items) => {
+                Property::List(items.iter().map(|item| item.to_property(depth + 1, reference)).collect::<Result<_>>()?)
+            }
+            Self::Graph(_) | Self::Node(_) | Self::Edge(_) => reference(self)?,
+        })
+    }
+
+    /// The items of a list or vector.
+    pub(crate) fn items(&self) -> Result<Arc<[Value]>> {
+        match self {
+            Self::List(items) => Ok(items.clone()),
+            Self::Vector(items) => Ok(items.iter().map(|&item| Self::Float(item)).collect()),
+            _ => Err(self.mismatch("a list")),
+        }
+    }
+
+    pub(crate) fn text(&self) -> Result<&str> {
+        if let Self::Text(text) = self { Ok(text) } else { Err(self.mismatch("text")) }
+    }
+
+    pub(crate) fn graph(&self) -> Result<&GraphRef> {
+        if let Self::Graph(graph) = self { Ok(graph) } else { Err(self.mismatch("a graph")) }
+    }
+
+    /// The graph that this is, or is part of.
+    pub fn owner(&self) -> Option<&GraphRef> {
+        match self {
+            Self::Graph(graph) | Self::Node(NodeRef { graph, .. }) | Self::Edge(EdgeRef { graph, .. }) => Some(graph),
+            _ => None,
+        }
+    }
+
+    // A scan rebinds its variables for every row. These three leave the reference count alone while
+    // the segment stays the same, which threads would otherwise contend for.
+
+    #[inline]
+    pub(crate) fn set_graph(&mut self, first: &GraphRef, row: usize) {
+        match self {
+            Self::Graph(graph) => graph.move_to(first, row),
+            _ => *self = Self::Graph(first.sibling(row)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_node(&mut self, host: &GraphRef, id: NodeId) {
+        match self {
+            Self::Node(node) => {
+                node.graph.move_to(host, host.row());
+                node.id = id;
+            }
+            _ => *self = Self::Node(NodeRef { graph: host.clone(), id }),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_edge(&mut self, host: &GraphRef, id: EdgeId) {
+        match self {
+            Self::Edge(edge) => {
+                edge.graph.move_to(host, host.row());
+                edge.id = id;
+            }
+            _ => *self = Self::Edge(EdgeRef { graph: host.clone(), id }),
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Graphs, nodes and edges as values: light references that load what is asked of them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use hassedb_containment::{Alphabet, Hosts};
+use hassedb_graph::{Census, Edge, EdgeId, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property};
+use hassedb_storage::{Field, Scope, Segment, SegmentKey};
+
+use crate::{Error, Result, Value};
+
+/// A graph in a collection, or one that a query or a host program made.
+///
+/// A stored graph is read on demand from the snapshot that it was found in, so the reference keeps
+/// its database open.
+#[derive(Clone, Debug)]
+pub struct GraphRef {
+    home: Arc<Home>,
+    row: u32,
+}
+
+enum Home {
+    Stored(Segment),
+    Loose { graph: Arc<Graph>, serial: u64, prepared: OnceLock<(Arc<Alphabet>, Arc<Hosts>)> },
+}
+
+impl std::fmt::Debug for Home {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Stored(segment) => segment.fmt(f),
+            Self::Loose { graph, .. } => graph.fmt(f),
+        }
+    }
+}
+
+/// Graphs of one space share their label codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Space {
+    Segment(SegmentKey),
+    Loose(u64),
+}
+
+/// Equal for two references to one graph.
+pub(crate) type GraphKey = (Space, u32);
+
+impl From<Graph> for GraphRef {
+    fn from(graph: Graph) -> Self {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        let home = Home::Loose { graph: graph.into(), serial: SERIAL.fetch_add(1, Relaxed), prepared: OnceLock::new() };
+        Self { home: home.into(), row: 0 }
+    }
+}
+
+impl GraphRef {
+    pub(crate) fn first_of(segment: Segment) -> Self {
+        Self { home: Arc::new(Home::Stored(segment)), row: 0 }
+    }
+
+    /// Another graph of the same segment.
+    pub(crate) fn sibling(&self, row: usize) -> Self {
+        Self { home: self.home.clone(), row: row as u32 }
+    }
+
+    /// Becomes `other.sibling(row)`.
+    #[inline]
+    pub(crate) fn move_to(&mut self, other: &Self, row: usize) {
+        if !Arc::ptr_eq(&self.home, &other.home) {
+            self.home = other.home.clone();
+        }
+        self.row = row as u32;
+    }
+
+    #[inline]
+    pub(crate) fn row(&self) -> usize {
+        self.row as usize
+    }
+
+    #[inline]
+    pub(crate) fn segment(&self) -> Option<&Segment> {
+        if let Home::Stored(segment) = &*self.home { Some(segment) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn key(&self) -> GraphKey {
+        match &*self.home {
+            Home::Stored(segment) => (Space::Segment(segment.key()), self.row),
+            Home::Loose { serial, .. } => (Space::Loose(*serial), 0),
+        }
+    }
+
+    /// Its id, if it is stored.
+    #[inline]
+    pub fn id(&self) -> Option<GraphId> {
+        self.segment().map(|segment| segment.id(self.row()))
+    }
+
+    /// The name of its collection, if it is stored.
+    pub fn collection(&self) -> Option<&str> {
+        self.segment().map(|segment| segment.collection().name())
+    }
+
+    /// Whether its edges have a direction.
+    pub fn is_directed(&self) -> bool {
+        match &*self.home {
+            Home::Stored(segment) => segment.collection().is_directed(),
+            Home::Loose { graph, .. } => graph.is_directed(),
+        }
+    }
+
+    /// Calls `read` with the structure, which is not copied.
+    pub fn with_view<T>(&self, read: impl FnOnce(GraphView<'_>) -> T) -> Result<T> {
+        Ok(match &*self.home {
+            Home::Stored(segment) => {
+                let (block, position) = segment.locate(self.row());
+                read(segment.block(block)?.view(position))
+            }
+            Home::Loose { graph, .. } => read(graph.view()),
+        })
+    }
+
+    /// The dictionary of the structure's label codes.
+    pub fn labels(&self) -> Result<Arc<Labels>> {
+        Ok(match &*self.home {
+            Home::Stored(segment) => segment.census()?.labels.clone(),
+            Home::Loose { graph, .. } => graph.labels().clone(),
+        })
+    }
+
+    /// The whole graph, with its names and properties.
+    pub fn load(&self) -> Result<Arc<Graph>> {
+        Ok(match &*self.home {
+            Home::Stored(segment) => segment.graph(self.row())?.into(),
+            Home::Loose { graph, .. } => graph.clone(),
+        })
+    }
+
+    /// The graph with its labels, but perhaps without names and properties.
+    pub(crate) fn structure(&self) -> Result<Arc<Graph>> {
+        let Some(segment) = self.segment() else { return self.load() };
+        let (block, position) = segment.locate(self.row());
+        Ok(Graph::from_block(&segment.block(block)?, position, self.labels()?).into())
+    }
+
+    /// A property of the graph.
+    pub fn property(&self, name: &str) -> Result<Property> {
+        self.value(&Field::new(Scope::Graph, name), 0)
+    }
+
+    /// A field's value for the graph, whose `element` is 0, or for one of its nodes or edges.
+    pub(crate) fn value(&self, field: &Field, element: usize) -> Result<Property> {
+        let graph = match &*self.home {
+            Home::Stored(segment) => return Ok(segment.value(field, self.row(), element)?),
+            Home::Loose { graph, .. } => graph,
+        };
+        let value = match (field.scope, field.name.as_deref()) {
+            (_, None) => Some(graph.node_names.get(element)),
+            (Scope::Graph, Some(name)) => graph.properties.get(name).cloned(),
+            (Scope::Node, Some(name)) => graph.node_properties.get(name).map(|column| column.get(element)),
+            (Scope::Edge, Some(name)) => graph.edge_properties.get(name).map(|column| column.get(element)),
+        };
+        Ok(value.unwrap_or_default())
+    }
+
+    /// The properties that the graph, its nodes or its edges may have.
+    pub(crate) fn fields(&self) -> Vec<Field> {
+        match &*self.home {
+            Home::Stored(segment) => segment.fields().filter(|field| field.name.is_some()).cloned().collect(),
+            Home::Loose { graph, .. } => {
+                let own = graph.properties.keys().map(|name| Field::new(Scope::Graph, name));
+                let nodes = graph.node_properties.keys().map(|name| Field::new(Scope::Node, name));
+                own.chain(nodes).chain(graph.edge_properties.keys().map(|name| Field::new(Scope::Edge, name))).collect()
+            }
+        }
+    }
+
+    /// One of its nodes.
+    pub fn node(&self, id: NodeId) -> Result<NodeRef> {
+        let count = self.with_view(|view| view.node_count())?;
+        if id.index() >= count {
+            return Err(Error::value(format!("there is no node {id}: the graph has {count} nodes")));
+        }
+        Ok(NodeRef { graph: self.clone(), id })
+    }
+
+    fn label(&self, code: LabelId) -> Result<Option<Arc<str>>> {
+        Ok(self.labels()?.text(code).cloned())
+    }
+
+    /// The label statistics that searches in this graph's space are planned from.
+    pub(crate) fn alphabet(&self) -> Result<Arc<Alphabet>> {
+        match &*self.home {
+            Home::Stored(segment) => segment.memo(0, Alphabet::heap_size, || Ok(Alphabet::new(&*segment.census()?))),
+            Home::Loose { graph, prepared, .. } => Ok(prepared.get_or_init(|| prepare(graph)).0.clone()),
+        }
+    }
+
+    /// The block around a row of this graph's space, ready to be searched, and the row's position in it.
+    pub(crate) fn hosts_at(&self, row: usize) -> Result<(Arc<Hosts>, usize)> {
+        match &*self.home {
+            Home::Stored(segment) => {
+                let (block, position) = segment.locate(row);
+                let prepare = || Ok::<_, Error>(Hosts::new(segment.block(block)?, &*self.alphabet()?));
+                Ok((segment.memo(block, Hosts::heap_size, prepare)?, position))
+            }
+            Home::Loose { graph, prepared, .. } => Ok((prepared.get_or_init(|| prepare(graph)).1.clone(), 0)),
+        }
+    }
+}
+
+fn prepare(graph: &Graph) -> (Arc<Alphabet>, Arc<Hosts>) {
+    let alphabet = Alphabet::new(&Census::of(graph.labels().clone(), [graph.view()]));
+    let hosts = Hosts::new(graph.block().clone(), &alphabet);
+    (alphabet.into(), hosts.into())
+}
+
+/// A node, with the graph that it belongs to.
+#[derive(Clone, Debug)]
+pub struct NodeRef {
+    pub(crate) graph: GraphRef,
+    pub(crate) id: NodeId,
+}
+
+impl NodeRef {
+    /// Its graph.
+    pub fn graph(&self) -> &GraphRef {
+        &self.graph
+    }
+
+    /// Its position in its graph.
+    pub fn id(&self) -> NodeId {
+        self.id
+    }
+
+    /// The name that it came with, or else its position.
+    pub fn name(&self) -> Result<String> {
+        Ok(self.id.name(self.graph.value(&Field::NODE_NAMES, self.id.index())?))
+    }
+
+    /// Its label, if it has one.
+    pub fn label(&self) -> Result<Option<Arc<str>>> {
+        self.graph.label(self.graph.with_view(|view| view.node_labels()[self.id.index()])?)
+    }
+
+    /// One of its properties.
+    pub fn property(&self, name: &str) -> Result<Property> {
+        self.graph.value(&Field::new(Scope::Node, name), self.id.index())
+    }
+}
+
+/// An edge, with the graph that it belongs to.
+#[derive(Clone, Debug)]
+pub struct EdgeRef {
+    pub(crate) graph: GraphRef,
+    pub(crate) id: EdgeId,
+}
+
+impl EdgeRef {
+    /// Its graph.
+    pub fn graph(&self) -> &GraphRef {
+        &self.graph
+    }
+
+    /// Its position among its graph's edges.
+    pub fn id(&self) -> EdgeId {
+        self.id
+    }
+
+    fn edge(&self) -> Result<Edge> {
+        self.graph.with_view(|view| view.edge(self.id))
+    }
+
+    /// Its source and its target.
+    pub fn ends(&self) -> Result<[NodeRef; 2]> {
+        let edge = self.edge()?;
+        Ok([edge.source, edge.target].map(|id| NodeRef { graph: self.graph.clone(), id }))
+    }
+
+    /// Its label, if it has one.
+    pub fn label(&self) -> Result<Option<Arc<str>>> {
+        self.graph.label(self.edge()?.label)
+    }
+
+    /// One of its properties.
+    pub fn property(&self, name: &str) -> Result<Property> {
+        self.graph.value(&Field::new(Scope::Edge, name), self.id.index())
+    }
+}
+
+/// How a graph, node or edge prints: `mols[7]: 9 nodes, 8 edges`, `(3:C)`, `(3)-[:double]-(4)`.
+pub(super) fn describe(value: &Value) -> Result<String> {
+    Ok(match value {
+        Value::Graph(graph) => {
+            let (nodes, edges) = graph.with_view(|view| (view.node_count(), view.edge_count()))?;
+            let stored = graph.collection().zip(graph.id()).map(|(collection, id)| format!("{collection}[{id}]"));
+            format!("{}: {nodes} nodes, {edges} edges", stored.as_deref().unwrap_or("graph"))
+        }
+        Value::Node(node) => format!("({}{})", node.name()?, node.label()?.map_or(String::new(), |l| format!(":{l}"))),
+        Value::Edge(edge) => {
+            let [source, target] = edge.ends()?;
+            let label = edge.label()?.map_or(String::new(), |label| format!("[:{label}]"));
+            let arrow = if edge.graph.is_directed() { ">" } else { "" };
+            format!("({})-{label}-{arrow}({})", source.name()?, target.name()?)
+        }
+        other => other.type_name().to_owned(),
+    })
+}
