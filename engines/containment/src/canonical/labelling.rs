@@ -14,7 +14,7 @@ use super::partition::{Partition, Trace};
 use crate::Error;
 
 /// The most individualisations and splits into components within one another.
-const MAX_NESTING: usize = 1_000;
+const MAX_NESTING: usize = 500;
 
 pub(crate) struct Labelling {
     /// Isomorphic graphs are equal once their nodes are in this order.

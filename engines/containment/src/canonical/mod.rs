@@ -26,7 +26,7 @@ pub fn isomorphic(a: &Graph, b: &Graph, monitor: &Monitor) -> Result<bool, Error
         && canonical(a, monitor)? == canonical(b, monitor)?)
 }
 
-/// Text that is equal exactly for [`isomorphic`] graphs, such as `C*2 O|0-1 0-2:double`.
+/// Text that is equal exactly for [`isomorphic`] graphs, such as `C O*2|0-1:double 0-2:double`.
 ///
 /// It lists the labels of the nodes, `.` for none, and after a `|`, or a `>` if directed, the edges.
 pub fn canonical(graph: &Graph, monitor: &Monitor) -> Result<String, Error> {

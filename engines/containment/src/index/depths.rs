@@ -14,8 +14,10 @@ pub(super) const STEPS: f32 = 96.0;
 /// Entries of the index for each node and edge, where a new key counts as several.
 const ENTRIES: usize = 8;
 const ENTRIES_PER_KEY: usize = 12;
-/// The nodes and edges of the sample. A smaller segment has the allowance of entries of one of this size / 16.
+/// The nodes and edges of the sample.
 const SAMPLE_SIZE: usize = 1 << 15;
+/// Entries allowed on top, as nearly every key of a small segment is new.
+const SPARE_ENTRIES: usize = 1 << 14;
 
 pub(super) fn size_of_graph(graph: &GraphView<'_>) -> usize {
     graph.node_count() + graph.edge_count()
@@ -37,8 +39,9 @@ fn within_time(graphs: &[GraphView<'_>]) -> Vec<usize> {
     let allowance = f64::from(STEPS) * graphs.iter().map(size_of_graph).sum::<usize>() as f64;
     let mut depths = vec![1; graphs.len()];
     let mut served: Vec<_> = (0..graphs.len()).collect();
+    let cost_at = |depth: usize, row: usize| f64::from(costs[row][depth]);
     for depth in 2..=MAX_DEPTH {
-        let cost = |row: &usize| f64::from(costs[*row][depth]);
+        let cost = |row: &usize| cost_at(depth, *row);
         if served.iter().map(cost).sum::<f64>() > allowance {
             served
                 .sort_by_cached_key(|row| (cost(row) / (1 + size_of_graph(&graphs[*row])) as f64).to_bits());
@@ -76,7 +79,6 @@ fn within_space(graphs: &[GraphView<'_>], depths: &[usize], coding: &Coding<'_>)
     if size == 0 {
         return 1;
     }
-    let fits =
-        |depth: &usize| entries[..=*depth].iter().sum::<usize>() <= ENTRIES * (size + SAMPLE_SIZE / 16);
+    let fits = |depth: &usize| entries[..=*depth].iter().sum::<usize>() <= ENTRIES * size + SPARE_ENTRIES;
     (2..=MAX_DEPTH).take_while(fits).last().unwrap_or(1)
 }

@@ -1,4 +1,4 @@
-//! Lists every subtree of up to five edges.
+//! Lists every subtree of up to four edges, and those of five but the star and the H shape.
 //!
 //! Each tree is spelt from a central node, with equal branches in order of code. Where a tree has two
 //! centres, the one with the lesser spelling is used. Either way the key depends on no numbering.

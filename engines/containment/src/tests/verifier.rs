@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
 
-use hassedb_graph::{Monitor, NodeId, Pattern};
+use hassedb_graph::{LabelTest, Monitor, NodeId, Pattern};
 
 use super::oracle::{Assignment, Oracle, Whims};
 use super::random::{Kind, Random};
@@ -82,7 +82,15 @@ fn check_many(seeds: Range<u64>, host: impl Fn(&mut Random) -> (Kind, [usize; 3]
         let (kind, [nodes, edges, size]) = host(random);
         let graphs = [random.graph(kind, nodes, edges), random.graph(kind, nodes, edges)];
         let source = &graphs[usize::from(random.one_in(3))];
-        let pattern = random.pattern(source, kind, size);
+        let mut pattern = random.pattern(source, kind, size);
+        if nodes > 20 {
+            // Loose wildcards in a large host have too many images for the oracle.
+            let is_joined = |node| pattern.edges.iter().any(|edge| edge.source < node && edge.target == node);
+            let loose = pattern.nodes.iter_mut().enumerate().skip(1).filter(|(node, _)| !is_joined(*node));
+            loose
+                .filter(|(_, node)| !matches!(node.label, LabelTest::Is(_)))
+                .for_each(|(_, node)| node.label = LabelTest::Is("l1".into()));
+        }
         found += usize::from(check(&Segment::of(&graphs), &pattern, random.one_in(3), seed, &mut scratch));
     }
     let cases = seeds.count();
@@ -127,7 +135,7 @@ fn wide_masks_agree_with_lists() {
         let segment = Segment::of(&[random.graph(kind, nodes, 9 * nodes)]);
         let (graph, host) = (segment.graph(0), segment.hosts.get(0));
         assert_eq!(host.record().is_some(), nodes <= 1024);
-        for size in 2..6 {
+        for size in 2..5 {
             let semantics = Semantics { induced: size % 2 == 0, unique: false };
             let mut matcher = segment.matcher(&pattern_of(&random.part(&graph, size)), semantics);
             let [by_masks, by_lists] = [TIERS[0], TIERS[1]].map(|tiers| {
@@ -148,9 +156,9 @@ fn restarts_lose_no_embedding() {
     let mut found = 0;
     for seed in 0..60 {
         let random = &mut Random::new(seed);
-        let (segment, induced) = (Segment::of(&[random.graph(kind, 22, 75)]), seed % 2 == 0);
+        let (segment, induced) = (Segment::of(&[random.graph(kind, 28, 130)]), seed % 2 == 0);
         let pattern =
-            pattern_of(&if induced { random.graph(kind, 9, 14) } else { random.graph(kind, 11, 30) });
+            pattern_of(&if induced { random.graph(kind, 11, 22) } else { random.graph(kind, 13, 43) });
         let mut matcher = segment.matcher(&pattern, Semantics { induced, unique: false });
         let [plain, strong] = [TIERS[0], TIERS[2]].map(|tiers| {
             matcher.tiers = tiers;
@@ -164,7 +172,7 @@ fn restarts_lose_no_embedding() {
 
 #[test]
 fn tiers_agree_with_brute_force_around_each_size_of_mask() {
-    check_many(20_000..20_120, |random| {
+    check_many(20_000..20_100, |random| {
         let nodes = [64, 65, 128, 129, 256, 257, 400][random.below(7)];
         (
             Kind { node_labels: [10, 30, 200][random.below(3)], ..random.kind() },

@@ -4,6 +4,7 @@
 //! less the nodes in use. Whatever masks cannot tell is left to a [`Judge`].
 
 use std::hint::select_unpredictable;
+use std::mem::replace;
 
 use hassedb_graph::NodeId;
 
@@ -69,7 +70,7 @@ pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mu
         return Some(false);
     }
     // About as many placements as take the time that the strong tier needs to start.
-    let countdown = &mut Countdown(512 + 2 * record.nodes);
+    let countdown = &mut Countdown(256 + 2 * record.nodes);
     match stacks.search(plan, steps, plan.nodes.len(), record, countdown) {
         Ok(()) => Some(false),
         Err(Halt::Satisfied) => Some(true),
@@ -87,10 +88,7 @@ struct Level<const W: usize> {
     /// The images that its planes allow.
     domain: Set<W>,
     untried: Set<W>,
-    /// The nodes that the earlier ones have left free.
-    free: Set<W>,
-    /// The neighbours of its image.
-    around: Set<W>,
+    image: usize,
 }
 
 impl Stacks {
@@ -126,10 +124,7 @@ fn backtrack<const W: usize>(
         return judge.complete();
     }
     if stack.len() < steps.steps.len() {
-        stack.resize(
-            steps.steps.len(),
-            Level { domain: Set::ALL, untried: Set::ALL, free: Set::ALL, around: Set::ALL },
-        );
+        stack.resize(steps.steps.len(), Level { domain: Set::ALL, untried: Set::ALL, image: 0 });
     }
     let levels = &mut stack[..steps.steps.len()];
     let (planes, rows) = record.words.as_chunks::<W>().0.split_at(PLANES);
@@ -144,7 +139,8 @@ fn backtrack<const W: usize>(
                 return Ok(());
             }
             node -= 1;
-            Level { untried, free, .. } = levels[node];
+            untried = levels[node].untried;
+            free.toggle(levels[node].image);
         }
         let image = untried.pop();
         if !judge.allows(node, image)? {
@@ -154,17 +150,17 @@ fn backtrack<const W: usize>(
             judge.complete()?;
             continue;
         }
-        let level = &mut levels[node];
-        (level.untried, level.free, level.around) = (untried, free, Set(rows[image]));
-        free.remove(image);
-        node += 1;
-
-        let step = steps.steps[node];
-        untried = levels[node].domain.and(free);
-        untried = match step.irregular || plan.semantics.induced {
-            false => untried.and(levels[usize::from(step.parent)].around),
-            true => narrow(plan, node, untried, levels),
+        levels[node].image = image;
+        let (step, open) = (steps.steps[node + 1], levels[node + 1].domain.and(free).without(Set::of(image)));
+        let next = match step.irregular || plan.semantics.induced {
+            false => open.and(Set(rows[levels[usize::from(step.parent)].image])),
+            true => narrow(plan, node + 1, open, levels, rows),
         };
+        if !next.is_empty() {
+            levels[node].untried = replace(&mut untried, next);
+            free.toggle(image);
+            node += 1;
+        }
     }
 }
 
@@ -188,15 +184,21 @@ fn find_domains<const W: usize>(steps: &Steps, planes: &[[u64; W]], levels: &mut
 
 /// Keeps the images next to those of all earlier neighbours and, if induced, of no stranger.
 #[inline(always)]
-fn narrow<const W: usize>(plan: &Plan, node: usize, mut images: Set<W>, levels: &[Level<W>]) -> Set<W> {
+fn narrow<const W: usize>(
+    plan: &Plan,
+    node: usize,
+    mut images: Set<W>,
+    levels: &[Level<W>],
+    rows: &[[u64; W]],
+) -> Set<W> {
     let mut strangers_from = 0;
     let avoid = |images: Set<W>, strangers: &[Level<W>]| match plan.semantics.induced {
-        true => strangers.iter().fold(images, |images, stranger| images.without(stranger.around)),
+        true => strangers.iter().fold(images, |images, stranger| images.without(Set(rows[stranger.image]))),
         false => images,
     };
     for tie in plan.earlier_ties(node) {
         if tie.adjacent {
-            images = images.and(levels[tie.other].around);
+            images = images.and(Set(rows[levels[tie.other].image]));
         }
         images = avoid(images, &levels[strangers_from..tie.other]);
         strangers_from = tie.other + 1;
@@ -210,18 +212,29 @@ struct Set<const W: usize>([u64; W]);
 impl<const W: usize> Set<W> {
     const ALL: Self = Self([u64::MAX; W]);
 
-    /// A set of more words than this lives in memory, where a word can be picked by its index.
-    const IN_REGISTERS: usize = 2;
+    /// The set of one member. It is cut from a table, as picking a word by its index would force the other
+    /// operand out of the registers.
+    #[inline(always)]
+    fn of(member: usize) -> Self {
+        static BITS: [[u64; 32]; 64] = {
+            let (mut table, mut bit) = ([[0; 32]; 64], 0);
+            while bit < 64 {
+                table[bit][16] = 1 << bit;
+                bit += 1;
+            }
+            table
+        };
+
+        Self(std::array::from_fn(|word| match W {
+            1 => 1 << (member % 64),
+            _ => BITS[member % 64][16 - member / 64 % 16 + word],
+        }))
+    }
 
     #[inline(always)]
-    fn remove(&mut self, member: usize) {
-        if W > Self::IN_REGISTERS {
-            self.0[member / 64 % W] &= !(1 << (member % 64));
-        } else {
-            (0..W).for_each(|word| {
-                self.0[word] &= !(u64::from(W == 1 || word == member / 64) << (member % 64))
-            });
-        }
+    fn toggle(&mut self, member: usize) {
+        let bit = Self::of(member);
+        *self = Self(std::array::from_fn(|word| self.0[word] ^ bit.0[word]));
     }
 
     #[inline(always)]
@@ -242,7 +255,7 @@ impl<const W: usize> Set<W> {
     /// Removes and returns the least member, which must exist.
     #[inline(always)]
     fn pop(&mut self) -> usize {
-        let least = if W > Self::IN_REGISTERS {
+        let least = if W > 2 {
             let occupied = (0..W).fold(0u32, |set, word| set | u32::from(self.0[word] != 0) << word);
             let word = occupied.trailing_zeros() as usize % W;
             64 * word + self.0[word].trailing_zeros() as usize
@@ -253,7 +266,7 @@ impl<const W: usize> Set<W> {
         };
         match W {
             1 => self.0[0] &= self.0[0] - 1,
-            _ => self.remove(least),
+            _ => self.toggle(least),
         }
         least
     }

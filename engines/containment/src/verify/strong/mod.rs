@@ -35,8 +35,8 @@ struct Strong<'r, 'a, 'v> {
     frames: Vec<Frame>,
     /// By node, its degree and the failures that it had a part in.
     weights: Vec<u64>,
-    /// By node, those that have it as their floor.
-    ceilings: Vec<Vec<usize>>,
+    /// By leaf, how many twins must have greater images.
+    later_twins: Vec<usize>,
     /// Whether host nodes with the same label and neighbours are interchangeable.
     mirrors_count: bool,
     failures: usize,
@@ -112,9 +112,11 @@ fn lacks_a_label(run: &Run<'_, '_>) -> bool {
 impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
     fn new(run: &'r mut Run<'a, 'v>, space: Option<Space>, holders: &'r mut Holders) -> Self {
         let plan = run.plan;
-        let mut ceilings = vec![Vec::new(); plan.nodes.len()];
-        for node in 0..run.depth() {
-            run.floor(node).into_iter().for_each(|floor| ceilings[floor].push(node));
+        let mut later_twins = vec![0; plan.nodes.len()];
+        for leaf in (plan.core..plan.nodes.len()).rev() {
+            if let Some(twin) = run.floor(leaf) {
+                later_twins[twin] = later_twins[leaf] + 1;
+            }
         }
         Self {
             space,
@@ -124,8 +126,8 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             mirrors_count: run.simple
                 && !run.graph.outgoing().has_labels()
                 && !plan.asks_searcher
-                && ceilings.iter().all(Vec::is_empty),
-            ceilings,
+                && (0..run.depth()).all(|node| run.floor(node).is_none()),
+            later_twins,
             failures: 0,
             restarts: 0,
             buffer: Vec::new(),
@@ -192,10 +194,8 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
         }
         let mut untried = self.domains.range(node).unwrap_or_default();
         if node >= self.run.plan.core {
-            // Later twins have the same domain, and need greater images.
-            let later =
-                std::iter::successors(self.ceilings[node].first(), |&&twin| self.ceilings[twin].first());
-            untried.end = untried.end.saturating_sub(later.count());
+            // Twins have the same domain, so its last images are needed by the later ones.
+            untried.end = untried.end.saturating_sub(self.later_twins[node]);
         } else if self.restarts > 0 {
             untried = self.shuffled(untried);
         }
@@ -223,12 +223,15 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
         start..arena.len()
     }
 
-    /// The node to place next. `first` is the first unplaced one in the plan's order.
+    /// The node to place next. `first` is the first unplaced one in the plan's order. No node comes
+    /// before its floor.
     fn choose(&self, first: usize) -> usize {
         let plan = self.run.plan;
         if first >= plan.core || plan.nodes[first].anchored {
             return first;
         }
+        let is_ready =
+            |&node: &usize| self.run.floor(node).is_none_or(|floor| self.domains.depth(floor).is_some());
         let score =
             |node: usize, images: usize| ((images as f32 / self.weights[node] as f32).to_bits(), node);
         if let Some(space) = &self.space
@@ -237,12 +240,13 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             && plan.links.len() <= WINDOW
         {
             return (0..plan.core)
+                .filter(is_ready)
                 .map(|node| score(node, space.sizes[node]))
                 .min()
                 .map_or(first, |best| best.1);
         }
         let mut best = (u32::MAX, first);
-        for node in self.domains.narrowed().take(WINDOW).chain([first]) {
+        for node in self.domains.narrowed().take(WINDOW).filter(is_ready).chain([first]) {
             match self.domains.range(node).filter(|_| node < plan.core && self.domains.depth(node).is_none())
             {
                 Some(images) if images.len() == 1 => return node,

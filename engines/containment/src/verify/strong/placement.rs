@@ -47,14 +47,9 @@ impl Strong<'_, '_, '_> {
 
     /// A placed node that keeps `node` from an image in its domain.
     fn obstacle(&self, node: usize, image: NodeId) -> Option<usize> {
-        let images = &self.run.work.images;
-        let is_placed = |other: &usize| self.domains.depth(*other).is_some();
         let placed = self.frames.iter().map(|frame| frame.node);
         (self.domains.occupant(image))
-            .or_else(|| self.run.floor(node).filter(is_placed).filter(|&floor| image < images[floor]))
-            .or_else(|| {
-                self.ceilings[node].iter().copied().filter(is_placed).find(|&above| images[above] < image)
-            })
+            .or_else(|| self.run.floor(node).filter(|&floor| image < self.run.work.images[floor]))
             .or_else(|| self.run.stranger(node, image, placed, |image| self.domains.occupant(image)))
     }
 

@@ -3,8 +3,6 @@
 //! A pattern node stays only while each of its neighbours stays at some neighbour of the host node. That is
 //! arc consistency; one round costs a few words for each edge of the host.
 
-use std::collections::VecDeque;
-
 use hassedb_graph::NodeId;
 
 use crate::verify::{Flow, Run};
@@ -12,6 +10,8 @@ use crate::verify::{Flow, Run};
 /// Past these sizes the search goes without a space.
 const MAX_PATTERN_NODES: usize = 512;
 const MAX_WORDS: usize = 1 << 24;
+/// Later rounds of refinement remove too little to pay.
+const MAX_ROUNDS: usize = 12;
 
 pub(super) struct Space {
     /// The words in one set of pattern nodes.
@@ -53,45 +53,55 @@ impl Space {
     }
 
     fn refine(&mut self, run: &mut Run<'_, '_>, neighbors: &[u64]) -> Flow {
-        let is_wanted = |space: &Self, image: NodeId| space.set(image).iter().any(|&word| word != 0);
-        let mut queue: VecDeque<_> = run.graph.nodes().filter(|&image| is_wanted(self, image)).collect();
-        // An unwanted node counts as queued for good.
-        let mut queued = vec![true; run.labels.len()];
+        let mut wanted: Vec<_> = run.graph.nodes().collect();
+        let mut stale = vec![true; run.labels.len()];
         let mut nearby = vec![0; self.width];
-        let mut possible = !self.sizes.contains(&0);
-        while let Some(image) = queue.pop_front().filter(|_| possible) {
-            let row = run.skeleton.neighbors(image);
-            run.spend(1 + row.len())?;
-            for (word, nearby) in nearby.iter_mut().enumerate() {
-                *nearby = row.iter().fold(0, |set, other| set | self.sets[other.index() * self.width + word]);
+        for _ in 0..MAX_ROUNDS {
+            wanted.retain(|&image| self.set(image).iter().any(|&word| word != 0));
+            let mut settled = true;
+            for &image in &wanted {
+                if !std::mem::take(&mut stale[image.index()]) {
+                    continue;
+                }
+                let row = run.skeleton.neighbors(image);
+                run.spend(1 + row.len())?;
+                for (word, nearby) in nearby.iter_mut().enumerate() {
+                    *nearby =
+                        row.iter().fold(0, |set, other| set | self.sets[other.index() * self.width + word]);
+                }
+                if self.drop_unsupported(image, &nearby, neighbors) {
+                    row.iter().for_each(|other| stale[other.index()] = true);
+                    settled = false;
+                }
             }
-            if self.drop_unsupported(image, &nearby, neighbors) {
-                possible = !self.sizes.contains(&0);
-                queue.extend(row.iter().filter(|other| !std::mem::replace(&mut queued[other.index()], true)));
+            if settled || self.sizes.contains(&0) {
+                break;
             }
-            queued[image.index()] = !is_wanted(self, image);
+            // Losses travel far in the direction of a sweep, so each sweep goes back the other way.
+            wanted.reverse();
         }
         Ok(())
     }
 
     /// Whether any pattern node was dropped from `image` for want of a neighbour among those `nearby`.
     fn drop_unsupported(&mut self, image: NodeId, nearby: &[u64], neighbors: &[u64]) -> bool {
-        let mut dropped = false;
+        let mut any = false;
         for word in 0..self.width {
             let set = &mut self.sets[image.index() * self.width + word];
-            let mut rest = *set;
+            let (mut rest, mut dropped) = (*set, 0);
             while rest != 0 {
-                let node = 64 * word + rest.trailing_zeros() as usize;
+                let bit = rest.trailing_zeros();
+                let node = 64 * word + bit as usize;
                 rest &= rest - 1;
-                if neighbors[node * self.width..].iter().zip(nearby).any(|(wanted, near)| wanted & !near != 0)
-                {
-                    *set &= !(1 << (node % 64));
-                    self.sizes[node] -= 1;
-                    dropped = true;
-                }
+                let pairs = neighbors[node * self.width..].iter().zip(nearby);
+                let unsupported = pairs.fold(0, |missing, (wanted, near)| missing | wanted & !near) != 0;
+                dropped |= u64::from(unsupported) << bit;
+                self.sizes[node] -= usize::from(unsupported);
             }
+            *set &= !dropped;
+            any |= dropped != 0;
         }
-        dropped
+        any
     }
 }
 
