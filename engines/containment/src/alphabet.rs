@@ -14,6 +14,8 @@ pub struct Alphabet {
     pub(crate) nodes: Tally,
     pub(crate) edges: Tally,
     pub(crate) layout: Layout,
+    /// Taken to be at least 2: only nodes that have neighbours matter.
+    pub(crate) mean_degree: f32,
 }
 
 impl Alphabet {
@@ -21,8 +23,9 @@ impl Alphabet {
     pub fn new(census: &Census) -> Self {
         let nodes = Tally::new(&census.labels, &census.nodes);
         let edges = Tally::new(&census.labels, &census.edges);
-        let layout = Layout::new(&nodes, &edges);
-        Self { nodes, edges, layout }
+        let mean_degree = (2.0 * edges.total as f32 / nodes.total.max(1) as f32).max(2.0);
+        let layout = Layout::new(&nodes, &edges, mean_degree);
+        Self { nodes, edges, layout, mean_degree }
     }
 
     /// The code of a label of nodes or of edges.

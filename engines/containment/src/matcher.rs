@@ -149,8 +149,8 @@ impl Matcher {
     /// About what the strong tier spends before it places a node, so that neither tier wastes much.
     fn budget(&self, host: Host<'_>) -> usize {
         let (graph, pattern_size) = (host.view(), self.plan.nodes.len() + self.plan.strands.len());
-        let host_size = (graph.node_count() + graph.edge_count()).min(1 << 24);
-        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + 4 * host_size)
+        let host_steps = (16 * graph.node_count() + 2 * graph.edge_count()).min(1 << 26);
+        self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + host_steps)
     }
 
     /// Gives the quick tier `budget` steps, and the strong tier the rest.

@@ -35,8 +35,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub fn new(nodes: &Tally, edges: &Tally) -> Self {
-        let mean_degree = (2.0 * edges.total as f32 / nodes.total.max(1) as f32).max(2.0);
+    pub fn new(nodes: &Tally, edges: &Tally, mean_degree: f32) -> Self {
         let (node_bits, edge_bits) = match (nodes.is_varied(), edges.is_varied()) {
             (true, true) => (20, 8),
             (true, false) => (28, 0),

@@ -125,8 +125,9 @@ impl Record<'_> {
     #[inline]
     pub fn prefetch(&self) {
         const LINES: usize = (PLANES + 64) / LINE_WORDS;
+        const PARTS: usize = 3;
 
-        for part in self.words.chunks(LINES * LINE_WORDS).take(3) {
+        for part in self.words.chunks(LINES * LINE_WORDS).take(PARTS) {
             (0..LINES).for_each(|line| prefetch(&part[(line * LINE_WORDS).min(part.len() - 1)]));
         }
     }

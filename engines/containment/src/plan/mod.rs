@@ -80,7 +80,7 @@ impl Plan {
         let strands: Vec<_> = pattern.edges.iter().enumerate().map(strand).collect();
         let labels: Vec<_> =
             nodes.iter().map(|node| order::surprise(alphabet.nodes.share(&node.accepts))).collect();
-        let rarities = order::guess_rarities(&nodes, &strands, &labels);
+        let rarities = order::guess_rarities(&nodes, &strands, &labels, alphabet.mean_degree);
         let mut plan = Self::arrange(&nodes, strands, &rarities, semantics, pattern.conditioned)?;
         plan.sign_nodes(alphabet);
         Ok(plan)
@@ -89,7 +89,7 @@ impl Plan {
     /// The same pattern, ordered by how many nodes of a typical host have each node's label and signature.
     /// Label counts alone cannot tell a common arrangement of common labels from a rare one.
     pub fn informed_by(&self, host: Host<'_>) -> Result<Self, Error> {
-        const SAMPLE: usize = 512;
+        const SAMPLE: usize = 1024;
 
         let (signatures, count) = (host.signatures(), host.view().node_count());
         let rarity = |node: &Node| {

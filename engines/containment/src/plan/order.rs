@@ -30,13 +30,21 @@ pub(super) fn surprise(share: f32) -> u32 {
 }
 
 /// Guesses how surprising an image of each node is, from how surprising each label is.
-pub(super) fn guess_rarities(nodes: &[Node], strands: &[Strand], labels: &[u32]) -> Vec<u32> {
-    let one_bit = surprise(0.5);
+pub(super) fn guess_rarities(
+    nodes: &[Node],
+    strands: &[Strand],
+    labels: &[u32],
+    mean_degree: f32,
+) -> Vec<u32> {
+    // The more neighbours a host node has, the less it surprises that one of them has some label.
+    let (one_bit, discount) = (surprise(0.5), surprise(1.0 / mean_degree));
+    let any_neighbor = (one_bit / mean_degree as u32).max(2);
     let own = |(node, label): (&Node, &u32)| label + 2 * one_bit * u32::from(node.conditioned);
     let mut rarities: Vec<_> = nodes.iter().zip(labels).map(own).collect();
     for &Strand { ends: [a, b], .. } in strands.iter().filter(|strand| strand.lengths.is_none()) {
         for (end, other) in [(a, b), (b, a)] {
-            rarities[end] = rarities[end].saturating_add(labels[other].saturating_sub(one_bit) + one_bit / 2);
+            rarities[end] =
+                rarities[end].saturating_add(labels[other].saturating_sub(discount) + any_neighbor);
         }
     }
     rarities
