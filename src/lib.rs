@@ -1,1 +1,32 @@
-//! HasseDB.
+#![doc = include_str!("../docs/rust.md")]
+
+mod database;
+mod index;
+mod procedures;
+mod session;
+mod settings;
+mod statement;
+mod statements;
+
+pub use database::{Database, Options};
+pub use hassedb_containment::Pruning;
+pub use hassedb_formats::{RowFormat, RowWriter};
+pub use hassedb_graph::{
+    Column, Edge, EdgeId, Element, Graph, GraphBuilder, GraphError, GraphId, GraphView, Interrupted, LabelId,
+    Labels, Monitor, NodeId, Progress, Property, Unit,
+};
+pub use hassedb_query::{
+    Arguments, EdgeRef, Error, ErrorKind, FromRow, FromValue, GraphRef, Location, NodeRef, Parameters,
+    Procedure, Receiver, Result, Row, Rows, Signature, Value,
+};
+pub use hassedb_storage::{Access, Cache};
+pub use petgraph;
+pub use session::{Report, Session};
+pub use settings::Settings;
+pub use statement::Statement;
+
+/// The words and tokens of the language, for editors.
+pub mod language {
+    pub use hassedb_query::functions;
+    pub use hassedb_query::syntax::{KEYWORDS, Span, Token, tokens};
+}

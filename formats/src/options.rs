@@ -49,6 +49,16 @@ impl Options {
     /// The options of the writers.
     pub const WRITE: &[&str] = &["format", "overwrite", "delimiter", "header", "nodes"];
 
+    /// The value of `directed`.
+    pub fn directed(&self) -> Option<bool> {
+        self.directed
+    }
+
+    /// The value of `member`.
+    pub fn member(&self) -> Option<&str> {
+        self.member.as_deref()
+    }
+
     /// Sets an option, after checking the value.
     pub fn set(&mut self, name: &str, value: &Property) -> Result<(), Error> {
         let given = Given { name, value };

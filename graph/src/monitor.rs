@@ -86,6 +86,16 @@ impl Monitor {
         self.shared.done.store(0, Relaxed);
     }
 
+    /// Does a task in the middle of another, which then goes on from where it was.
+    pub fn interject<T>(&self, task: &str, unit: Unit, total: u64, work: impl FnOnce() -> T) -> T {
+        let outer = self.progress();
+        self.start(task, unit, total);
+        let result = work();
+        self.start(outer.task, outer.unit, outer.total);
+        self.advance(outer.done);
+        result
+    }
+
     /// Counts units as done.
     pub fn advance(&self, units: u64) {
         self.shared.done.fetch_add(units, Relaxed);

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hassedb_containment::Pruning;
 use hassedb_graph::{Monitor, did_you_mean};
-use hassedb_storage::Snapshot;
+use hassedb_storage::{Collection, Snapshot};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::syntax::ast::Name;
 use crate::{Error, ErrorKind, Registry, Result, Value};
 
 /// The surroundings of one statement.
@@ -29,7 +30,13 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn data(self) -> Result<&'a Snapshot> {
+    /// The collection that a statement names.
+    pub fn collection(self, name: &Name) -> Result<&'a Arc<Collection>> {
+        self.data()?.collection(&name.text).map_err(|error| Error::from(error).at(name.span))
+    }
+
+    /// The data that it sees.
+    pub fn data(self) -> Result<&'a Snapshot> {
         self.snapshot.ok_or_else(|| Error::invalid("no collection can be read here"))
     }
 }
@@ -51,7 +58,12 @@ impl Parameters {
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<&Value> {
-        let missing = || Error::invalid(format!("the parameter `${name}` has no value{}", did_you_mean(name, self.0.keys())));
+        let missing = || {
+            Error::invalid(format!(
+                "the parameter `${name}` has no value{}",
+                did_you_mean(name, self.0.keys())
+            ))
+        };
         self.0.get(name).ok_or_else(missing)
     }
 }
@@ -78,7 +90,9 @@ impl Threads {
         let pool = self.pool.get_or_init(|| {
             let builder = ThreadPoolBuilder::new().num_threads(self.count()).stack_size(16 << 20);
             let pool = builder.thread_name(|number| format!("hasse-{number}")).build();
-            pool.map_err(|error| Error::new(ErrorKind::Limit, format!("cannot start {} threads: {error}", self.count)))
+            pool.map_err(|error| {
+                Error::new(ErrorKind::Limit, format!("cannot start {} threads: {error}", self.count))
+            })
         });
         pool.as_ref().map_err(Error::clone)?.install(work)
     }

@@ -93,7 +93,8 @@ impl Error {
 
     /// Blames a part of the statement, unless a smaller one is blamed already or no part is at fault.
     pub fn at(mut self, span: Span) -> Self {
-        if matches!(self.kind(), ErrorKind::Syntax | ErrorKind::Invalid | ErrorKind::Value | ErrorKind::Limit) {
+        if matches!(self.kind(), ErrorKind::Syntax | ErrorKind::Invalid | ErrorKind::Value | ErrorKind::Limit)
+        {
             self.0.span.get_or_insert(span);
         }
         self
@@ -113,7 +114,8 @@ impl Error {
         let shown: String = shown.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
         let width = span.of(script).lines().next().map_or(0, |text| text.chars().count()).clamp(1, CONTEXT);
         let excerpt = format!("  {shown}\n  {}{}", " ".repeat(column.min(CONTEXT)), "^".repeat(width));
-        self.0.location = Some(Location { line: before.matches('\n').count() + 1, column: column + 1, excerpt });
+        self.0.location =
+            Some(Location { line: before.matches('\n').count() + 1, column: column + 1, excerpt });
         self
     }
 }
@@ -133,7 +135,10 @@ impl std::error::Error for Error {}
 
 impl From<Interrupted> for Error {
     fn from(cause: Interrupted) -> Self {
-        Self::new(if cause == Interrupted::Cancelled { ErrorKind::Cancelled } else { ErrorKind::Timeout }, cause)
+        Self::new(
+            if cause == Interrupted::Cancelled { ErrorKind::Cancelled } else { ErrorKind::Timeout },
+            cause,
+        )
     }
 }
 

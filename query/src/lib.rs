@@ -9,6 +9,7 @@ mod exec;
 mod functions;
 mod plan;
 mod procedure;
+mod rows;
 pub mod syntax;
 mod value;
 
@@ -18,4 +19,5 @@ pub use exec::{DOMINANCE_INDEX, Written};
 pub use functions::functions;
 pub use plan::Plan;
 pub use procedure::{Arguments, Procedure, Registry, Signature};
+pub use rows::{FromRow, Receiver, Row, Rows};
 pub use value::{EdgeRef, FromValue, GraphRef, NodeRef, Value};

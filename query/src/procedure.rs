@@ -96,8 +96,11 @@ impl Arguments<'_> {
     pub fn get<T: FromValue>(&self, name: &str) -> Result<T> {
         let procedure = &self.signature.name;
         let position = self.signature.parameters.iter().position(|(declared, _)| declared == name);
-        let position = position.ok_or_else(|| Error::invalid(format!("`{procedure}` declares no argument `{name}`")))?;
-        let blame = |error: Error| Error::new(error.kind(), format!("`{name}` of `{procedure}`: {}", error.message()));
+        let position =
+            position.ok_or_else(|| Error::invalid(format!("`{procedure}` declares no argument `{name}`")))?;
+        let blame = |error: Error| {
+            Error::new(error.kind(), format!("`{name}` of `{procedure}`: {}", error.message()))
+        };
         self.values[position].get().map_err(blame)
     }
 

@@ -23,14 +23,20 @@ impl Transaction {
     /// Starts adding graphs to a collection. If there is none of that name, the first graph creates it.
     pub fn appender<'a>(&'a mut self, name: &'a str, monitor: &'a Monitor) -> Appender<'a> {
         let existing = self.state.collection(name).ok();
-        let (directed, next_id) = (existing.map(|found| found.directed), existing.map_or(0, |found| found.next_id));
+        let (directed, next_id) =
+            (existing.map(|found| found.directed), existing.map_or(0, |found| found.next_id));
         Appender { transaction: self, name, monitor, directed, next_id, draft: None }
     }
 
     /// Writes a draft as a segment for a collection, without listing it there.
     pub(crate) fn seal(&mut self, name: &str, draft: Draft, monitor: &Monitor) -> Result<Arc<SegmentEntry>> {
         let store = self.store.clone();
-        Ok(Arc::new(draft.write(&store.disk, &store.derivers, &mut self.collection(name)?.fields, monitor)?))
+        Ok(Arc::new(draft.write(
+            &store.disk,
+            &store.derivers,
+            &mut self.collection(name)?.fields,
+            monitor,
+        )?))
     }
 }
 
@@ -40,13 +46,20 @@ impl Appender<'_> {
         self.directed
     }
 
+    /// The id that the next graph will get.
+    pub fn next_id(&self) -> GraphId {
+        GraphId(self.next_id)
+    }
+
     /// Adds a graph and returns its id.
     pub fn push(&mut self, graph: &Graph) -> Result<GraphId> {
         let directed = graph.is_directed();
         match self.directed {
             None => self.transaction.create_collection(self.name, directed)?,
             Some(kind) if kind == directed => {}
-            Some(kind) => return Err(Error::Directedness { collection: self.name.to_owned(), directed: kind }),
+            Some(kind) => {
+                return Err(Error::Directedness { collection: self.name.to_owned(), directed: kind });
+            }
         }
         self.directed = Some(directed);
         if self.draft.as_ref().is_some_and(|draft| !draft.has_room_for(graph)) {

@@ -65,7 +65,8 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     pub fn collection(&self, name: &str) -> Result<&Arc<Collection>> {
-        let missing = || Error::NoCollection { name: name.into(), hint: did_you_mean(name, self.collections.keys()) };
+        let missing =
+            || Error::NoCollection { name: name.into(), hint: did_you_mean(name, self.collections.keys()) };
         self.collections.get(name).ok_or_else(missing)
     }
 
@@ -93,7 +94,14 @@ pub struct Collection {
 
 impl Collection {
     pub(crate) fn new(name: &str, directed: bool) -> Self {
-        Self { name: name.into(), directed, next_id: 0, fields: BTreeMap::new(), segments: Vec::new(), sources: None }
+        Self {
+            name: name.into(),
+            directed,
+            next_id: 0,
+            fields: BTreeMap::new(),
+            segments: Vec::new(),
+            sources: None,
+        }
     }
 
     /// The name.
@@ -144,7 +152,8 @@ impl Collection {
 
     /// The graphs that have derived data of this kind and version, and its compressed size.
     pub fn coverage(&self, kind: &str, version: u32) -> (u64, u64) {
-        let current = self.segments.iter().filter_map(|segment| Some((segment, segment.derived(kind, version)?)));
+        let current =
+            self.segments.iter().filter_map(|segment| Some((segment, segment.derived(kind, version)?)));
         current.fold((0, 0), |(graphs, bytes), (segment, file)| {
             (graphs + u64::from(segment.live.graphs), bytes + file.bytes)
         })

@@ -22,12 +22,17 @@ impl Store {
             let mut check = || {
                 let segment = snapshot.segment(collection, position)?;
                 let ids = || (0..segment.row_count()).map(|row| segment.id(row).0);
-                require(ids().is_sorted_by(|a, b| a < b) && ids().all(|id| id >= next_id), "ids are out of order")?;
+                require(
+                    ids().is_sorted_by(|a, b| a < b) && ids().all(|id| id >= next_id),
+                    "ids are out of order",
+                )?;
                 next_id = ids().next_back().map_or(next_id, |last| last + 1);
                 self.check_segment(&segment, monitor)
             };
             check().map_err(|error| match error {
-                Error::Damaged(cause) => Error::Damaged(format!("`{}`, segment {position}: {cause}", collection.name)),
+                Error::Damaged(cause) => {
+                    Error::Damaged(format!("`{}`, segment {position}: {cause}", collection.name))
+                }
                 other => other,
             })?;
         }
@@ -50,14 +55,27 @@ impl Store {
         let mut blocks = Vec::new();
         for block in 0..segment.block_count() {
             let bytes = disk.read(&entry.structure, FIRST_BLOCK_PART + block)?;
-            blocks.push(Arc::new(codec::decode_block(&bytes, segment.collection().directed, &census.labels)?));
-            require(blocks[block].len() == segment.block_rows(block).len(), "a block has the wrong number of graphs")?;
+            blocks.push(Arc::new(codec::decode_block(
+                &bytes,
+                segment.collection().directed,
+                &census.labels,
+            )?));
+            require(
+                blocks[block].len() == segment.block_rows(block).len(),
+                "a block has the wrong number of graphs",
+            )?;
         }
         let graphs = || blocks.iter().flat_map(|block| block.views());
         let counted = Census::of(census.labels.clone(), graphs());
-        require(counted.nodes == census.nodes && counted.edges == census.edges, "the label counts are wrong")?;
+        require(
+            counted.nodes == census.nodes && counted.edges == census.edges,
+            "the label counts are wrong",
+        )?;
         let (live_rows, mut live) = (segment.live_rows(), Size::default());
-        graphs().enumerate().filter(|(row, _)| live_rows.contains(*row)).for_each(|(_, graph)| live.add(graph));
+        graphs()
+            .enumerate()
+            .filter(|(row, _)| live_rows.contains(*row))
+            .for_each(|(_, graph)| live.add(graph));
         require(live == entry.live, "the counts of graphs, nodes and edges are wrong")?;
 
         for deriver in &self.derivers {

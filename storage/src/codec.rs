@@ -92,7 +92,11 @@ pub(crate) fn decode_block(bytes: &[u8], directed: bool, labels: &Labels) -> Res
             for _ in 0..degree {
                 target.0 = target.0.wrapping_add_signed(stored.steps[at]);
                 sound &= target.0 < count && (directed || source <= target);
-                edges.push(Edge { source, target, label: LabelId(stored.edge_labels.get(at).map_or(0, |&l| l)) });
+                edges.push(Edge {
+                    source,
+                    target,
+                    label: LabelId(stored.edge_labels.get(at).map_or(0, |&l| l)),
+                });
                 at += 1;
             }
         }
@@ -170,7 +174,9 @@ pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
     encode(&match column {
         Column::Ints(values) => {
             let previous = [&0].into_iter().chain(values);
-            StoredColumn::Ints(values.iter().zip(previous).map(|(value, before)| value.wrapping_sub(*before)).collect())
+            StoredColumn::Ints(
+                values.iter().zip(previous).map(|(value, before)| value.wrapping_sub(*before)).collect(),
+            )
         }
         Column::Floats(values) => StoredColumn::Floats(values.into()),
         Column::Mixed(values) => StoredColumn::Mixed(values.iter().map(StoredProperty::from).collect()),

@@ -91,7 +91,9 @@ impl Directory {
 /// Whether `path` is a database; an error if it is one of another version.
 fn read_version(path: &Path) -> Result<bool> {
     let bytes = match fs::read(path.join(FORMAT)) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(false),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(false);
+        }
         other => other.map_err(Error::io(path))?,
     };
     let text = String::from_utf8_lossy(&bytes);
@@ -105,14 +107,16 @@ fn read_version(path: &Path) -> Result<bool> {
 fn holds_only_our_files(path: &Path) -> bool {
     let Ok(entries) = fs::read_dir(path) else { return !path.exists() };
     // The lock comes first: without it, a folder called `data` is somebody else's.
-    let ours = |name: &std::ffi::OsStr| [LOCK, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own);
+    let ours =
+        |name: &std::ffi::OsStr| [LOCK, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own);
     entries.flatten().all(|entry| ours(&entry.file_name()) && path.join(LOCK).exists())
 }
 
 fn lock(path: &Path, access: Access) -> Result<File> {
     let name = path.join(LOCK);
     let writable = access == Access::Write || !name.exists();
-    let file = File::options().read(true).append(writable).create(writable).open(&name).map_err(Error::io(path))?;
+    let file =
+        File::options().read(true).append(writable).create(writable).open(&name).map_err(Error::io(path))?;
     let start = Instant::now();
     loop {
         match if access == Access::Write { file.try_lock() } else { file.try_lock_shared() } {

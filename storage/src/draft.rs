@@ -62,7 +62,8 @@ impl Draft {
 
     /// Adds a graph whose id is above all before it.
     pub fn push(&mut self, id: GraphId, graph: &Graph) {
-        if self.open.len() == BLOCK_GRAPHS || elements(&self.open) + elements(graph.block()) > BLOCK_ELEMENTS {
+        if self.open.len() == BLOCK_GRAPHS || elements(&self.open) + elements(graph.block()) > BLOCK_ELEMENTS
+        {
             self.close_block();
         }
         let (row, block) = (self.ids.len(), self.blocks.len());
@@ -121,7 +122,14 @@ impl Draft {
         order
     }
 
-    fn put(&mut self, scope: Scope, name: &str, page: usize, first: usize, values: impl IntoIterator<Item = Property>) {
+    fn put(
+        &mut self,
+        scope: Scope,
+        name: &str,
+        page: usize,
+        first: usize,
+        values: impl IntoIterator<Item = Property>,
+    ) {
         let fields = &mut self.properties[scope as usize];
         let pages = match fields.get_mut(name) {
             Some(pages) => pages,
@@ -152,8 +160,9 @@ impl Draft {
         let structure = disk.write(parts)?;
 
         let scoped = [Scope::Graph, Scope::Node, Scope::Edge].into_iter().zip(self.properties);
-        let properties =
-            scoped.flat_map(|(scope, named)| named.into_iter().map(move |(name, pages)| (Field::new(scope, &name), pages)));
+        let properties = scoped.flat_map(|(scope, named)| {
+            named.into_iter().map(move |(name, pages)| (Field::new(scope, &name), pages))
+        });
         let mut columns = BTreeMap::new();
         for (field, pages) in properties.chain([(Field::NODE_NAMES, self.node_names)]) {
             monitor.check()?;
@@ -168,12 +177,21 @@ impl Draft {
             let pages = deriver.build(Content { blocks: &self.blocks, census: &census }, monitor)?;
             derived.insert(deriver.kind().to_owned(), (deriver.version(), disk.write(pages)?));
         }
-        Ok(SegmentEntry { first_id: self.ids[0], live: self.size, structure, deleted: None, columns, derived })
+        Ok(SegmentEntry {
+            first_id: self.ids[0],
+            live: self.size,
+            structure,
+            deleted: None,
+            columns,
+            derived,
+        })
     }
 
     fn layout(&self) -> Layout {
         let mut block_starts = vec![0];
-        self.blocks.iter().for_each(|block| block_starts.push(block_starts[block_starts.len() - 1] + block.len() as u32));
+        self.blocks
+            .iter()
+            .for_each(|block| block_starts.push(block_starts[block_starts.len() - 1] + block.len() as u32));
         let consecutive = self.ids.is_sorted_by(|a, b| a + 1 == *b);
         Layout { block_starts, ids: if consecutive { Vec::new() } else { self.ids.clone() } }
     }
@@ -184,7 +202,12 @@ fn elements(block: &Block) -> usize {
 }
 
 /// Sets a run of cells in one page, and returns about how much memory they take.
-fn put(pages: &mut Vec<Column>, page: usize, first: usize, values: impl IntoIterator<Item = Property>) -> usize {
+fn put(
+    pages: &mut Vec<Column>,
+    page: usize,
+    first: usize,
+    values: impl IntoIterator<Item = Property>,
+) -> usize {
     let mut bytes = 0;
     for (cell, value) in (first..).zip(values).filter(|(_, value)| !value.is_null()) {
         if pages.len() <= page {

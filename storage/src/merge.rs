@@ -25,7 +25,10 @@ impl Transaction {
         let segments = &self.state.collection(name)?.segments;
         let Some(mut start) = segments.len().checked_sub(1) else { return Ok(()) };
         let mut elements = segments[start].live.elements();
-        while start > 0 && segments[start - 1].live.elements() < 2 * elements && fit(&segments[start - 1..], TAIL_SHARE) {
+        while start > 0
+            && segments[start - 1].live.elements() < 2 * elements
+            && fit(&segments[start - 1..], TAIL_SHARE)
+        {
             start -= 1;
             elements += segments[start].live.elements();
         }
@@ -42,7 +45,11 @@ impl Transaction {
             let segments = &self.state.collection(name)?.segments;
             let Some(first) = segments.get(start) else { return Ok(()) };
             let joined = (start + 2..=segments.len()).take_while(|&end| fit(&segments[start..end], 1)).last();
-            let stale = self.store.derivers.iter().any(|maker| first.derived(maker.kind(), maker.version()).is_none());
+            let stale = self
+                .store
+                .derivers
+                .iter()
+                .any(|maker| first.derived(maker.kind(), maker.version()).is_none());
             start += if joined.is_some() || stale || first.deleted.is_some() {
                 self.rewrite(name, start..joined.unwrap_or(start + 1), monitor)?
             } else {
@@ -52,7 +59,12 @@ impl Transaction {
     }
 
     /// Replaces a run of segments by new ones with the same live graphs, and returns how many those are.
-    pub(crate) fn rewrite(&mut self, name: &str, positions: Range<usize>, monitor: &Monitor) -> Result<usize> {
+    pub(crate) fn rewrite(
+        &mut self,
+        name: &str,
+        positions: Range<usize>,
+        monitor: &Monitor,
+    ) -> Result<usize> {
         let collection = self.state.collection(name)?.clone();
         let mut draft = Draft::new(collection.directed);
         let mut written = Vec::new();

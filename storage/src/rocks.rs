@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rocksdb::checkpoint::Checkpoint;
 use rocksdb::{
-    BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, DBRecoveryMode, ErrorKind,
-    InfoLogger, LogLevel, Options, ReadOptions, WaitForCompactOptions, WriteBatch, WriteOptions,
+    BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, DBRecoveryMode,
+    ErrorKind, InfoLogger, LogLevel, Options, ReadOptions, WaitForCompactOptions, WriteBatch, WriteOptions,
 };
 
 use crate::{Access, Error, Result};

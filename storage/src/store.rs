@@ -25,14 +25,25 @@ pub struct Store {
 impl Store {
     /// Opens the database in a folder, or a temporary one if there is no `path`. Every segment written
     /// gets the data of `derivers`.
-    pub fn open(path: Option<&Path>, access: Access, cache: Cache, derivers: Vec<Box<dyn Deriver>>) -> Result<Arc<Self>> {
+    pub fn open(
+        path: Option<&Path>,
+        access: Access,
+        cache: Cache,
+        derivers: Vec<Box<dyn Deriver>>,
+    ) -> Result<Arc<Self>> {
         let (directory, access) = match path {
             Some(path) => (Directory::open(path, access)?, access),
             None => (Directory::temporary()?, Access::Write),
         };
         let (disk, catalog) = Disk::open(directory, access, cache)?;
         let published = RwLock::new(Arc::new(catalog));
-        Ok(Arc::new(Self { published, writer: None.into(), writer_left: Condvar::new(), derivers, disk: disk.into() }))
+        Ok(Arc::new(Self {
+            published,
+            writer: None.into(),
+            writer_left: Condvar::new(),
+            derivers,
+            disk: disk.into(),
+        }))
     }
 
     /// How it was opened.

@@ -47,7 +47,8 @@ impl Transaction {
             entry.live.graphs -= gone.graphs;
             entry.live.nodes -= gone.nodes;
             entry.live.edges -= gone.edges;
-            entry.deleted = Some(self.state.disk.write(vec![codec::encode(&live.zeroes().collect::<Vec<_>>())])?);
+            entry.deleted =
+                Some(self.state.disk.write(vec![codec::encode(&live.zeroes().collect::<Vec<_>>())])?);
 
             let sparse = 2 * (entry.live.graphs as usize) < segment.row_count();
             self.collection(name)?.segments[position] = Arc::new(entry);
@@ -60,11 +61,18 @@ impl Transaction {
 
     /// Sets values of one property, which the collection has from then on. Of two changes to one
     /// value, the later wins.
-    pub fn update(&mut self, name: &str, field: &Field, mut changes: Vec<Change>, monitor: &Monitor) -> Result<()> {
+    pub fn update(
+        &mut self,
+        name: &str,
+        field: &Field,
+        mut changes: Vec<Change>,
+        monitor: &Monitor,
+    ) -> Result<()> {
         changes.sort_by_key(|change| (change.graph, change.element));
         let collection = self.state.collection(name)?.clone();
         self.collection(name)?.fields.entry(field.clone()).or_default();
-        for group in changes.chunk_by(|a, b| collection.segment_of(a.graph) == collection.segment_of(b.graph)) {
+        for group in changes.chunk_by(|a, b| collection.segment_of(a.graph) == collection.segment_of(b.graph))
+        {
             monitor.check()?;
             let first = group[0].graph;
             let position = collection.segment_of(first).ok_or_else(|| no_graph(&collection, first))?;
@@ -72,7 +80,10 @@ impl Transaction {
             let pages = changed_pages(&segment, field, group)?;
 
             let mut entry = (*segment.entry).clone();
-            entry.columns.insert(field.clone(), self.state.disk.write(pages.iter().map(codec::encode_column).collect())?);
+            entry.columns.insert(
+                field.clone(),
+                self.state.disk.write(pages.iter().map(codec::encode_column).collect())?,
+            );
             let changed = self.collection(name)?;
             changed.segments[position] = Arc::new(entry);
             note_types(changed.fields.entry(field.clone()).or_default(), &pages);

@@ -20,6 +20,8 @@ use crate::{Error, Options};
 pub enum Output {
     /// Graphs alone.
     Graphs,
+    /// Drawings of graphs, which show their [`Marks`].
+    Picture,
     /// Rows alone.
     Rows,
     /// Rows, or graphs as an edge list or as node-link objects.
@@ -30,6 +32,7 @@ pub enum Output {
 pub fn output_kind(path: &Path, options: &Options) -> Result<Output, Error> {
     match (Target::new(path, options).format(), TableFormat::of(path, options)) {
         (Ok(_), Some(_)) => Ok(Output::Either),
+        (Ok(format), None) if format.names == super::svg::FORMAT.names => Ok(Output::Picture),
         (Ok(_), None) => Ok(Output::Graphs),
         (Err(_), Some(_)) => Ok(Output::Rows),
         (Err(error), None) => Err(error),

@@ -77,7 +77,9 @@ impl Worker<'_> {
                 operator::apply(*operator, &left, &*self.borrow(&operands[1])?)
             }
             ExprKind::Property { of, fields, checked } => property(&*self.borrow(of)?, fields, *checked),
-            ExprKind::Once(once) => once.value.get().cloned().unwrap_or_else(|| Err(Error::invalid("not computed yet"))),
+            ExprKind::Once(once) => {
+                once.value.get().cloned().unwrap_or_else(|| Err(Error::invalid("not computed yet")))
+            }
             ExprKind::List(items) => Ok(self.evaluate_all(items)?.into()),
             ExprKind::Comprehension { slot, list, condition, value } => {
                 self.comprehension(*slot, list, condition.as_deref(), value)
@@ -92,16 +94,24 @@ impl Worker<'_> {
             ExprKind::Or(operands) => connect(true, operands.iter().map(|operand| self.truth(operand))),
             ExprKind::Between(operands) => {
                 let value = self.evaluate(&operands[0])?;
-                let bounds = [Operator::GreaterOrEqual, Operator::LessOrEqual].into_iter().zip(&operands[1..]);
-                connect(false, bounds.map(|(test, bound)| operator::apply(test, &value, &*self.borrow(bound)?)?.get()))
+                let bounds =
+                    [Operator::GreaterOrEqual, Operator::LessOrEqual].into_iter().zip(&operands[1..]);
+                connect(
+                    false,
+                    bounds.map(|(test, bound)| operator::apply(test, &value, &*self.borrow(bound)?)?.get()),
+                )
             }
             ExprKind::In(operands, set) => self.member(&operands[0], &operands[1], set.as_deref()),
-            ExprKind::Case { subject, branches, otherwise } => self.case(subject.as_deref(), branches, otherwise),
+            ExprKind::Case { subject, branches, otherwise } => {
+                self.case(subject.as_deref(), branches, otherwise)
+            }
             ExprKind::Procedure(call) => self.procedure_value(call),
             ExprKind::Subquery(reading, select) => self.subquery(*reading, select),
             ExprKind::Search(question, search) => self.answer(*question, search, true),
             ExprKind::Graph(literal) => self.graph(literal),
-            ExprKind::Constant(_) | ExprKind::Slot(_) | ExprKind::Function(..) => unreachable!("`evaluate` takes these"),
+            ExprKind::Constant(_) | ExprKind::Slot(_) | ExprKind::Function(..) => {
+                unreachable!("`evaluate` takes these")
+            }
         }
     }
 
@@ -117,7 +127,13 @@ impl Worker<'_> {
         operator::member(&item, &list)
     }
 
-    fn comprehension(&mut self, slot: Slot, list: &Expr, condition: Option<&Expr>, value: &Expr) -> Result<Value> {
+    fn comprehension(
+        &mut self,
+        slot: Slot,
+        list: &Expr,
+        condition: Option<&Expr>,
+        value: &Expr,
+    ) -> Result<Value> {
         let list = self.evaluate(list)?;
         if list.is_null() {
             return Ok(Value::Null);
@@ -150,10 +166,17 @@ impl Worker<'_> {
     fn procedure_value(&mut self, call: &Call) -> Result<Value> {
         let mut value = None;
         let flow = self.call(call, &mut |_, row| {
-            Ok(if value.replace(row[0].clone()).is_some() { super::Flow::Break(()) } else { super::Flow::Continue(()) })
+            Ok(if value.replace(row[0].clone()).is_some() {
+                super::Flow::Break(())
+            } else {
+                super::Flow::Continue(())
+            })
         })?;
         if flow.is_break() {
-            return Err(Error::value(format!("`{}` yields several rows; use CALL ... YIELD", call.procedure.signature.name)));
+            return Err(Error::value(format!(
+                "`{}` yields several rows; use CALL ... YIELD",
+                call.procedure.signature.name
+            )));
         }
         Ok(value.into())
     }
@@ -162,7 +185,8 @@ impl Worker<'_> {
         let (mut rows, mut values) = (0_u64, Vec::new());
         self.select(select, &mut |row| {
             rows += 1;
-            values.extend(row.first().filter(|_| matches!(reading, Reading::Single | Reading::List)).cloned());
+            values
+                .extend(row.first().filter(|_| matches!(reading, Reading::Single | Reading::List)).cloned());
             Ok(())
         })?;
         match reading {
@@ -170,13 +194,16 @@ impl Worker<'_> {
             Reading::Count => Ok(rows.into()),
             Reading::List => Ok(values.into()),
             Reading::Single if rows <= 1 => Ok(values.pop().into()),
-            Reading::Single => Err(Error::value("this subquery returns several rows; use IN, COLLECT {...} or LIMIT 1")),
+            Reading::Single => {
+                Err(Error::value("this subquery returns several rows; use IN, COLLECT {...} or LIMIT 1"))
+            }
         }
     }
 
     fn graph(&mut self, literal: &GraphLiteral) -> Result<Value> {
         let mut builder = GraphBuilder::new(literal.directed);
-        let mut stored = |value: &Expr| self.evaluate(value)?.storable().map_err(|error| error.at(value.span));
+        let mut stored =
+            |value: &Expr| self.evaluate(value)?.storable().map_err(|error| error.at(value.span));
         for (name, part) in &literal.nodes {
             let node = builder.add_node(&part.label);
             name.iter().for_each(|name| builder.set_node_name(node, name));

@@ -39,7 +39,9 @@ impl Groups {
             match (&aggregation.argument, state) {
                 (None, State::Count(count)) => *count = count.saturating_add(times),
                 (None, _) => {}
-                (Some(argument), state) => state.add(worker.evaluate(argument)?).map_err(|error| error.at(aggregation.span))?,
+                (Some(argument), state) => {
+                    state.add(worker.evaluate(argument)?).map_err(|error| error.at(aggregation.span))?
+                }
             }
         }
         Ok(())
@@ -48,7 +50,9 @@ impl Groups {
     pub fn merge(&mut self, later: Self) -> Result<()> {
         for (key, more) in later.states {
             match self.states.get_mut(&key) {
-                Some(states) => states.iter_mut().zip(more).try_for_each(|(state, more)| state.merge(more))?,
+                Some(states) => {
+                    states.iter_mut().zip(more).try_for_each(|(state, more)| state.merge(more))?
+                }
                 None => _ = self.states.insert(key, more),
             }
         }
@@ -72,7 +76,8 @@ impl Groups {
                 worker.frame[*slot] = value;
             }
             for (state, aggregation) in states.into_iter().zip(&grouping.aggregates) {
-                worker.frame[aggregation.slot] = state.finish().map_err(|error| error.at(aggregation.span))?;
+                worker.frame[aggregation.slot] =
+                    state.finish().map_err(|error| error.at(aggregation.span))?;
             }
             if visit(worker)?.is_break() {
                 break;

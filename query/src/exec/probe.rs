@@ -49,7 +49,8 @@ struct StoredIndex<'a> {
 
 impl<'a> StoredIndex<'a> {
     fn of(graph: &'a GraphRef) -> Result<Option<Self>> {
-        let Some(pages) = graph.segment().and_then(|segment| segment.derived(DOMINANCE_INDEX, INDEX_VERSION)) else {
+        let Some(pages) = graph.segment().and_then(|segment| segment.derived(DOMINANCE_INDEX, INDEX_VERSION))
+        else {
             return Ok(None);
         };
         let index = pages.get(0, Index::heap_size, |bytes| Index::decode(bytes).map_err(Error::from))?;
@@ -65,11 +66,18 @@ impl Probe {
     /// Whether the matcher needs nothing from the query.
     pub fn is_self_contained(&self) -> bool {
         let Pattern { nodes, edges, conditioned } = &*self.pattern;
-        !conditioned && !nodes.iter().any(|node| node.conditioned || node.anchored) && !edges.iter().any(|edge| edge.conditioned)
+        !conditioned
+            && !nodes.iter().any(|node| node.conditioned || node.anchored)
+            && !edges.iter().any(|edge| edge.conditioned)
     }
 
     /// The index's verdict on the segment of `host`, of which `graphs` more are about to be asked for.
-    pub fn candidates(&self, host: &GraphRef, graphs: usize, pruning: Pruning) -> Result<Option<&Candidates>> {
+    pub fn candidates(
+        &self,
+        host: &GraphRef,
+        graphs: usize,
+        pruning: Pruning,
+    ) -> Result<Option<&Candidates>> {
         if let Some(candidates) = self.candidates.get() {
             return Ok(Some(candidates));
         }
@@ -79,7 +87,10 @@ impl Probe {
             return Ok(None);
         }
         let Some(stored) = StoredIndex::of(host)? else { return Ok(None) };
-        let found = stored.index.hosts_of(&self.pattern, self.semantics, &self.alphabet, pruning, &mut |page| stored.page(page))?;
+        let found =
+            stored.index.hosts_of(&self.pattern, self.semantics, &self.alphabet, pruning, &mut |page| {
+                stored.page(page)
+            })?;
         Ok(Some(self.candidates.get_or_init(|| found)))
     }
 }
@@ -87,7 +98,12 @@ impl Probe {
 impl Worker<'_> {
     /// The probe for a search among the graphs that share `host`'s labels. `sought` is the value of
     /// its pattern, if that is not written out.
-    pub(super) fn probe(&mut self, search: &Search, sought: Option<&GraphRef>, host: &GraphRef) -> Result<Arc<Probe>> {
+    pub(super) fn probe(
+        &mut self,
+        search: &Search,
+        sought: Option<&GraphRef>,
+        host: &GraphRef,
+    ) -> Result<Arc<Probe>> {
         let key = (search.number, sought.map(GraphRef::key), host.key().0);
         if let Some(probe) = self.memory.probes.made.get(&key) {
             return Ok(probe.clone());
@@ -118,7 +134,14 @@ fn new_probe(search: &Search, sought: Option<&GraphRef>, host: &GraphRef) -> Res
     }
     let (alphabet, semantics) = (host.alphabet()?, search.semantics);
     let matcher = Matcher::new(&pattern, semantics, &alphabet)?;
-    Ok(Arc::new(Probe { matcher, pattern, semantics, alphabet, asked: 0.into(), candidates: OnceLock::new() }))
+    Ok(Arc::new(Probe {
+        matcher,
+        pattern,
+        semantics,
+        alphabet,
+        asked: 0.into(),
+        candidates: OnceLock::new(),
+    }))
 }
 
 /// The graphs in the segment of `first` that may be contained in `host`, if it has an index.
@@ -127,5 +150,8 @@ pub(super) fn patterns_in(first: &GraphRef, host: &GraphRef) -> Result<Option<Fi
     let Some(stored) = StoredIndex::of(first)?.filter(|_| host.is_directed() || !first.is_directed()) else {
         return Ok(None);
     };
-    stored.index.patterns_in(&*host.structure()?, &*first.alphabet()?, &mut |page| stored.page(page)).map(Some)
+    stored
+        .index
+        .patterns_in(&*host.structure()?, &*first.alphabet()?, &mut |page| stored.page(page))
+        .map(Some)
 }

@@ -51,7 +51,9 @@ pub(super) struct Profile(Option<Box<Tallies>>);
 
 impl Profile {
     pub fn new(on: bool) -> Self {
-        Self(on.then(|| Box::new(Tallies { stages: Default::default(), current: Stage::Idle, since: Instant::now() })))
+        Self(on.then(|| {
+            Box::new(Tallies { stages: Default::default(), current: Stage::Idle, since: Instant::now() })
+        }))
     }
 
     /// Charges time to `stage` from now on, and returns the stage to go back to.
@@ -63,7 +65,11 @@ impl Profile {
     #[inline]
     pub fn count(&mut self, stage: Stage, rows_in: usize, rows_out: usize) {
         if let Some(tallies) = &mut self.0 {
-            tallies.stages[stage as usize].add(Tally { rows_in: rows_in as u64, rows_out: rows_out as u64, time: Duration::ZERO });
+            tallies.stages[stage as usize].add(Tally {
+                rows_in: rows_in as u64,
+                rows_out: rows_out as u64,
+                time: Duration::ZERO,
+            });
         }
     }
 

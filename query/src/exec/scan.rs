@@ -87,7 +87,11 @@ impl Worker<'_> {
 
         let reports = !self.reporting && scan.ids.is_empty();
         if reports {
-            self.run.context.monitor.start(format!("scanning {}", collection.name()), Unit::Graphs, collection.graph_count());
+            self.run.context.monitor.start(
+                format!("scanning {}", collection.name()),
+                Unit::Graphs,
+                collection.graph_count(),
+            );
         }
         self.reporting |= reports;
         let flow = self.spread(end - first, 1, Stage::Scan, sink, &|worker, share, sink| {
@@ -111,7 +115,10 @@ impl Worker<'_> {
                     let mut ids: Vec<_> = items.iter().filter_map(Value::as_position).collect();
                     ids.sort_unstable();
                     ids.dedup();
-                    (low, high) = (low.max(ids.first().map_or(0, |&id| id as i64)), high.min(ids.last().map_or(-1, |&id| id as i64)));
+                    (low, high) = (
+                        low.max(ids.first().map_or(0, |&id| id as i64)),
+                        high.min(ids.last().map_or(-1, |&id| id as i64)),
+                    );
                     among = Some(ids);
                 }
                 (Ok(value), IdTestKind::Equal) => {
@@ -123,10 +130,22 @@ impl Worker<'_> {
                 _ => {}
             }
         }
-        if high < low { Ids { range: 0..=0, among: Some(Vec::new()) } } else { Ids { range: low as u64..=high as u64, among } }
+        if high < low {
+            Ids { range: 0..=0, among: Some(Vec::new()) }
+        } else {
+            Ids { range: low as u64..=high as u64, among }
+        }
     }
 
-    fn scan_segment(&mut self, scan: &Scan, position: usize, ids: &Ids, reports: bool, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+    fn scan_segment(
+        &mut self,
+        scan: &Scan,
+        position: usize,
+        ids: &Ids,
+        reports: bool,
+        rest: &[Step],
+        sink: &mut Sink<'_>,
+    ) -> Result<Flow> {
         let opened = &scan.segments[position];
         let first = match opened.get() {
             Some(first) => first,
@@ -147,7 +166,8 @@ impl Worker<'_> {
         let mut pass = Pass { scan, first, probes: Vec::new(), prune_within: Vec::new(), rest };
         self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, segment, &mut rows))?;
         let monitor = self.run.context.monitor;
-        let unfiltered = scan.filters.is_empty() && scan.within.is_empty() && pass.probes.iter().all(Option::is_none);
+        let unfiltered =
+            scan.filters.is_empty() && scan.within.is_empty() && pass.probes.iter().all(Option::is_none);
         let left = rows.len(segment);
         let counted = unfiltered && rest.is_empty() && sink.only_counts(|&slot| slot == scan.slot);
         if reports {
@@ -159,8 +179,13 @@ impl Worker<'_> {
         }
 
         let rows = rows.into_list(segment);
-        let leads_to_loop = rest.iter().any(|step| !matches!(step, Step::Filter(condition) if !condition.costly));
-        let share = if leads_to_loop { 1 } else { FIRST_SHARE_ELEMENTS.div_ceil(segment.mean_size().max(16)) as usize };
+        let leads_to_loop =
+            rest.iter().any(|step| !matches!(step, Step::Filter(condition) if !condition.costly));
+        let share = if leads_to_loop {
+            1
+        } else {
+            FIRST_SHARE_ELEMENTS.div_ceil(segment.mean_size().max(16)) as usize
+        };
         self.spread(rows.len(), share, Stage::Scan, sink, &|worker, share, sink| {
             let flow = worker.scan_rows(&pass, &rows[share.clone()], sink);
             reports.then(|| monitor.advance(share.len() as u64));
@@ -179,12 +204,17 @@ impl Worker<'_> {
             for row in first.segment()?.live_rows().ones() {
                 self.tick().ok()?;
                 self.frame[scan.slot].set_graph(first, row);
-                table.entry(bucket(self.evaluate(&operands[lookup.own_operand]).ok()?)).or_default().push(row as u32);
+                table
+                    .entry(bucket(self.evaluate(&operands[lookup.own_operand]).ok()?))
+                    .or_default()
+                    .push(row as u32);
             }
             table.remove(&Value::Null);
             Some(table)
         });
-        table.as_ref().map_or(Rows::All, |table| Rows::Listed(table.get(&bucket(wanted)).cloned().unwrap_or_default()))
+        table
+            .as_ref()
+            .map_or(Rows::All, |table| Rows::Listed(table.get(&bucket(wanted)).cloned().unwrap_or_default()))
     }
 
     /// Removes the rows that dominance rules out, and notes in `pass` what is left to verify.
@@ -208,7 +238,8 @@ impl Worker<'_> {
             let before = rows.len(segment);
             let host = self.evaluate(&search.host)?;
             // A stored host has an index of its own, which each pattern need ask only once.
-            let worth_it = |host: &&GraphRef| host.id().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full;
+            let worth_it =
+                |host: &&GraphRef| host.id().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full;
             let host = host.graph().ok().filter(worth_it).filter(|_| pruning != Pruning::Off);
             let allowed = host.map(|host| patterns_in(pass.first, host)).transpose()?.flatten();
             if let Some(allowed) = &allowed {
@@ -234,7 +265,8 @@ impl Worker<'_> {
                 None => Ok(()),
                 Some(probe) if probe.is_self_contained() => worker.verify_together(probe, first, &mut rows),
                 Some(probe) => {
-                    let contains = |worker: &mut Self, row| worker.contains(&probe.matcher, search, &first.sibling(row));
+                    let contains =
+                        |worker: &mut Self, row| worker.contains(&probe.matcher, search, &first.sibling(row));
                     worker.retain(pass, &mut rows, &mut outcome, contains);
                     Ok(())
                 }
@@ -269,7 +301,8 @@ impl Worker<'_> {
         let mut failure = None;
         rows.retain(|&row| {
             self.frame[pass.scan.slot].set_graph(pass.first, row as usize);
-            failure.is_none() && test(self, row as usize).map_err(|error| failure = Some(error)).unwrap_or(false)
+            failure.is_none()
+                && test(self, row as usize).map_err(|error| failure = Some(error)).unwrap_or(false)
         });
         failure.into_iter().for_each(|error| *outcome = Err(error));
     }
@@ -281,7 +314,8 @@ impl Worker<'_> {
         while let Some(&row) = left.first() {
             let (hosts, position) = first.hosts_at(row as usize)?;
             let start = row as usize - position;
-            let (inside, later) = left.split_at(left.partition_point(|&row| (row as usize) < start + hosts.block().len()));
+            let (inside, later) =
+                left.split_at(left.partition_point(|&row| (row as usize) < start + hosts.block().len()));
             blocks.push((hosts, start, inside));
             left = later;
         }
@@ -289,7 +323,8 @@ impl Worker<'_> {
         for (block, start, inside) in &blocks {
             hosts.extend(inside.iter().map(|&row| block.get(row as usize - start)));
         }
-        let (mut found, mut scratch) = (vec![false; rows.len()], self.memory.scratches.pop().unwrap_or_default());
+        let (mut found, mut scratch) =
+            (vec![false; rows.len()], self.memory.scratches.pop().unwrap_or_default());
         probe.matcher.contains_each(&hosts, &mut found, &mut scratch, self.run.context.monitor)?;
         self.memory.scratches.push(scratch);
         let mut found = found.into_iter();

@@ -35,7 +35,12 @@ impl Conditions for Judge<'_, '_> {
     fn anchor(&mut self, pattern_node: usize) -> Option<NodeId> {
         let (host, mut found) = (self.host, None);
         self.decide(|worker, written| {
-            found = written.nodes[pattern_node].anchor.as_ref().map(|anchor| worker.anchor(anchor, host)).transpose()?.flatten();
+            found = written.nodes[pattern_node]
+                .anchor
+                .as_ref()
+                .map(|anchor| worker.anchor(anchor, host))
+                .transpose()?
+                .flatten();
             Ok(true)
         });
         found
@@ -100,10 +105,19 @@ impl<'w> Worker<'w> {
     pub(super) fn sought(&mut self, search: &Search) -> Result<Option<Option<GraphRef>>> {
         let Sought::Graph(expr) = &search.pattern else { return Ok(Some(None)) };
         let value = self.evaluate(expr)?;
-        Ok(value.get::<Option<GraphRef>>().map_err(|_| value.mismatch("a graph or a pattern").at(expr.span))?.map(Some))
+        Ok(value
+            .get::<Option<GraphRef>>()
+            .map_err(|_| value.mismatch("a graph or a pattern").at(expr.span))?
+            .map(Some))
     }
 
-    fn prospect(&mut self, question: Question, search: &Search, host: &GraphRef, prune: bool) -> Result<Prospect> {
+    fn prospect(
+        &mut self,
+        question: Question,
+        search: &Search,
+        host: &GraphRef,
+        prune: bool,
+    ) -> Result<Prospect> {
         let Some(sought) = self.sought(search)? else { return Ok(Prospect::Unknown) };
         let probe = self.probe(search, sought.as_ref(), host)?;
         if prune {
@@ -126,10 +140,15 @@ impl<'w> Worker<'w> {
         &mut self,
         search: &Search,
         host: &GraphRef,
-        run: impl FnOnce(Host<'_>, &mut containment::Search<'_>, &dyn Fn(&mut dyn FnMut(&mut Self))) -> Result<T, containment::Error>,
+        run: impl FnOnce(
+            Host<'_>,
+            &mut containment::Search<'_>,
+            &dyn Fn(&mut dyn FnMut(&mut Self)),
+        ) -> Result<T, containment::Error>,
     ) -> Result<T> {
         let (hosts, position) = host.hosts_at(host.row())?;
-        let (mut scratch, monitor) = (self.memory.scratches.pop().unwrap_or_default(), self.run.context.monitor);
+        let (mut scratch, monitor) =
+            (self.memory.scratches.pop().unwrap_or_default(), self.run.context.monitor);
         let written = if let Sought::Written(written) = &search.pattern { Some(written) } else { None };
         let worker = std::cell::RefCell::new(&mut *self);
         let mut judge = Judge { worker: &worker, written, host, error: None };
@@ -164,7 +183,13 @@ impl<'w> Worker<'w> {
         Ok(value)
     }
 
-    fn ask(&mut self, question: Question, matcher: &Matcher, search: &Search, graph: &GraphRef) -> Result<(Value, bool)> {
+    fn ask(
+        &mut self,
+        question: Question,
+        matcher: &Matcher,
+        search: &Search,
+        graph: &GraphRef,
+    ) -> Result<(Value, bool)> {
         match question {
             Question::Contains => self.contains(matcher, search, graph).map(|found| (found.into(), found)),
             Question::Count => {
@@ -175,8 +200,15 @@ impl<'w> Worker<'w> {
                 let mut first = Value::Null;
                 self.verify(search, graph, |host, inputs, _| {
                     matcher.for_each(host, inputs, &mut |embedding| {
-                        let nodes = embedding.nodes.iter().map(|&id| Value::from(NodeRef { graph: graph.clone(), id }));
-                        let edges = embedding.edges.iter().flatten().map(|&id| EdgeRef { graph: graph.clone(), id }.into());
+                        let nodes = embedding
+                            .nodes
+                            .iter()
+                            .map(|&id| Value::from(NodeRef { graph: graph.clone(), id }));
+                        let edges = embedding
+                            .edges
+                            .iter()
+                            .flatten()
+                            .map(|&id| EdgeRef { graph: graph.clone(), id }.into());
                         first = nodes.chain(edges).collect();
                         Flow::Break(())
                     })
@@ -200,9 +232,18 @@ impl<'w> Worker<'w> {
     }
 
     /// A `MATCH`: runs the rest for each embedding.
-    pub(super) fn matches(&mut self, search: &Search, screened: bool, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
-        let graph: Option<GraphRef> = self.evaluate(&search.host)?.get().map_err(|error| error.at(search.host.span))?;
-        let (Some(graph), Sought::Written(written)) = (graph, &search.pattern) else { return Ok(Flow::Continue(())) };
+    pub(super) fn matches(
+        &mut self,
+        search: &Search,
+        screened: bool,
+        rest: &[Step],
+        sink: &mut Sink<'_>,
+    ) -> Result<Flow> {
+        let graph: Option<GraphRef> =
+            self.evaluate(&search.host)?.get().map_err(|error| error.at(search.host.span))?;
+        let (Some(graph), Sought::Written(written)) = (graph, &search.pattern) else {
+            return Ok(Flow::Continue(()));
+        };
         let Prospect::Open(probe) = self.prospect(Question::Count, search, &graph, !screened)? else {
             return Ok(Flow::Continue(()));
         };

@@ -18,12 +18,20 @@ pub(super) enum Partial {
     /// Each row's columns, then its sort keys.
     Sorted(Vec<Box<[Value]>>),
     /// Held back in a fork, which is full at `room` rows.
-    Rows { values: Vec<Value>, count: usize, room: usize },
+    Rows {
+        values: Vec<Value>,
+        count: usize,
+        room: usize,
+    },
 }
 
 impl Partial {
     fn after_groups(output: &Output, room: usize) -> Self {
-        if output.order.is_empty() { Self::Rows { values: Vec::new(), count: 0, room } } else { Self::Sorted(Vec::new()) }
+        if output.order.is_empty() {
+            Self::Rows { values: Vec::new(), count: 0, room }
+        } else {
+            Self::Sorted(Vec::new())
+        }
     }
 
     /// The rows held back from the stream.
@@ -42,7 +50,11 @@ pub(super) struct Fork<'a> {
 impl<'a> Fork<'a> {
     pub fn sink(self) -> Sink<'a> {
         let Self { output, room } = self;
-        let partial = if output.grouping.is_some() { Partial::Groups(Groups::default()) } else { Partial::after_groups(output, room) };
+        let partial = if output.grouping.is_some() {
+            Partial::Groups(Groups::default())
+        } else {
+            Partial::after_groups(output, room)
+        };
         Sink { output, partial, exit: None, row: Vec::new(), discarding: 0 }
     }
 }
@@ -105,7 +117,9 @@ impl<'a> Sink<'a> {
             _ if times == 0 => Ok(Flow::Continue(())),
             (Partial::Groups(groups), Some(grouping)) => {
                 worker.profile.count(Stage::Aggregate, times.try_into().unwrap_or(usize::MAX), 0);
-                worker.in_stage(Stage::Aggregate, |worker| groups.add(grouping, worker, times)).map(Flow::Continue)
+                worker
+                    .in_stage(Stage::Aggregate, |worker| groups.add(grouping, worker, times))
+                    .map(Flow::Continue)
             }
             _ => worker.in_stage(Stage::Return, |worker| self.project(worker)),
         }
@@ -159,7 +173,9 @@ impl<'a> Sink<'a> {
     /// Adds the rows of a fork, which come after all so far.
     pub fn absorb(&mut self, later: Partial, worker: &mut Worker<'_>) -> Result<Flow> {
         match (&mut self.partial, later) {
-            (Partial::Groups(groups), Partial::Groups(more)) => worker.in_stage(Stage::Aggregate, |_| groups.merge(more))?,
+            (Partial::Groups(groups), Partial::Groups(more)) => {
+                worker.in_stage(Stage::Aggregate, |_| groups.merge(more))?
+            }
             (Partial::Sorted(rows), Partial::Sorted(more)) => {
                 rows.extend(more);
                 self.trim(worker);
@@ -191,9 +207,12 @@ impl<'a> Sink<'a> {
     pub fn finish(mut self, worker: &mut Worker<'_>) -> Result<()> {
         let output = self.output;
         if let Some(grouping) = &output.grouping
-            && let Partial::Groups(groups) = std::mem::replace(&mut self.partial, Partial::after_groups(output, 0))
+            && let Partial::Groups(groups) =
+                std::mem::replace(&mut self.partial, Partial::after_groups(output, 0))
         {
-            worker.in_stage(Stage::Aggregate, |worker| groups.finish(grouping, worker, |worker| self.push(worker)))?;
+            worker.in_stage(Stage::Aggregate, |worker| {
+                groups.finish(grouping, worker, |worker| self.push(worker))
+            })?;
         }
         if let (Partial::Sorted(rows), Some(exit)) = (&mut self.partial, &mut self.exit) {
             worker.in_stage(Stage::Sort, |_| sort(output, rows));
@@ -232,9 +251,12 @@ fn sort(output: &Output, rows: &mut [Box<[Value]>]) {
     let first_key = output.columns.len();
     rows.sort_by(|a, b| {
         let keys = a[first_key..].iter().zip(&b[first_key..]).zip(&output.order);
-        let mut orders = keys.map(|((a, b), (_, descending))| {
-            if *descending && !a.is_null() && !b.is_null() { b.cmp(a) } else { a.cmp(b) }
-        });
+        let mut orders =
+            keys.map(
+                |((a, b), (_, descending))| {
+                    if *descending && !a.is_null() && !b.is_null() { b.cmp(a) } else { a.cmp(b) }
+                },
+            );
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     });
 }

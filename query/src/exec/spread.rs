@@ -34,7 +34,14 @@ struct Finished {
 
 impl Worker<'_> {
     /// Runs `body` over `0..items`, starting with shares of `share` items.
-    pub(super) fn spread(&mut self, items: usize, mut share: usize, stage: Stage, sink: &mut Sink<'_>, body: &Body<'_>) -> Result<Flow> {
+    pub(super) fn spread(
+        &mut self,
+        items: usize,
+        mut share: usize,
+        stage: Stage,
+        sink: &mut Sink<'_>,
+        body: &Body<'_>,
+    ) -> Result<Flow> {
         if items <= share {
             self.tick()?;
             return body(self, 0..items, sink);
@@ -48,7 +55,13 @@ impl Worker<'_> {
             let worth_it = spent > SHARE_TIME && spent.mul_f64(left as f64 / done as f64) > WORTH_SHARING;
             let flow = if may_share && worth_it && left > 1 {
                 share = share.min(left.div_ceil(4 * threads));
-                let wave = self.wave(done..items.min(done + share * threads * SHARES_PER_THREAD), share, stage, sink.fork(), body)?;
+                let wave = self.wave(
+                    done..items.min(done + share * threads * SHARES_PER_THREAD),
+                    share,
+                    stage,
+                    sink.fork(),
+                    body,
+                )?;
                 let (flow, overflowed) = self.merge(wave, &mut done, sink, body)?;
                 if overflowed {
                     (may_share, share) = (share > 1, share.div_ceil(4));
@@ -72,7 +85,14 @@ impl Worker<'_> {
     }
 
     /// Runs shares of `items` on all threads. Returns those up to the first that did not end normally.
-    fn wave(&mut self, items: Range<usize>, share: usize, stage: Stage, fork: Fork<'_>, body: &Body<'_>) -> Result<Vec<Finished>> {
+    fn wave(
+        &mut self,
+        items: Range<usize>,
+        share: usize,
+        stage: Stage,
+        fork: Fork<'_>,
+        body: &Body<'_>,
+    ) -> Result<Vec<Finished>> {
         let (run, frame, reporting) = (self.run, &self.frame, self.reporting);
         let (next, finished) = (AtomicUsize::new(items.start), Mutex::new(Vec::new()));
         let idle = || run.idle.lock().unwrap_or_else(PoisonError::into_inner);
@@ -84,7 +104,8 @@ impl Worker<'_> {
             {
                 let (taken, mut sink) = (first..items.end.min(first + share), fork.sink());
                 let flow = run.context.monitor.check().map_err(Into::into);
-                let flow = flow.and_then(|()| worker.in_stage(stage, |worker| body(worker, taken.clone(), &mut sink)));
+                let flow = flow
+                    .and_then(|()| worker.in_stage(stage, |worker| body(worker, taken.clone(), &mut sink)));
                 if !matches!(flow, Ok(Flow::Continue(()))) {
                     next.fetch_max(items.end, Relaxed);
                 }
@@ -108,7 +129,13 @@ impl Worker<'_> {
     }
 
     /// Moves a wave's rows into the sink, advancing `done`. Also says whether some fork filled up.
-    fn merge(&mut self, wave: Vec<Finished>, done: &mut usize, sink: &mut Sink<'_>, body: &Body<'_>) -> Result<(Flow, bool)> {
+    fn merge(
+        &mut self,
+        wave: Vec<Finished>,
+        done: &mut usize,
+        sink: &mut Sink<'_>,
+        body: &Body<'_>,
+    ) -> Result<(Flow, bool)> {
         let mut overflowed = false;
         for Finished { items, partial, flow, profile } in wave {
             *done = items.end;

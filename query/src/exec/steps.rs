@@ -32,10 +32,13 @@ impl Worker<'_> {
                 if passes { self.steps(rest, sink) } else { Ok(Flow::Continue(())) }
             }
             Step::Match { search, screened } => {
-                let flow = self.in_stage(Stage::Match, |worker| worker.matches(search, *screened, rest, sink));
+                let flow =
+                    self.in_stage(Stage::Match, |worker| worker.matches(search, *screened, rest, sink));
                 flow.map_err(|error| error.at(search.span))
             }
-            Step::Unwind { list, slot } => self.in_stage(Stage::Unwind, |worker| worker.unwind(list, *slot, rest, sink)),
+            Step::Unwind { list, slot } => {
+                self.in_stage(Stage::Unwind, |worker| worker.unwind(list, *slot, rest, sink))
+            }
             Step::Call(call, slots) => self.in_stage(Stage::Call, |worker| {
                 worker.profile.count(Stage::Call, 1, 0);
                 worker.call(call, &mut |worker, row| {
@@ -55,7 +58,8 @@ impl Worker<'_> {
 
     fn unwind(&mut self, list: &Expr, slot: Slot, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
         let value = self.evaluate(list)?;
-        let items = if value.is_null() { [].into() } else { value.items().map_err(|error| error.at(list.span))? };
+        let items =
+            if value.is_null() { [].into() } else { value.items().map_err(|error| error.at(list.span))? };
         self.profile.count(Stage::Unwind, 1, items.len());
         self.spread(items.len(), 1, Stage::Unwind, sink, &|worker, share, sink| {
             for item in &items[share] {
@@ -69,7 +73,11 @@ impl Worker<'_> {
     }
 
     /// Passes each row of a procedure to `visit`, until that breaks.
-    pub(super) fn call(&mut self, call: &Call, visit: &mut dyn FnMut(&mut Self, &[Value]) -> Result<Flow>) -> Result<Flow> {
+    pub(super) fn call(
+        &mut self,
+        call: &Call,
+        visit: &mut dyn FnMut(&mut Self, &[Value]) -> Result<Flow>,
+    ) -> Result<Flow> {
         let signature = &call.procedure.signature;
         let values = self.evaluate_all(&call.arguments)?;
         let arguments = Arguments { signature, values: &values, monitor: self.run.context.monitor };
@@ -81,10 +89,17 @@ impl Worker<'_> {
                     self.tick().and_then(|()| visit(self, row))
                 } else {
                     let (name, declared) = (&signature.name, signature.columns.len());
-                    Err(Error::invalid(format!("`{name}` declares {declared} columns, but yields {}", row.len())))
+                    Err(Error::invalid(format!(
+                        "`{name}` declares {declared} columns, but yields {}",
+                        row.len()
+                    )))
                 };
             }
-            if matches!(outcome, Ok(Flow::Continue(()))) { Ok(()) } else { Err(Error::invalid("no more rows are wanted")) }
+            if matches!(outcome, Ok(Flow::Continue(()))) {
+                Ok(())
+            } else {
+                Err(Error::invalid("no more rows are wanted"))
+            }
         });
         match outcome {
             Ok(Flow::Continue(())) => result.map(Flow::Continue),

@@ -20,12 +20,17 @@ pub struct Written {
 /// Where a graph, or the graph of a node or edge, is stored.
 fn address(value: &Value) -> Result<(&Arc<Collection>, GraphId)> {
     let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
-    let segment = graph.segment().ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
+    let segment =
+        graph.segment().ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
     Ok((segment.collection(), segment.id(graph.row())))
 }
 
 /// The list under `key`. There are only ever a few keys.
-fn entry<K, T>(lists: &mut Vec<(K, Vec<T>)>, is_key: impl Fn(&K) -> bool, key: impl FnOnce() -> K) -> &mut Vec<T> {
+fn entry<K, T>(
+    lists: &mut Vec<(K, Vec<T>)>,
+    is_key: impl Fn(&K) -> bool,
+    key: impl FnOnce() -> K,
+) -> &mut Vec<T> {
     let position = lists.iter().position(|(key, _)| is_key(key)).unwrap_or_else(|| {
         lists.push((key(), Vec::new()));
         lists.len() - 1
@@ -55,7 +60,9 @@ impl Plan {
     fn set(&self, properties: &[String], context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
         let mut changes = Vec::new();
         self.run(context, &mut |row| {
-            for (number, (name, pair)) in properties.iter().zip(row.chunks(2)).enumerate().filter(|(_, (_, pair))| !pair[0].is_null()) {
+            for (number, (name, pair)) in
+                properties.iter().zip(row.chunks(2)).enumerate().filter(|(_, (_, pair))| !pair[0].is_null())
+            {
                 let (collection, graph) = address(&pair[0]).map_err(self.blame(2 * number))?;
                 let (scope, element) = match &pair[0] {
                     Value::Node(node) => (Scope::Node, node.id.0),
@@ -63,8 +70,14 @@ impl Plan {
                     _ => (Scope::Graph, 0),
                 };
                 let value = pair[1].storable().map_err(self.blame(2 * number + 1))?;
-                let is_key = |key: &(Arc<Collection>, Scope, &String)| (key.0.name(), key.1, key.2) == (collection.name(), scope, name);
-                entry(&mut changes, is_key, || (collection.clone(), scope, name)).push(Change { graph, element, value });
+                let is_key = |key: &(Arc<Collection>, Scope, &String)| {
+                    (key.0.name(), key.1, key.2) == (collection.name(), scope, name)
+                };
+                entry(&mut changes, is_key, || (collection.clone(), scope, name)).push(Change {
+                    graph,
+                    element,
+                    value,
+                });
             }
             Ok(())
         })?;

@@ -82,7 +82,9 @@ impl State {
             (Self::Sum(sum) | Self::Avg(sum), Self::Sum(more) | Self::Avg(more)) => sum.merge(more),
             (state, Self::Min(value) | Self::Max(value)) => state.add(value)?,
             (state, Self::Values(_, values)) => values.into_iter().try_for_each(|value| state.add(value))?,
-            (state, Self::Distinct(_, values)) => values.into_iter().try_for_each(|value| state.add(value))?,
+            (state, Self::Distinct(_, values)) => {
+                values.into_iter().try_for_each(|value| state.add(value))?
+            }
             _ => unreachable!("states of one aggregate are of one kind"),
         }
         Ok(())

@@ -14,10 +14,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Value::Edge(edge) => Ok(edge.id.0.into()),
         other => Err(other.mismatch("a graph, node or edge")),
     }),
-    Function::new("name(x)", "the name that a node came with, as text; a graph's `name`", |a, _| match &a[0] {
-        Value::Node(node) => Ok(node.name()?.into()),
-        Value::Graph(graph) => Ok(graph.property("name")?.into()),
-        other => Err(other.mismatch("a node or graph")),
+    Function::new("name(x)", "the name that a node came with, as text; a graph's `name`", |a, _| {
+        match &a[0] {
+            Value::Node(node) => Ok(node.name()?.into()),
+            Value::Graph(graph) => Ok(graph.property("name")?.into()),
+            other => Err(other.mismatch("a node or graph")),
+        }
     }),
     Function::new("label(x)", "a node's or edge's label", |a, _| match &a[0] {
         Value::Node(node) => Ok(node.label()?.into()),
@@ -61,10 +63,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
         found.dedup();
         Ok(node_list(&node.graph, found))
     }),
-    Function::new("neighborhood(node, hops)", "the graph induced by the nodes within `hops` edges", |a, _| {
-        let (node, hops): (NodeRef, u64) = (a[0].get()?, a[1].get()?);
-        subgraph(&node.graph, node.graph.with_view(|view| ball(view, node.id, hops))?)
-    }),
+    Function::new(
+        "neighborhood(node, hops)",
+        "the graph induced by the nodes within `hops` edges",
+        |a, _| {
+            let (node, hops): (NodeRef, u64) = (a[0].get()?, a[1].get()?);
+            subgraph(&node.graph, node.graph.with_view(|view| ball(view, node.id, hops))?)
+        },
+    ),
     Function::new("subgraph(graph, nodes)", "the graph induced by a list of nodes or positions", |a, _| {
         let graph = a[0].graph()?;
         let own = |item: &Value| match item.owner() {
@@ -73,12 +79,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
         };
         subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?)
     }),
-    Function::new("isomorphic(graph, other)", "whether two graphs are the same but for numbering", |a, monitor| {
-        let (graph, other) = (a[0].graph()?, a[1].graph()?);
-        let size = |graph: &GraphRef| graph.with_view(|view| (view.node_count(), view.edge_count()));
-        let alike = size(graph)? == size(other)?;
-        Ok((alike && hassedb_containment::isomorphic(&*graph.structure()?, &*other.structure()?, monitor)?).into())
-    }),
+    Function::new(
+        "isomorphic(graph, other)",
+        "whether two graphs are the same but for numbering",
+        |a, monitor| {
+            let (graph, other) = (a[0].graph()?, a[1].graph()?);
+            let size = |graph: &GraphRef| graph.with_view(|view| (view.node_count(), view.edge_count()));
+            let alike = size(graph)? == size(other)?;
+            Ok((alike
+                && hassedb_containment::isomorphic(&*graph.structure()?, &*other.structure()?, monitor)?)
+            .into())
+        },
+    ),
     Function::new("canonical(graph)", "text that is equal exactly for isomorphic graphs", |a, monitor| {
         Ok(hassedb_containment::canonical(&*a[0].graph()?.structure()?, monitor)?.into())
     }),
@@ -103,7 +115,11 @@ fn ball(view: GraphView<'_>, center: NodeId, hops: u64) -> Vec<NodeId> {
     let mut seen = HashSet::from_iter([center]);
     let mut frontier = vec![center];
     for _ in 0..hops {
-        frontier = frontier.iter().flat_map(|&node| adjacent(view, node)).filter(|&next| seen.insert(next)).collect();
+        frontier = frontier
+            .iter()
+            .flat_map(|&node| adjacent(view, node))
+            .filter(|&next| seen.insert(next))
+            .collect();
         if frontier.is_empty() {
             break;
         }
@@ -129,7 +145,10 @@ fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
             Scope::Node => &nodes,
             Scope::Edge => &edges,
         };
-        field.put(&mut part, elements.iter().map(|&element| whole.value(&field, element)).collect::<Result<Column>>()?);
+        field.put(
+            &mut part,
+            elements.iter().map(|&element| whole.value(&field, element)).collect::<Result<Column>>()?,
+        );
     }
     Ok(part.into())
 }

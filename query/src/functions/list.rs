@@ -13,7 +13,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("range(first, last, step?)", "the integers from `first` to `last`, both included", range),
     Function::new("head(list)", "the first item", |a, _| Ok(a[0].items()?.first().cloned().into())),
     Function::new("last(list)", "the last item", |a, _| Ok(a[0].items()?.last().cloned().into())),
-    Function::new("tail(list)", "all but the first item", |a, _| Ok(a[0].items()?.iter().skip(1).cloned().collect())),
+    Function::new("tail(list)", "all but the first item", |a, _| {
+        Ok(a[0].items()?.iter().skip(1).cloned().collect())
+    }),
     Function::new("reverse(x)", "a list or text backwards", |a, _| match &a[0] {
         Value::Text(text) => Ok(text.chars().rev().collect::<String>().into()),
         list => Ok(list.items()?.iter().rev().cloned().collect()),
@@ -30,14 +32,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("list_avg(list)", "`avg` of the items", |a, _| fold(Aggregate::Avg, &a[0].items()?)),
     Function::new("list_min(list)", "`min` of the items", |a, _| fold(Aggregate::Min, &a[0].items()?)),
     Function::new("list_max(list)", "`max` of the items", |a, _| fold(Aggregate::Max, &a[0].items()?)),
-    Function::new("vector(list)", "a list of numbers as a vector", |a, _| Ok(Value::Vector(a[0].get::<Vec<f64>>()?.into()))),
-    Function::new("least(x, ...)", "the smallest argument that is not null", |a, _| fold(Aggregate::Min, a)).taking_null(),
-    Function::new("greatest(x, ...)", "the largest argument that is not null", |a, _| fold(Aggregate::Max, a)).taking_null(),
+    Function::new("vector(list)", "a list of numbers as a vector", |a, _| {
+        Ok(Value::Vector(a[0].get::<Vec<f64>>()?.into()))
+    }),
+    Function::new("least(x, ...)", "the smallest argument that is not null", |a, _| fold(Aggregate::Min, a))
+        .taking_null(),
+    Function::new("greatest(x, ...)", "the largest argument that is not null", |a, _| {
+        fold(Aggregate::Max, a)
+    })
+    .taking_null(),
     Function::new("coalesce(x, ...)", "the first argument that is not null", |a, _| {
         Ok(a.iter().find(|value| !value.is_null()).cloned().into())
     })
     .taking_null(),
-    Function::new("type_of(x)", "the name of a value's type", |a, _| Ok(a[0].type_name().into())).taking_null(),
+    Function::new("type_of(x)", "the name of a value's type", |a, _| Ok(a[0].type_name().into()))
+        .taking_null(),
 ];
 
 fn size(arguments: &[Value], _: &Monitor) -> Result<Value> {

@@ -45,7 +45,12 @@ impl Function {
 
     /// Letter case and underscores are ignored, so Cypher's `toUpper` is `to_upper`.
     pub fn find(name: &str) -> Option<&'static Self> {
-        let letters = |name: &'_ str| name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase()).collect::<Vec<_>>();
+        let letters = |name: &'_ str| {
+            name.bytes()
+                .filter(|&byte| byte != b'_')
+                .map(|byte| byte.to_ascii_lowercase())
+                .collect::<Vec<_>>()
+        };
         let exact = Self::all().find(|function| function.name().eq_ignore_ascii_case(name));
         exact.or_else(|| Self::all().find(|function| letters(function.name()) == letters(name)))
     }
@@ -77,11 +82,17 @@ fn name_in(usage: &str) -> &str {
 
 /// The name, usage and help of every function and aggregate.
 pub fn functions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    let count_embeddings =
-        ("count_embeddings(pattern, graph, induced: false, unique: false)", "the number of embeddings of a pattern");
+    let count_embeddings = (
+        "count_embeddings(pattern, graph, induced: false, unique: false)",
+        "the number of embeddings of a pattern",
+    );
     let scalars = Function::all().map(|function| (function.usage, function.help));
     let aggregates = aggregate::AGGREGATES.iter().map(|&(_, usage, help)| (usage, help));
-    [count_embeddings].into_iter().chain(scalars).chain(aggregates).map(|(usage, help)| (name_in(usage), usage, help))
+    [count_embeddings]
+        .into_iter()
+        .chain(scalars)
+        .chain(aggregates)
+        .map(|(usage, help)| (name_in(usage), usage, help))
 }
 
 fn check_generated(size: u128) -> Result<()> {

@@ -13,13 +13,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
     Function::new("floor(number)", "the integer at or below", |a, _| whole(&a[0], f64::floor)),
     Function::new("ceil(number)", "the integer at or above", |a, _| whole(&a[0], f64::ceil)),
-    Function::new("round(number, digits?)", "the nearest integer, or decimal; halves go away from 0", |a, _| {
-        let Some(digits) = a.get(1) else { return whole(&a[0], f64::round) };
-        let (value, digits): (f64, i32) = (a[0].get()?, digits.get()?);
-        let scale = 10_f64.powi(digits.saturating_abs().min(308));
-        let rounded = if digits < 0 { (value / scale).round() * scale } else { (value * scale).round() / scale };
-        Ok(if rounded.is_finite() { rounded } else { value }.into())
-    }),
+    Function::new(
+        "round(number, digits?)",
+        "the nearest integer, or decimal; halves go away from 0",
+        |a, _| {
+            let Some(digits) = a.get(1) else { return whole(&a[0], f64::round) };
+            let (value, digits): (f64, i32) = (a[0].get()?, digits.get()?);
+            let scale = 10_f64.powi(digits.saturating_abs().min(308));
+            let rounded =
+                if digits < 0 { (value / scale).round() * scale } else { (value * scale).round() / scale };
+            Ok(if rounded.is_finite() { rounded } else { value }.into())
+        },
+    ),
     Function::new("div(integer, divisor)", "the quotient without its fraction", |a, _| match a[1].get()? {
         0 => Err(super::operator::division_by_zero()),
         divisor => a[0].get::<i64>()?.checked_div(divisor).map(Value::Int).ok_or_else(overflow),
@@ -31,14 +36,20 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("log10(number)", "the logarithm to base 10", |a, _| real(&a[0], f64::log10)),
     Function::new("sin(radians)", "the sine", |a, _| real(&a[0], f64::sin)),
     Function::new("cos(radians)", "the cosine", |a, _| real(&a[0], f64::cos)),
-    Function::new("pow(number, exponent)", "the power, as a float", |a, _| Ok(a[0].get::<f64>()?.powf(a[1].get()?).into())),
+    Function::new("pow(number, exponent)", "the power, as a float", |a, _| {
+        Ok(a[0].get::<f64>()?.powf(a[1].get()?).into())
+    }),
     Function::new("pi()", "3.14159...", |_, _| Ok(std::f64::consts::PI.into())),
-    Function::new("to_integer(x)", "a number, text or boolean as an integer; null if text spells no number", |a, _| {
-        number(&a[0])?.map_or(Ok(Value::Null), |number| whole(&number, f64::trunc))
-    }),
-    Function::new("to_float(x)", "a number, text or boolean as a float; null if text spells no number", |a, _| {
-        number(&a[0])?.map_or(Ok(Value::Null), |number| real(&number, std::convert::identity))
-    }),
+    Function::new(
+        "to_integer(x)",
+        "a number, text or boolean as an integer; null if text spells no number",
+        |a, _| number(&a[0])?.map_or(Ok(Value::Null), |number| whole(&number, f64::trunc)),
+    ),
+    Function::new(
+        "to_float(x)",
+        "a number, text or boolean as a float; null if text spells no number",
+        |a, _| number(&a[0])?.map_or(Ok(Value::Null), |number| real(&number, std::convert::identity)),
+    ),
 ];
 
 fn real(value: &Value, function: fn(f64) -> f64) -> Result<Value> {

@@ -21,11 +21,15 @@ pub(crate) fn apply(operator: Operator, left: &Value, right: &Value) -> Result<V
         LessOrEqual => ordered(Ordering::is_le),
         Greater => ordered(Ordering::is_gt),
         GreaterOrEqual => ordered(Ordering::is_ge),
-        Add if matches!(left, Value::Text(_) | Value::List(_)) && !right.is_number() => concatenate(left, right),
+        Add if matches!(left, Value::Text(_) | Value::List(_)) && !right.is_number() => {
+            concatenate(left, right)
+        }
         Add => arithmetic(left, right, i64::checked_add, |a, b| a + b),
         Subtract => arithmetic(left, right, i64::checked_sub, |a, b| a - b),
         Multiply => arithmetic(left, right, i64::checked_mul, |a, b| a * b),
-        Divide | Remainder if matches!((left, right), (Value::Int(_), Value::Int(0))) => Err(division_by_zero()),
+        Divide | Remainder if matches!((left, right), (Value::Int(_), Value::Int(0))) => {
+            Err(division_by_zero())
+        }
         Divide => Ok((left.get::<f64>()? / right.get::<f64>()?).into()),
         Remainder => arithmetic(left, right, |a, b| Some(a.wrapping_rem(b)), |a, b| a % b),
         Concatenate => concatenate(left, right),
@@ -41,7 +45,12 @@ pub(super) fn division_by_zero() -> Error {
 }
 
 #[inline]
-fn arithmetic(left: &Value, right: &Value, whole: fn(i64, i64) -> Option<i64>, real: fn(f64, f64) -> f64) -> Result<Value> {
+fn arithmetic(
+    left: &Value,
+    right: &Value,
+    whole: fn(i64, i64) -> Option<i64>,
+    real: fn(f64, f64) -> f64,
+) -> Result<Value> {
     match (left, right) {
         (Value::Int(a), Value::Int(b)) => whole(*a, *b).map(Value::Int).ok_or_else(overflow),
         _ => Ok(real(left.get()?, right.get()?).into()),
@@ -85,7 +94,11 @@ fn from_either_end(position: i64, length: usize) -> i64 {
 
 fn index(list: &Value, position: i64) -> Result<Value> {
     fn item<T: Clone + Into<Value>>(items: &[T], position: i64) -> Value {
-        usize::try_from(from_either_end(position, items.len())).ok().and_then(|at| items.get(at)).cloned().into()
+        usize::try_from(from_either_end(position, items.len()))
+            .ok()
+            .and_then(|at| items.get(at))
+            .cloned()
+            .into()
     }
     match list {
         Value::List(items) => Ok(item(items, position)),
@@ -100,7 +113,9 @@ pub(crate) fn slice(list: &Value, from: &Value, to: &Value) -> Result<Value> {
         return Ok(Value::Null);
     }
     let items = list.items()?;
-    let bound = |end: &Value| end.get().map(|at| from_either_end(at, items.len()).clamp(0, items.len() as i64) as usize);
+    let bound = |end: &Value| {
+        end.get().map(|at| from_either_end(at, items.len()).clamp(0, items.len() as i64) as usize)
+    };
     let range = bound(from)?..bound(to)?;
     Ok(match list {
         Value::Vector(numbers) => numbers.get(range).unwrap_or_default().into(),

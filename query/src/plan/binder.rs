@@ -71,7 +71,9 @@ impl<'a> Binder<'a> {
 
     pub fn declare(&mut self, name: &ast::Name, shape: Shape, scanned: bool) -> Result<Slot> {
         if self.scopes.last().is_some_and(|scope| scope.contains_key(&name.text)) {
-            return Err(Error::invalid(format!("the variable `{}` is declared twice", name.text)).at(name.span));
+            return Err(
+                Error::invalid(format!("the variable `{}` is declared twice", name.text)).at(name.span)
+            );
         }
         let slot = self.new_slot();
         self.name_slot(&name.text, Variable { slot, shape, scanned });
@@ -98,7 +100,9 @@ impl<'a> Binder<'a> {
             if hint.is_empty() {
                 let graph = self.scopes().flatten().find(|(_, variable)| {
                     variable.shape.collection().is_some_and(|collection| {
-                        collection.properties(hassedb_storage::Scope::Graph).any(|(property, _)| property == name)
+                        collection
+                            .properties(hassedb_storage::Scope::Graph)
+                            .any(|(property, _)| property == name)
                     })
                 });
                 hint = graph.map_or(hint, |(graph, _)| format!("; did you mean `{graph}.{name}`?"));
@@ -116,11 +120,16 @@ impl<'a> Binder<'a> {
 
     /// Makes an expression of what `bind` returns, noting what it reads. One that reads nothing is
     /// computed now, or once before the first row if it is costly.
-    pub fn node(&mut self, span: Span, bind: impl FnOnce(&mut Self) -> Result<(ExprKind, Shape)>) -> Result<Expr> {
+    pub fn node(
+        &mut self,
+        span: Span,
+        bind: impl FnOnce(&mut Self) -> Result<(ExprKind, Shape)>,
+    ) -> Result<Expr> {
         let (first_read, first_own_slot, costly) = (self.reads.len(), self.slots, self.costly);
         let (kind, shape) = bind(self).map_err(|error| error.at(span))?;
         // A new aggregate's slot is filled from outside, though it was made while this was bound.
-        let aggregated = |slot| self.groups.iter().flat_map(|groups| &groups.aggregates).any(|(_, of)| of.slot == slot);
+        let aggregated =
+            |slot| self.groups.iter().flat_map(|groups| &groups.aggregates).any(|(_, of)| of.slot == slot);
         let mut reads = self.reads.split_off(first_read);
         reads.retain(|&slot| slot < first_own_slot || aggregated(slot));
         reads.sort_unstable();
@@ -139,7 +148,9 @@ impl<'a> Binder<'a> {
             ExprKind::Once(once)
         } else {
             // What fails here may lie in a branch that is never taken, or need the prelude.
-            let Ok(value) = Run::new(self.context, false).worker(self.slots).evaluate(&expr) else { return Ok(expr) };
+            let Ok(value) = Run::new(self.context, false).worker(self.slots).evaluate(&expr) else {
+                return Ok(expr);
+            };
             ExprKind::Constant(value)
         };
         Ok(Expr { kind, span, shape, reads: Vec::new(), costly: false })

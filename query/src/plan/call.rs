@@ -22,7 +22,9 @@ impl Binder<'_> {
             return self.aggregate(aggregate, call, span);
         }
         if call.star || call.distinct {
-            return Err(Error::invalid(format!("`{name}` is not an aggregate, so it takes no `*` or DISTINCT")));
+            return Err(Error::invalid(format!(
+                "`{name}` is not an aggregate, so it takes no `*` or DISTINCT"
+            )));
         }
         if name.eq_ignore_ascii_case("count_embeddings") {
             return Ok((self.count_embeddings(call, span)?, Shape::Unknown));
@@ -48,9 +50,12 @@ impl Binder<'_> {
 
     fn aggregate(&mut self, aggregate: Aggregate, call: &ast::Call, span: Span) -> Result<(ExprKind, Shape)> {
         let Some(groups) = &self.groups else {
-            return Err(Error::invalid("an aggregate belongs in RETURN, HAVING or ORDER BY, and not inside another"));
+            return Err(Error::invalid(
+                "an aggregate belongs in RETURN, HAVING or ORDER BY, and not inside another",
+            ));
         };
-        let earlier = groups.aggregates.iter().find(|(written, _)| written == call).map(|(_, bound)| bound.slot);
+        let earlier =
+            groups.aggregates.iter().find(|(written, _)| written == call).map(|(_, bound)| bound.slot);
         let argument = match (&call.positional[..], call.star) {
             ([], true) if aggregate == Aggregate::Count && !call.distinct => None,
             ([argument], false) if call.named.is_empty() => Some(self.apart(|binder| binder.expr(argument))?),
@@ -75,7 +80,9 @@ impl Binder<'_> {
             return Err(Error::invalid(format!("the arguments do not fit `{usage}`")));
         };
         let mut flags = [false; 2];
-        for (position, given) in arrange(&call.name.text, &["induced", "unique"], &[], &call.named)?.iter().enumerate() {
+        for (position, given) in
+            arrange(&call.name.text, &["induced", "unique"], &[], &call.named)?.iter().enumerate()
+        {
             flags[position] = given.map_or(Ok(false), |flag| self.constant_as(flag))?;
         }
         let semantics = Semantics { induced: flags[0], unique: flags[1] };
@@ -87,11 +94,14 @@ impl Binder<'_> {
         let (signature, span) = (&procedure.signature, call.name.span);
         let names: Vec<_> = signature.parameters.iter().map(|(name, _)| name.as_str()).collect();
         let given = arrange(&signature.name, &names, &call.positional, &call.named)?;
-        let bind = |(given, (name, default)): (Option<_>, &(String, Option<crate::Value>))| match (given, default) {
-            (Some(argument), _) => self.expr(argument),
-            (None, Some(default)) => Ok(constant(default.clone(), span)),
-            (None, None) => Err(Error::invalid(format!("`{signature}` needs its argument `{name}`")).at(span)),
-        };
+        let bind =
+            |(given, (name, default)): (Option<_>, &(String, Option<crate::Value>))| match (given, default) {
+                (Some(argument), _) => self.expr(argument),
+                (None, Some(default)) => Ok(constant(default.clone(), span)),
+                (None, None) => {
+                    Err(Error::invalid(format!("`{signature}` needs its argument `{name}`")).at(span))
+                }
+            };
         let arguments = given.into_iter().zip(&signature.parameters).map(bind).collect::<Result<_>>()?;
         Ok(Call { procedure: procedure.clone(), arguments, span })
     }
@@ -110,8 +120,13 @@ fn arrange<'a>(
     let mut given: Vec<_> = (0..parameters.len()).map(|position| positional.get(position)).collect();
     for (name, argument) in named {
         let fail = |problem: String| Err(Error::invalid(problem).at(name.span));
-        let Some(position) = parameters.iter().position(|known| known.eq_ignore_ascii_case(&name.text)) else {
-            return fail(format!("`{callee}` has no argument `{}`{}", name.text, did_you_mean(&name.text, parameters)));
+        let Some(position) = parameters.iter().position(|known| known.eq_ignore_ascii_case(&name.text))
+        else {
+            return fail(format!(
+                "`{callee}` has no argument `{}`{}",
+                name.text,
+                did_you_mean(&name.text, parameters)
+            ));
         };
         if given[position].replace(argument).is_some() {
             return fail(format!("the argument `{}` is given twice", name.text));

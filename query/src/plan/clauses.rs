@@ -49,17 +49,22 @@ impl Binder<'_> {
         if reading == Reading::Count && bare {
             // As an aggregate, the rows can be counted without being made.
             let name = ast::Name { text: "count".into(), span: query.span };
-            let call = ast::Call { name, distinct: false, star: true, positional: Vec::new(), named: Vec::new() };
-            let items = vec![ast::Item { expr: ast::Expr::new(ast::ExprKind::Call(call), query.span), alias: None }];
+            let call =
+                ast::Call { name, distinct: false, star: true, positional: Vec::new(), named: Vec::new() };
+            let items =
+                vec![ast::Item { expr: ast::Expr::new(ast::ExprKind::Call(call), query.span), alias: None }];
             let ending = Ending::Return { distinct: false, items, groups: Vec::new(), having: None };
-            return self.subquery(Reading::Single, &ast::Query { ending, order: Vec::new(), ..query.clone() });
+            return self
+                .subquery(Reading::Single, &ast::Query { ending, order: Vec::new(), ..query.clone() });
         }
         let (mut select, _) = self.query(query, false)?;
         let columns = select.output.columns.len();
         if matches!(reading, Reading::Single | Reading::List) && columns != 1 {
             return Err(Error::invalid(format!("this subquery must return one column, not {columns}")));
         }
-        if let Some(enough) = [(Reading::Exists, 1), (Reading::Single, 2)].iter().find(|(kind, _)| *kind == reading) {
+        if let Some(enough) =
+            [(Reading::Exists, 1), (Reading::Single, 2)].iter().find(|(kind, _)| *kind == reading)
+        {
             select.output.limit = Some(select.output.limit.map_or(enough.1, |limit| limit.min(enough.1)));
         }
         Ok(ExprKind::Subquery(reading, select.into()))
@@ -79,7 +84,9 @@ impl Binder<'_> {
             }
             Clause::Unwind { list, variable } => {
                 let list = self.expr(list)?;
-                Source::Other(Step::Unwind { slot: self.declare(variable, list.shape.item(), false)?, list }.into())
+                Source::Other(
+                    Step::Unwind { slot: self.declare(variable, list.shape.item(), false)?, list }.into(),
+                )
             }
             Clause::Call { call, yields } => Source::Other(self.call_step(call, yields.as_deref())?.into()),
             Clause::Where(_) => unreachable!("a condition is no source"),
@@ -87,7 +94,7 @@ impl Binder<'_> {
     }
 
     fn scan(&mut self, name: &ast::Name, variable: &ast::Name) -> Result<Scan> {
-        let collection = self.context.data()?.collection(&name.text).map_err(|error| Error::from(error).at(name.span))?;
+        let collection = self.context.collection(name)?;
         Ok(Scan {
             slot: self.declare(variable, Shape::Graph(Some(collection.clone())), true)?,
             collection: collection.clone(),
@@ -103,7 +110,8 @@ impl Binder<'_> {
 
     /// The graph that a `MATCH` without `IN` searches: that of the nearest `FROM`.
     fn only_graph(&mut self, span: Span) -> Result<Expr> {
-        let mut scopes = self.scopes().map(|scope| scope.filter(|(_, variable)| variable.scanned).collect::<Vec<_>>());
+        let mut scopes =
+            self.scopes().map(|scope| scope.filter(|(_, variable)| variable.scanned).collect::<Vec<_>>());
         let names = scopes.find(|scanned| !scanned.is_empty()).unwrap_or_default();
         let [(name, _)] = names[..] else {
             return Err(Error::invalid("say which graph to search: `MATCH ... IN g`").at(span));
@@ -118,12 +126,19 @@ impl Binder<'_> {
         let procedure = registry.get(&name.text).ok_or_else(|| registry.unknown(&name.text).at(name.span))?;
         let bound = self.procedure_call(procedure, call)?;
         let columns = &procedure.signature.columns;
-        let all = || columns.iter().map(|text| ast::Name { text: text.clone(), span: name.span }).map(|n| (n.clone(), n)).collect();
+        let all = || {
+            columns
+                .iter()
+                .map(|text| ast::Name { text: text.clone(), span: name.span })
+                .map(|n| (n.clone(), n))
+                .collect()
+        };
         let mut slots: Vec<(usize, Slot)> = Vec::new();
         for (column, variable) in yields.map_or_else(all, <[_]>::to_vec) {
             let Some(position) = columns.iter().position(|known| *known == column.text) else {
                 let hint = did_you_mean(&column.text, columns);
-                let message = format!("`{}` yields {}, but no `{}`{hint}", name.text, columns.join(", "), column.text);
+                let message =
+                    format!("`{}` yields {}, but no `{}`{hint}", name.text, columns.join(", "), column.text);
                 return Err(Error::invalid(message).at(column.span));
             };
             slots.push((position, self.declare(&variable, Shape::Unknown, false)?));
@@ -132,20 +147,35 @@ impl Binder<'_> {
     }
 
     /// Adds the expressions for what a clause matches: a `MATCH`'s parts, or a `CONTAINS`'s first embedding.
-    fn matched_parts(&mut self, clause: &Clause, source: Option<&Source>, matches: &mut Vec<Expr>) -> Result<()> {
+    fn matched_parts(
+        &mut self,
+        clause: &Clause,
+        source: Option<&Source>,
+        matches: &mut Vec<Expr>,
+    ) -> Result<()> {
         match (clause, source) {
             (Clause::Match { .. }, Some(Source::Match(search))) => {
                 let Sought::Written(written) = &search.pattern else { return Ok(()) };
-                let edges = written.edges.iter().zip(&written.pattern.edges).filter(|(_, edge)| edge.walk.is_none());
-                for slot in written.nodes.iter().chain(edges.map(|(part, _)| part)).filter_map(|part| part.slot) {
+                let edges =
+                    written.edges.iter().zip(&written.pattern.edges).filter(|(_, edge)| edge.walk.is_none());
+                for slot in
+                    written.nodes.iter().chain(edges.map(|(part, _)| part)).filter_map(|part| part.slot)
+                {
                     matches.push(self.node(search.span, |binder| Ok((binder.read(slot), Shape::Unknown)))?);
                 }
             }
             (Clause::Where(condition), _) => {
                 for conjunct in conjuncts(condition) {
-                    let ast::ExprKind::Contains { host, pattern, induced } = &*conjunct.kind else { continue };
+                    let ast::ExprKind::Contains { host, pattern, induced } = &*conjunct.kind else {
+                        continue;
+                    };
                     matches.push(self.node(conjunct.span, |binder| {
-                        let search = binder.search(host, pattern, Semantics { induced: *induced, unique: false }, conjunct.span)?;
+                        let search = binder.search(
+                            host,
+                            pattern,
+                            Semantics { induced: *induced, unique: false },
+                            conjunct.span,
+                        )?;
                         Ok((ExprKind::Search(Question::First, search), Shape::Unknown))
                     })?);
                 }

@@ -56,7 +56,9 @@ impl Explanation<'_> {
                 self.add("verify", self.text(search.span));
             }
             ExprKind::Not(operand) => self.inside(operand),
-            ExprKind::And(operands) | ExprKind::Or(operands) => operands.iter().for_each(|operand| self.inside(operand)),
+            ExprKind::And(operands) | ExprKind::Or(operands) => {
+                operands.iter().for_each(|operand| self.inside(operand))
+            }
             ExprKind::Binary(_, operands) | ExprKind::In(operands, _) => {
                 operands.iter().for_each(|operand| self.inside(operand));
             }
@@ -88,7 +90,8 @@ impl Explanation<'_> {
         self.add("scan", format!("{} ({} graphs)", collection.name(), collection.graph_count()));
         let seeks = |filter| scan.ids.iter().any(|test| test.filter == filter);
         let hashed = |filter| scan.lookup.as_ref().is_some_and(|lookup| lookup.filter == filter);
-        let (early, late): (Vec<_>, Vec<_>) = (0..scan.filters.len()).partition(|&at| seeks(at) || hashed(at));
+        let (early, late): (Vec<_>, Vec<_>) =
+            (0..scan.filters.len()).partition(|&at| seeks(at) || hashed(at));
         for filter in early {
             self.expressions(if seeks(filter) { "seek" } else { "hash join" }, [&scan.filters[filter]]);
         }
@@ -119,7 +122,10 @@ impl Explanation<'_> {
                 self.expressions("group", grouping.keys.iter().map(|(key, _)| key));
             }
             if !grouping.aggregates.is_empty() {
-                self.add("aggregate", self.list(grouping.aggregates.iter().map(|aggregation| aggregation.span)));
+                self.add(
+                    "aggregate",
+                    self.list(grouping.aggregates.iter().map(|aggregation| aggregation.span)),
+                );
             }
         }
         output.having.iter().for_each(|condition| self.expressions("filter", [condition]));
@@ -132,7 +138,9 @@ impl Explanation<'_> {
         }
         (output.skip > 0).then(|| self.add("skip", output.skip.to_string()));
         output.limit.iter().for_each(|limit| self.add("limit", limit.to_string()));
-        let name = |column: &super::tree::Column| column.alias.clone().unwrap_or_else(|| self.text(column.value.span));
+        let name = |column: &super::tree::Column| {
+            column.alias.clone().unwrap_or_else(|| self.text(column.value.span))
+        };
         self.add("return", output.columns.iter().map(name).collect::<Vec<_>>().join(", "));
         self.depth += 1;
         output.columns.iter().for_each(|column| self.inside(&column.value));

@@ -16,8 +16,12 @@ pub(crate) fn check_property(collection: &Collection, scope: Scope, name: &str) 
         return Ok(());
     }
     let mut hint = did_you_mean(name, known(scope));
-    let elsewhere = [Scope::Graph, Scope::Node, Scope::Edge].into_iter().find(|&other| known(other).any(|p| p == name));
-    if matches!((scope, name), (_, "id") | (Scope::Node, "name" | "label" | "degree") | (Scope::Edge, "label")) {
+    let elsewhere =
+        [Scope::Graph, Scope::Node, Scope::Edge].into_iter().find(|&other| known(other).any(|p| p == name));
+    if matches!(
+        (scope, name),
+        (_, "id") | (Scope::Node, "name" | "label" | "degree") | (Scope::Edge, "label")
+    ) {
         hint = format!("; did you mean the function `{name}(...)`?");
     } else if let Some(other) = elsewhere {
         hint = format!("; its {other}s have one");
@@ -44,7 +48,12 @@ impl Binder<'_> {
         self.expr(written).map(Box::new)
     }
 
-    fn or_constant(&mut self, written: Option<&ast::Expr>, default: Value, whole: &ast::Expr) -> Result<Expr> {
+    fn or_constant(
+        &mut self,
+        written: Option<&ast::Expr>,
+        default: Value,
+        whole: &ast::Expr,
+    ) -> Result<Expr> {
         written.map_or(Ok(constant(default, whole.span)), |expr| self.expr(expr))
     }
 
@@ -56,7 +65,8 @@ impl Binder<'_> {
             Written::Pattern(pattern) => self.graph_literal(pattern, false),
             Written::Parameter(name) => {
                 let value = self.context.parameters.get(name)?.clone();
-                let shape = if matches!(value, Value::Graph(_)) { Shape::Graph(None) } else { Shape::Unknown };
+                let shape =
+                    if matches!(value, Value::Graph(_)) { Shape::Graph(None) } else { Shape::Unknown };
                 Ok((ExprKind::Constant(value), shape))
             }
             Written::Comprehension { variable, list, condition, value } => {
@@ -64,7 +74,8 @@ impl Binder<'_> {
             }
             Written::Binary(operator, left, right) => {
                 let operands = [self.expr(left)?, self.expr(right)?];
-                let shape = if *operator == Operator::Index { operands[0].shape.item() } else { Shape::Unknown };
+                let shape =
+                    if *operator == Operator::Index { operands[0].shape.item() } else { Shape::Unknown };
                 Ok((ExprKind::Binary(*operator, operands.into()), shape))
             }
             _ => Ok((self.shapeless(written)?, Shape::Unknown)),
@@ -82,9 +93,10 @@ impl Binder<'_> {
                 ExprKind::Slice([self.expr(list)?, from, to].into())
             }
             Written::Not(operand) => ExprKind::Not(self.boxed(operand)?),
-            Written::Negate(operand) => {
-                ExprKind::Binary(Operator::Multiply, [constant((-1).into(), written.span), self.expr(operand)?].into())
-            }
+            Written::Negate(operand) => ExprKind::Binary(
+                Operator::Multiply,
+                [constant((-1).into(), written.span), self.expr(operand)?].into(),
+            ),
             Written::IsNull(operand) => ExprKind::IsNull(self.boxed(operand)?),
             Written::And(operands) => ExprKind::And(self.exprs(operands)?),
             Written::Or(operands) => ExprKind::Or(self.exprs(operands)?),
@@ -102,7 +114,10 @@ impl Binder<'_> {
             }
             Written::Case { subject, branches, otherwise } => ExprKind::Case {
                 subject: subject.as_ref().map(|subject| self.boxed(subject)).transpose()?,
-                branches: branches.iter().map(|(test, value)| Ok((self.expr(test)?, self.expr(value)?))).collect::<Result<_>>()?,
+                branches: branches
+                    .iter()
+                    .map(|(test, value)| Ok((self.expr(test)?, self.expr(value)?)))
+                    .collect::<Result<_>>()?,
                 otherwise: self.or_constant(otherwise.as_ref(), Value::Null, written)?.into(),
             },
             Written::Subquery(reading, query) => self.subquery(*reading, query)?,

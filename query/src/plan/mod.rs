@@ -48,13 +48,21 @@ impl Plan {
     fn bind(query: &ast::Query, context: Context<'_>, with_matches: bool) -> Result<Self> {
         let mut binder = Binder::new(context);
         let (select, action) = binder.query(query, with_matches)?;
-        Ok(Self { select, action, frame_size: binder.slots, searches: binder.searches > 0, prelude: binder.prelude })
+        Ok(Self {
+            select,
+            action,
+            frame_size: binder.slots,
+            searches: binder.searches > 0,
+            prelude: binder.prelude,
+        })
     }
 
     /// The names of its columns: each one's alias, or else its text in `script`.
     pub fn columns(&self, script: &str) -> Vec<String> {
         let columns = self.select.output.columns.iter().filter(|column| !column.hidden);
-        columns.map(|column| column.alias.clone().unwrap_or_else(|| column.value.span.of(script).to_owned())).collect()
+        columns
+            .map(|column| column.alias.clone().unwrap_or_else(|| column.value.span.of(script).to_owned()))
+            .collect()
     }
 
     /// Whether some column is known to hold graphs.
@@ -66,8 +74,10 @@ impl Plan {
 impl Parameters {
     /// The value of an expression that uses no variable and no collection.
     pub fn evaluate(&self, expr: &ast::Expr) -> Result<Value> {
-        let (registry, threads, monitor) = (&Registry::default(), &Threads::new(NonZeroUsize::MIN), &Monitor::default());
-        let context = Context { snapshot: None, registry, parameters: self, pruning: <_>::default(), threads, monitor };
+        let (registry, threads, monitor) =
+            (&Registry::default(), &Threads::new(NonZeroUsize::MIN), &Monitor::default());
+        let context =
+            Context { snapshot: None, registry, parameters: self, pruning: <_>::default(), threads, monitor };
         Binder::new(context).constant(expr)
     }
 }
@@ -76,7 +86,8 @@ impl Value {
     /// What a user means by some text outside any statement: the number, boolean, null, quoted text,
     /// list or graph that it spells in the language, or else the text itself.
     pub fn spelt(text: &str) -> Self {
-        let value = crate::syntax::literal(text).and_then(|literal| Parameters::new().evaluate(&literal).ok());
+        let value =
+            crate::syntax::literal(text).and_then(|literal| Parameters::new().evaluate(&literal).ok());
         match value {
             // `007` is a code, not a number.
             Some(Self::Int(number)) if number.to_string() != text.trim() => text.into(),

@@ -20,20 +20,27 @@ fn aggregates(expr: &ast::Expr) -> bool {
         Between(a, b, c) => [a, b, c].into_iter().any(aggregates),
         Slice(list, from, to) => [list].into_iter().chain(from).chain(to).any(aggregates),
         List(items) | And(items) | Or(items) => items.iter().any(aggregates),
-        Case { subject, branches, otherwise } => {
-            branches.iter().flat_map(|(test, value)| [test, value]).chain(subject).chain(otherwise).any(aggregates)
-        }
+        Case { subject, branches, otherwise } => branches
+            .iter()
+            .flat_map(|(test, value)| [test, value])
+            .chain(subject)
+            .chain(otherwise)
+            .any(aggregates),
     }
 }
 
 /// The column that `ORDER BY` or `GROUP BY` means by an alias, a position from 1, or its own text.
 fn column_named(items: &[Item], expr: &ast::Expr) -> Result<Option<usize>> {
-    let aliased = |name: &str| items.iter().position(|item| item.alias.as_ref().is_some_and(|alias| alias.text == name));
+    let aliased = |name: &str| {
+        items.iter().position(|item| item.alias.as_ref().is_some_and(|alias| alias.text == name))
+    };
     let same = items.iter().position(|item| item.expr == *expr);
     match &*expr.kind {
         ast::ExprKind::Literal(hassedb_graph::Property::Int(position)) => {
             let known = (1..=items.len() as i64).contains(position).then(|| Some(*position as usize - 1));
-            known.ok_or_else(|| Error::invalid(format!("there is no column {position}; the first is 1")).at(expr.span))
+            known.ok_or_else(|| {
+                Error::invalid(format!("there is no column {position}; the first is 1")).at(expr.span)
+            })
         }
         ast::ExprKind::Variable(name) => Ok(aliased(name).or(same)),
         _ => Ok(same),
@@ -46,7 +53,12 @@ fn plain(value: Expr) -> Column {
 
 impl Binder<'_> {
     /// Slots below `outer_slots` belong to enclosing queries. `matches` go in a hidden last column.
-    pub fn output(&mut self, query: &ast::Query, outer_slots: Slot, matches: Option<Vec<Expr>>) -> Result<(Output, Action)> {
+    pub fn output(
+        &mut self,
+        query: &ast::Query,
+        outer_slots: Slot,
+        matches: Option<Vec<Expr>>,
+    ) -> Result<(Output, Action)> {
         let mut output = Output {
             skip: query.skip.as_ref().map_or(Ok(0), |skip| self.constant_as(skip))?,
             limit: query.limit.as_ref().map(|limit| self.constant_as(limit)).transpose()?,
@@ -77,7 +89,8 @@ impl Binder<'_> {
     fn returning(&mut self, query: &ast::Query, outer_slots: Slot, output: &mut Output) -> Result<()> {
         let Ending::Return { distinct, items, groups, having } = &query.ending else { return Ok(()) };
         let later = || having.iter().chain(query.order.iter().map(|key| &key.expr));
-        let aggregated = !groups.is_empty() || items.iter().map(|item| &item.expr).chain(later()).any(aggregates);
+        let aggregated =
+            !groups.is_empty() || items.iter().map(|item| &item.expr).chain(later()).any(aggregates);
         // Groups merge across threads, where a stream of distinct rows cannot; but only a stream can stop early.
         let grouped = aggregated || *distinct && (output.limit.is_none() || !query.order.is_empty());
         output.distinct = *distinct && (aggregated || !grouped);
@@ -93,12 +106,14 @@ impl Binder<'_> {
 
         let Some(groups) = self.groups.take() else { return Ok(()) };
         let aggregates: Vec<_> = groups.aggregates.into_iter().map(|(_, aggregation)| aggregation).collect();
-        let filled = keys.iter().map(|(_, slot)| *slot).chain(aggregates.iter().map(|aggregation| aggregation.slot));
+        let filled =
+            keys.iter().map(|(_, slot)| *slot).chain(aggregates.iter().map(|aggregation| aggregation.slot));
         let filled: Vec<_> = filled.chain(output.columns.iter().filter_map(|column| column.slot)).collect();
         let uses = output.columns.iter().map(|column| &column.value).chain(&output.having);
         for expr in uses.chain(output.order.iter().map(|(key, _)| key)) {
             if expr.reads.iter().any(|slot| *slot >= outer_slots && !filled.contains(slot)) {
-                let message = "this has many values in a group: return it as a column of its own, or aggregate it";
+                let message =
+                    "this has many values in a group: return it as a column of its own, or aggregate it";
                 return Err(Error::invalid(message).at(expr.span));
             }
         }
@@ -110,7 +125,8 @@ impl Binder<'_> {
 
     /// Binds the plain columns and `GROUP BY` as keys, and starts binding against their groups.
     fn group_keys(&mut self, items: &[Item], group_by: &[ast::Expr]) -> Result<Vec<(Expr, Slot)>> {
-        let mut written: Vec<_> = items.iter().map(|item| &item.expr).filter(|expr| !aggregates(expr)).collect();
+        let mut written: Vec<_> =
+            items.iter().map(|item| &item.expr).filter(|expr| !aggregates(expr)).collect();
         for expr in group_by {
             let expr = column_named(items, expr)?.map_or(expr, |column| &items[column].expr);
             written.extend((!written.contains(&expr)).then_some(expr));
@@ -129,7 +145,13 @@ impl Binder<'_> {
     }
 
     /// Binds `HAVING` and `ORDER BY`, which see the columns under their aliases.
-    fn after_columns(&mut self, query: &ast::Query, items: &[Item], having: Option<&ast::Expr>, output: &mut Output) -> Result<()> {
+    fn after_columns(
+        &mut self,
+        query: &ast::Query,
+        items: &[Item],
+        having: Option<&ast::Expr>,
+        output: &mut Output,
+    ) -> Result<()> {
         let first_slot = self.slots;
         for column in &mut output.columns {
             let slot = *column.slot.insert(self.new_slot());
@@ -141,7 +163,9 @@ impl Binder<'_> {
         output.having = having.map(|condition| self.expr(condition)).transpose()?;
         for key in &query.order {
             let expr = match column_named(items, &key.expr)? {
-                Some(column) => self.node(key.expr.span, |binder| Ok((binder.read(first_slot + column), Shape::Unknown)))?,
+                Some(column) => {
+                    self.node(key.expr.span, |binder| Ok((binder.read(first_slot + column), Shape::Unknown)))?
+                }
                 None => self.expr(&key.expr)?,
             };
             output.order.push((expr, key.descending));
@@ -154,7 +178,8 @@ impl Binder<'_> {
         Ok(match ending {
             Ending::Set(assignments) => {
                 for assignment in assignments {
-                    columns.extend([self.expr(&assignment.target)?, self.expr(&assignment.value)?].map(plain));
+                    columns
+                        .extend([self.expr(&assignment.target)?, self.expr(&assignment.value)?].map(plain));
                 }
                 Action::Set(assignments.iter().map(|assignment| assignment.property.text.clone()).collect())
             }
@@ -163,9 +188,12 @@ impl Binder<'_> {
                 Action::Delete
             }
             Ending::Insert { graph, collection, properties } => {
-                let into_directed = self.context.data()?.collection(&collection.text).is_ok_and(|to| to.is_directed());
+                let into_directed =
+                    self.context.data()?.collection(&collection.text).is_ok_and(|to| to.is_directed());
                 let graph = match &*graph.kind {
-                    ast::ExprKind::Pattern(pattern) => self.node(graph.span, |binder| binder.graph_literal(pattern, into_directed))?,
+                    ast::ExprKind::Pattern(pattern) => {
+                        self.node(graph.span, |binder| binder.graph_literal(pattern, into_directed))?
+                    }
                     _ => self.expr(graph)?,
                 };
                 let directed = graph.shape.collection().is_some_and(|from| from.is_directed());

@@ -9,9 +9,11 @@ use hassedb_storage::{Collection, Scope};
 
 use super::binder::Binder;
 use super::expression::property;
-use super::tree::{Expr, ExprKind, GraphLiteral, LiteralPart, PatternPart, Search, Shape, Slot, Sought, WrittenPattern};
-use crate::syntax::ast::{self, Operator};
+use super::tree::{
+    Expr, ExprKind, GraphLiteral, LiteralPart, PatternPart, Search, Shape, Slot, Sought, WrittenPattern,
+};
 use crate::syntax::Span;
+use crate::syntax::ast::{self, Operator};
 use crate::{Error, Result};
 
 pub(crate) fn arrow_error(collection: Option<&str>) -> Error {
@@ -23,7 +25,8 @@ pub(crate) fn arrow_error(collection: Option<&str>) -> Error {
 fn number_nodes(pattern: &ast::Pattern) -> Vec<usize> {
     let (mut named, mut count) = (HashMap::default(), 0);
     let number = |mention: &'_ ast::Element| {
-        let number = mention.variable.as_ref().map_or(count, |name| *named.entry(name.text.clone()).or_insert(count));
+        let number =
+            mention.variable.as_ref().map_or(count, |name| *named.entry(name.text.clone()).or_insert(count));
         count = count.max(number + 1);
         number
     };
@@ -35,7 +38,9 @@ fn both(first: LabelTest, second: LabelTest) -> LabelTest {
     match (first, second) {
         (LabelTest::Any, other) | (other, LabelTest::Any) => other,
         (LabelTest::NoneOf(first), LabelTest::NoneOf(second)) => LabelTest::NoneOf([first, second].concat()),
-        (LabelTest::Is(label), other) | (other, LabelTest::Is(label)) => both(LabelTest::OneOf(vec![label]), other),
+        (LabelTest::Is(label), other) | (other, LabelTest::Is(label)) => {
+            both(LabelTest::OneOf(vec![label]), other)
+        }
         (LabelTest::OneOf(labels), other) | (other, LabelTest::OneOf(labels)) => {
             LabelTest::OneOf(labels.into_iter().filter(|label| other.accepts(Some(label))).collect())
         }
@@ -43,12 +48,18 @@ fn both(first: LabelTest, second: LabelTest) -> LabelTest {
 }
 
 impl Binder<'_> {
-    pub fn search(&mut self, host: &ast::Expr, sought: &ast::Expr, semantics: Semantics, span: Span) -> Result<Arc<Search>> {
+    pub fn search(
+        &mut self,
+        host: &ast::Expr,
+        sought: &ast::Expr,
+        semantics: Semantics,
+        span: Span,
+    ) -> Result<Arc<Search>> {
         let host = self.expr(host)?;
         let pattern = match &*sought.kind {
-            ast::ExprKind::Pattern(pattern) => {
-                Sought::Written(self.scoped(|binder| binder.pattern(pattern, host.shape.collection(), false))?)
-            }
+            ast::ExprKind::Pattern(pattern) => Sought::Written(
+                self.scoped(|binder| binder.pattern(pattern, host.shape.collection(), false))?,
+            ),
             _ => Sought::Graph(self.expr(sought)?),
         };
         Ok(self.new_search(host, pattern, semantics, span).into())
@@ -61,7 +72,12 @@ impl Binder<'_> {
     }
 
     /// Declares the pattern's variables in the current scope. With `every_part`, anonymous parts get slots too.
-    pub fn pattern(&mut self, written: &ast::Pattern, host: Option<&Arc<Collection>>, every_part: bool) -> Result<WrittenPattern> {
+    pub fn pattern(
+        &mut self,
+        written: &ast::Pattern,
+        host: Option<&Arc<Collection>>,
+        every_part: bool,
+    ) -> Result<WrittenPattern> {
         let mut bound = WrittenPattern::default();
         let numbers = number_nodes(written);
         // Each part that has a property map, whose values may use any of the pattern's variables.
@@ -82,9 +98,17 @@ impl Binder<'_> {
                 return Err(arrow_error(Some(collection.name())).at(link.element.span));
             }
             bound.edges.push(self.pattern_edge(link, host)?);
-            let (source, target, label) = (numbers[link.source], numbers[link.target], self.label_test(&link.element)?);
+            let (source, target, label) =
+                (numbers[link.source], numbers[link.target], self.label_test(&link.element)?);
             let (directed, walk) = (link.directed, link.walk.clone());
-            bound.shape().edges.push(PatternEdge { source, target, directed, label, conditioned: false, walk });
+            bound.shape().edges.push(PatternEdge {
+                source,
+                target,
+                directed,
+                label,
+                conditioned: false,
+                walk,
+            });
             described.push((Scope::Edge, number, &link.element));
         }
 
@@ -97,8 +121,12 @@ impl Binder<'_> {
             bound.parts.insert(slot, (scope, number));
             for (name, value) in &mention.properties {
                 let test = self.property_test(slot, Shape::Part(scope, host.cloned()), name, value)?;
-                if scope == Scope::Edge && written.edges[number].walk.is_some() && bound.parts_read_by(&test).count() > 1 {
-                    return Err(Error::invalid("a path's properties cannot use the pattern's variables").at(test.span));
+                if scope == Scope::Edge
+                    && written.edges[number].walk.is_some()
+                    && bound.parts_read_by(&test).count() > 1
+                {
+                    return Err(Error::invalid("a path's properties cannot use the pattern's variables")
+                        .at(test.span));
                 }
                 bound.require(test);
             }
@@ -110,11 +138,21 @@ impl Binder<'_> {
     }
 
     /// A variable that already names a node anchors the pattern there.
-    fn pattern_node(&mut self, mention: &ast::Element, host: Option<&Arc<Collection>>) -> Result<PatternPart> {
+    fn pattern_node(
+        &mut self,
+        mention: &ast::Element,
+        host: Option<&Arc<Collection>>,
+    ) -> Result<PatternPart> {
         let Some(name) = &mention.variable else { return Ok(PatternPart::default()) };
         let shape = Shape::Part(Scope::Node, host.cloned());
-        if !self.find(&name.text).is_some_and(|outer| matches!(outer.shape, Shape::Part(Scope::Node, _) | Shape::Unknown)) {
-            return Ok(PatternPart { slot: Some(self.declare(name, shape, false)?), ..PatternPart::default() });
+        if !self
+            .find(&name.text)
+            .is_some_and(|outer| matches!(outer.shape, Shape::Part(Scope::Node, _) | Shape::Unknown))
+        {
+            return Ok(PatternPart {
+                slot: Some(self.declare(name, shape, false)?),
+                ..PatternPart::default()
+            });
         }
         let anchor = self.node(name.span, |binder| binder.variable(&name.text))?;
         Ok(PatternPart { anchor: Some(anchor), ..PatternPart::default() })
@@ -123,17 +161,26 @@ impl Binder<'_> {
     fn pattern_edge(&mut self, link: &ast::Link, host: Option<&Arc<Collection>>) -> Result<PatternPart> {
         let Some(name) = &link.element.variable else { return Ok(PatternPart::default()) };
         if link.walk.is_some() {
-            return Err(Error::invalid("a path of bounded length has no variable: any walk will do").at(name.span));
+            return Err(
+                Error::invalid("a path of bounded length has no variable: any walk will do").at(name.span)
+            );
         }
         if self.find(&name.text).is_some_and(|outer| matches!(outer.shape, Shape::Part(Scope::Edge, _))) {
-            let message = format!("`{}` already names an edge; use a new variable and compare the two", name.text);
+            let message =
+                format!("`{}` already names an edge; use a new variable and compare the two", name.text);
             return Err(Error::invalid(message).at(name.span));
         }
         let slot = self.declare(name, Shape::Part(Scope::Edge, host.cloned()), false)?;
         Ok(PatternPart { slot: Some(slot), ..PatternPart::default() })
     }
 
-    fn property_test(&mut self, slot: Slot, shape: Shape, name: &ast::Name, value: &ast::Expr) -> Result<Expr> {
+    fn property_test(
+        &mut self,
+        slot: Slot,
+        shape: Shape,
+        name: &ast::Name,
+        value: &ast::Expr,
+    ) -> Result<Expr> {
         self.node(name.span.to(value.span), |binder| {
             let stored = binder.node(name.span, |binder| {
                 let part = binder.node(name.span, |binder| Ok((binder.read(slot), shape)))?;
@@ -149,7 +196,9 @@ impl Binder<'_> {
             // A parameter may hold a list of labels.
             let value = self.constant(written)?;
             for label in value.items().as_deref().unwrap_or(std::slice::from_ref(&value)) {
-                labels.push(Arc::<str>::from(label.storable().map_err(|error| error.at(written.span))?.to_string()));
+                labels.push(Arc::<str>::from(
+                    label.storable().map_err(|error| error.at(written.span))?.to_string(),
+                ));
             }
         }
         Ok(match labels.len() {
@@ -161,23 +210,36 @@ impl Binder<'_> {
     }
 
     /// A graph with no edges is of the kind `directed_if_edgeless` says.
-    pub fn graph_literal(&mut self, written: &ast::Pattern, directed_if_edgeless: bool) -> Result<(ExprKind, Shape)> {
+    pub fn graph_literal(
+        &mut self,
+        written: &ast::Pattern,
+        directed_if_edgeless: bool,
+    ) -> Result<(ExprKind, Shape)> {
         if let Some(condition) = &written.condition {
-            return Err(Error::invalid("this pattern stands for a graph, so it takes no WHERE").at(condition.span));
+            return Err(
+                Error::invalid("this pattern stands for a graph, so it takes no WHERE").at(condition.span)
+            );
         }
         let directed = written.edges.first().map_or(directed_if_edgeless, |link| link.directed);
         let mut literal = GraphLiteral { directed, ..GraphLiteral::default() };
         let numbers = number_nodes(written);
         for (mention, &number) in written.nodes.iter().zip(&numbers) {
             if number == literal.nodes.len() {
-                literal.nodes.push((mention.variable.as_ref().map(|name| name.text.clone()), LiteralPart::default()));
+                literal
+                    .nodes
+                    .push((mention.variable.as_ref().map(|name| name.text.clone()), LiteralPart::default()));
             }
             self.describe_part(mention, &mut literal.nodes[number].1)?;
         }
         for link in &written.edges {
             if link.walk.is_some() || link.directed != directed {
-                let problem = if link.walk.is_some() { "it has no paths" } else { "all its edges have arrows, or none" };
-                return Err(Error::invalid(format!("this pattern stands for a graph, so {problem}")).at(link.element.span));
+                let problem = if link.walk.is_some() {
+                    "it has no paths"
+                } else {
+                    "all its edges have arrows, or none"
+                };
+                return Err(Error::invalid(format!("this pattern stands for a graph, so {problem}"))
+                    .at(link.element.span));
             }
             let mut edge = LiteralPart::default();
             self.describe_part(&link.element, &mut edge)?;
@@ -189,8 +251,12 @@ impl Binder<'_> {
     fn describe_part(&mut self, mention: &ast::Element, part: &mut LiteralPart) -> Result<()> {
         match self.label_test(mention)? {
             LabelTest::Any => {}
-            LabelTest::Is(label) if part.label.is_empty() || part.label == *label => part.label = label.to_string(),
-            _ => return Err(Error::invalid("a node or edge of a graph has one label at most").at(mention.span)),
+            LabelTest::Is(label) if part.label.is_empty() || part.label == *label => {
+                part.label = label.to_string()
+            }
+            _ => {
+                return Err(Error::invalid("a node or edge of a graph has one label at most").at(mention.span));
+            }
         }
         for (name, value) in &mention.properties {
             part.properties.push((name.text.clone(), self.expr(value)?));
@@ -221,9 +287,13 @@ impl WrittenPattern {
         };
         let slot = self.part(scope, number).slot;
         let free = scope == Scope::Node && self.nodes[number].anchor.is_none();
-        let pins = |id: &Expr, other: &Expr| free && id.id_of() == slot && self.parts_read_by(other).next().is_none();
+        let pins = |id: &Expr, other: &Expr| {
+            free && id.id_of() == slot && self.parts_read_by(other).next().is_none()
+        };
         match condition.kind {
-            ExprKind::Binary(Operator::Equal, operands) if pins(&operands[0], &operands[1]) || pins(&operands[1], &operands[0]) => {
+            ExprKind::Binary(Operator::Equal, operands)
+                if pins(&operands[0], &operands[1]) || pins(&operands[1], &operands[0]) =>
+            {
                 let [left, right] = *operands;
                 self.nodes[number].anchor = Some(if left.id_of() == slot { right } else { left });
                 self.shape().nodes[number].anchored = true;
@@ -231,7 +301,11 @@ impl WrittenPattern {
             kind => {
                 self.part(scope, number).conditions.push(Expr { kind, ..condition });
                 let shape = self.shape();
-                *if scope == Scope::Node { &mut shape.nodes[number].conditioned } else { &mut shape.edges[number].conditioned } = true;
+                *if scope == Scope::Node {
+                    &mut shape.nodes[number].conditioned
+                } else {
+                    &mut shape.edges[number].conditioned
+                } = true;
             }
         }
     }

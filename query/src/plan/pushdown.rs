@@ -24,7 +24,8 @@ pub(super) fn arrange(mut sources: Vec<(Source, Range<Slot>)>, mut conditions: V
     // `filters[i]` runs before source `i`.
     let mut filters: Vec<Vec<Expr>> = (0..=sources.len()).map(|_| Vec::new()).collect();
     for condition in conditions {
-        let last = sources.iter().rposition(|(_, slots)| condition.reads.iter().any(|slot| slots.contains(slot)));
+        let last =
+            sources.iter().rposition(|(_, slots)| condition.reads.iter().any(|slot| slots.contains(slot)));
         let left = match last.map(|position| &mut sources[position].0) {
             Some(Source::Scan(scan)) => scan.take(condition),
             Some(Source::Match(search)) => search.take(condition),
@@ -59,7 +60,9 @@ fn screen(search: Arc<Search>, earlier: &mut [Step]) -> Step {
 /// Puts scans of one graph first, and each pattern's scan outside its host's, so that the host's index is used.
 fn order_scans(sources: &mut [(Source, Range<Slot>)], conditions: &[Expr]) {
     let pinned = |slot| {
-        let pins = |operands: &[Expr; 2], at: usize| operands[at].id_of() == Some(slot) && operands[1 - at].reads.is_empty();
+        let pins = |operands: &[Expr; 2], at: usize| {
+            operands[at].id_of() == Some(slot) && operands[1 - at].reads.is_empty()
+        };
         conditions.iter().any(|condition| {
             matches!(&condition.kind, ExprKind::Binary(Operator::Equal, operands) if pins(operands, 0) || pins(operands, 1))
         })
@@ -82,7 +85,9 @@ fn order_scans(sources: &mut [(Source, Range<Slot>)], conditions: &[Expr]) {
                 _ => None,
             })
         };
-        let (Some((host, hosts)), Some((sought, patterns))) = (find(&search.host), find(pattern)) else { continue };
+        let (Some((host, hosts)), Some((sought, patterns))) = (find(&search.host), find(pattern)) else {
+            continue;
+        };
         let few_hosts = pattern.slot().is_some() && patterns / SUPERGRAPH_COST > hosts;
         let (outer, inner) = if few_hosts { (host, sought) } else { (sought, host) };
         if outer > inner {
@@ -103,7 +108,10 @@ impl Scan {
     /// Takes a condition on this scan's graph, or gives it back to run as a step of its own.
     fn take(&mut self, condition: Expr) -> Option<Expr> {
         if let ExprKind::Search(Question::Contains, search) = &condition.kind {
-            let (own, free) = (|expr: &Expr| expr.slot() == Some(self.slot), |expr: &Expr| !expr.reads.contains(&self.slot));
+            let (own, free) = (
+                |expr: &Expr| expr.slot() == Some(self.slot),
+                |expr: &Expr| !expr.reads.contains(&self.slot),
+            );
             let list = match &search.pattern {
                 Sought::Written(_) if own(&search.host) => &mut self.contains,
                 Sought::Graph(pattern) if own(&search.host) && free(pattern) => &mut self.contains,
@@ -135,12 +143,17 @@ impl Scan {
             _ => &[],
         };
         let usable = tests.iter().filter(|(_, other, _)| !operands[*other].reads.contains(&self.slot));
-        let (by_id, by_key): (Vec<_>, Vec<_>) = usable.partition(|(own, ..)| operands[*own].id_of() == Some(self.slot));
+        let (by_id, by_key): (Vec<_>, Vec<_>) =
+            usable.partition(|(own, ..)| operands[*own].id_of() == Some(self.slot));
         let joins = |&&(own, other, kind): &&(usize, usize, IdTestKind)| {
             kind == Equal && operands[own].reads == [self.slot] && !operands[other].reads.is_empty()
         };
         if let Some(&(own_operand, ..)) = by_key.into_iter().find(joins) {
-            self.lookup.get_or_insert(Lookup { filter, own_operand, tables: vec![OnceLock::new(); self.segments.len()] });
+            self.lookup.get_or_insert(Lookup {
+                filter,
+                own_operand,
+                tables: vec![OnceLock::new(); self.segments.len()],
+            });
         }
         self.ids.extend(by_id.into_iter().map(|&(_, operand, kind)| IdTest { filter, operand, kind }));
     }

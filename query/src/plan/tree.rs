@@ -30,7 +30,11 @@ pub(crate) enum Shape {
 
 impl Shape {
     pub fn collection(&self) -> Option<&Arc<Collection>> {
-        if let Self::Graph(collection) | Self::Part(_, collection) = self { collection.as_ref() } else { None }
+        if let Self::Graph(collection) | Self::Part(_, collection) = self {
+            collection.as_ref()
+        } else {
+            None
+        }
     }
 
     pub fn item(&self) -> Self {
@@ -53,9 +57,18 @@ pub(crate) enum ExprKind {
     Slot(Slot),
     Once(Arc<Once>),
     /// The field in each scope; `checked` if the collection is known to have it.
-    Property { of: Box<Expr>, fields: Box<[Field; 3]>, checked: bool },
+    Property {
+        of: Box<Expr>,
+        fields: Box<[Field; 3]>,
+        checked: bool,
+    },
     List(Vec<Expr>),
-    Comprehension { slot: Slot, list: Box<Expr>, condition: Option<Box<Expr>>, value: Box<Expr> },
+    Comprehension {
+        slot: Slot,
+        list: Box<Expr>,
+        condition: Option<Box<Expr>>,
+        value: Box<Expr>,
+    },
     Slice(Box<[Expr; 3]>),
     Not(Box<Expr>),
     IsNull(Box<Expr>),
@@ -65,7 +78,11 @@ pub(crate) enum ExprKind {
     Between(Box<[Expr; 3]>),
     /// The set is there if the list is the same for every row.
     In(Box<[Expr; 2]>, Option<Box<OnceLock<ValueSet>>>),
-    Case { subject: Option<Box<Expr>>, branches: Vec<(Expr, Expr)>, otherwise: Box<Expr> },
+    Case {
+        subject: Option<Box<Expr>>,
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Box<Expr>,
+    },
     Function(&'static Function, Vec<Expr>),
     Procedure(Call),
     Subquery(Reading, Box<Select>),
@@ -169,8 +186,14 @@ pub(crate) enum Step {
     Scan(Box<Scan>),
     Filter(Expr),
     /// `screened` if a scan has applied the dominance index already.
-    Match { search: Arc<Search>, screened: bool },
-    Unwind { list: Expr, slot: Slot },
+    Match {
+        search: Arc<Search>,
+        screened: bool,
+    },
+    Unwind {
+        list: Expr,
+        slot: Slot,
+    },
     /// With the column and slot of each variable.
     Call(Call, Vec<(usize, Slot)>),
 }
@@ -273,5 +296,9 @@ pub(crate) enum Action {
     Set(Vec<String>),
     Delete,
     /// A graph, then a value for each property. `directed` is the kind to create if there are no rows.
-    Insert { collection: String, properties: Vec<String>, directed: bool },
+    Insert {
+        collection: String,
+        properties: Vec<String>,
+        directed: bool,
+    },
 }

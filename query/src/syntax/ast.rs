@@ -22,10 +22,26 @@ pub enum Statement {
     Explain(Box<Query>),
     Profile(Box<Query>),
     /// `onto` is the scope that a table of properties joins; without it, graphs are imported.
-    Import { path: Expr, collection: Name, onto: Option<Scope>, options: Vec<Named> },
-    Export { query: Box<Query>, path: Expr, options: Vec<Named> },
-    CreateCollection { name: Name, directed: bool, if_missing: bool },
-    DropCollection { name: Name, if_present: bool },
+    Import {
+        path: Expr,
+        collection: Name,
+        onto: Option<Scope>,
+        options: Vec<Named>,
+    },
+    Export {
+        query: Box<Query>,
+        path: Expr,
+        options: Vec<Named>,
+    },
+    CreateCollection {
+        name: Name,
+        directed: bool,
+        if_missing: bool,
+    },
+    DropCollection {
+        name: Name,
+        if_present: bool,
+    },
     Set(Name, Expr),
     Begin,
     Commit,
@@ -57,12 +73,26 @@ pub struct Query {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clause {
-    From { collection: Name, variable: Name },
-    Match { induced: bool, unique: bool, pattern: Pattern, host: Option<Expr> },
+    From {
+        collection: Name,
+        variable: Name,
+    },
+    Match {
+        induced: bool,
+        unique: bool,
+        pattern: Pattern,
+        host: Option<Expr>,
+    },
     Where(Expr),
-    Unwind { list: Expr, variable: Name },
+    Unwind {
+        list: Expr,
+        variable: Name,
+    },
     /// `yields` pairs each column with its variable; `None` takes them all.
-    Call { call: Call, yields: Option<Vec<(Name, Name)>> },
+    Call {
+        call: Call,
+        yields: Option<Vec<(Name, Name)>>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,10 +100,19 @@ pub enum Ending {
     /// `RETURN *`, or nothing where that is allowed.
     #[default]
     Variables,
-    Return { distinct: bool, items: Vec<Item>, groups: Vec<Expr>, having: Option<Expr> },
+    Return {
+        distinct: bool,
+        items: Vec<Item>,
+        groups: Vec<Expr>,
+        having: Option<Expr>,
+    },
     Set(Vec<Assignment>),
     Delete(Vec<Expr>),
-    Insert { graph: Expr, collection: Name, properties: Vec<Named> },
+    Insert {
+        graph: Expr,
+        collection: Name,
+        properties: Vec<Named>,
+    },
 }
 
 impl Ending {

@@ -79,7 +79,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses something if this keyword or symbol comes first.
-    pub fn after<T>(&mut self, lead: &'static str, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+    pub fn after<T>(
+        &mut self,
+        lead: &'static str,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         self.take(lead).then(|| parse(self)).transpose()
     }
 
@@ -93,7 +97,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Any number of something, with commas between, up to a closing bracket.
-    pub fn until<T>(&mut self, close: &'static str, parse: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn until<T>(
+        &mut self,
+        close: &'static str,
+        parse: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let items = if self.is(0, close) { Vec::new() } else { self.several(parse)? };
         self.expect(close)?;
         Ok(items)
@@ -132,7 +140,9 @@ impl<'a> Parser<'a> {
         let message = match self.token(0) {
             Token::Unclosed => "this quote is never closed".to_owned(),
             Token::End => format!("expected {what}, but the statement ends"),
-            Token::Word => format!("expected {what}, but found `{found}`{}", did_you_mean(&found, &self.tried)),
+            Token::Word => {
+                format!("expected {what}, but found `{found}`{}", did_you_mean(&found, &self.tried))
+            }
             Token::Unknown if found.contains(['‘', '’', '“', '”']) => {
                 format!("`{found}` is a typographic quote; write a plain '")
             }

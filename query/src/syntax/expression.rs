@@ -112,7 +112,11 @@ impl Parser<'_> {
         })
     }
 
-    fn chain(&mut self, operators: &[(&'static str, Operator)], operand: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
+    fn chain(
+        &mut self,
+        operators: &[(&'static str, Operator)],
+        operand: fn(&mut Self) -> Result<Expr>,
+    ) -> Result<Expr> {
         self.nested(0, |parser| {
             let mut left = operand(parser)?;
             while let Some(operator) = parser.operator(operators) {
@@ -158,7 +162,9 @@ impl Parser<'_> {
         let from = (!self.is(0, "..")).then(|| self.expression()).transpose()?;
         let kind = match (self.take(".."), from) {
             (false, Some(index)) => ExprKind::Binary(Operator::Index, list, index),
-            (_, from) => ExprKind::Slice(list, from, (!self.is(0, "]")).then(|| self.expression()).transpose()?),
+            (_, from) => {
+                ExprKind::Slice(list, from, (!self.is(0, "]")).then(|| self.expression()).transpose()?)
+            }
         };
         self.expect("]")?;
         Ok(kind)
@@ -195,7 +201,8 @@ impl Parser<'_> {
     fn word(&mut self) -> Result<ExprKind> {
         let readings = [("EXISTS", Reading::Exists), ("COUNT", Reading::Count), ("COLLECT", Reading::List)];
         let constants = [("TRUE", true.into()), ("FALSE", false.into()), ("NULL", Property::Null)];
-        if let Some((_, reading)) = readings.into_iter().find(|(word, _)| self.is(1, "{") && self.take(word)) {
+        if let Some((_, reading)) = readings.into_iter().find(|(word, _)| self.is(1, "{") && self.take(word))
+        {
             self.braced_query(reading)
         } else if let Some((_, value)) = constants.into_iter().find(|(word, _)| self.take(word)) {
             Ok(ExprKind::Literal(value))
@@ -222,7 +229,13 @@ impl Parser<'_> {
             name = Name { text: format!("{}.{}", name.text, part.text), span: name.span.to(part.span) };
         }
         self.expect("(")?;
-        let mut call = Call { name, distinct: self.take("DISTINCT"), star: self.take("*"), positional: Vec::new(), named: Vec::new() };
+        let mut call = Call {
+            name,
+            distinct: self.take("DISTINCT"),
+            star: self.take("*"),
+            positional: Vec::new(),
+            named: Vec::new(),
+        };
         self.until(")", |parser| parser.argument(&mut call))?;
         Ok(call)
     }

@@ -150,6 +150,8 @@ impl Parser<'_> {
     fn length(&mut self) -> Result<Option<u32>> {
         let span = self.span();
         let digits = (self.token(0) == Token::Integer).then(|| self.advance());
-        digits.map(|digits| digits.parse().map_err(|_| syntax_error("this length is too great", span))).transpose()
+        digits
+            .map(|digits| digits.parse().map_err(|_| syntax_error("this length is too great", span)))
+            .transpose()
     }
 }

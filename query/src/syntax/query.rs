@@ -28,10 +28,13 @@ impl Parser<'_> {
             let mut query = Query { clauses: parser.clauses()?, ..Query::default() };
             // Before a write, ORDER BY and LIMIT pick the rows to write.
             let early = !query.clauses.is_empty() && parser.window(&mut query)?;
-            let only_calls = query.clauses.iter().all(|clause| matches!(clause, Clause::Call { .. } | Clause::Where(_)));
+            let only_calls =
+                query.clauses.iter().all(|clause| matches!(clause, Clause::Call { .. } | Clause::Where(_)));
             match parser.ending()? {
                 Some(ending) => query.ending = ending,
-                None if query.clauses.is_empty() => return Err(parser.expected("a statement, such as FROM or IMPORT")),
+                None if query.clauses.is_empty() => {
+                    return Err(parser.expected("a statement, such as FROM or IMPORT"));
+                }
                 None if optional || only_calls => {}
                 None => return Err(parser.expected("RETURN, SET, DELETE or INSERT")),
             }
@@ -124,7 +127,12 @@ impl Parser<'_> {
             parser.expect("BY")?;
             parser.several(Self::expression)
         })?;
-        Ok(Ending::Return { distinct, items, groups: groups.unwrap_or_default(), having: self.after("HAVING", Self::expression)? })
+        Ok(Ending::Return {
+            distinct,
+            items,
+            groups: groups.unwrap_or_default(),
+            having: self.after("HAVING", Self::expression)?,
+        })
     }
 
     fn assignment(&mut self) -> Result<Assignment> {

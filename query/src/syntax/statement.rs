@@ -113,8 +113,14 @@ impl Parser<'_> {
         let path = self.path()?;
         self.expect("INTO")?;
         let collection = self.collection()?;
-        let onto = [("NODES", Scope::Node), ("GRAPHS", Scope::Graph)].into_iter().find(|(word, _)| self.take(word));
-        Ok(Statement::Import { path, collection, onto: onto.map(|(_, scope)| scope), options: self.options()? })
+        let onto =
+            [("NODES", Scope::Node), ("GRAPHS", Scope::Graph)].into_iter().find(|(word, _)| self.take(word));
+        Ok(Statement::Import {
+            path,
+            collection,
+            onto: onto.map(|(_, scope)| scope),
+            options: self.options()?,
+        })
     }
 
     fn export(&mut self) -> Result<Statement> {
@@ -151,7 +157,9 @@ impl Parser<'_> {
             ("FUNCTIONS", Listing::Functions),
         ];
         let found = listings.into_iter().find(|(word, _)| self.take(word));
-        found.map(|(_, listing)| listing).ok_or_else(|| self.expected("COLLECTIONS, INDEXES, PROCEDURES or FUNCTIONS"))
+        found
+            .map(|(_, listing)| listing)
+            .ok_or_else(|| self.expected("COLLECTIONS, INDEXES, PROCEDURES or FUNCTIONS"))
     }
 
     fn options(&mut self) -> Result<Vec<Named>> {

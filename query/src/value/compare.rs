@@ -18,6 +18,13 @@ fn compare_graphs(a: &GraphRef, b: &GraphRef) -> Ordering {
     }
 }
 
+/// References are equal if they are to one graph, not to two that look alike.
+impl PartialEq for GraphRef {
+    fn eq(&self, other: &Self) -> bool {
+        compare_graphs(self, other).is_eq()
+    }
+}
+
 impl Value {
     fn rank(&self) -> u8 {
         match self {

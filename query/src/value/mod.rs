@@ -80,7 +80,9 @@ impl Value {
     pub fn mismatch(&self, wanted: &str) -> Error {
         let shown = match self {
             Self::Text(text) => format!(" '{}'", text.chars().take(40).collect::<String>()),
-            Self::Bool(_) | Self::Int(_) | Self::Float(_) => format!(" {}", self.printable().unwrap_or_default()),
+            Self::Bool(_) | Self::Int(_) | Self::Float(_) => {
+                format!(" {}", self.printable().unwrap_or_default())
+            }
             _ => String::new(),
         };
         Error::value(format!("expected {wanted}, but got {}{shown}", self.type_name()))
@@ -97,6 +99,13 @@ impl Value {
         self.to_property(0, |value| Ok(reference::describe(value)?.into()))
     }
 
+    /// Replaces `cells` by the printable form of a row.
+    #[inline]
+    pub fn print_into(row: &[Self], cells: &mut Vec<Property>) -> Result<()> {
+        cells.clear();
+        row.iter().try_for_each(|value| value.printable().map(|cell| cells.push(cell)))
+    }
+
     fn to_property(&self, depth: usize, reference: fn(&Self) -> Result<Property>) -> Result<Property> {
         Ok(match self {
             Self::Null => Property::Null,
@@ -108,9 +117,9 @@ impl Value {
             Self::List(_) if depth == MAX_LIST_DEPTH => {
                 return Err(Error::new(ErrorKind::Limit, format!("lists may nest {MAX_LIST_DEPTH} deep")));
             }
-            Self::List(items) => {
-                Property::List(items.iter().map(|item| item.to_property(depth + 1, reference)).collect::<Result<_>>()?)
-            }
+            Self::List(items) => Property::List(
+                items.iter().map(|item| item.to_property(depth + 1, reference)).collect::<Result<_>>()?,
+            ),
             Self::Graph(_) | Self::Node(_) | Self::Edge(_) => reference(self)?,
         })
     }
@@ -135,7 +144,9 @@ impl Value {
     /// The graph that this is, or is part of.
     pub fn owner(&self) -> Option<&GraphRef> {
         match self {
-            Self::Graph(graph) | Self::Node(NodeRef { graph, .. }) | Self::Edge(EdgeRef { graph, .. }) => Some(graph),
+            Self::Graph(graph) | Self::Node(NodeRef { graph, .. }) | Self::Edge(EdgeRef { graph, .. }) => {
+                Some(graph)
+            }
             _ => None,
         }
     }

@@ -46,7 +46,11 @@ pub(crate) type GraphKey = (Space, u32);
 impl From<Graph> for GraphRef {
     fn from(graph: Graph) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
-        let home = Home::Loose { graph: graph.into(), serial: SERIAL.fetch_add(1, Relaxed), prepared: OnceLock::new() };
+        let home = Home::Loose {
+            graph: graph.into(),
+            serial: SERIAL.fetch_add(1, Relaxed),
+            prepared: OnceLock::new(),
+        };
         Self { home: home.into(), row: 0 }
     }
 }
@@ -168,7 +172,9 @@ impl GraphRef {
             Home::Loose { graph, .. } => {
                 let own = graph.properties.keys().map(|name| Field::new(Scope::Graph, name));
                 let nodes = graph.node_properties.keys().map(|name| Field::new(Scope::Node, name));
-                own.chain(nodes).chain(graph.edge_properties.keys().map(|name| Field::new(Scope::Edge, name))).collect()
+                own.chain(nodes)
+                    .chain(graph.edge_properties.keys().map(|name| Field::new(Scope::Edge, name)))
+                    .collect()
             }
         }
     }
@@ -189,7 +195,9 @@ impl GraphRef {
     /// The label statistics that searches in this graph's space are planned from.
     pub(crate) fn alphabet(&self) -> Result<Arc<Alphabet>> {
         match &*self.home {
-            Home::Stored(segment) => segment.memo(0, Alphabet::heap_size, || Ok(Alphabet::new(&*segment.census()?))),
+            Home::Stored(segment) => {
+                segment.memo(0, Alphabet::heap_size, || Ok(Alphabet::new(&*segment.census()?)))
+            }
             Home::Loose { graph, prepared, .. } => Ok(prepared.get_or_init(|| prepare(graph)).0.clone()),
         }
     }
@@ -291,10 +299,13 @@ pub(super) fn describe(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Graph(graph) => {
             let (nodes, edges) = graph.with_view(|view| (view.node_count(), view.edge_count()))?;
-            let stored = graph.collection().zip(graph.id()).map(|(collection, id)| format!("{collection}[{id}]"));
+            let stored =
+                graph.collection().zip(graph.id()).map(|(collection, id)| format!("{collection}[{id}]"));
             format!("{}: {nodes} nodes, {edges} edges", stored.as_deref().unwrap_or("graph"))
         }
-        Value::Node(node) => format!("({}{})", node.name()?, node.label()?.map_or(String::new(), |l| format!(":{l}"))),
+        Value::Node(node) => {
+            format!("({}{})", node.name()?, node.label()?.map_or(String::new(), |l| format!(":{l}")))
+        }
         Value::Edge(edge) => {
             let [source, target] = edge.ends()?;
             let label = edge.label()?.map_or(String::new(), |label| format!("[:{label}]"));

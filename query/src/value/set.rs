@@ -14,7 +14,9 @@ pub(crate) struct ValueSet {
 
 impl ValueSet {
     pub fn new(items: &[Value]) -> Self {
-        let spelt = items.iter().filter_map(|item| if let Value::Text(text) = item { Value::number_in(text) } else { None });
+        let spelt = items
+            .iter()
+            .filter_map(|item| if let Value::Text(text) = item { Value::number_in(text) } else { None });
         Self { members: items.iter().cloned().collect(), spelt: spelt.collect() }
     }
 
@@ -24,6 +26,8 @@ impl ValueSet {
             Value::Text(text) => Value::number_in(text).is_some_and(|number| self.members.contains(&number)),
             _ => self.spelt.contains(item),
         };
-        (found || self.members.contains(item)).then_some(true).or((!self.members.contains(&Value::Null)).then_some(false))
+        (found || self.members.contains(item))
+            .then_some(true)
+            .or((!self.members.contains(&Value::Null)).then_some(false))
     }
 }

@@ -1,0 +1,154 @@
+//! Runs statements against a database that is open only as far, and as long, as they need.
+
+use std::path::PathBuf;
+use std::sync::Once;
+use std::time::Instant;
+
+use hassedb::{
+    Access, Database, Error, ErrorKind, Monitor, Options, Parameters, Result, Rows, Session, Settings,
+    Statement, Value,
+};
+
+use crate::Arguments;
+use crate::printer::{Format, Printer};
+use crate::terminal::{self, ProgressBar};
+
+pub struct Connection {
+    pub path: Option<PathBuf>,
+    pub format: Format,
+    pub timer: bool,
+    pub parameters: Parameters,
+    read_only: bool,
+    /// Its cache outlives each opening, so a shell stays warm while it holds no lock.
+    options: Options,
+    settings: Settings,
+    monitor: Monitor,
+    progress: ProgressBar,
+    session: Option<Session>,
+}
+
+impl Connection {
+    pub fn new(arguments: &Arguments) -> Self {
+        let (mut settings, monitor) = (Settings::default(), Monitor::default());
+        settings.timeout = arguments.timeout;
+        let with = |parameters: Parameters, (name, text): &(String, String)| {
+            parameters.with(name, Value::spelt(text))
+        };
+        Self {
+            path: arguments.database.clone(),
+            format: arguments.format.unwrap_or_default(),
+            timer: arguments.timer,
+            parameters: arguments.param.iter().fold(Parameters::new(), with),
+            read_only: arguments.read_only,
+            options: Options { threads: arguments.threads, ..Options::default() },
+            settings,
+            progress: ProgressBar::watch(&monitor),
+            monitor,
+            session: None,
+        }
+    }
+
+    /// Runs a script up to its first failure.
+    pub fn run(&mut self, script: &str) -> Result<()> {
+        self.catch_interrupts();
+        let mut statements = Statement::parse(script);
+        loop {
+            let parsing = Instant::now();
+            let Some(statement) = statements.next().transpose()? else { return Ok(()) };
+            let mut time = parsing.elapsed();
+            match statement.access() {
+                None => self.settings.apply(&statement, &self.parameters)?,
+                Some(access) => {
+                    self.open(access)?;
+                    let running = Instant::now();
+                    let messages = self.run_open(&statement)?;
+                    time += running.elapsed();
+                    messages.iter().for_each(|message| terminal::tell(message));
+                }
+            }
+            if self.timer {
+                terminal::tell(&format!("time: {:.3} ms", time.as_secs_f64() * 1000.0));
+            }
+        }
+    }
+
+    /// From now on Ctrl-C stops the statement rather than the program; a second one stops both.
+    fn catch_interrupts(&self) {
+        static HANDLER: Once = Once::new();
+        self.monitor.reset();
+        HANDLER.call_once(|| {
+            let monitor = self.monitor.clone();
+            // Without a handler, Ctrl-C still stops everything safely.
+            let _ = ctrlc::set_handler(move || {
+                if monitor.check().is_err() {
+                    std::process::exit(130);
+                }
+                monitor.cancel();
+            });
+        });
+    }
+
+    fn open(&mut self, access: Access) -> Result<&mut Session> {
+        let access = if self.read_only { Access::Read } else { access };
+        let session = match self.session.take().filter(|session| session.database().access() >= access) {
+            Some(session) => session,
+            None => Database::with_options(self.path.as_deref(), Options { access, ..self.options.clone() })?
+                .session(),
+        };
+        let session = self.session.insert(session);
+        (session.settings, session.monitor) = (self.settings, self.monitor.clone());
+        Ok(session)
+    }
+
+    fn run_open(&mut self, statement: &Statement<'_>) -> Result<Vec<String>> {
+        let session = self
+            .session
+            .as_mut()
+            .ok_or_else(|| Error::new(ErrorKind::Storage, "the database is not open"))?;
+        let mut printer = Printer::new(self.format, &self.progress);
+        self.progress.start();
+        let result = session.run(statement, &self.parameters, &mut printer);
+        self.progress.stop();
+        let report = result?;
+        printer.finish()?;
+        Ok(report.messages)
+    }
+
+    /// The rows of a query that the user did not ask for, if the database is at hand.
+    pub fn peek(&mut self, query: &str) -> Option<Rows> {
+        self.monitor.reset();
+        self.session.as_mut()?.query(query, &Parameters::new()).ok()
+    }
+
+    /// Opens the database for reading, if it exists.
+    pub fn look(&mut self) -> Result<()> {
+        if self.path.as_ref().is_none_or(|path| path.exists()) || self.read_only {
+            self.open(Access::Read)?;
+        }
+        Ok(())
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    pub fn in_transaction(&self) -> bool {
+        self.session.as_ref().is_some_and(Session::in_transaction)
+    }
+
+    /// Gives up the lock, unless a transaction needs it.
+    pub fn release(&mut self) {
+        if self.path.is_some() && !self.in_transaction() {
+            self.session = None;
+        }
+    }
+
+    pub fn close(mut self) {
+        if self.in_transaction() {
+            terminal::tell("warning: the transaction was not committed, so it was rolled back");
+        }
+        self.session = None;
+        // The system takes back the cache much faster than freeing it would.
+        std::mem::forget(self.options);
+    }
+}

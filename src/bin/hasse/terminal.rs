@@ -1,0 +1,125 @@
+//! What people see on standard error: messages, errors and progress.
+
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use hassedb::{Error, Monitor, Progress, Unit};
+use indicatif::ProgressStyle;
+
+const QUIET_TIME: Duration = Duration::from_millis(400);
+const REDRAW_TIME: Duration = Duration::from_millis(100);
+
+/// Text with its control characters spelt out, so that data cannot command the terminal.
+pub fn inert(text: &str) -> String {
+    let spell = |letter: char| {
+        if letter.is_control() && letter != '\n' {
+            letter.escape_default().collect()
+        } else {
+            letter.to_string()
+        }
+    };
+    text.chars().map(spell).collect()
+}
+
+/// Prints a line. If even standard error is closed, there is nobody left to tell.
+pub fn tell(message: &str) {
+    let _ = std::io::stderr().write_all((inert(message) + "\n").as_bytes());
+}
+
+/// Prints an error; one in a script file is placed as `file:line:column`.
+pub fn complain(error: &Error, script: Option<&Path>) {
+    tell(&match (error.location(), script) {
+        (Some(at), Some(script)) => {
+            format!(
+                "error: {}:{}:{}: {}\n{}",
+                script.display(),
+                at.line,
+                at.column,
+                error.message(),
+                at.excerpt
+            )
+        }
+        _ => format!("error: {error}"),
+    });
+}
+
+#[derive(Default)]
+struct Watch {
+    /// When the statement began, while one runs and the bar is wanted.
+    since: Option<Instant>,
+    bar: Option<(String, indicatif::ProgressBar)>,
+}
+
+/// Shows a monitor's progress on a terminal, once a statement has run for a while.
+pub struct ProgressBar {
+    watch: Arc<Mutex<Watch>>,
+    monitor: Monitor,
+}
+
+fn lock(watch: &Mutex<Watch>) -> MutexGuard<'_, Watch> {
+    watch.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl ProgressBar {
+    pub fn watch(monitor: &Monitor) -> Self {
+        let bar = Self { watch: Arc::default(), monitor: monitor.clone() };
+        if std::io::stderr().is_terminal() {
+            let (watch, monitor) = (Arc::downgrade(&bar.watch), monitor.clone());
+            std::thread::spawn(move || {
+                while let Some(watch) = watch.upgrade() {
+                    lock(&watch).draw(monitor.progress());
+                    std::thread::sleep(REDRAW_TIME);
+                }
+            });
+        }
+        bar
+    }
+
+    pub fn start(&self) {
+        self.monitor.start("", Unit::Graphs, 0);
+        lock(&self.watch).since = Some(Instant::now());
+    }
+
+    pub fn stop(&self) {
+        let mut watch = lock(&self.watch);
+        watch.since = None;
+        watch.clear();
+    }
+
+    /// Rows are about to be printed: if they go to the terminal too, they are the progress.
+    pub fn yield_to_rows(&self) {
+        if lock(&self.watch).since.is_some() && std::io::stdout().is_terminal() {
+            self.stop();
+        }
+    }
+}
+
+impl Watch {
+    fn clear(&mut self) {
+        self.bar.take().inspect(|(_, bar)| bar.finish_and_clear());
+    }
+
+    fn draw(&mut self, progress: Progress) {
+        let Some(elapsed) = self.since.map(|since| since.elapsed()).filter(|elapsed| *elapsed > QUIET_TIME)
+        else {
+            return;
+        };
+        if self.bar.as_ref().is_some_and(|(task, _)| *task != progress.task) {
+            self.clear();
+        }
+        let (_, bar) = self.bar.get_or_insert_with(|| {
+            let template = match progress.unit {
+                _ if progress.total <= 1 => "{spinner} {msg} {elapsed}",
+                Unit::Bytes => "{spinner} {msg} {wide_bar} {bytes}/{total_bytes} {elapsed}",
+                Unit::Graphs => "{spinner} {msg} {wide_bar} {human_pos}/{human_len} {elapsed}",
+            };
+            let style = ProgressStyle::with_template(template).expect("the templates are valid");
+            let bar = indicatif::ProgressBar::new(progress.total).with_style(style).with_elapsed(elapsed);
+            (progress.task.clone(), bar.with_message(inert(&progress.task)))
+        });
+        bar.set_position(progress.done);
+        bar.tick();
+    }
+}

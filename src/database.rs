@@ -1,0 +1,138 @@
+//! An open database, and the choices in opening one.
+
+use std::borrow::Borrow;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use hassedb_query::{Registry, Threads};
+use hassedb_storage::Store;
+
+use crate::{Access, Cache, Graph, Parameters, Procedure, Report, Result, Rows, Session, Signature};
+
+/// How to open a [`Database`].
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// By default, for writing.
+    pub access: Access,
+    /// The most threads that statements may use. By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
+    /// Where decoded data is kept. By default, a new cache of one gibibyte.
+    pub cache: Cache,
+    /// Whether statements may read and write files: `IMPORT`, `EXPORT` and `BACKUP`. By default they may.
+    pub file_access: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { access: Access::Write, threads: None, cache: Cache::default(), file_access: true }
+    }
+}
+
+/// An open database. Clones are handles on the same one, and threads may share them.
+///
+/// It stays locked until every handle, and every [`GraphRef`](crate::GraphRef) into it, is dropped.
+#[derive(Clone)]
+pub struct Database(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub store: Arc<Store>,
+    pub threads: Threads,
+    pub file_access: bool,
+    registry: RwLock<Arc<Registry>>,
+}
+
+impl Database {
+    /// Opens the database in a folder for writing, creating it if need be.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::with_options(Some(path.as_ref()), Options::default())
+    }
+
+    /// Opens an existing database for reading, as any number of processes may at once.
+    pub fn open_read_only(path: impl AsRef<Path>) -> Result<Self> {
+        Self::with_options(Some(path.as_ref()), Options { access: Access::Read, ..Options::default() })
+    }
+
+    /// A new database that is deleted when it closes.
+    pub fn temporary() -> Result<Self> {
+        Self::with_options(None, Options::default())
+    }
+
+    /// Opens the database in a folder, or a temporary one if there is no `path`.
+    pub fn with_options(path: Option<&Path>, options: Options) -> Result<Self> {
+        let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
+        Ok(Self(Arc::new(Shared {
+            store: Store::open(path, options.access, options.cache, crate::index::derivers())?,
+            threads: Threads::new(threads.unwrap_or(NonZeroUsize::MIN)),
+            file_access: options.file_access,
+            registry: RwLock::new(crate::procedures::built_in()?.into()),
+        })))
+    }
+
+    /// How it is open.
+    pub fn access(&self) -> Access {
+        self.0.store.access()
+    }
+
+    /// Starts a run of statements with settings and transactions of its own.
+    pub fn session(&self) -> Session {
+        Session::new(self.clone())
+    }
+
+    /// Runs statements in a session of their own, and reports on the last.
+    pub fn execute(&self, script: &str) -> Result<Report> {
+        self.in_session(|session| session.execute(script, &Parameters::new()))
+    }
+
+    /// Runs statements in a session of their own, and returns the rows of the last that has any columns.
+    pub fn query(&self, script: &str) -> Result<Rows> {
+        self.query_with(script, &Parameters::new())
+    }
+
+    /// [`Self::query`], with values for the statements' `$name`s.
+    pub fn query_with(&self, script: &str, parameters: &Parameters) -> Result<Rows> {
+        self.in_session(|session| session.query(script, parameters))
+    }
+
+    /// Adds graphs to a collection, which is created if need be, all or none. Returns their ids.
+    pub fn insert<G: Borrow<Graph>>(
+        &self,
+        collection: &str,
+        graphs: impl IntoIterator<Item = G>,
+    ) -> Result<Range<u64>> {
+        self.session().insert(collection, graphs)
+    }
+
+    /// Lets queries on this handle and its clones call a procedure.
+    pub fn register(&self, procedure: impl Procedure + 'static) -> Result<()> {
+        Arc::make_mut(&mut self.0.registry.write().unwrap_or_else(PoisonError::into_inner))
+            .register(procedure)
+    }
+
+    /// The procedures that queries can call.
+    pub fn procedures(&self) -> Vec<Signature> {
+        self.registry().signatures().cloned().collect()
+    }
+
+    pub(crate) fn registry(&self) -> Arc<Registry> {
+        self.0.registry.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn in_session<T>(&self, run: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        let mut session = self.session();
+        let result = run(&mut session)?;
+        if session.in_transaction() {
+            return Err(crate::Error::invalid(
+                "BEGIN has no COMMIT, so it was rolled back; a Session can span calls",
+            ));
+        }
+        Ok(result)
+    }
+}
+
+impl std::fmt::Debug for Database {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Database").field("access", &self.access()).finish_non_exhaustive()
+    }
+}

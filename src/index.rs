@@ -1,0 +1,38 @@
+//! The derived data that every segment gets.
+
+use hassedb_containment::{INDEX_VERSION, build_index};
+use hassedb_graph::{Monitor, Unit};
+use hassedb_query::DOMINANCE_INDEX;
+use hassedb_storage::{Content, Deriver, Error, Result};
+
+/// Fewer graphs than this are verified about as fast as they are pruned.
+const FEWEST_INDEXED: usize = 8;
+
+pub(crate) fn derivers() -> Vec<Box<dyn Deriver>> {
+    vec![Box::new(Dominance)]
+}
+
+/// The dominance index of the counting embedding.
+struct Dominance;
+
+impl Deriver for Dominance {
+    fn kind(&self) -> &'static str {
+        DOMINANCE_INDEX
+    }
+
+    fn version(&self) -> u32 {
+        INDEX_VERSION
+    }
+
+    fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
+        let graphs: usize = content.blocks.iter().map(|block| block.len()).sum();
+        if graphs < FEWEST_INDEXED {
+            return Ok(Vec::new());
+        }
+        let build = || build_index(content.blocks, content.census, monitor);
+        monitor.interject("indexing", Unit::Graphs, graphs as u64, build).map_err(|error| match error {
+            hassedb_containment::Error::Interrupted(cause) => cause.into(),
+            other => Error::Engine(other.to_string()),
+        })
+    }
+}

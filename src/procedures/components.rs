@@ -1,0 +1,30 @@
+//! `graph.components`.
+
+use petgraph::unionfind::UnionFind;
+
+use crate::{Arguments, GraphRef, NodeId, Procedure, Result, Signature, Value};
+
+pub(super) struct Components;
+
+impl Procedure for Components {
+    fn signature(&self) -> Signature {
+        let help = "each node's connected component, ignoring direction; components count from 0 by their first node";
+        Signature::new("graph.components", help).required("graph").yields(["node", "component"])
+    }
+
+    fn call(&self, arguments: &Arguments<'_>, emit: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()> {
+        let graph: GraphRef = arguments.get("graph")?;
+        let roots = graph.with_view(|view| {
+            let mut sets = UnionFind::<u32>::new(view.node_count());
+            view.edges().for_each(|edge| _ = sets.union(edge.source.0, edge.target.0));
+            sets.into_labeling()
+        })?;
+        let (mut numbers, mut count) = (vec![None; roots.len()], 0_u32);
+        for (node, root) in (0..).map(NodeId).zip(roots) {
+            let component = *numbers[root as usize].get_or_insert(count);
+            count = count.max(component + 1);
+            emit(&[graph.node(node)?.into(), component.into()])?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,13 @@
+//! The procedures that every database has. Adding one takes a file and a line here.
+
+mod components;
+
+use hassedb_query::Registry;
+
+use crate::Result;
+
+pub(crate) fn built_in() -> Result<Registry> {
+    let mut registry = Registry::default();
+    registry.register(components::Components)?;
+    Ok(registry)
+}

@@ -1,0 +1,280 @@
+//! A run of statements: its settings, its transaction, and the dispatch of each statement.
+
+use std::borrow::Borrow;
+use std::ops::Range;
+
+use hassedb_query::syntax::ast;
+use hassedb_query::{Context, Plan};
+use hassedb_storage::{Snapshot, Transaction};
+
+use crate::statements::{self, export, import, join, maintain, show};
+use crate::{
+    Access, Database, Error, Graph, Monitor, Parameters, Pruning, Receiver, Result, Rows, Settings,
+    Statement, Value,
+};
+
+/// Graphs are handed from the caller's iterator to the indexing threads in batches of about this size.
+const INSERT_BATCH_ELEMENTS: usize = 1 << 20;
+
+/// What a statement did, beside returning rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The graphs imported, inserted or deleted, the values set, or the graphs or rows exported.
+    pub count: u64,
+    /// A summary for people, then anything that was merged, missed or left out.
+    pub messages: Vec<String>,
+}
+
+impl Report {
+    pub(crate) fn new(count: u64, summary: String) -> Self {
+        Self { count, messages: vec![summary] }
+    }
+}
+
+enum State {
+    /// Each statement is its own transaction.
+    Automatic,
+    Writing(Transaction),
+    /// After `BEGIN` on a read-only database, which nothing can change.
+    Reading,
+}
+
+/// Runs statements one after another. Dropping it rolls back its open transaction.
+pub struct Session {
+    /// What `SET` changes.
+    pub settings: Settings,
+    /// Another thread can cancel a statement, and watch its progress, through a clone of this.
+    /// A cancellation stands until [`Monitor::reset`].
+    pub monitor: Monitor,
+    state: State,
+    database: Database,
+}
+
+impl Session {
+    pub(crate) fn new(database: Database) -> Self {
+        Self { settings: Settings::default(), monitor: Monitor::default(), state: State::Automatic, database }
+    }
+
+    /// The database.
+    pub fn database(&self) -> &Database {
+        &self.database
+    }
+
+    /// Whether a `BEGIN` waits for its `COMMIT` or `ROLLBACK`.
+    pub fn in_transaction(&self) -> bool {
+        !matches!(self.state, State::Automatic)
+    }
+
+    /// Runs statements up to the first that fails, drops their rows, and reports on the last.
+    pub fn execute(&mut self, script: &str, parameters: &Parameters) -> Result<Report> {
+        self.stream(script, parameters, &mut |_: &[Value]| Ok(()))
+    }
+
+    /// Runs statements, and returns the rows of the last that has any columns.
+    pub fn query(&mut self, script: &str, parameters: &Parameters) -> Result<Rows> {
+        let mut rows = Rows::default();
+        self.stream(script, parameters, &mut rows).map(|_| rows)
+    }
+
+    /// Runs statements, passing on each row as it is found, so that a result need not fit in memory.
+    pub fn stream(
+        &mut self,
+        script: &str,
+        parameters: &Parameters,
+        receiver: &mut dyn Receiver,
+    ) -> Result<Report> {
+        Statement::parse(script)
+            .try_fold(Report::default(), |_, statement| self.run(&statement?, parameters, receiver))
+    }
+
+    /// Adds graphs to a collection, which is created if need be, all or none. Returns their ids.
+    pub fn insert<G: Borrow<Graph>>(
+        &mut self,
+        collection: &str,
+        graphs: impl IntoIterator<Item = G>,
+    ) -> Result<Range<u64>> {
+        let (database, monitor) = (self.database.clone(), self.limited());
+        self.write(&monitor, |transaction| {
+            let mut appender = transaction.appender(collection, &monitor);
+            let first = appender.next_id().0;
+            let mut graphs = graphs.into_iter().peekable();
+            while graphs.peek().is_some() {
+                monitor.check()?;
+                let (mut owners, mut elements) = (Vec::new(), 0);
+                while let Some(graph) = graphs.next_if(|_| elements < INSERT_BATCH_ELEMENTS) {
+                    elements += 1 + graph.borrow().node_count() + graph.borrow().edge_count();
+                    owners.push(graph);
+                }
+                let batch: Vec<&Graph> = owners.iter().map(Borrow::borrow).collect();
+                database
+                    .0
+                    .threads
+                    .install(|| Ok(batch.iter().try_for_each(|graph| appender.push(graph).map(drop))?))?;
+            }
+            let end = appender.next_id().0;
+            database.0.threads.install(|| Ok(appender.finish(false)?))?;
+            Ok(first..end)
+        })
+    }
+
+    /// Runs one statement. If it fails it has changed nothing, and an open transaction stays open.
+    pub fn run(
+        &mut self,
+        statement: &Statement<'_>,
+        parameters: &Parameters,
+        receiver: &mut dyn Receiver,
+    ) -> Result<Report> {
+        let (database, monitor) = (self.database.clone(), self.limited());
+        monitor.check()?;
+        let registry = database.registry();
+        let (threads, pruning) = (&database.0.threads, self.settings.pruning);
+        let context =
+            Context { snapshot: None, registry: &registry, parameters, pruning, threads, monitor: &monitor };
+        let result = match &statement.tree {
+            ast::Statement::Import { .. } | ast::Statement::Export { .. } | ast::Statement::Backup(_)
+                if !database.0.file_access =>
+            {
+                Err(Error::invalid("statements may not use files in this database"))
+            }
+            ast::Statement::Set(..) => self.settings.apply(statement, parameters).map(|()| Report::default()),
+            ast::Statement::Begin => self.begin(&monitor),
+            ast::Statement::Commit => self.end("COMMIT", Transaction::commit),
+            ast::Statement::Rollback => self.end("ROLLBACK", |_| Ok(())),
+            ast::Statement::Compact | ast::Statement::Backup(_) if self.in_transaction() => {
+                Err(Error::invalid("this statement cannot run inside a transaction"))
+            }
+            ast::Statement::Compact => threads.install(|| maintain::compact(&database.0.store, &monitor)),
+            tree if statement.access() == Some(Access::Write) => {
+                self.write(&monitor, |transaction| threads.install(|| change(tree, context, transaction)))
+            }
+            _ => self.read(statement, Context { snapshot: Some(&self.snapshot()), ..context }, receiver),
+        };
+        result.map_err(|error| error.locate(statement.script))
+    }
+
+    fn limited(&self) -> Monitor {
+        self.settings
+            .timeout
+            .map_or_else(|| self.monitor.clone(), |timeout| self.monitor.with_timeout(timeout))
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        if let State::Writing(transaction) = &self.state {
+            transaction.snapshot()
+        } else {
+            self.database.0.store.snapshot()
+        }
+    }
+
+    fn begin(&mut self, monitor: &Monitor) -> Result<Report> {
+        self.state = match self.database.access() {
+            _ if self.in_transaction() => return Err(Error::invalid("a transaction is open already")),
+            Access::Read => State::Reading,
+            Access::Write => State::Writing(self.database.0.store.begin(monitor)?),
+        };
+        Ok(Report::default())
+    }
+
+    fn end(&mut self, word: &str, end: fn(Transaction) -> hassedb_storage::Result<()>) -> Result<Report> {
+        match std::mem::replace(&mut self.state, State::Automatic) {
+            State::Automatic => return Err(Error::invalid(format!("{word} needs a BEGIN before it"))),
+            State::Writing(transaction) => end(transaction)?,
+            State::Reading => {}
+        }
+        Ok(Report::default())
+    }
+
+    /// Makes a change whole or not at all: in the open transaction, or else in one of its own.
+    fn write<T>(
+        &mut self,
+        monitor: &Monitor,
+        change: impl FnOnce(&mut Transaction) -> Result<T>,
+    ) -> Result<T> {
+        if let State::Writing(transaction) = &mut self.state {
+            return transaction.atomically(change);
+        }
+        let mut transaction = self.database.0.store.begin(monitor)?;
+        let result = change(&mut transaction)?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    fn read(
+        &self,
+        statement: &Statement<'_>,
+        context: Context<'_>,
+        receiver: &mut dyn Receiver,
+    ) -> Result<Report> {
+        let (script, store) = (statement.script, &self.database.0.store);
+        let table = match &statement.tree {
+            ast::Statement::Query(query) => {
+                let plan = Plan::new(query, context)?;
+                receiver.columns(plan.columns(script))?;
+                return plan.run(context, &mut |row| receiver.row(row)).map(|()| Report::default());
+            }
+            ast::Statement::Export { query, path, options } => {
+                return export::export(query, path, options, script, context);
+            }
+            ast::Statement::Check => return context.threads.install(|| maintain::check(store, context)),
+            ast::Statement::Backup(path) => {
+                return maintain::backup(store, &statements::path(path, context)?);
+            }
+            ast::Statement::Explain(query) => {
+                let stages = Plan::new(query, context)?.explain(script, context.pruning != Pruning::Off);
+                show::Table::new(["stage", "detail"], stages.into_iter().map(|row| row.map(Value::from)))
+            }
+            ast::Statement::Profile(query) => show::Table::new(
+                ["stage", "rows_in", "rows_out", "ms"],
+                Plan::new(query, context)?.profile(context)?,
+            ),
+            ast::Statement::Show(listing) => show::list(*listing, store, context)?,
+            ast::Statement::Describe(name) => show::describe(name, context)?,
+            _ => unreachable!("`run` takes the statements that do more than read"),
+        };
+        table.send(receiver).map(|()| Report::default())
+    }
+}
+
+fn change(tree: &ast::Statement, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
+    let snapshot = transaction.snapshot();
+    let context = Context { snapshot: Some(&snapshot), ..context };
+    match tree {
+        ast::Statement::Query(query) => {
+            let written = Plan::new(query, context)?.write(context, transaction)?;
+            Ok(Report::new(written.count, written.summary))
+        }
+        ast::Statement::Import { path, collection, onto, options } => {
+            let path = statements::path(path, context)?;
+            match onto {
+                None => import::import(&path, &collection.text, options, context, transaction),
+                Some(scope) => join::join(&path, collection, *scope, options, context, transaction),
+            }
+        }
+        ast::Statement::CreateCollection { name, if_missing: true, .. }
+            if snapshot.collection(&name.text).is_ok() =>
+        {
+            Ok(Report::default())
+        }
+        ast::Statement::DropCollection { name, if_present: true }
+            if snapshot.collection(&name.text).is_err() =>
+        {
+            Ok(Report::default())
+        }
+        ast::Statement::CreateCollection { name, directed, .. } => {
+            transaction
+                .create_collection(&name.text, *directed)
+                .map_err(|error| Error::from(error).at(name.span))?;
+            Ok(Report::new(0, format!("created {}", name.text)))
+        }
+        ast::Statement::DropCollection { name, .. } => {
+            let count = context.collection(name)?.graph_count();
+            transaction.drop_collection(&name.text)?;
+            Ok(Report::new(
+                count,
+                format!("dropped {}, with {}", name.text, hassedb_graph::counted(count, "graph")),
+            ))
+        }
+        _ => unreachable!("`run` passes only the statements that write"),
+    }
+}

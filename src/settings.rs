@@ -1,0 +1,51 @@
+//! What `SET name = value` changes.
+
+use std::time::Duration;
+
+use hassedb_graph::did_you_mean;
+use hassedb_query::syntax::ast;
+
+use crate::{Error, Parameters, Pruning, Result, Statement, Value};
+
+const PRUNINGS: [(&str, Pruning); 3] =
+    [("auto", Pruning::Auto), ("full", Pruning::Full), ("off", Pruning::Off)];
+
+/// How a session runs its statements.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How far containment relies on the dominance index. It never changes an answer.
+    pub pruning: Pruning,
+    /// How long each statement may take.
+    pub timeout: Option<Duration>,
+}
+
+impl Settings {
+    /// Carries out a `SET` statement, which needs no database. Any other is an error.
+    pub fn apply(&mut self, statement: &Statement<'_>, parameters: &Parameters) -> Result<()> {
+        let ast::Statement::Set(name, written) = &statement.tree else {
+            return Err(Error::invalid("this statement is not a setting"));
+        };
+        let result = parameters.evaluate(written).and_then(|value| match name.text.to_lowercase().as_str() {
+            "pruning" => pruning(&value).map(|pruning| self.pruning = pruning),
+            "timeout" => timeout(&value).map(|timeout| self.timeout = timeout),
+            other => {
+                let hint = did_you_mean(other, ["pruning", "timeout"]);
+                Err(Error::invalid(format!("there is no setting `{}`{hint}", name.text)).at(name.span))
+            }
+        });
+        result.map_err(|error| error.at(written.span).locate(statement.script))
+    }
+}
+
+fn pruning(value: &Value) -> Result<Pruning> {
+    let text = value.get::<String>().unwrap_or_default();
+    let found = PRUNINGS.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(&text));
+    found.map(|(_, pruning)| pruning).ok_or_else(|| value.mismatch("'auto', 'full' or 'off'"))
+}
+
+fn timeout(value: &Value) -> Result<Option<Duration>> {
+    let Some(seconds) = value.get::<Option<f64>>()? else { return Ok(None) };
+    let timeout = Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero());
+    timeout.map(Some).ok_or_else(|| value.mismatch("seconds above 0, or null for no limit"))
+}

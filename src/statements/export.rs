@@ -1,0 +1,148 @@
+//! `EXPORT`: a query's rows or graphs, to a file that appears only once it is whole.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hassedb_formats::{GraphWriter, Marks, Options, Output, RowWriter, output_kind};
+use hassedb_graph::counted;
+use hassedb_query::syntax::ast;
+use hassedb_query::{Context, Plan};
+
+use super::{With, add_notes};
+use crate::{Error, GraphRef, Property, Report, Result, Value};
+
+enum Writer {
+    Rows(RowWriter, Vec<Property>),
+    Graphs(GraphWriter),
+}
+
+struct Export<'a> {
+    path: &'a Path,
+    options: Options,
+    kind: Output,
+    columns: Vec<String>,
+}
+
+pub(crate) fn export(
+    query: &ast::Query,
+    path: &ast::Expr,
+    options: &[ast::Named],
+    script: &str,
+    context: Context<'_>,
+) -> Result<Report> {
+    if query.ending.writes() {
+        return Err(Error::invalid("EXPORT takes a query that returns rows").at(query.span));
+    }
+    let (path, With { file: options, own: [] }) =
+        (super::path(path, context)?, With::read(options, [], Options::WRITE, context)?);
+    let path = Path::new(&path);
+    let kind = output_kind(path, &options)?;
+    let plan = if kind == Output::Picture {
+        Plan::with_matches(query, context)?
+    } else {
+        Plan::new(query, context)?
+    };
+    let export = Export { path, options, kind, columns: plan.columns(script) };
+
+    // Where the format holds either, and the plan cannot tell, the first row does.
+    let decided = kind != Output::Either || plan.returns_graphs();
+    let (mut writer, mut count) = (decided.then(|| export.open(true)).transpose()?, 0);
+    plan.run(context, &mut |row| {
+        let writer = match &mut writer {
+            Some(writer) => writer,
+            None => writer.insert(export.open(row.iter().any(|value| matches!(value, Value::Graph(_))))?),
+        };
+        count += 1;
+        export.write(writer, row).map_err(|error| error.at(query.span))
+    })?;
+
+    let (noun, notes) = match writer.map_or_else(|| export.open(false), Ok)? {
+        Writer::Rows(writer, _) => ("row", writer.finish().map(|()| Vec::new())?),
+        Writer::Graphs(writer) => ("graph", writer.finish()?),
+    };
+    let mut report = Report::new(count, format!("exported {} to {}", counted(count, noun), path.display()));
+    add_notes(&mut report.messages, notes);
+    Ok(report)
+}
+
+impl Export<'_> {
+    fn open(&self, has_graphs: bool) -> Result<Writer> {
+        Ok(if self.kind == Output::Rows || self.kind == Output::Either && !has_graphs {
+            Writer::Rows(RowWriter::create(self.path, &self.options, &self.columns)?, Vec::new())
+        } else {
+            Writer::Graphs(GraphWriter::create(self.path, &self.options)?)
+        })
+    }
+
+    fn write(&self, writer: &mut Writer, row: &[Value]) -> Result<()> {
+        match writer {
+            Writer::Rows(writer, cells) => {
+                Value::print_into(row, cells)?;
+                Ok(writer.write(cells)?)
+            }
+            Writer::Graphs(writer) if self.kind == Output::Picture => self.draw(writer, row),
+            Writer::Graphs(writer) => self.write_graph(writer, row),
+        }
+    }
+
+    /// The row's one graph, with its other columns as properties.
+    fn write_graph(&self, writer: &mut GraphWriter, row: &[Value]) -> Result<()> {
+        let mut graphs =
+            row.iter().filter_map(|value| if let Value::Graph(graph) = value { Some(graph) } else { None });
+        let (Some(graph), None) = (graphs.next(), graphs.next()) else {
+            return Err(Error::value(
+                "this format holds graphs, so each row must have exactly one, as in `RETURN g`",
+            ));
+        };
+        let mut graph = graph.load()?;
+        for (name, value) in
+            self.columns.iter().zip(row).filter(|(_, value)| !matches!(value, Value::Graph(_) | Value::Null))
+        {
+            Arc::make_mut(&mut graph).properties.insert(name.clone(), value.printable()?);
+        }
+        Ok(writer.write(&graph, &Marks::default())?)
+    }
+
+    /// Each of the row's graphs, or else that of its nodes, with the nodes and edges in the row marked.
+    /// The row ends with what its patterns matched.
+    fn draw(&self, writer: &mut GraphWriter, row: &[Value]) -> Result<()> {
+        let mut parts = Vec::new();
+        row.iter().for_each(|value| collect_parts(value, &mut parts));
+        let mut graphs: Vec<&GraphRef> = parts
+            .iter()
+            .filter(|part| matches!(part, Value::Graph(_)))
+            .filter_map(|part| part.owner())
+            .collect();
+        if graphs.is_empty() {
+            let owner = parts.first().and_then(|part| part.owner());
+            graphs.push(
+                owner.ok_or_else(|| Error::value("a picture needs a graph, node or edge in each row"))?,
+            );
+        }
+        let mut captions = Vec::new();
+        for (name, value) in self.columns.iter().zip(row) {
+            let plain = value.storable().ok().filter(|plain| !plain.is_null());
+            captions.extend(plain.map(|plain| format!("{name} = {plain}")));
+        }
+        for graph in graphs {
+            let mut marks = Marks { caption: captions.join(", "), ..Marks::default() };
+            for part in parts.iter().filter(|part| part.owner() == Some(graph)) {
+                match part {
+                    Value::Node(node) => marks.nodes.push(node.id()),
+                    Value::Edge(edge) => marks.edges.push(edge.id()),
+                    _ => {}
+                }
+            }
+            writer.write(&*graph.load()?, &marks)?;
+        }
+        Ok(())
+    }
+}
+
+/// The graphs, nodes and edges in a value.
+fn collect_parts<'a>(value: &'a Value, parts: &mut Vec<&'a Value>) {
+    match value {
+        Value::List(items) => items.iter().for_each(|item| collect_parts(item, parts)),
+        _ => parts.extend(value.owner().map(|_| value)),
+    }
+}

@@ -1,0 +1,189 @@
+//! `IMPORT` of graphs.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use hassedb_formats::{Input, Options, inputs, read_graphs};
+use hassedb_graph::{Merged, counted};
+use hassedb_query::Context;
+use hassedb_query::syntax::{Span, ast};
+use hassedb_storage::{Field, Scope, Source, Transaction};
+
+use super::{With, add_notes};
+use crate::{Error, ErrorKind, Graph, GraphId, Report, Result};
+
+/// What becomes of the graphs that are there already.
+enum Mode {
+    /// They stay, and a file that was imported before is refused.
+    New,
+    Append,
+    Replace,
+    /// Those that share this property's value with a new graph are deleted.
+    Upsert(String),
+}
+
+impl Mode {
+    fn of(mode: Option<(String, Span)>, key: Option<(String, Span)>) -> Result<Self> {
+        match (mode.as_ref().map(|(mode, span)| (mode.to_lowercase(), *span)), key) {
+            (Some((mode, _)), Some((key, _))) if mode == "upsert" => Ok(Self::Upsert(key)),
+            (_, Some((_, span))) => {
+                Err(Error::invalid("`key` goes with mode: 'upsert', or with a table for NODES or GRAPHS")
+                    .at(span))
+            }
+            (None, None) => Ok(Self::New),
+            (Some((mode, span)), None) => match mode.as_str() {
+                "append" => Ok(Self::Append),
+                "replace" => Ok(Self::Replace),
+                "upsert" => {
+                    Err(Error::invalid("an upsert needs `key:`, the property that identifies a graph")
+                        .at(span))
+                }
+                _ => Err(Error::invalid("the mode is 'append', 'replace' or 'upsert'").at(span)),
+            },
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    graphs: u64,
+    nodes: u64,
+    edges: u64,
+    merged: Merged,
+    notes: Vec<String>,
+    /// For an upsert, the keys of the new graphs.
+    keys: HashSet<String>,
+}
+
+pub(crate) fn import(
+    pattern: &str,
+    name: &str,
+    options: &[ast::Named],
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    let With { file: options, own: [mode, key] } =
+        With::read(options, ["mode", "key"], Options::READ_GRAPHS, context)?;
+    let (mode, inputs) = (Mode::of(mode, key)?, inputs(pattern)?);
+    let snapshot = transaction.snapshot();
+    let existing = snapshot.collection(name).ok();
+
+    let kept = existing.filter(|_| !matches!(mode, Mode::Replace));
+    let mut sources = kept.map_or(Ok(Vec::new()), |collection| snapshot.sources(collection))?;
+    let new_sources = inputs.iter().map(|input| source_of(input, &options)).collect::<Result<Vec<_>>>()?;
+    if matches!(mode, Mode::New) {
+        refuse_repeats(&inputs, &new_sources, &sources, name)?;
+    }
+    if existing.is_some() && kept.is_none() {
+        transaction.clear(name)?;
+    }
+
+    let mut tally = Tally::default();
+    let mut appender = transaction.appender(name, context.monitor);
+    for input in &inputs {
+        let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |graph| {
+            tally.add(&graph, &mode, input)?;
+            Ok::<_, Error>(appender.push(&graph).map(drop)?)
+        })?;
+        tally.merged += summary.merged;
+        tally.notes.extend(summary.notes);
+    }
+    appender.finish(options.directed().unwrap_or(false))?;
+
+    let known: HashSet<_> = new_sources.iter().map(|source| &source.path).collect();
+    sources.retain(|source| !known.contains(&source.path));
+    transaction.set_sources(name, &[sources, new_sources].concat())?;
+    let replaced = match (&mode, existing) {
+        (Mode::Replace, Some(collection)) => collection.graph_count(),
+        (Mode::Upsert(key), Some(_)) => {
+            transaction.delete(name, superseded(name, key, &tally.keys, context)?, context.monitor)? as u64
+        }
+        _ => 0,
+    };
+    Ok(tally.report(name, replaced))
+}
+
+/// Two members of one archive are two files.
+fn source_of(input: &Input, options: &Options) -> Result<Source> {
+    let path = input.path().canonicalize().unwrap_or_else(|_| input.path().to_owned());
+    let path = options.member().map_or(path.clone(), |member| path.join(member));
+    Ok(Source { path: path.display().to_string(), fingerprint: input.fingerprint()? })
+}
+
+/// A file is the same if its path is, or if both its name and its bytes are: it has only moved.
+fn refuse_repeats(inputs: &[Input], new: &[Source], old: &[Source], collection: &str) -> Result<()> {
+    fn identity(source: &Source) -> (Option<&std::ffi::OsStr>, u128) {
+        (Path::new(&source.path).file_name(), source.fingerprint)
+    }
+    let by_path: HashMap<_, _> = old.iter().map(|source| (&source.path, source.fingerprint)).collect();
+    let by_identity: HashSet<_> = old.iter().map(identity).collect();
+    for (input, source) in inputs.iter().zip(new) {
+        let since = match by_path.get(&source.path) {
+            _ if by_identity.contains(&identity(source)) => "",
+            Some(_) => ", and has changed since",
+            None => continue,
+        };
+        let message = format!(
+            "{} was already imported into `{collection}`{since}; add WITH (mode: 'append'), 'replace' or 'upsert'",
+            input.path().display()
+        );
+        return Err(Error::invalid(message));
+    }
+    Ok(())
+}
+
+/// The graphs from before the import whose key is among the new ones.
+fn superseded(name: &str, key: &str, keys: &HashSet<String>, context: Context<'_>) -> Result<Vec<GraphId>> {
+    let (snapshot, field, mut ids) = (context.data()?, Field::new(Scope::Graph, key), Vec::new());
+    for segment in snapshot.segments(snapshot.collection(name)?) {
+        let segment = segment?;
+        context.monitor.check()?;
+        for row in segment.live_rows().ones() {
+            let value = segment.value(&field, row, 0)?;
+            ids.extend((!value.is_null() && keys.contains(&value.to_string())).then(|| segment.id(row)));
+        }
+    }
+    Ok(ids)
+}
+
+impl Tally {
+    fn add(&mut self, graph: &Graph, mode: &Mode, input: &Input) -> Result<()> {
+        self.graphs += 1;
+        self.nodes += graph.node_count() as u64;
+        self.edges += graph.edge_count() as u64;
+        let Mode::Upsert(key) = mode else { return Ok(()) };
+        let problem = match graph.properties.get(key).map(ToString::to_string) {
+            None => format!(
+                "has no `{key}` to upsert by{}",
+                hassedb_graph::did_you_mean(key, graph.properties.keys())
+            ),
+            Some(value) if !self.keys.insert(value.clone()) => {
+                format!("repeats the `{key}` '{value}' of an earlier one")
+            }
+            Some(_) => return Ok(()),
+        };
+        let record = graph.properties.get("source_record").cloned().unwrap_or_default();
+        Err(Error::new(ErrorKind::File, format!("{}: graph {record} {problem}", input.path().display())))
+    }
+
+    fn report(self, name: &str, replaced: u64) -> Report {
+        let (graphs, nodes, edges) =
+            (counted(self.graphs, "graph"), counted(self.nodes, "node"), counted(self.edges, "edge"));
+        let mut summary = format!("imported {graphs} ({nodes}, {edges}) into {name}");
+        if replaced > 0 {
+            summary += &format!("; replaced {}", counted(replaced, "graph"));
+        }
+        if self.merged.edges > 0 {
+            summary += &format!("; merged {}", counted(self.merged.edges, "repeated edge"));
+        }
+        let mut report = Report::new(self.graphs, summary);
+        if self.merged.conflicts > 0 {
+            let values = counted(self.merged.conflicts, "property value");
+            report
+                .messages
+                .push(format!("note: {values} of repeated edges differed from the first, which was kept"));
+        }
+        add_notes(&mut report.messages, self.notes);
+        report
+    }
+}

@@ -1,0 +1,37 @@
+//! `CHECK`, `COMPACT` and `BACKUP`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use hassedb_graph::counted;
+use hassedb_query::Context;
+use hassedb_storage::Store;
+
+use crate::{Monitor, Report, Result};
+
+pub(crate) fn check(store: &Store, context: Context<'_>) -> Result<Report> {
+    let snapshot = context.data()?;
+    let mut graphs = 0;
+    for collection in snapshot.collections() {
+        store.check(snapshot, collection, context.monitor)?;
+        graphs += collection.graph_count();
+    }
+    let collections = counted(snapshot.collections().count() as u64, "collection");
+    Ok(Report::new(0, format!("ok: checked {} in {collections}", counted(graphs, "graph"))))
+}
+
+pub(crate) fn compact(store: &Arc<Store>, monitor: &Monitor) -> Result<Report> {
+    let mut transaction = store.begin(monitor)?;
+    let names: Vec<_> =
+        transaction.snapshot().collections().map(|collection| collection.name().to_owned()).collect();
+    names.iter().try_for_each(|name| transaction.compact(name, monitor))?;
+    transaction.commit()?;
+    store.reclaim()?;
+    let bytes = store.snapshot().collections().map(|collection| collection.bytes()).sum();
+    Ok(Report::new(0, format!("compacted to {}", counted(bytes, "byte"))))
+}
+
+pub(crate) fn backup(store: &Store, path: &str) -> Result<Report> {
+    store.backup(Path::new(path))?;
+    Ok(Report::new(0, format!("backed up to {path}")))
+}

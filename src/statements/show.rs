@@ -1,0 +1,110 @@
+//! `SHOW` and `DESCRIBE`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hassedb_graph::Census;
+use hassedb_query::syntax::ast::{self, Listing};
+use hassedb_query::{Context, functions};
+use hassedb_storage::{Collection, Scope, Store};
+
+use crate::{Receiver, Result, Value};
+
+/// A small result that is ready whole.
+pub(crate) struct Table {
+    columns: Vec<String>,
+    rows: Vec<Vec<Value>>,
+}
+
+impl Table {
+    pub fn new<const N: usize>(columns: [&str; N], rows: impl IntoIterator<Item = [Value; N]>) -> Self {
+        Self { columns: columns.map(String::from).into(), rows: rows.into_iter().map(Vec::from).collect() }
+    }
+
+    pub fn send(self, receiver: &mut dyn Receiver) -> Result<()> {
+        receiver.columns(self.columns)?;
+        self.rows.iter().try_for_each(|row| receiver.row(row))
+    }
+}
+
+pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Result<Table> {
+    let collections = context.data()?.collections();
+    Ok(match listing {
+        Listing::Collections => Table::new(
+            ["name", "directed", "graphs", "nodes", "edges", "bytes"],
+            collections.map(|of| {
+                let [graphs, nodes, edges, bytes] =
+                    [of.graph_count(), of.node_count(), of.edge_count(), of.bytes()].map(Value::from);
+                [of.name().into(), of.is_directed().into(), graphs, nodes, edges, bytes]
+            }),
+        ),
+        Listing::Indexes => Table::new(
+            ["collection", "kind", "graphs", "bytes"],
+            collections.flat_map(|collection| {
+                store.derivers().iter().map(|index| {
+                    let (graphs, bytes) = collection.coverage(index.kind(), index.version());
+                    [collection.name().into(), index.kind().into(), graphs.into(), bytes.into()]
+                })
+            }),
+        ),
+        Listing::Procedures => Table::new(
+            ["name", "usage", "yields", "help"],
+            context.registry.signatures().map(|signature| {
+                let (usage, yields) = (signature.to_string(), signature.columns().join(", "));
+                [signature.name(), &usage, &yields, signature.help()].map(Value::from)
+            }),
+        ),
+        Listing::Functions => Table::new(
+            ["name", "usage", "help"],
+            functions().map(|(name, usage, help)| [name, usage, help].map(Value::from)),
+        ),
+    })
+}
+
+pub(crate) fn describe(name: &ast::Name, context: Context<'_>) -> Result<Table> {
+    let collection = context.collection(name)?;
+    let kind = if collection.is_directed() { "directed" } else { "undirected" };
+    let mut rows = vec![
+        ["graphs".into(), collection.name().into(), kind.into(), collection.graph_count().into()],
+        ["nodes".into(), Value::Null, Value::Null, collection.node_count().into()],
+        ["edges".into(), Value::Null, Value::Null, collection.edge_count().into()],
+    ];
+    for scope in [Scope::Graph, Scope::Node, Scope::Edge] {
+        rows.extend(collection.properties(scope).map(|(name, types)| {
+            let types = types.iter().map(String::as_str).collect::<Vec<_>>().join(" or ");
+            [format!("{scope} property").into(), name.into(), types.into(), Value::Null]
+        }));
+    }
+    for (scope, counts) in [Scope::Node, Scope::Edge].into_iter().zip(label_counts(collection, context)?) {
+        let mut counts: Vec<_> = counts.into_iter().filter(|(_, count)| *count > 0).collect();
+        counts.sort_by_key(|(_, count)| Reverse(*count));
+        rows.extend(counts.into_iter().map(|(label, count)| {
+            [format!("{scope} label").into(), label.into(), Value::Null, count.into()]
+        }));
+    }
+    Ok(Table::new(["kind", "name", "type", "count"], rows))
+}
+
+/// How many nodes, and how many edges, have each label.
+fn label_counts(collection: &Arc<Collection>, context: Context<'_>) -> Result<[BTreeMap<Arc<str>, u64>; 2]> {
+    let mut totals = [BTreeMap::new(), BTreeMap::new()];
+    for segment in context.data()?.segments(collection) {
+        let segment = segment?;
+        context.monitor.check()?;
+        let all = segment.census()?;
+        let deleted = segment.live_rows().zeroes().map(|row| segment.locate(row)).collect::<Vec<_>>();
+        let blocks = deleted.iter().map(|&(block, _)| segment.block(block)).collect::<Result<Vec<_>, _>>()?;
+        let gone = Census::of(
+            all.labels.clone(),
+            blocks.iter().zip(&deleted).map(|(block, &(_, at))| block.view(at)),
+        );
+        for (code, label) in all.labels.iter() {
+            *totals[0].entry(label.clone()).or_default() +=
+                all.nodes[code.index()] - gone.nodes[code.index()];
+            *totals[1].entry(label.clone()).or_default() +=
+                all.edges[code.index()] - gone.edges[code.index()];
+        }
+    }
+    Ok(totals)
+}
