@@ -1,0 +1,56 @@
+//! Kills the program while it writes.
+
+use std::io::{BufRead, BufReader};
+use std::time::Duration;
+
+use crate::program::Folder;
+
+fn bytes_on_disk(folder: &Folder) -> u64 {
+    let files = folder.file("db/data").read_dir().unwrap().flatten();
+    files.filter_map(|file| Some(file.metadata().ok()?.len())).sum()
+}
+
+#[test]
+fn an_import_that_is_killed_midway_leaves_nothing() {
+    const MEBIBYTE: u64 = 1 << 20;
+    let folder = Folder::new();
+    // Three segments' worth, so that much is left to do once the first is on the disk.
+    crate::write_molecules(150_000, &folder.file("m.txt"));
+    folder.rows("INSERT (:C)--(:O) INTO m SET name = 'first'");
+
+    let mut child = folder.command(&["db", "-c", "IMPORT 'm.txt' INTO m"]).spawn().unwrap();
+    while bytes_on_disk(&folder) < MEBIBYTE {
+        assert!(child.try_wait().unwrap().is_none(), "the import ended before it could be killed");
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    child.kill().unwrap();
+    assert!(!child.wait().unwrap().success());
+
+    assert_eq!(folder.rows("CHECK; FROM m g RETURN id(g), g.name"), "id(g),g.name\n0,first\n");
+    assert_eq!(folder.rows("INSERT (:N) INTO m; FROM m g RETURN max(id(g)) AS last"), "last\n1\n");
+    assert!(bytes_on_disk(&folder) < MEBIBYTE / 4, "{} bytes are left", bytes_on_disk(&folder));
+}
+
+#[test]
+fn every_acknowledged_commit_survives_a_kill() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(7));
+    let pair = "BEGIN; INSERT (:C)--(:O) INTO t SET v = 1; INSERT (:N) INTO t SET v = -1; COMMIT; RETURN 1 AS done;\n";
+    std::fs::write(folder.file("s.hql"), pair.repeat(2000)).unwrap();
+    let mut acknowledged = 0;
+    for _ in 0..6 {
+        let mut child = folder.command(&["db", "-f", "s.hql"]).stderr(std::process::Stdio::null()).spawn().unwrap();
+        let mut commits = BufReader::new(child.stdout.take().unwrap()).lines().filter(|line| line.as_ref().unwrap() == "1");
+        acknowledged += commits.by_ref().take(random.usize(1..40)).count();
+        std::thread::sleep(Duration::from_micros(random.u64(..3000)));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        acknowledged += commits.count();
+
+        let rows = folder.rows("CHECK; FROM t g RETURN sum(g.v), div(count(*), 2)");
+        let (balance, stored) = rows.lines().nth(1).unwrap().split_once(',').unwrap();
+        let stored: usize = stored.parse().unwrap();
+        // The last commit may have reached the disk and not the output.
+        assert!(balance == "0" && (acknowledged..=acknowledged + 1).contains(&stored), "{rows}, {acknowledged}");
+        acknowledged = stored;
+    }
+}

@@ -1,0 +1,33 @@
+//! The product from outside: through its Rust API and its program.
+
+mod answers;
+mod api;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod crash;
+#[cfg(feature = "cli")]
+mod documents;
+mod model;
+#[path = "../../examples/molecules.rs"]
+mod molecules;
+mod oracle;
+#[cfg(feature = "cli")]
+mod program;
+mod scripts;
+#[cfg(all(unix, feature = "cli"))]
+mod shell;
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use hassedb::{Database, Options};
+
+fn open(path: Option<&Path>, threads: usize) -> Database {
+    Database::with_options(path, Options { threads: NonZeroUsize::new(threads), ..Options::default() }).unwrap()
+}
+
+/// Writes generated graphs to a file.
+fn write_molecules(count: usize, path: &Path) {
+    molecules::write(count, std::fs::File::create(path).unwrap()).unwrap();
+}

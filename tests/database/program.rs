@@ -1,0 +1,48 @@
+//! Runs `hasse` in a folder of its own.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+pub struct Folder(tempfile::TempDir);
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code(), out, err }
+    }
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hasse"));
+        command.args(arguments).current_dir(&self.0).env("HASSE_HISTORY", self.file("history"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// The rows of statements that must succeed on the database `db`.
+    pub fn rows(&self, statements: &str) -> String {
+        let outcome = self.run(&["db", "-c", statements]);
+        assert_eq!(outcome.status, Some(0), "{statements}: {}", outcome.err);
+        outcome.out
+    }
+}
