@@ -3,7 +3,8 @@
 use std::io::{self, BufWriter, Write};
 
 /// Each element with its valence, repeated as often as it should occur.
-const ELEMENTS: [(&str, usize, usize); 6] = [("C", 4, 30), ("N", 3, 5), ("O", 2, 6), ("S", 2, 1), ("Cl", 1, 1), ("F", 1, 1)];
+const ELEMENTS: [(&str, usize, usize); 6] =
+    [("C", 4, 30), ("N", 3, 5), ("O", 2, 6), ("S", 2, 1), ("Cl", 1, 1), ("F", 1, 1)];
 
 #[derive(Default)]
 struct Molecule {
@@ -14,7 +15,8 @@ struct Molecule {
 
 impl Molecule {
     fn random(random: &mut fastrand::Rng) -> Self {
-        let elements: Vec<_> = ELEMENTS.iter().flat_map(|&(name, valence, often)| vec![(name, valence); often]).collect();
+        let elements: Vec<_> =
+            ELEMENTS.iter().flat_map(|&(name, valence, often)| vec![(name, valence); often]).collect();
         let mut molecule = Self { atoms: vec![("C", 4)], ..Self::default() };
         for _ in 0..random.usize(4..24) {
             let open: Vec<_> = (0..molecule.atoms.len()).filter(|&atom| molecule.atoms[atom].1 > 0).collect();

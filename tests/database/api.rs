@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use hassedb::petgraph::{Directed, graph::DiGraph};
-use hassedb::{Arguments, Database, ErrorKind, Graph, GraphRef, Options, Parameters, Procedure, Result, Signature, Value};
+use hassedb::{
+    Arguments, Database, ErrorKind, Graph, GraphRef, Options, Parameters, Procedure, Result, Signature, Value,
+};
 
 /// Would take years.
 pub const ENDLESS: &str = "UNWIND range(1, 99999) AS a UNWIND range(1, 99999) AS b UNWIND range(1, 99999) AS c RETURN sum(a + b - c)";
@@ -29,7 +31,13 @@ fn readers_see_whole_commits_while_others_write() {
                 assert_eq!(db.query("FROM t g RETURN sum(g.v)").unwrap().one::<i64>().unwrap(), 0);
             }
         });
-        let write = || (0..40).for_each(|_| _ = db.execute("BEGIN; INSERT (a) INTO t SET v = 1; INSERT (a) INTO t SET v = -1; COMMIT").unwrap());
+        let write = || {
+            (0..40).for_each(|_| {
+                _ = db
+                    .execute("BEGIN; INSERT (a) INTO t SET v = 1; INSERT (a) INTO t SET v = -1; COMMIT")
+                    .unwrap()
+            })
+        };
         let outcomes = [threads.spawn(write), threads.spawn(write)].map(|writer| writer.join());
         done.store(true, Relaxed);
         assert!(outcomes.iter().all(|outcome| outcome.is_ok()));
@@ -42,7 +50,9 @@ fn a_reference_keeps_its_snapshot_and_then_the_space_comes_back() {
     let folder = tempfile::tempdir().unwrap();
     let (file, path) = (folder.path().join("m.txt"), folder.path().join("db"));
     crate::write_molecules(5000, &file);
-    let db = Database::with_options(Some(&path), Options { cache: hassedb::Cache::new(0), ..Options::default() }).unwrap();
+    let db =
+        Database::with_options(Some(&path), Options { cache: hassedb::Cache::new(0), ..Options::default() })
+            .unwrap();
     db.execute(&format!("IMPORT '{}' INTO m; COMPACT", file.display())).unwrap();
     let full = bytes_in(&path);
 
@@ -124,7 +134,8 @@ fn cancelling_and_timing_out_stop_a_write_and_undo_it() {
     assert_eq!(session.execute(ENDLESS, &none).unwrap_err().kind(), ErrorKind::Cancelled);
 
     session.monitor.reset();
-    let endless_insert = "SET timeout = 0.05; UNWIND range(1, 99999) AS a UNWIND range(1, 99999) AS b INSERT (n) INTO t";
+    let endless_insert =
+        "SET timeout = 0.05; UNWIND range(1, 99999) AS a UNWIND range(1, 99999) AS b INSERT (n) INTO t";
     assert_eq!(session.execute(endless_insert, &none).unwrap_err().kind(), ErrorKind::Timeout);
     assert!(db.query("SHOW COLLECTIONS").unwrap().is_empty());
 }
@@ -173,7 +184,8 @@ fn petgraph_graphs_keep_direction_labels_and_weights() {
     let db = Database::temporary().unwrap();
     db.insert("t", [Graph::from_petgraph(&original).unwrap()]).unwrap();
 
-    let stored: Graph = db.query("FROM t g WHERE g CONTAINS (:b)-[{weight: 0.5}]->(:a) RETURN g").unwrap().one().unwrap();
+    let stored: Graph =
+        db.query("FROM t g WHERE g CONTAINS (:b)-[{weight: 0.5}]->(:a) RETURN g").unwrap().one().unwrap();
     let copy = stored.to_petgraph::<Directed>();
     assert_eq!(copy[a].label.as_deref(), Some("a"));
     assert_eq!(copy[copy.find_edge(b, b).unwrap()].properties["weight"], 2.0.into());
@@ -189,7 +201,9 @@ fn nesting_works_up_to_its_stated_limit_and_is_refused_past_it() {
         (95, |n| format!("RETURN {}1{}", "abs(".repeat(n), ")".repeat(n))),
         (370, |n| format!("FROM t g RETURN id(g){}", "+1".repeat(n))),
         (60, |n| (0..n).map(|at| format!("UNWIND [1] AS x{at} ")).collect::<String>() + "RETURN 1"),
-        (10, |n| format!("RETURN {}true{}", "EXISTS {FROM t g WHERE id(g) = 0 AND ".repeat(n), "}".repeat(n))),
+        (10, |n| {
+            format!("RETURN {}true{}", "EXISTS {FROM t g WHERE id(g) = 0 AND ".repeat(n), "}".repeat(n))
+        }),
         (150, |n| format!("RETURN {}true", "NOT ".repeat(n))),
         (50, |n| format!("FROM t g {}RETURN 1", "MATCH () ".repeat(n))),
     ];

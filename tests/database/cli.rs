@@ -7,15 +7,25 @@ use crate::program::{Folder, Outcome};
 
 #[test]
 fn rows_go_to_standard_output_and_the_rest_to_standard_error() {
-    let outcome = Folder::new().run(&["db", "--timer", "-c", "SET pruning = 'off'; INSERT (a) INTO t; FROM t g RETURN id(g), 'a,b' AS x"]);
+    let outcome = Folder::new().run(&[
+        "db",
+        "--timer",
+        "-c",
+        "SET pruning = 'off'; INSERT (a) INTO t; FROM t g RETURN id(g), 'a,b' AS x",
+    ]);
     assert_eq!((outcome.status, outcome.out.as_str()), (Some(0), "id(g),x\n0,\"a,b\"\n"));
-    let kinds: Vec<_> = outcome.err.lines().map(|line| line.starts_with("time: ") && line.ends_with(" ms")).collect();
+    let kinds: Vec<_> =
+        outcome.err.lines().map(|line| line.starts_with("time: ") && line.ends_with(" ms")).collect();
     assert_eq!(kinds, [true, false, true, true], "{}", outcome.err);
 }
 
 #[test]
 fn each_format_prints_values_exactly() {
-    let print = |format| Folder::new().run(&["--format", format, "-c", "RETURN 0.1 + 0.2 AS a, 1.0 / 0 AS b, [1, 'x'] AS c, null AS d"]).out;
+    let print = |format| {
+        Folder::new()
+            .run(&["--format", format, "-c", "RETURN 0.1 + 0.2 AS a, 1.0 / 0 AS b, [1, 'x'] AS c, null AS d"])
+            .out
+    };
     assert_eq!(print("csv"), "a,b,c,d\n0.30000000000000004,inf,\"[1,\"\"x\"\"]\",\n");
     assert_eq!(print("json"), "{\"a\":0.30000000000000004,\"b\":\"inf\",\"c\":[1,\"x\"],\"d\":null}\n");
     assert!(print("table").contains("│ 0.30000000000000004 │ inf │ [1,\"x\"] │ null │"));
@@ -23,13 +33,20 @@ fn each_format_prints_values_exactly() {
 
 #[test]
 fn text_cannot_command_the_terminal() {
-    let outcome = Folder::new().run(&["--format", "table", "--param", "x=\x1b[2J", "-c", "RETURN $x; RETURN abs($x)"]);
+    let outcome =
+        Folder::new().run(&["--format", "table", "--param", "x=\x1b[2J", "-c", "RETURN $x; RETURN abs($x)"]);
     assert!(outcome.out.contains("\\u{1b}[2J") && outcome.err.contains("\\u{1b}[2J"), "{outcome:?}");
 }
 
 #[test]
 fn parameters_take_the_type_that_they_spell() {
-    let spelt = [("3", "integer"), ("-2.5", "float"), ("true", "boolean"), ("[1, 2]", "list"), ("(:C)--(:O)", "graph")];
+    let spelt = [
+        ("3", "integer"),
+        ("-2.5", "float"),
+        ("true", "boolean"),
+        ("[1, 2]", "list"),
+        ("(:C)--(:O)", "graph"),
+    ];
     let texts = ["007", "'3'", "C(=O)O", "[Na+]", "1; CHECK", "", "a=b"].map(|text| (text, "text"));
     for (text, kind) in spelt.into_iter().chain(texts) {
         let outcome = Folder::new().run(&["--param", &format!("x={text}"), "-c", "RETURN type_of($x) AS t"]);
@@ -40,10 +57,18 @@ fn parameters_take_the_type_that_they_spell() {
 #[test]
 fn a_failure_ends_a_script_and_names_its_place() {
     let folder = Folder::new();
-    std::fs::write(folder.file("s.hql"), "\u{feff}INSERT (a) INTO t;\r\nFROM t g RETRUN 1;\r\nINSERT (b) INTO t").unwrap();
+    std::fs::write(
+        folder.file("s.hql"),
+        "\u{feff}INSERT (a) INTO t;\r\nFROM t g RETRUN 1;\r\nINSERT (b) INTO t",
+    )
+    .unwrap();
     let outcome = folder.run(&["db", "-f", "s.hql"]);
     assert_eq!(outcome.status, Some(1));
-    assert!(outcome.err.contains("s.hql:2:10: ") && outcome.err.contains("did you mean `RETURN`"), "{}", outcome.err);
+    assert!(
+        outcome.err.contains("s.hql:2:10: ") && outcome.err.contains("did you mean `RETURN`"),
+        "{}",
+        outcome.err
+    );
     assert_eq!(folder.rows("FROM t g RETURN count(*) AS n"), "n\n1\n");
 }
 
@@ -57,7 +82,9 @@ fn bad_usage_is_status_2() {
 #[test]
 fn reading_creates_nothing_and_read_only_writes_nothing() {
     let folder = Folder::new();
-    for arguments in [&["db", "-c", "SHOW COLLECTIONS"][..], &["db", "--read-only", "-c", "INSERT (a) INTO t"]] {
+    for arguments in
+        [&["db", "-c", "SHOW COLLECTIONS"][..], &["db", "--read-only", "-c", "INSERT (a) INTO t"]]
+    {
         assert_eq!(folder.run(arguments).status, Some(1));
         assert!(!folder.file("db").exists());
     }

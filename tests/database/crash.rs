@@ -38,8 +38,10 @@ fn every_acknowledged_commit_survives_a_kill() {
     std::fs::write(folder.file("s.hql"), pair.repeat(2000)).unwrap();
     let mut acknowledged = 0;
     for _ in 0..6 {
-        let mut child = folder.command(&["db", "-f", "s.hql"]).stderr(std::process::Stdio::null()).spawn().unwrap();
-        let mut commits = BufReader::new(child.stdout.take().unwrap()).lines().filter(|line| line.as_ref().unwrap() == "1");
+        let mut child =
+            folder.command(&["db", "-f", "s.hql"]).stderr(std::process::Stdio::null()).spawn().unwrap();
+        let mut commits =
+            BufReader::new(child.stdout.take().unwrap()).lines().filter(|line| line.as_ref().unwrap() == "1");
         acknowledged += commits.by_ref().take(random.usize(1..40)).count();
         std::thread::sleep(Duration::from_micros(random.u64(..3000)));
         child.kill().unwrap();
@@ -50,7 +52,10 @@ fn every_acknowledged_commit_survives_a_kill() {
         let (balance, stored) = rows.lines().nth(1).unwrap().split_once(',').unwrap();
         let stored: usize = stored.parse().unwrap();
         // The last commit may have reached the disk and not the output.
-        assert!(balance == "0" && (acknowledged..=acknowledged + 1).contains(&stored), "{rows}, {acknowledged}");
+        assert!(
+            balance == "0" && (acknowledged..=acknowledged + 1).contains(&stored),
+            "{rows}, {acknowledged}"
+        );
         acknowledged = stored;
     }
 }

@@ -24,7 +24,8 @@ use std::path::Path;
 use hassedb::{Database, Options};
 
 fn open(path: Option<&Path>, threads: usize) -> Database {
-    Database::with_options(path, Options { threads: NonZeroUsize::new(threads), ..Options::default() }).unwrap()
+    Database::with_options(path, Options { threads: NonZeroUsize::new(threads), ..Options::default() })
+        .unwrap()
 }
 
 /// Writes generated graphs to a file.

@@ -30,8 +30,17 @@ fn random_graph(random: &mut fastrand::Rng, most_nodes: u32) -> Graph {
 /// All that a graph holds, apart from the order of parallel edges.
 fn contents(graph: &Graph) -> String {
     let copy = graph.to_petgraph::<hassedb::petgraph::Undirected>();
-    let nodes: Vec<_> = graph.view().nodes().zip(copy.node_weights()).map(|(id, node)| (graph.node_name(id), &node.label, &node.properties)).collect();
-    let mut edges: Vec<_> = copy.raw_edges().iter().map(|edge| format!("{:?}", (edge.source(), edge.target(), &edge.weight))).collect();
+    let nodes: Vec<_> = graph
+        .view()
+        .nodes()
+        .zip(copy.node_weights())
+        .map(|(id, node)| (graph.node_name(id), &node.label, &node.properties))
+        .collect();
+    let mut edges: Vec<_> = copy
+        .raw_edges()
+        .iter()
+        .map(|edge| format!("{:?}", (edge.source(), edge.target(), &edge.weight)))
+        .collect();
     edges.sort();
     format!("{:?}", (nodes, edges, &graph.properties))
 }
@@ -39,7 +48,9 @@ fn contents(graph: &Graph) -> String {
 fn change(session: &mut Session, model: &mut BTreeMap<u64, Graph>, random: &mut fastrand::Rng) {
     let (modulus, rest, value) = (random.u64(2..6), random.u64(..2), random.i64(..));
     let parameters = Parameters::new().with("value", value);
-    let mut run = |ending: &str| session.execute(&format!("FROM t g WHERE id(g) % {modulus} = {rest} {ending}"), &parameters).unwrap();
+    let mut run = |ending: &str| {
+        session.execute(&format!("FROM t g WHERE id(g) % {modulus} = {rest} {ending}"), &parameters).unwrap()
+    };
     let chosen = model.iter_mut().filter(|(id, _)| *id % modulus == rest).map(|(_, graph)| graph);
     match random.u8(..10) {
         0 => {
@@ -52,11 +63,16 @@ fn change(session: &mut Session, model: &mut BTreeMap<u64, Graph>, random: &mut 
         }
         2 => {
             run("MATCH (n) WHERE id(n) = 1 SET n.n = $value");
-            chosen.filter(|graph| graph.node_count() > 1).for_each(|graph| graph.node_properties.entry("n".into()).or_default().set(1, value.into()));
+            chosen
+                .filter(|graph| graph.node_count() > 1)
+                .for_each(|graph| graph.node_properties.entry("n".into()).or_default().set(1, value.into()));
         }
         kind => {
             // Now and then, more graphs than a page of properties holds, or one larger than a block.
-            let (count, most_nodes) = [(1100, 3), (1, 12_000)].get(random.usize(..16)).copied().unwrap_or((u32::from(kind).pow(2) / 9, 5));
+            let (count, most_nodes) = [(1100, 3), (1, 12_000)]
+                .get(random.usize(..16))
+                .copied()
+                .unwrap_or((u32::from(kind).pow(2) / 9, 5));
             let graphs: Vec<_> = (0..count).map(|_| random_graph(random, most_nodes)).collect();
             model.extend(session.insert("t", &graphs).unwrap().zip(graphs));
         }
@@ -81,7 +97,8 @@ fn the_database_holds_what_was_committed() {
             model = tentative;
         }
 
-        let stored = session.query("CHECK; FROM t g RETURN id(g), g", &none).unwrap().all::<(u64, Graph)>().unwrap();
+        let stored =
+            session.query("CHECK; FROM t g RETURN id(g), g", &none).unwrap().all::<(u64, Graph)>().unwrap();
         assert!(stored.iter().map(|(id, _)| id).eq(model.keys()), "round {round}");
         for (id, graph) in stored {
             assert!(contents(&graph) == contents(&model[&id]), "round {round}, graph {id}");

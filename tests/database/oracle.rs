@@ -11,7 +11,12 @@ struct Plain {
 }
 
 impl Plain {
-    fn random(random: &mut fastrand::Rng, most_nodes: usize, labels: &[&'static str], directed: bool) -> Self {
+    fn random(
+        random: &mut fastrand::Rng,
+        most_nodes: usize,
+        labels: &[&'static str],
+        directed: bool,
+    ) -> Self {
         let size = random.usize(1..=most_nodes);
         let mut edges = vec![vec![None; size]; size];
         for _ in 0..random.usize(..=size + size / 2) {
@@ -46,13 +51,18 @@ impl Plain {
             return vec![mapped.to_vec()];
         }
         let fits = |wanted: &str, label: &str| wanted.is_empty() || wanted == label;
-        let edge_fits = |from: usize, to: usize, map: &[usize]| match (self.edges[from][to], host.edges[map[from]][map[to]]) {
+        let edge_fits = |from: usize, to: usize, map: &[usize]| match (
+            self.edges[from][to],
+            host.edges[map[from]][map[to]],
+        ) {
             (Some(wanted), found) => found.is_some_and(|label| fits(wanted, label)),
             (None, found) => !(induced && found.is_some()),
         };
-        let images = (0..host.nodes.len()).filter(|image| !mapped.contains(image) && fits(self.nodes[next], host.nodes[*image]));
+        let images = (0..host.nodes.len())
+            .filter(|image| !mapped.contains(image) && fits(self.nodes[next], host.nodes[*image]));
         let longer = images.map(|image| [mapped, &[image]].concat());
-        let valid = longer.filter(|map| (0..=next).all(|other| edge_fits(next, other, map) && edge_fits(other, next, map)));
+        let valid = longer
+            .filter(|map| (0..=next).all(|other| edge_fits(next, other, map) && edge_fits(other, next, map)));
         valid.flat_map(|map| self.embeddings(host, induced, &map)).collect()
     }
 }
@@ -72,10 +82,13 @@ fn live(graphs: &[Plain]) -> impl Iterator<Item = (usize, &Plain)> + Clone {
 
 #[test]
 fn containment_agrees_with_brute_force() {
-    for (seed, directed, induced) in [(1, false, false), (2, false, true), (3, true, false), (4, true, true)] {
+    for (seed, directed, induced) in [(1, false, false), (2, false, true), (3, true, false), (4, true, true)]
+    {
         let random = &mut fastrand::Rng::with_seed(seed);
-        let hosts: Vec<_> = (0..300).map(|_| Plain::random(random, 9, &["a", "a", "a", "b", "b", ""], directed)).collect();
-        let patterns: Vec<_> = (0..80).map(|_| Plain::random(random, 5, &["a", "a", "b", ""], directed)).collect();
+        let hosts: Vec<_> =
+            (0..300).map(|_| Plain::random(random, 9, &["a", "a", "a", "b", "b", ""], directed)).collect();
+        let patterns: Vec<_> =
+            (0..80).map(|_| Plain::random(random, 5, &["a", "a", "b", ""], directed)).collect();
         let db = crate::open(None, 3);
         store(&db, "hosts", &hosts, directed);
         store(&db, "patterns", &patterns, directed);
@@ -91,18 +104,31 @@ fn containment_agrees_with_brute_force() {
         let forms = [
             format!("FROM patterns p, hosts g WHERE g {contains} p RETURN id(p), id(g)"),
             format!("FROM hosts g, patterns p WHERE false OR g {contains} p RETURN id(p), id(g)"),
-            format!("FROM hosts g UNWIND COLLECT {{FROM patterns p WHERE g {contains} p RETURN id(p)}} AS p RETURN p, id(g)"),
-            format!("FROM hosts g UNWIND [subgraph(g, nodes(g))] AS h UNWIND COLLECT {{FROM patterns p WHERE h {contains} p RETURN id(p)}} AS p RETURN p, id(g)"),
+            format!(
+                "FROM hosts g UNWIND COLLECT {{FROM patterns p WHERE g {contains} p RETURN id(p)}} AS p RETURN p, id(g)"
+            ),
+            format!(
+                "FROM hosts g UNWIND [subgraph(g, nodes(g))] AS h UNWIND COLLECT {{FROM patterns p WHERE h {contains} p RETURN id(p)}} AS p RETURN p, id(g)"
+            ),
         ];
         for pruning in ["auto", "full", "off"] {
-            let ask = |query: &str| db.query(&format!("SET pruning = '{pruning}'; {query} ORDER BY 1, 2")).unwrap();
+            let ask =
+                |query: &str| db.query(&format!("SET pruning = '{pruning}'; {query} ORDER BY 1, 2")).unwrap();
             for form in &forms {
-                assert_eq!(ask(form).all::<(usize, usize)>().unwrap(), hits, "seed {seed}, {pruning}: {form}");
+                assert_eq!(
+                    ask(form).all::<(usize, usize)>().unwrap(),
+                    hits,
+                    "seed {seed}, {pruning}: {form}"
+                );
             }
             let counting = format!(
                 "FROM patterns p, hosts g RETURN id(p), id(g), count_embeddings(p, g, induced: {induced}) AS n HAVING n > 0"
             );
-            assert_eq!(ask(&counting).all::<(usize, usize, usize)>().unwrap(), counts, "seed {seed}, {pruning}");
+            assert_eq!(
+                ask(&counting).all::<(usize, usize, usize)>().unwrap(),
+                counts,
+                "seed {seed}, {pruning}"
+            );
         }
     }
 }
@@ -114,7 +140,11 @@ fn match_with_conditions_agrees_with_brute_force() {
     let db = crate::open(None, 3);
     store(&db, "hosts", &hosts, false);
     let (any, a) = (Some(""), Some("a"));
-    let path = Plain { nodes: vec!["a", "", ""], weights: Vec::new(), edges: vec![vec![None, a, None], vec![a, None, any], vec![None, any, None]] };
+    let path = Plain {
+        nodes: vec!["a", "", ""],
+        weights: Vec::new(),
+        edges: vec![vec![None, a, None], vec![a, None, any], vec![None, any, None]],
+    };
 
     type Test = fn(&[usize], &[i64]) -> bool;
     let conditions: [(&str, Test); 4] = [
@@ -125,7 +155,8 @@ fn match_with_conditions_agrees_with_brute_force() {
     ];
     for (condition, test) in conditions {
         let rows = live(&hosts).flat_map(|(g, host)| {
-            let passing = path.embeddings(host, false, &[]).into_iter().filter(|map| test(map, &host.weights));
+            let passing =
+                path.embeddings(host, false, &[]).into_iter().filter(|map| test(map, &host.weights));
             passing.map(move |map| (g, map[0], map[1], map[2]))
         });
         let expected: Vec<_> = rows.collect();
@@ -135,10 +166,18 @@ fn match_with_conditions_agrees_with_brute_force() {
 
         let pattern = format!("(x:a)-[:a]-(y)--(z) WHERE {condition}");
         let ask = |query: String| db.query(&query).unwrap();
-        let matched = ask(format!("FROM hosts g MATCH {pattern} RETURN id(g), id(x), id(y), id(z) ORDER BY 1, 2, 3, 4"));
+        let matched = ask(format!(
+            "FROM hosts g MATCH {pattern} RETURN id(g), id(x), id(y), id(z) ORDER BY 1, 2, 3, 4"
+        ));
         assert_eq!(matched.all::<(usize, usize, usize, usize)>().unwrap(), expected, "{condition}");
-        assert_eq!(ask(format!("FROM hosts g MATCH {pattern} RETURN count(*)")).one::<usize>().unwrap(), expected.len());
-        assert_eq!(ask(format!("FROM hosts g WHERE g CONTAINS {{{pattern}}} RETURN id(g)")).all::<usize>().unwrap(), graphs);
+        assert_eq!(
+            ask(format!("FROM hosts g MATCH {pattern} RETURN count(*)")).one::<usize>().unwrap(),
+            expected.len()
+        );
+        assert_eq!(
+            ask(format!("FROM hosts g WHERE g CONTAINS {{{pattern}}} RETURN id(g)")).all::<usize>().unwrap(),
+            graphs
+        );
     }
 }
 
@@ -148,9 +187,18 @@ fn seeks_and_hash_joins_agree_with_plain_filters() {
     let keys = "[1, 2.0, '2', '02', 'x', null, 2.5, [1], true, -1, 7]";
     db.execute(&format!("UNWIND range(1, 30) AS i UNWIND {keys} AS k INSERT (a) INTO t SET k = k; FROM t g WHERE id(g) % 5 = 0 DELETE g")).unwrap();
     db.execute(&format!("UNWIND {keys} AS k INSERT (a) INTO t SET k = k")).unwrap();
-    let conditions = ["a.k = b.k", "id(b) = a.k", "id(b) IN [a.k, 3, 335, 9999]", "id(b) > id(a) AND id(b) <= 331", "id(b) BETWEEN 2.5 AND id(a)", "7 >= id(b) AND id(b) IN (6, 7, 8)"];
+    let conditions = [
+        "a.k = b.k",
+        "id(b) = a.k",
+        "id(b) IN [a.k, 3, 335, 9999]",
+        "id(b) > id(a) AND id(b) <= 331",
+        "id(b) BETWEEN 2.5 AND id(a)",
+        "7 >= id(b) AND id(b) IN (6, 7, 8)",
+    ];
     for condition in conditions {
-        let ask = |condition: &str| db.query(&format!("FROM t a, t b WHERE {condition} RETURN id(a), id(b)")).unwrap();
+        let ask = |condition: &str| {
+            db.query(&format!("FROM t a, t b WHERE {condition} RETURN id(a), id(b)")).unwrap()
+        };
         let plain = ask(&format!("false OR ({condition})"));
         assert!(!plain.is_empty() && ask(condition) == plain, "{condition}");
     }
@@ -162,7 +210,9 @@ fn threads_change_neither_rows_nor_order_nor_errors() {
     let (file, path) = (folder.path().join("m.txt"), folder.path().join("db"));
     crate::write_molecules(3000, &file);
     let import = "IMPORT $file INTO m; FROM m g WHERE id(g) < 1000 INSERT g INTO m";
-    crate::open(Some(&path), 2).query_with(import, &Parameters::new().with("file", file.display().to_string())).unwrap();
+    crate::open(Some(&path), 2)
+        .query_with(import, &Parameters::new().with("file", file.display().to_string()))
+        .unwrap();
 
     let queries = [
         "FROM m g MATCH (a)--(b)--(c) RETURN id(g), id(a), id(b), id(c)",

@@ -16,7 +16,9 @@ impl Receiver for Transcript {
     }
 
     fn row(&mut self, values: &[Value]) -> Result<()> {
-        let cell = |value: &Value| if value.is_null() { "null".into() } else { value.printable().unwrap().to_string() };
+        let cell = |value: &Value| {
+            if value.is_null() { "null".into() } else { value.printable().unwrap().to_string() }
+        };
         writeln!(self.0, "{}", values.iter().map(cell).collect::<Vec<_>>().join(" | ")).unwrap();
         Ok(())
     }
@@ -24,13 +26,19 @@ impl Receiver for Transcript {
 
 /// Unlike the program, this goes on after an error.
 fn run_block(session: &mut Session, statements: &str, folder: &Path) -> String {
-    let parameters = Parameters::new().with("dir", format!("{}/", folder.display())).with("two", 2).with("labels", vec!["N", "O"]);
+    let parameters = Parameters::new()
+        .with("dir", format!("{}/", folder.display()))
+        .with("two", 2)
+        .with("labels", vec!["N", "O"]);
     let mut transcript = Transcript(String::new());
     for statement in Statement::parse(statements) {
         match statement.and_then(|statement| session.run(&statement, &parameters, &mut transcript)) {
-            Ok(report) => report.messages.iter().for_each(|message| writeln!(transcript.0, "> {message}").unwrap()),
+            Ok(report) => {
+                report.messages.iter().for_each(|message| writeln!(transcript.0, "> {message}").unwrap())
+            }
             Err(error) => {
-                let place = error.location().map_or(String::new(), |at| format!(" at {}:{}", at.line, at.column));
+                let place =
+                    error.location().map_or(String::new(), |at| format!(" at {}:{}", at.line, at.column));
                 writeln!(transcript.0, "! {:?}{place}: {}", error.kind(), error.message()).unwrap();
             }
         }
@@ -55,7 +63,8 @@ fn run_script(script: &str) -> String {
 
 #[test]
 fn scripts_print_what_they_expect() {
-    let paths: Vec<_> = std::fs::read_dir("tests/scripts").unwrap().map(|entry| entry.unwrap().path()).collect();
+    let paths: Vec<_> =
+        std::fs::read_dir("tests/scripts").unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(!paths.is_empty());
     for path in paths {
         let expected = std::fs::read_to_string(&path).unwrap();
@@ -73,14 +82,22 @@ fn scripts_print_what_they_expect() {
 /// Cuts and splices the scripts' own statements: whatever comes of it must be an answer or an error.
 #[test]
 fn mangled_statements_never_panic() {
-    let script = ["queries", "containment", "expressions"].map(|name| std::fs::read_to_string(format!("tests/scripts/{name}.test")).unwrap()).join("\n");
-    let statements: Vec<_> = script.split("\n\n").flat_map(|block| block.split("\n----").next().unwrap().lines()).collect();
-    let cut = |line: &'_ str| hassedb::language::tokens(line, 0).map(|(_, span)| span.of(line).to_owned()).collect::<Vec<_>>();
+    let script = ["queries", "containment", "expressions"]
+        .map(|name| std::fs::read_to_string(format!("tests/scripts/{name}.test")).unwrap())
+        .join("\n");
+    let statements: Vec<_> =
+        script.split("\n\n").flat_map(|block| block.split("\n----").next().unwrap().lines()).collect();
+    let cut = |line: &'_ str| {
+        hassedb::language::tokens(line, 0).map(|(_, span)| span.of(line).to_owned()).collect::<Vec<_>>()
+    };
     let words: Vec<_> = statements.iter().flat_map(|line| cut(line)).collect();
 
     let (mut session, none) = (Database::temporary().unwrap().session(), Parameters::new());
     session.settings.timeout = Some(std::time::Duration::from_millis(200));
-    statements.iter().filter(|line| line.starts_with("INSERT")).for_each(|line| _ = session.execute(line, &none));
+    statements
+        .iter()
+        .filter(|line| line.starts_with("INSERT"))
+        .for_each(|line| _ = session.execute(line, &none));
     session.execute("BEGIN", &none).unwrap();
     let (mut random, mut answered) = (fastrand::Rng::with_seed(3), 0);
     for _ in 0..20_000 {
@@ -88,7 +105,10 @@ fn mangled_statements_never_panic() {
         for _ in 0..random.usize(1..3) {
             let start = random.usize(..=tokens.len());
             let end = tokens.len().min(start + random.usize(..3));
-            tokens.splice(start..end, (0..random.usize(..2)).map(|_| words[random.usize(..words.len())].clone()));
+            tokens.splice(
+                start..end,
+                (0..random.usize(..2)).map(|_| words[random.usize(..words.len())].clone()),
+            );
         }
         answered += usize::from(session.execute(&tokens.join(" "), &none).is_ok());
     }

@@ -29,7 +29,11 @@ fn it_edits_completes_helps_and_remembers() {
     folder.rows("INSERT (a)--(b) INTO molecules");
     let mut shell = start(&folder);
     answer(&mut shell, "FROM mole\t g\rRETU\t 40 + node_c\tg) AS n;\r", "n\r\n42\r\n");
-    answer(&mut shell, "FROM molecules g CALL graph.c\tg) YIELD node RETURN count(*) + 5 AS n;\r", "n\r\n7\r\n");
+    answer(
+        &mut shell,
+        "FROM molecules g CALL graph.c\tg) YIELD node RETURN count(*) + 5 AS n;\r",
+        "n\r\n7\r\n",
+    );
     answer(&mut shell, "RETURN nope;\r", "there is no variable `nope`");
     answer(&mut shell, "help canonical\r", "equal exactly for isomorphic graphs");
     answer(&mut shell, "help unwind\r", "Plain columns beside an aggregate");

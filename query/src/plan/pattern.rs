@@ -255,7 +255,9 @@ impl Binder<'_> {
                 part.label = label.to_string()
             }
             _ => {
-                return Err(Error::invalid("a node or edge of a graph has one label at most").at(mention.span));
+                return Err(
+                    Error::invalid("a node or edge of a graph has one label at most").at(mention.span)
+                );
             }
         }
         for (name, value) in &mention.properties {

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hassedb_containment::{Alphabet, Hosts};
-use hassedb_graph::{Census, Edge, EdgeId, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property};
+use hassedb_graph::{
+    Census, Edge, EdgeId, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property, counted,
+};
 use hassedb_storage::{Field, Scope, Segment, SegmentKey};
 
 use crate::{Error, Result, Value};
@@ -301,7 +303,8 @@ pub(super) fn describe(value: &Value) -> Result<String> {
             let (nodes, edges) = graph.with_view(|view| (view.node_count(), view.edge_count()))?;
             let stored =
                 graph.collection().zip(graph.id()).map(|(collection, id)| format!("{collection}[{id}]"));
-            format!("{}: {nodes} nodes, {edges} edges", stored.as_deref().unwrap_or("graph"))
+            let (nodes, edges) = (counted(nodes as u64, "node"), counted(edges as u64, "edge"));
+            format!("{}: {nodes}, {edges}", stored.as_deref().unwrap_or("graph"))
         }
         Value::Node(node) => {
             format!("({}{})", node.name()?, node.label()?.map_or(String::new(), |l| format!(":{l}")))
