@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 use hassedb_graph::{Block, GraphView, LabelId, NodeId};
 
 use self::masks::{Masks, Record};
+pub(crate) use self::roster::Listing;
 use self::roster::Roster;
 use crate::Alphabet;
 use crate::signature::Layout;
@@ -125,7 +126,7 @@ impl<'a> Host<'a> {
     }
 
     /// The nodes with a label, in order.
-    pub(crate) fn labelled(&self, label: LabelId) -> &'a [NodeId] {
+    pub(crate) fn labelled(&self, label: LabelId) -> Listing<'a> {
         self.roster().labelled(self.graph, label)
     }
 }

@@ -93,12 +93,10 @@ impl Plan {
 
         let (signatures, count) = (host.signatures(), host.view().node_count());
         let rarity = |node: &Node| {
-            let fits = |image: usize| node.signature & !signatures[image] == 0;
-            let pool = node.accepts.one().map(|label| host.labelled(label));
-            let length = pool.map_or(count, <[_]>::len);
-            let stride = length.div_ceil(SAMPLE).max(1);
-            let sample = (0..length).step_by(stride).map(|at| pool.map_or(at, |pool| pool[at].index()));
-            let images = stride * sample.filter(|&image| fits(image)).count();
+            let pool = node.accepts.one().map_or(signatures, |label| host.labelled(label).signatures);
+            let stride = pool.len().div_ceil(SAMPLE).max(1);
+            let images =
+                stride * pool.iter().step_by(stride).filter(|&image| node.signature & !image == 0).count();
             order::surprise((images + 1) as f32 / (count + 1) as f32) + node.degree as u32
         };
         let rarities: Vec<_> = self.nodes.iter().map(rarity).collect();

@@ -8,8 +8,8 @@ use std::ops::Range;
 use hassedb_graph::NodeId;
 
 use super::holders::Holders;
-use super::sketch::Sketch;
 use super::{Flow, Run};
+use crate::host::Listing;
 use crate::prefetch::prefetch;
 
 /// The images that a node has yet to try.
@@ -24,7 +24,7 @@ enum Source<'a> {
     /// The node's buffer in the workspace.
     Buffered,
     /// The same, with more images that wait to be screened into it.
-    Screened(&'a [NodeId]),
+    Screened(Listing<'a>),
     EveryNode,
 }
 
@@ -95,7 +95,8 @@ impl<'a> Lists<'_, 'a, '_> {
                 }
                 ([], Some(label)) => {
                     let list = run.host.labelled(label);
-                    return Ok(Pool { source: Source::Screened(&list[listed(list).rest]), rest: 0..0 });
+                    let (_, waiting) = list.split_at(listed(list.nodes).rest.start);
+                    return Ok(Pool { source: Source::Screened(waiting), rest: 0..0 });
                 }
                 ([], None) => {
                     return Ok(Pool { source: Source::EveryNode, rest: least.index()..run.labels.len() });
@@ -151,8 +152,10 @@ impl<'a> Lists<'_, 'a, '_> {
             };
             self.run.spend(1 + pool.rest.start - start)?;
             let Some(image) = image else {
-                let Source::Screened(waiting @ [_, ..]) = pool.source else { return Ok(None) };
-                *pool = screen(self.run, &sketch, waiting, &mut self.buffers[node])?;
+                let Source::Screened(waiting @ Listing { nodes: [_, ..], .. }) = pool.source else {
+                    return Ok(None);
+                };
+                *pool = screen(self.run, wanted.signature, waiting, &mut self.buffers[node])?;
                 continue;
             };
             if is_plain {
@@ -172,17 +175,17 @@ impl<'a> Lists<'_, 'a, '_> {
 #[inline(never)]
 fn screen<'a>(
     run: &mut Run<'a, '_>,
-    sketch: &Sketch<'_>,
-    waiting: &'a [NodeId],
+    signature: u64,
+    waiting: Listing<'a>,
     buffer: &mut Vec<NodeId>,
 ) -> Flow<Pool<'a>> {
-    const BATCH: usize = 128;
+    const BATCH: usize = 512;
 
-    let (batch, waiting) = waiting.split_at(waiting.len().min(BATCH));
+    let (batch, waiting) = waiting.split_at(waiting.nodes.len().min(BATCH));
     buffer.clear();
-    sketch.select(batch, buffer);
+    batch.select(signature, buffer);
     buffer.iter().for_each(|&root| prefetch(run.skeleton.neighbors(root).as_ptr()));
-    run.spend(batch.len())?;
+    run.spend(batch.nodes.len())?;
     Ok(Pool { source: Source::Screened(waiting), rest: 0..buffer.len() })
 }
 

@@ -7,11 +7,15 @@ use std::hint::select_unpredictable;
 use std::mem::replace;
 
 use hassedb_graph::NodeId;
+use multiversion::multiversion;
 
 use super::{Flow, Halt, Run};
 use crate::host::masks::{PLANES, Record};
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
+
+/// In hosts this wide a search mostly waits for memory, so refining its domains first always pays.
+const REFINED_WIDTH: usize = 8;
 
 /// Has the last word on each placement, and takes each whole mapping.
 trait Judge {
@@ -58,7 +62,7 @@ impl Judge for Countdown {
 /// Searches a host that has a record.
 pub(crate) fn search(run: &mut Run<'_, '_>, steps: &Steps, record: Record<'_>) -> Flow {
     let mut stacks = std::mem::take(&mut run.work.masks);
-    let outcome = stacks.search(run.plan, steps, run.depth(), record, run);
+    let outcome = stacks.search(run.plan, steps, run.depth(), record, record.width >= REFINED_WIDTH, run);
     run.work.masks = stacks;
     outcome
 }
@@ -69,13 +73,22 @@ pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mu
     if plan.nodes.len() > record.nodes {
         return Some(false);
     }
-    // About as many placements as take the time that the strong tier needs to start.
-    let countdown = &mut Countdown(256 + 2 * record.nodes);
-    match stacks.search(plan, steps, plan.nodes.len(), record, countdown) {
+    let mut attempt = |refining, placements| match stacks.search(
+        plan,
+        steps,
+        plan.nodes.len(),
+        record,
+        refining,
+        &mut Countdown(placements),
+    ) {
         Ok(()) => Some(false),
         Err(Halt::Satisfied) => Some(true),
         Err(_) => None,
-    }
+    };
+    // Each attempt takes about the time that the next needs to start.
+    let unrefined =
+        (record.width < REFINED_WIDTH).then(|| attempt(false, 8 * plan.nodes.len() + 1)).flatten();
+    unrefined.or_else(|| attempt(true, 256 + 2 * record.nodes))
 }
 
 /// A stack for each width.
@@ -89,6 +102,8 @@ struct Level<const W: usize> {
     domain: Set<W>,
     untried: Set<W>,
     image: usize,
+    /// Whether the domain has shrunk since its neighbours' were checked against it.
+    narrowed: bool,
 }
 
 impl Stacks {
@@ -99,36 +114,44 @@ impl Stacks {
         steps: &Steps,
         depth: usize,
         record: Record<'_>,
+        refining: bool,
         judge: &mut impl Judge,
     ) -> Flow {
         match record.width {
-            1 => backtrack(plan, steps, depth, record, &mut self.0, judge),
-            2 => backtrack(plan, steps, depth, record, &mut self.1, judge),
-            4 => backtrack(plan, steps, depth, record, &mut self.2, judge),
-            8 => backtrack(plan, steps, depth, record, &mut self.3, judge),
-            _ => backtrack(plan, steps, depth, record, &mut self.4, judge),
+            1 => backtrack(plan, steps, depth, record, &mut self.0, refining, judge),
+            2 => backtrack(plan, steps, depth, record, &mut self.1, refining, judge),
+            4 => backtrack(plan, steps, depth, record, &mut self.2, refining, judge),
+            8 => backtrack(plan, steps, depth, record, &mut self.3, refining, judge),
+            _ => backtrack(plan, steps, depth, record, &mut self.4, refining, judge),
         }
     }
 }
 
-#[inline(never)]
-fn backtrack<const W: usize>(
+#[multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt",
+))]
+fn backtrack<const W: usize, J: Judge>(
     plan: &Plan,
     steps: &Steps,
     depth: usize,
     record: Record<'_>,
     stack: &mut Vec<Level<W>>,
-    judge: &mut impl Judge,
+    refining: bool,
+    judge: &mut J,
 ) -> Flow {
     if depth == 0 {
         return judge.complete();
     }
     if stack.len() < steps.steps.len() {
-        stack.resize(steps.steps.len(), Level { domain: Set::ALL, untried: Set::ALL, image: 0 });
+        stack.resize(
+            steps.steps.len(),
+            Level { domain: Set::ALL, untried: Set::ALL, image: 0, narrowed: false },
+        );
     }
     let levels = &mut stack[..steps.steps.len()];
     let (planes, rows) = record.words.as_chunks::<W>().0.split_at(PLANES);
-    if !find_domains(steps, planes, levels) {
+    if !find_domains(steps, planes, levels) || refining && !refine(plan, levels, rows) {
         return Ok(());
     }
 
@@ -180,6 +203,41 @@ fn find_domains<const W: usize>(steps: &Steps, planes: &[[u64; W]], levels: &mut
         possible &= !domain.is_empty();
     }
     possible
+}
+
+/// Makes the domains arc consistent: an image stays only if it has a neighbour in the domain of each of its
+/// node's neighbours. False if some domain empties. Unlike a search, its reads do not wait for one another.
+#[inline(always)]
+fn refine<const W: usize>(plan: &Plan, levels: &mut [Level<W>], rows: &[[u64; W]]) -> bool {
+    /// Later sweeps remove too little to pay.
+    const SWEEPS: usize = 6;
+
+    levels.iter_mut().for_each(|level| level.narrowed = true);
+    for sweep in 0..SWEEPS {
+        let mut settled = true;
+        for position in 0..levels.len() {
+            // Losses travel far in the direction of a sweep, so each goes back the other way.
+            let node = if sweep % 2 == 0 { position } else { levels.len() - 1 - position };
+            if !replace(&mut levels[node].narrowed, false) {
+                continue;
+            }
+            let reach = levels[node].domain.neighbors(rows);
+            for tie in plan.neighbors(node) {
+                let other = &mut levels[tie.other];
+                let narrowed = !other.domain.without(reach).is_empty();
+                other.narrowed |= narrowed;
+                settled &= !narrowed;
+                other.domain = other.domain.and(reach);
+                if other.domain.is_empty() {
+                    return false;
+                }
+            }
+        }
+        if settled {
+            break;
+        }
+    }
+    true
 }
 
 /// Keeps the images next to those of all earlier neighbours and, if induced, of no stranger.
@@ -250,6 +308,20 @@ impl<const W: usize> Set<W> {
     #[inline(always)]
     fn is_empty(self) -> bool {
         self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    /// The union of the members' rows.
+    #[inline(always)]
+    fn neighbors(self, rows: &[[u64; W]]) -> Self {
+        let mut union = [0; W];
+        for (first, mut word) in (0..).step_by(64).zip(self.0) {
+            while word != 0 {
+                let row = &rows[first + word.trailing_zeros() as usize];
+                union = std::array::from_fn(|at| union[at] | row[at]);
+                word &= word - 1;
+            }
+        }
+        Self(union)
     }
 
     /// Removes and returns the least member, which must exist.

@@ -106,7 +106,7 @@ pub(crate) fn search(run: &mut Run<'_, '_>) -> Flow {
 fn lacks_a_label(run: &Run<'_, '_>) -> bool {
     let mut labels: Vec<_> = run.plan.nodes.iter().filter_map(|node| node.accepts.one()).collect();
     labels.sort_unstable();
-    labels.chunk_by(|a, b| a == b).any(|equal| equal.len() > run.host.labelled(equal[0]).len())
+    labels.chunk_by(|a, b| a == b).any(|equal| equal.len() > run.host.labelled(equal[0]).nodes.len())
 }
 
 impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {

@@ -111,7 +111,7 @@ impl Run<'_, '_> {
         let (sketch, start) = (self.sketch(node, self.host.signatures()), images.len());
         match (self.anchor(node), self.plan.nodes[node].accepts.one()) {
             (Some(anchor), _) => images.push(anchor),
-            (_, Some(label)) => sketch.select(self.host.labelled(label), images),
+            (_, Some(label)) => self.host.labelled(label).select(self.plan.nodes[node].signature, images),
             _ => images.extend(self.graph.nodes().filter(|&image| sketch.fits(image))),
         }
         let mut kept = start;
