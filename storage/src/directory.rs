@@ -80,12 +80,15 @@ impl Directory {
             writeln!(file, "{FORMAT_PREFIX}{FORMAT_VERSION}")?;
             file.sync_all()?;
             fs::rename(unfinished, self.path.join(FORMAT))?;
-            // A new name lasts only once its folder is synced; only Unix can open a folder for that.
-            let folders = self.path.ancestors().take(2).filter(|_| cfg!(unix));
-            folders.into_iter().try_for_each(|folder| File::open(folder)?.sync_all())
+            self.path.ancestors().take(2).try_for_each(sync_folder)
         };
         write().map_err(Error::io(&self.path))
     }
+}
+
+/// A new name lasts only once its folder is synced. Only Unix can open a folder for that.
+pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 /// Whether `path` is a database; an error if it is one of another version.

@@ -18,6 +18,8 @@ mod merge;
 mod rocks;
 mod segment;
 mod store;
+#[cfg(test)]
+mod tests;
 mod transaction;
 mod update;
 

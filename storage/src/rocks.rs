@@ -1,5 +1,7 @@
 //! An ordered map of byte strings. The only module that names RocksDB.
 
+use std::fs::{self, File};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 
@@ -9,6 +11,7 @@ use rocksdb::{
     ErrorKind, InfoLogger, LogLevel, Options, ReadOptions, WaitForCompactOptions, WriteBatch, WriteOptions,
 };
 
+use crate::directory::sync_folder;
 use crate::{Access, Error, Result};
 
 /// A file's number and a position in it. Keys sort by file, then position.
@@ -125,7 +128,22 @@ impl Rocks {
 
     /// Makes a consistent copy in a folder that does not exist yet.
     pub fn checkpoint(&self, path: &Path) -> Result<()> {
-        Ok(Checkpoint::new(&self.db)?.create_checkpoint(path)?)
+        if self.access == Access::Write {
+            return Ok(Checkpoint::new(&self.db)?.create_checkpoint(path)?);
+        }
+        // A read-only checkpoint leaves out the log, and with it the last commits before a crash.
+        // But nothing changes under a reader, so the files can be copied as they are.
+        let copy = || {
+            fs::create_dir(path)?;
+            for entry in fs::read_dir(self.db.path())? {
+                let entry = entry?;
+                let mut copy = File::create_new(path.join(entry.file_name()))?;
+                io::copy(&mut File::open(entry.path())?, &mut copy)?;
+                copy.sync_all()?;
+            }
+            sync_folder(path)
+        };
+        copy().map_err(Error::io(path))
     }
 }
 

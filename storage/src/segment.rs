@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use hassedb_graph::{Block, Census, Column, Graph, GraphId, Property};
@@ -39,6 +39,7 @@ pub struct Segment {
     collection: Arc<Collection>,
     layout: Arc<Layout>,
     deleted: Option<Arc<FixedBitSet>>,
+    census: OnceLock<Arc<Census>>,
 }
 
 impl Segment {
@@ -51,7 +52,14 @@ impl Segment {
             Pages { disk, file }.get(0, |rows: &FixedBitSet| rows.len() / 8, decode)
         };
         let deleted = entry.deleted.as_ref().map(read_deleted).transpose()?;
-        Ok(Self { disk: disk.clone(), entry, collection: collection.clone(), layout, deleted })
+        Ok(Self {
+            disk: disk.clone(),
+            entry,
+            collection: collection.clone(),
+            layout,
+            deleted,
+            census: OnceLock::new(),
+        })
     }
 
     /// What tells this segment from every other.
@@ -136,9 +144,13 @@ impl Segment {
     }
 
     /// The segment's label dictionary, with counts that include deleted graphs.
-    pub fn census(&self) -> Result<Arc<Census>> {
+    pub fn census(&self) -> Result<&Arc<Census>> {
+        if let Some(census) = self.census.get() {
+            return Ok(census);
+        }
         let size = |census: &Census| census.labels.iter().map(|(_, text)| 64 + text.len()).sum();
-        self.pages(&self.entry.structure).get(CENSUS_PART, size, codec::decode_census)
+        let census = self.pages(&self.entry.structure).get(CENSUS_PART, size, codec::decode_census)?;
+        Ok(self.census.get_or_init(|| census))
     }
 
     /// The structure of one block's graphs.

@@ -9,7 +9,7 @@ fn data() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/subgraph");
     if !folder.is_dir() {
         // Past the test runner's capture, so that it is seen.
-        writeln!(std::io::stderr(), "skipped: {} is absent", folder.display()).unwrap();
+        std::io::stderr().write_all(format!("skipped: {} is absent\n", folder.display()).as_bytes()).unwrap();
     }
     folder.is_dir().then_some(folder)
 }

@@ -43,6 +43,10 @@ fn readers_see_whole_commits_while_others_write() {
         assert!(outcomes.iter().all(|outcome| outcome.is_ok()));
     });
     assert_eq!(count(&db, "t"), 161);
+
+    let copy = tempfile::tempdir().unwrap();
+    db.execute(&format!("BACKUP TO '{}'", copy.path().display())).unwrap();
+    assert_eq!(count(&Database::open(copy.path()).unwrap(), "t"), 161);
 }
 
 #[test]
@@ -105,12 +109,10 @@ fn damage_is_an_error_and_a_backup_is_whole() {
     Database::open(&path).unwrap().execute(&format!("IMPORT '{}' INTO m", file.display())).unwrap();
     Database::open_read_only(&path).unwrap().execute(&format!("BACKUP TO '{}'", copy.display())).unwrap();
 
-    // A new file, since the backup shares the old one by a hard link.
     let files = path.join("data").read_dir().unwrap().map(|file| file.unwrap().path());
     let largest = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
     let mut bytes = std::fs::read(&largest).unwrap();
     bytes[20_000] ^= 1;
-    std::fs::remove_file(&largest).unwrap();
     std::fs::write(largest, bytes).unwrap();
 
     let db = Database::open_read_only(&path).unwrap();

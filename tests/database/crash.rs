@@ -37,7 +37,7 @@ fn every_acknowledged_commit_survives_a_kill() {
     let pair = "BEGIN; INSERT (:C)--(:O) INTO t SET v = 1; INSERT (:N) INTO t SET v = -1; COMMIT; RETURN 1 AS done;\n";
     std::fs::write(folder.file("s.hql"), pair.repeat(2000)).unwrap();
     let mut acknowledged = 0;
-    for _ in 0..6 {
+    for round in 0..6 {
         let mut child =
             folder.command(&["db", "-f", "s.hql"]).stderr(std::process::Stdio::null()).spawn().unwrap();
         let mut commits =
@@ -48,7 +48,9 @@ fn every_acknowledged_commit_survives_a_kill() {
         child.wait().unwrap();
         acknowledged += commits.count();
 
-        let rows = folder.rows("CHECK; FROM t g RETURN sum(g.v), div(count(*), 2)");
+        let (audit, copy) = ("CHECK; FROM t g RETURN sum(g.v), div(count(*), 2)", format!("copy{round}"));
+        let rows = folder.rows(&format!("BACKUP TO '{copy}'; {audit}"));
+        assert_eq!(folder.run(&[&copy, "-c", audit]).out, rows, "a backup holds what is still in the log");
         let (balance, stored) = rows.lines().nth(1).unwrap().split_once(',').unwrap();
         let stored: usize = stored.parse().unwrap();
         // The last commit may have reached the disk and not the output.

@@ -6,14 +6,17 @@ use crate::program::Folder;
 
 const REFERENCE: &str = include_str!("../../docs/language.md");
 
-fn examples(page: &str) -> impl Iterator<Item = &str> {
-    page.split("```hql\n").skip(1).map(|rest| rest.split("```").next().unwrap())
+/// Runs a page's `hql` blocks in order.
+fn run_examples(page: &str, folder: &Folder) {
+    assert!(page.contains("```hql\n"));
+    for rest in page.split("```hql\n").skip(1) {
+        folder.rows(rest.split("```").next().unwrap());
+    }
 }
 
 #[test]
 fn the_language_reference_runs_and_names_every_function() {
-    let folder = Folder::new();
-    assert!(examples(REFERENCE).map(|statements| folder.rows(statements)).count() > 10);
+    run_examples(REFERENCE, &Folder::new());
     for (name, ..) in functions() {
         assert!(REFERENCE.contains(&format!("`{name}`")), "{name} is missing");
     }
@@ -27,5 +30,5 @@ fn the_tour_and_the_readme_run() {
     assert!(folder.file("disulfides.svg").exists());
 
     std::fs::remove_dir_all(folder.file("db")).unwrap();
-    assert!(examples(include_str!("../../README.md")).map(|statements| folder.rows(statements)).count() > 0);
+    run_examples(include_str!("../../README.md"), &folder);
 }

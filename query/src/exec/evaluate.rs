@@ -7,7 +7,7 @@ use hassedb_graph::{GraphBuilder, NodeId};
 use hassedb_storage::Field;
 
 use super::Worker;
-use crate::functions::{Function, operator};
+use crate::functions::{Function, graph, operator};
 use crate::plan::check_property;
 use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
 use crate::syntax::ast::{Operator, Reading};
@@ -15,12 +15,12 @@ use crate::value::ValueSet;
 use crate::{Error, Result, Value};
 
 impl Worker<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
         let value = match &expr.kind {
             ExprKind::Constant(value) => return Ok(value.clone()),
             ExprKind::Slot(slot) => return Ok(self.frame[*slot].clone()),
-            ExprKind::Function(function, arguments) => self.function(function, arguments),
+            ExprKind::Id(slot) => graph::id(&self.frame[*slot]),
             kind => self.compound(kind),
         };
         value.map_err(|error| error.at(expr.span))
@@ -72,6 +72,7 @@ impl Worker<'_> {
 
     fn compound(&mut self, kind: &ExprKind) -> Result<Value> {
         match kind {
+            ExprKind::Function(function, arguments) => self.function(function, arguments),
             ExprKind::Binary(operator, operands) => {
                 let left = self.evaluate(&operands[0])?;
                 operator::apply(*operator, &left, &*self.borrow(&operands[1])?)
@@ -109,7 +110,7 @@ impl Worker<'_> {
             ExprKind::Subquery(reading, select) => self.subquery(*reading, select),
             ExprKind::Search(question, search) => self.answer(*question, search, true),
             ExprKind::Graph(literal) => self.graph(literal),
-            ExprKind::Constant(_) | ExprKind::Slot(_) | ExprKind::Function(..) => {
+            ExprKind::Constant(_) | ExprKind::Slot(_) | ExprKind::Id(_) => {
                 unreachable!("`evaluate` takes these")
             }
         }

@@ -19,6 +19,9 @@ impl Groups {
     /// The states of the current row's group.
     #[inline]
     fn current(&mut self, grouping: &Grouping, worker: &mut Worker<'_>) -> Result<&mut [State]> {
+        if grouping.keys.is_empty() && !self.states.is_empty() {
+            return Ok(&mut self.states[0]);
+        }
         self.key.clear();
         for (key, _) in &grouping.keys {
             self.key.push(worker.evaluate(key)?);

@@ -14,14 +14,15 @@ mod write;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use hassedb_containment::Scratch;
 
 pub use self::probe::DOMINANCE_INDEX;
 use self::probe::Probes;
 use self::profile::{Profile, Stage};
 pub use self::write::Written;
-use crate::plan::tree::Once;
-use crate::{Context, Error, Plan, Result, Value};
+use crate::plan::tree::{Once, Slot};
+use crate::{Context, Error, GraphRef, Plan, Result, Value};
 
 /// Whether more rows are wanted.
 type Flow = ControlFlow<()>;
@@ -41,6 +42,8 @@ pub(crate) struct Run<'a> {
 #[derive(Default)]
 struct Memory {
     probes: Probes,
+    /// The first graph of each segment that a scan has opened, by the scan's slot and the segment's position.
+    segments: HashMap<(Slot, usize), GraphRef>,
     /// One for each search under way: conditions may search too.
     scratches: Vec<Scratch>,
 }

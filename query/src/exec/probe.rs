@@ -125,7 +125,7 @@ fn new_probe(search: &Search, sought: Option<&GraphRef>, host: &GraphRef) -> Res
         (Sought::Written(written), _) => written.pattern.clone(),
         (_, Some(graph)) => {
             let labels = graph.labels()?;
-            graph.with_view(|view| Pattern::of(view, &labels))?.into()
+            graph.with_view(|view| Pattern::of(view, labels))?.into()
         }
         (Sought::Graph(_), None) => unreachable!("a pattern that is not written out has a value"),
     };

@@ -1,5 +1,6 @@
 //! Scans a collection: seeks by id, prunes by dominance, filters, verifies, and runs the rest.
 
+use std::collections::hash_map::Entry;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use hassedb_storage::Segment;
 use super::probe::{Probe, patterns_in};
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
-use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Step};
+use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Slot, Step};
 use crate::{GraphRef, Result, Value};
 
 /// The nodes and edges in the first share of a scan: little enough that `LIMIT` returns at once.
@@ -70,7 +71,8 @@ impl Rows {
 /// What is left to do for the surviving rows of one segment.
 struct Pass<'a> {
     scan: &'a Scan,
-    first: &'a GraphRef,
+    /// The segment's position in the collection.
+    position: usize,
     /// For each of `scan.contains`, its probe, unless the index has answered exactly.
     probes: Vec<Option<Arc<Probe>>>,
     /// For each of `scan.within`, whether its host's index is still to be asked.
@@ -110,7 +112,7 @@ impl Worker<'_> {
     fn allowed_ids(&mut self, scan: &Scan) -> Ids {
         let (mut low, mut high, mut among) = (0, i64::MAX, None);
         for test in &scan.ids {
-            match (self.evaluate(&scan.operands(test.filter)[test.operand]), test.kind) {
+            match (self.evaluate(&scan.filters[test.filter].operands()[test.operand]), test.kind) {
                 (Ok(Value::List(items)), IdTestKind::Among) => {
                     let mut ids: Vec<_> = items.iter().filter_map(Value::as_position).collect();
                     ids.sort_unstable();
@@ -146,14 +148,7 @@ impl Worker<'_> {
         rest: &[Step],
         sink: &mut Sink<'_>,
     ) -> Result<Flow> {
-        let opened = &scan.segments[position];
-        let first = match opened.get() {
-            Some(first) => first,
-            None => {
-                let segment = self.run.context.data()?.segment(&scan.collection, position)?;
-                opened.get_or_init(|| GraphRef::first_of(segment))
-            }
-        };
+        let first = &self.first_graph(scan, position)?;
         let segment = first.segment().expect("a scan opens segments");
         let mut rows = match &scan.lookup {
             _ if !scan.ids.is_empty() => seek(segment, ids),
@@ -163,8 +158,8 @@ impl Worker<'_> {
         let count = rows.len(segment);
         self.profile.count(Stage::Scan, count, count);
 
-        let mut pass = Pass { scan, first, probes: Vec::new(), prune_within: Vec::new(), rest };
-        self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, segment, &mut rows))?;
+        let mut pass = Pass { scan, position, probes: Vec::new(), prune_within: Vec::new(), rest };
+        self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, first, segment, &mut rows))?;
         let monitor = self.run.context.monitor;
         let unfiltered =
             scan.filters.is_empty() && scan.within.is_empty() && pass.probes.iter().all(Option::is_none);
@@ -193,11 +188,21 @@ impl Worker<'_> {
         })
     }
 
+    /// This thread's own handle on a segment: threads that shared one would contend for its reference count.
+    fn first_graph(&mut self, scan: &Scan, position: usize) -> Result<GraphRef> {
+        let first = match self.memory.segments.entry((scan.slot, position)) {
+            Entry::Occupied(opened) => opened.into_mut(),
+            Entry::Vacant(vacant) => vacant
+                .insert(GraphRef::first_of(self.run.context.data()?.segment(&scan.collection, position)?)),
+        };
+        Ok(first.clone())
+    }
+
     /// The rows whose key may equal the one that earlier variables give.
     fn look_up(&mut self, scan: &Scan, lookup: &Lookup, first: &GraphRef, position: usize) -> Rows {
         // Text equals the number that it spells, so the two share a bucket.
         let bucket = |key: Value| key.text().ok().and_then(Value::number_in).unwrap_or(key);
-        let operands = scan.operands(lookup.filter);
+        let operands = scan.filters[lookup.filter].operands();
         let Ok(wanted) = self.evaluate(&operands[1 - lookup.own_operand]) else { return Rows::All };
         let table = lookup.tables[position].get_or_init(|| {
             let mut table = HashMap::<_, Vec<u32>>::default();
@@ -218,7 +223,13 @@ impl Worker<'_> {
     }
 
     /// Removes the rows that dominance rules out, and notes in `pass` what is left to verify.
-    fn prune(&mut self, pass: &mut Pass<'_>, segment: &Segment, rows: &mut Rows) -> Result<()> {
+    fn prune(
+        &mut self,
+        pass: &mut Pass<'_>,
+        first: &GraphRef,
+        segment: &Segment,
+        rows: &mut Rows,
+    ) -> Result<()> {
         let (scan, pruning) = (pass.scan, self.run.context.pruning);
         for (number, search) in scan.contains.iter().chain(&scan.screens).enumerate() {
             let before = rows.len(segment);
@@ -227,8 +238,8 @@ impl Worker<'_> {
                 return Ok(());
             };
             let blame = |error: crate::Error| error.at(search.span);
-            let probe = self.probe(search, sought.as_ref(), pass.first).map_err(blame)?;
-            let candidates = probe.candidates(pass.first, before, pruning).map_err(blame)?;
+            let probe = self.probe(search, sought.as_ref(), first).map_err(blame)?;
+            let candidates = probe.candidates(first, before, pruning).map_err(blame)?;
             candidates.inspect(|candidates| rows.keep(&candidates.rows, segment));
             self.profile.count(Stage::Dominance, before, rows.len(segment));
             let exact = candidates.is_some_and(|candidates| candidates.exact);
@@ -241,7 +252,7 @@ impl Worker<'_> {
             let worth_it =
                 |host: &&GraphRef| host.id().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full;
             let host = host.graph().ok().filter(worth_it).filter(|_| pruning != Pruning::Off);
-            let allowed = host.map(|host| patterns_in(pass.first, host)).transpose()?.flatten();
+            let allowed = host.map(|host| patterns_in(first, host)).transpose()?.flatten();
             if let Some(allowed) = &allowed {
                 rows.keep(allowed, segment);
                 self.profile.count(Stage::Dominance, before, rows.len(segment));
@@ -252,12 +263,13 @@ impl Worker<'_> {
     }
 
     fn scan_rows(&mut self, pass: &Pass<'_>, rows: &[u32], sink: &mut Sink<'_>) -> Result<Flow> {
-        let Pass { scan, first, rest, .. } = *pass;
+        let Pass { scan, position, rest, .. } = *pass;
+        let first = &self.first_graph(scan, position)?;
         let mut rows = rows.to_vec();
         // An error waits until the rows before it have had their turn, however the scan is cut into shares.
         let mut outcome = Ok(Flow::Continue(()));
         if !scan.filters.is_empty() {
-            self.retain(pass, &mut rows, &mut outcome, |worker, _| worker.filter(&scan.filters));
+            self.retain(scan.slot, first, &mut rows, &mut outcome, |worker, _| worker.filter(&scan.filters));
         }
         for (search, probe) in scan.contains.iter().zip(&pass.probes) {
             let before = rows.len();
@@ -267,14 +279,16 @@ impl Worker<'_> {
                 Some(probe) => {
                     let contains =
                         |worker: &mut Self, row| worker.contains(&probe.matcher, search, &first.sibling(row));
-                    worker.retain(pass, &mut rows, &mut outcome, contains);
+                    worker.retain(scan.slot, first, &mut rows, &mut outcome, contains);
                     Ok(())
                 }
             })?;
             self.profile.count(Stage::Verify, before, rows.len());
         }
         for (search, &prune) in scan.within.iter().zip(&pass.prune_within) {
-            self.retain(pass, &mut rows, &mut outcome, |worker, _| worker.is_found(search, prune));
+            self.retain(scan.slot, first, &mut rows, &mut outcome, |worker, _| {
+                worker.is_found(search, prune)
+            });
         }
         for row in rows {
             self.frame[scan.slot].set_graph(first, row as usize);
@@ -293,14 +307,15 @@ impl Worker<'_> {
     /// Keeps the rows that pass a test, up to the first that fails it with an error.
     fn retain(
         &mut self,
-        pass: &Pass<'_>,
+        slot: Slot,
+        first: &GraphRef,
         rows: &mut Vec<u32>,
         outcome: &mut Result<Flow>,
         mut test: impl FnMut(&mut Self, usize) -> Result<bool>,
     ) {
         let mut failure = None;
         rows.retain(|&row| {
-            self.frame[pass.scan.slot].set_graph(pass.first, row as usize);
+            self.frame[slot].set_graph(first, row as usize);
             failure.is_none()
                 && test(self, row as usize).map_err(|error| failure = Some(error)).unwrap_or(false)
         });

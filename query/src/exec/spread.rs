@@ -119,7 +119,10 @@ impl Worker<'_> {
         idle().push(std::mem::take(&mut self.memory));
         let outer = self.profile.enter(Stage::Idle);
         let threads = run.context.threads;
-        let ran = threads.install(|| Ok((0..threads.count()).into_par_iter().with_max_len(1).for_each(work)));
+        let ran = threads.install(|| {
+            (0..threads.count()).into_par_iter().with_max_len(1).for_each(work);
+            Ok(())
+        });
         self.profile.enter(outer);
         self.memory = idle().pop().unwrap_or_default();
 

@@ -8,12 +8,7 @@ use super::Function;
 use crate::{EdgeRef, GraphRef, NodeRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| match &a[0] {
-        Value::Graph(graph) => Ok(graph.id().into()),
-        Value::Node(node) => Ok(node.id.0.into()),
-        Value::Edge(edge) => Ok(edge.id.0.into()),
-        other => Err(other.mismatch("a graph, node or edge")),
-    }),
+    Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
     Function::new("name(x)", "the name that a node came with, as text; a graph's `name`", |a, _| {
         match &a[0] {
             Value::Node(node) => Ok(node.name()?.into()),
@@ -96,6 +91,17 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
+#[inline]
+pub(crate) fn id(of: &Value) -> Result<Value> {
+    match of {
+        Value::Graph(graph) => Ok(graph.id().into()),
+        Value::Node(node) => Ok(node.id.0.into()),
+        Value::Edge(edge) => Ok(edge.id.0.into()),
+        Value::Null => Ok(Value::Null),
+        other => Err(other.mismatch("a graph, node or edge")),
+    }
+}
+
 fn at_node(node: &Value, read: fn(GraphView<'_>, NodeId) -> Value) -> Result<Value> {
     let Value::Node(node) = node else { return Err(node.mismatch("a node")) };
     node.graph.with_view(|view| read(view, node.id))
@@ -131,7 +137,7 @@ fn ball(view: GraphView<'_>, center: NodeId, hops: u64) -> Vec<NodeId> {
 fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
     nodes.sort_unstable();
     nodes.dedup();
-    let labels = whole.labels()?;
+    let labels = whole.labels()?.clone();
     let (mut part, edges): (_, Vec<_>) = whole.with_view(|view| {
         (Graph::induced(view, labels, &nodes), view.edges_among(&nodes).map(|(id, _)| id.index()).collect())
     })?;

@@ -1,7 +1,7 @@
 //! The built-in functions, operators and aggregates. Each function is declared once, in its family's table.
 
 pub(crate) mod aggregate;
-mod graph;
+pub(crate) mod graph;
 mod list;
 mod number;
 pub(crate) mod operator;

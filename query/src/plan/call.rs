@@ -45,7 +45,8 @@ impl Binder<'_> {
         }
         let arguments = self.exprs(&call.positional)?;
         let shape = shape_of(function, &arguments);
-        Ok((ExprKind::Function(function, arguments), shape))
+        let variable = arguments.first().and_then(Expr::slot).filter(|_| function.name() == "id");
+        Ok((variable.map_or(ExprKind::Function(function, arguments), ExprKind::Id), shape))
     }
 
     fn aggregate(&mut self, aggregate: Aggregate, call: &ast::Call, span: Span) -> Result<(ExprKind, Shape)> {

@@ -1,7 +1,5 @@
 //! Binds the clauses of a query, in the order in which they were written.
 
-use std::sync::OnceLock;
-
 use hassedb_containment::Semantics;
 use hassedb_graph::did_you_mean;
 
@@ -104,7 +102,6 @@ impl Binder<'_> {
             filters: Vec::new(),
             contains: Vec::new(),
             within: Vec::new(),
-            segments: vec![OnceLock::new(); collection.segment_count()],
         })
     }
 

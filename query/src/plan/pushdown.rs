@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::tree::{Expr, ExprKind, IdTest, IdTestKind, Lookup, Question, Scan, Search, Slot, Sought, Step};
+use crate::Value;
 use crate::syntax::ast::Operator;
 
 /// A pattern costs about this much less to look up in an index of hosts than a host in an index of patterns.
@@ -57,33 +58,58 @@ fn screen(search: Arc<Search>, earlier: &mut [Step]) -> Step {
     Step::Match { search, screened }
 }
 
-/// Puts scans of one graph first, and each pattern's scan outside its host's, so that the host's index is used.
+/// At most how many graphs a scan finds, from the conditions that compare its id with constants.
+fn estimate(scan: &Scan, conditions: &[Expr]) -> u64 {
+    let (mut low, mut high, mut most) = (0, i64::MAX, scan.collection.graph_count());
+    for condition in conditions {
+        let operands = condition.operands();
+        for &(_, other, kind) in
+            comparisons(condition).iter().filter(|(own, ..)| operands[*own].id_of() == Some(scan.slot))
+        {
+            match (&operands[other].kind, kind) {
+                (_, IdTestKind::Equal) if operands[other].reads.is_empty() => most = most.min(1),
+                (ExprKind::Constant(Value::List(ids)), IdTestKind::Among) => {
+                    most = most.min(ids.len() as u64)
+                }
+                (ExprKind::Constant(Value::Int(id)), IdTestKind::AtLeast) => low = low.max(*id),
+                (ExprKind::Constant(Value::Int(id)), IdTestKind::AtMost) => high = high.min(*id),
+                _ => {}
+            }
+        }
+    }
+    most.min(high.saturating_sub(low).max(0) as u64 + 1)
+}
+
+/// The ways in which a condition bounds one operand by another: the two positions, and how.
+fn comparisons(condition: &Expr) -> &'static [(usize, usize, IdTestKind)] {
+    use {IdTestKind::*, Operator as Op};
+    match condition.kind {
+        ExprKind::Binary(Op::Equal, _) => &[(0, 1, Equal), (1, 0, Equal)],
+        ExprKind::Binary(Op::Less | Op::LessOrEqual, _) => &[(0, 1, AtMost), (1, 0, AtLeast)],
+        ExprKind::Binary(Op::Greater | Op::GreaterOrEqual, _) => &[(0, 1, AtLeast), (1, 0, AtMost)],
+        ExprKind::Between(_) => &[(0, 1, AtLeast), (0, 2, AtMost)],
+        ExprKind::In(..) => &[(0, 1, Among)],
+        _ => &[],
+    }
+}
+
+/// Puts scans of one graph first, and of a pattern and its host the one outside that makes fewer look-ups.
 fn order_scans(sources: &mut [(Source, Range<Slot>)], conditions: &[Expr]) {
-    let pinned = |slot| {
-        let pins = |operands: &[Expr; 2], at: usize| {
-            operands[at].id_of() == Some(slot) && operands[1 - at].reads.is_empty()
-        };
-        conditions.iter().any(|condition| {
-            matches!(&condition.kind, ExprKind::Binary(Operator::Equal, operands) if pins(operands, 0) || pins(operands, 1))
-        })
-    };
+    let size =
+        |source: &Source| if let Source::Scan(scan) = source { estimate(scan, conditions) } else { u64::MAX };
     let count = sources.iter().take_while(|(source, _)| matches!(source, Source::Scan(_))).count();
     let scans = &mut sources[..count];
     if count < 2 {
         return;
     }
-    scans.sort_by_key(|(_, slots)| !pinned(slots.start));
+    scans.sort_by_key(|(source, _)| size(source) > 1);
 
     for condition in conditions {
         let ExprKind::Search(Question::Contains, search) = &condition.kind else { continue };
         let Sought::Graph(pattern) = &search.pattern else { continue };
         let find = |expr: &Expr| {
-            scans.iter().enumerate().find_map(|(position, (source, _))| match source {
-                Source::Scan(scan) if expr.reads == [scan.slot] && !pinned(scan.slot) => {
-                    Some((position, scan.collection.graph_count()))
-                }
-                _ => None,
-            })
+            let position = scans.iter().position(|(_, slots)| expr.reads == [slots.start])?;
+            Some((position, size(&scans[position].0))).filter(|(_, graphs)| *graphs > 1)
         };
         let (Some((host, hosts)), Some((sought, patterns))) = (find(&search.host), find(pattern)) else {
             continue;
@@ -131,28 +157,20 @@ impl Scan {
 
     /// Notes how a filter lets the scan skip graphs.
     fn seek_by(&mut self, filter: usize) {
-        use {IdTestKind::*, Operator as Op};
-        let operands = self.operands(filter);
-        // The operand that may be the id, the one that it is compared with, and how.
-        let tests: &[(usize, usize, IdTestKind)] = match self.filters[filter].kind {
-            ExprKind::Binary(Op::Equal, _) => &[(0, 1, Equal), (1, 0, Equal)],
-            ExprKind::Binary(Op::Less | Op::LessOrEqual, _) => &[(0, 1, AtMost), (1, 0, AtLeast)],
-            ExprKind::Binary(Op::Greater | Op::GreaterOrEqual, _) => &[(0, 1, AtLeast), (1, 0, AtMost)],
-            ExprKind::Between(_) => &[(0, 1, AtLeast), (0, 2, AtMost)],
-            ExprKind::In(..) => &[(0, 1, Among)],
-            _ => &[],
-        };
+        let (operands, tests) = (self.filters[filter].operands(), comparisons(&self.filters[filter]));
         let usable = tests.iter().filter(|(_, other, _)| !operands[*other].reads.contains(&self.slot));
         let (by_id, by_key): (Vec<_>, Vec<_>) =
             usable.partition(|(own, ..)| operands[*own].id_of() == Some(self.slot));
         let joins = |&&(own, other, kind): &&(usize, usize, IdTestKind)| {
-            kind == Equal && operands[own].reads == [self.slot] && !operands[other].reads.is_empty()
+            kind == IdTestKind::Equal
+                && operands[own].reads == [self.slot]
+                && !operands[other].reads.is_empty()
         };
         if let Some(&(own_operand, ..)) = by_key.into_iter().find(joins) {
             self.lookup.get_or_insert(Lookup {
                 filter,
                 own_operand,
-                tables: vec![OnceLock::new(); self.segments.len()],
+                tables: vec![OnceLock::new(); self.collection.segment_count()],
             });
         }
         self.ids.extend(by_id.into_iter().map(|&(_, operand, kind)| IdTest { filter, operand, kind }));

@@ -13,7 +13,7 @@ use crate::procedure::Registered;
 use crate::syntax::Span;
 use crate::syntax::ast::{Operator, Reading};
 use crate::value::ValueSet;
-use crate::{GraphRef, Result, Value};
+use crate::{Result, Value};
 
 /// A variable's position in the frame. A statement and its subqueries share one frame.
 pub(crate) type Slot = usize;
@@ -55,6 +55,8 @@ pub(crate) struct Expr {
 pub(crate) enum ExprKind {
     Constant(Value),
     Slot(Slot),
+    /// `id(variable)`, which plans seek by and most rows ask for.
+    Id(Slot),
     Once(Arc<Once>),
     /// The field in each scope; `checked` if the collection is known to have it.
     Property {
@@ -95,12 +97,18 @@ impl Expr {
         if let ExprKind::Slot(slot) = self.kind { Some(slot) } else { None }
     }
 
+    /// The operands of a comparison or other binary operator.
+    pub fn operands(&self) -> &[Expr] {
+        match &self.kind {
+            ExprKind::Binary(_, operands) | ExprKind::In(operands, _) => &operands[..],
+            ExprKind::Between(operands) => &operands[..],
+            _ => &[],
+        }
+    }
+
     /// The variable `x`, if this is `id(x)`.
     pub fn id_of(&self) -> Option<Slot> {
-        match &self.kind {
-            ExprKind::Function(function, arguments) if function.name() == "id" => arguments[0].slot(),
-            _ => None,
-        }
+        if let ExprKind::Id(slot) = self.kind { Some(slot) } else { None }
     }
 }
 
@@ -211,8 +219,6 @@ pub(crate) struct Scan {
     pub contains: Vec<Arc<Search>>,
     /// Searches that must find the graph in another.
     pub within: Vec<Arc<Search>>,
-    /// The first graph of each segment, once it is opened.
-    pub segments: Vec<OnceLock<GraphRef>>,
 }
 
 /// A condition on the id that a scan can seek to. It only narrows: the condition stays as a filter.
@@ -240,17 +246,6 @@ pub(crate) struct Lookup {
     pub own_operand: usize,
     /// For each segment, the rows with each key; `None` if some row's key is an error.
     pub tables: Vec<OnceLock<Option<RowsByKey>>>,
-}
-
-impl Scan {
-    /// The operands of a filter that the scan seeks by.
-    pub fn operands(&self, filter: usize) -> &[Expr] {
-        match &self.filters[filter].kind {
-            ExprKind::Binary(_, operands) | ExprKind::In(operands, _) => &operands[..],
-            ExprKind::Between(operands) => &operands[..],
-            _ => &[],
-        }
-    }
 }
 
 #[derive(Default)]

@@ -125,10 +125,10 @@ impl GraphRef {
     }
 
     /// The dictionary of the structure's label codes.
-    pub fn labels(&self) -> Result<Arc<Labels>> {
+    pub fn labels(&self) -> Result<&Arc<Labels>> {
         Ok(match &*self.home {
-            Home::Stored(segment) => segment.census()?.labels.clone(),
-            Home::Loose { graph, .. } => graph.labels().clone(),
+            Home::Stored(segment) => &segment.census()?.labels,
+            Home::Loose { graph, .. } => graph.labels(),
         })
     }
 
@@ -144,7 +144,7 @@ impl GraphRef {
     pub(crate) fn structure(&self) -> Result<Arc<Graph>> {
         let Some(segment) = self.segment() else { return self.load() };
         let (block, position) = segment.locate(self.row());
-        Ok(Graph::from_block(&segment.block(block)?, position, self.labels()?).into())
+        Ok(Graph::from_block(&segment.block(block)?, position, self.labels()?.clone()).into())
     }
 
     /// A property of the graph.
@@ -198,7 +198,7 @@ impl GraphRef {
     pub(crate) fn alphabet(&self) -> Result<Arc<Alphabet>> {
         match &*self.home {
             Home::Stored(segment) => {
-                segment.memo(0, Alphabet::heap_size, || Ok(Alphabet::new(&*segment.census()?)))
+                segment.memo(0, Alphabet::heap_size, || Ok(Alphabet::new(segment.census()?)))
             }
             Home::Loose { graph, prepared, .. } => Ok(prepared.get_or_init(|| prepare(graph)).0.clone()),
         }
