@@ -32,6 +32,8 @@ pub struct Matcher {
 pub(crate) struct Tiers {
     /// Whether the quick tier uses masks where the host has them.
     pub masks: bool,
+    /// The least that a search on masks infers first.
+    pub effort: masks::Effort,
     /// The quick tier's steps, if they are not to follow from the sizes of pattern and host.
     pub budget: Option<usize>,
 }
@@ -40,7 +42,7 @@ impl Matcher {
     /// Plans a pattern, in time close to linear in its size.
     pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
         let plan = Plan::new(pattern, semantics, alphabet)?;
-        let tiers = Tiers { masks: true, budget: None };
+        let tiers = Tiers { masks: true, effort: masks::Effort::Plain, budget: None };
         Ok(Self {
             steps: Steps::new(&plan, alphabet),
             plan,
@@ -167,7 +169,7 @@ impl Matcher {
         run.budget = budget;
         let mut outcome = match self.masks(host) {
             _ if budget == 0 => Err(Halt::Exhausted),
-            Some((steps, record)) => masks::search(&mut run, steps, record),
+            Some((steps, record)) => masks::search(&mut run, steps, record, self.tiers.effort),
             None => lists::search(&mut run),
         };
         if let Err(Halt::Exhausted) = outcome {
@@ -181,7 +183,7 @@ impl Matcher {
             if run.goal.first && self.plan.components > 1 && self.plan.nodes.len() <= MAX_SYMMETRIC_NODES {
                 run.goal.floors = &self.symmetry(monitor)?.floors;
             }
-            outcome = strong::search(&mut run);
+            outcome = strong::search(&mut run, self.masks(host));
         }
         match outcome {
             Err(Halt::Interrupted(cause)) => Err(cause.into()),

@@ -55,8 +55,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether the token `ahead` is this keyword or symbol. Quoted text never is: it includes its quotes.
+    #[inline]
     pub fn is(&self, ahead: usize, expected: &str) -> bool {
-        self.text(ahead).eq_ignore_ascii_case(expected)
+        let as_long = |(_, span): &(Token, Span)| span.end - span.start == expected.len();
+        self.tokens.get(self.position + ahead).is_some_and(as_long)
+            && self.text(ahead).eq_ignore_ascii_case(expected)
     }
 
     pub fn is_name(&self, ahead: usize) -> bool {
@@ -64,11 +67,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes this keyword or symbol if it is next.
+    #[inline]
     pub fn take(&mut self, expected: &'static str) -> bool {
         let found = self.is(0, expected);
         if found {
             self.advance();
-        } else if expected.starts_with(char::is_alphabetic) {
+        } else if self.token(0) == Token::Word && expected.as_bytes()[0].is_ascii_alphabetic() {
             self.tried.push(expected);
         }
         found

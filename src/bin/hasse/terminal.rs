@@ -56,6 +56,7 @@ struct Watch {
 pub struct ProgressBar {
     watch: Arc<Mutex<Watch>>,
     monitor: Monitor,
+    shares_screen: bool,
 }
 
 fn lock(watch: &Mutex<Watch>) -> MutexGuard<'_, Watch> {
@@ -64,7 +65,11 @@ fn lock(watch: &Mutex<Watch>) -> MutexGuard<'_, Watch> {
 
 impl ProgressBar {
     pub fn watch(monitor: &Monitor) -> Self {
-        let bar = Self { watch: Arc::default(), monitor: monitor.clone() };
+        let bar = Self {
+            watch: Arc::default(),
+            monitor: monitor.clone(),
+            shares_screen: std::io::stdout().is_terminal(),
+        };
         if std::io::stderr().is_terminal() {
             let (watch, monitor) = (Arc::downgrade(&bar.watch), monitor.clone());
             std::thread::spawn(move || {
@@ -90,7 +95,7 @@ impl ProgressBar {
 
     /// Rows are about to be printed: if they go to the terminal too, they are the progress.
     pub fn yield_to_rows(&self) {
-        if lock(&self.watch).since.is_some() && std::io::stdout().is_terminal() {
+        if self.shares_screen {
             self.stop();
         }
     }

@@ -46,6 +46,12 @@ pub(crate) fn label_planes(rank: usize) -> u64 {
     }
 }
 
+/// The words in one set of nodes, if a graph of this size gets a record.
+pub(crate) fn width(nodes: usize, edges: usize) -> Option<usize> {
+    let width = nodes.div_ceil(64).next_power_of_two();
+    (width <= SPARSE_WIDTH || (width <= MAX_WIDTH && width * nodes <= 2 * edges)).then_some(width)
+}
+
 /// The records of a block's small graphs, each aligned to a cache line.
 #[derive(Debug)]
 pub(super) struct Masks {
@@ -63,10 +69,8 @@ struct Address {
 
 impl Address {
     fn new(start: usize, graph: GraphView<'_>) -> Self {
-        let (nodes, arcs) = (graph.node_count(), 2 * graph.edge_count());
-        let width = nodes.div_ceil(64).next_power_of_two();
-        let pays = width <= SPARSE_WIDTH || (width <= MAX_WIDTH && width * nodes <= arcs);
-        Self { start, nodes: nodes as u32, width: if pays { width as u32 } else { 0 } }
+        let nodes = graph.node_count();
+        Self { start, nodes: nodes as u32, width: width(nodes, graph.edge_count()).unwrap_or(0) as u32 }
     }
 
     #[inline]

@@ -30,6 +30,7 @@ use self::outline::Detail;
 pub use self::page::Page;
 use self::page::{Members, Rung};
 use self::sieve::Sieve;
+use crate::host::masks;
 use crate::{Alphabet, Error, Semantics};
 
 /// Changes whenever stored pages would be read differently.
@@ -62,6 +63,8 @@ const COUNTING_STEPS: f32 = 10.0;
 const PAGE_STEPS: usize = 150;
 const VERIFY_STEPS: usize = 200;
 const PLANNING_STEPS: usize = 4_000;
+/// What the hosts must cost, for each edge of a pattern, to repay counting and looking up its larger features.
+const EDGE_STEPS: usize = 3_000;
 
 /// Where pages come from, by number.
 type Pages<'a, E> = dyn FnMut(usize) -> Result<Arc<Page>, E> + 'a;
@@ -94,22 +97,25 @@ impl Index {
             let rows = FixedBitSet::with_capacity(self.summary.rows);
             return Ok(Candidates { rows, exact: demand.is_unconditional() });
         }
+        let verify_steps = self.verify_steps(alphabet);
         let whole =
             demand.as_feature(semantics).filter(|key| self.summary.uncounted[key.family()].is_empty());
         if let Some(key) = whole {
-            self.sift(&mut sieve, &[(key, 1)].into_iter().collect(), pruning, page)?;
+            self.sift(&mut sieve, &[(key, 1)].into_iter().collect(), pruning, verify_steps, page)?;
             return Ok(Candidates { rows: sieve.into_rows(), exact: true });
         }
         // Where large features are dear to count, the small ones may leave too little to be worth it.
         let (mut depth, mut sifted) = (self.deepest(), false);
-        if pruning == Pruning::Auto && demand.is_dense() {
-            self.sift(&mut sieve, &demand.vector(1), pruning, page)?;
-            let at_stake = (sieve.population() * self.verify_steps()) as f32;
+        if pruning == Pruning::Auto && self.summary.rows * verify_steps < EDGE_STEPS * pattern.edges.len() {
+            depth = 1;
+        } else if pruning == Pruning::Auto && demand.is_dense() {
+            self.sift(&mut sieve, &demand.vector(1), pruning, verify_steps, page)?;
+            let at_stake = (sieve.population() * verify_steps) as f32;
             depth = demand.affordable_depth(at_stake / COUNTING_STEPS).min(depth);
             sifted = depth <= 1;
         }
         if !sifted {
-            self.sift(&mut sieve, &demand.vector(depth), pruning, page)?;
+            self.sift(&mut sieve, &demand.vector(depth), pruning, verify_steps, page)?;
         }
         Ok(Candidates { rows: sieve.into_rows(), exact: false })
     }
@@ -160,8 +166,11 @@ impl Index {
         (2..=MAX_DEPTH).take_while(is_counted).last().unwrap_or(1)
     }
 
-    fn verify_steps(&self) -> usize {
-        VERIFY_STEPS + 2 * self.summary.graph_size
+    /// What it costs to verify a host that the index might have ruled out. Masks reject one almost at once.
+    fn verify_steps(&self, alphabet: &Alphabet) -> usize {
+        let size = self.summary.graph_size;
+        let nodes = (size as f32 / (1.0 + alphabet.mean_degree / 2.0)) as usize;
+        VERIFY_STEPS + if masks::width(nodes, size - nodes).is_some() { nodes / 2 } else { 4 * nodes }
     }
 
     /// What a vector demands, the hardest first.
@@ -188,12 +197,13 @@ impl Index {
         sieve: &mut Sieve,
         vector: &Vector,
         pruning: Pruning,
+        verify_steps: usize,
         page: &mut Pages<'_, E>,
     ) -> Result<(), E> {
         /// Hurdles between two counts of the rows left.
         const ROUND: usize = 4;
 
-        let (rows, verify_steps) = (self.summary.rows, self.verify_steps());
+        let rows = self.summary.rows;
         let mut wasted = 0;
         for hurdles in self.hurdles(vector).chunks(ROUND) {
             let before = sieve.population();

@@ -9,16 +9,20 @@ use super::oracle::{Assignment, Oracle, Whims};
 use super::random::{Kind, Random};
 use super::{Segment, pattern_of};
 use crate::matcher::Tiers;
+use crate::verify::masks::Effort::{Plain, Refined, Rooted};
 use crate::{Host, Matcher, Scratch, Search, Semantics};
 
-/// Masks alone, lists alone, the strong tier alone, and hand-overs at several points.
-const TIERS: [Tiers; 6] = [
-    Tiers { masks: true, budget: Some(usize::MAX) },
-    Tiers { masks: false, budget: Some(usize::MAX) },
-    Tiers { masks: false, budget: Some(0) },
-    Tiers { masks: true, budget: Some(20) },
-    Tiers { masks: false, budget: Some(40) },
-    Tiers { masks: true, budget: None },
+/// Masks alone at each effort, lists alone, the strong tier alone, and hand-overs at several points.
+const TIERS: [Tiers; 9] = [
+    Tiers { masks: true, effort: Plain, budget: Some(usize::MAX) },
+    Tiers { masks: true, effort: Refined, budget: Some(usize::MAX) },
+    Tiers { masks: true, effort: Rooted, budget: Some(usize::MAX) },
+    Tiers { masks: false, effort: Plain, budget: Some(usize::MAX) },
+    Tiers { masks: false, effort: Plain, budget: Some(0) },
+    Tiers { masks: true, effort: Plain, budget: Some(0) },
+    Tiers { masks: true, effort: Plain, budget: Some(20) },
+    Tiers { masks: false, effort: Plain, budget: Some(40) },
+    Tiers { masks: true, effort: Plain, budget: None },
 ];
 
 type Listing = Vec<(Vec<NodeId>, Assignment)>;

@@ -19,6 +19,8 @@ use self::space::Space;
 use super::holders::Holders;
 use super::{Flow, Run};
 use crate::hash::mix;
+use crate::host::masks::Record;
+use crate::plan::steps::Steps;
 
 /// How many of the latest narrowed domains compete to be placed next.
 const WINDOW: usize = 256;
@@ -74,14 +76,14 @@ impl Blame {
     }
 }
 
-pub(crate) fn search(run: &mut Run<'_, '_>) -> Flow {
+pub(crate) fn search(run: &mut Run<'_, '_>, masks: Option<(&Steps, Record<'_>)>) -> Flow {
     if run.depth() == 0 {
         return run.complete();
     }
     if lacks_a_label(run) {
         return Ok(());
     }
-    let space = Space::new(run)?;
+    let space = Space::new(run, masks)?;
     if space.as_ref().is_some_and(|space| space.sizes.contains(&0)) {
         return Ok(());
     }

@@ -5,7 +5,9 @@
 
 use hassedb_graph::NodeId;
 
-use crate::verify::{Flow, Run};
+use crate::host::masks::Record;
+use crate::plan::steps::Steps;
+use crate::verify::{Flow, Run, masks};
 
 /// Past these sizes the search goes without a space.
 const MAX_PATTERN_NODES: usize = 512;
@@ -22,19 +24,27 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(run: &mut Run<'_, '_>) -> Flow<Option<Self>> {
+    pub fn new(run: &mut Run<'_, '_>, masks: Option<(&Steps, Record<'_>)>) -> Flow<Option<Self>> {
         let count = run.plan.nodes.len();
         let width = count.div_ceil(64);
         if count > MAX_PATTERN_NODES || width * run.labels.len() > MAX_WORDS {
             return Ok(None);
         }
         let mut space = Self { width, sets: vec![0; width * run.labels.len()], sizes: vec![0; count] };
+        // Masks refine much faster than lists.
+        if let Some((steps, record)) = masks {
+            for (node, image) in masks::domains(run, steps, record)? {
+                if run.admits(node, image)? {
+                    space.insert(node, image);
+                }
+            }
+            return Ok(Some(space));
+        }
         let (mut images, mut neighbors) = (Vec::new(), vec![0; width * count]);
         for node in 0..count {
             images.clear();
             run.collect_admitted(node, &mut images)?;
-            images.iter().for_each(|image| space.sets[image.index() * width + node / 64] |= 1 << (node % 64));
-            space.sizes[node] = images.len();
+            images.iter().for_each(|&image| space.insert(node, image));
             for tie in run.plan.neighbors(node) {
                 neighbors[node * width + tie.other / 64] |= 1 << (tie.other % 64);
             }
@@ -46,6 +56,11 @@ impl Space {
     #[inline]
     pub fn allows(&self, node: usize, image: NodeId) -> bool {
         self.sets[image.index() * self.width + node / 64] >> (node % 64) & 1 == 1
+    }
+
+    fn insert(&mut self, node: usize, image: NodeId) {
+        self.sets[image.index() * self.width + node / 64] |= 1 << (node % 64);
+        self.sizes[node] += 1;
     }
 
     fn set(&self, image: NodeId) -> &[u64] {
