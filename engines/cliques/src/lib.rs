@@ -1,0 +1,29 @@
+//! Cliques of the simple undirected graph: listing, counting, and the lift to clique graphs.
+//!
+//! The *r-clique graph* has a node for every clique of r nodes, and joins two that share a *facet*: a
+//! clique of r - 1. Its edges far outnumber its nodes, so a [`Lift`] keeps facets in their place.
+
+mod bits;
+mod budget;
+mod census;
+mod codec;
+mod count;
+mod error;
+mod lift;
+mod list;
+mod neighborhood;
+mod orientation;
+mod pulse;
+mod simple;
+#[cfg(test)]
+mod tests;
+
+pub use budget::Budget;
+pub use census::{CliqueGraphSize, clique_graph_sizes};
+pub use count::clique_counts;
+pub use error::{Error, Result};
+pub use lift::{Cliques, Lift};
+pub use list::for_each_clique;
+pub use orientation::core_numbers;
+pub use pulse::Pulse;
+pub use simple::SimpleGraph;

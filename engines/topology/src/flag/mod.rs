@@ -1,0 +1,141 @@
+//! Persistence of the flag complex, whose simplices are the graph's cliques.
+//!
+//! It follows Bauer's Ripser: cohomology, with clearing, apparent pairs and an implicit coboundary. Only the
+//! simplices outside apparent pairs are ever stored or sorted, and those one dimension above the last are
+//! met only as cofacets. Finding them costs about as much as listing the simplices of the last dimension.
+
+mod cohomology;
+mod complex;
+mod critical;
+mod homology;
+
+use hassedb_cliques::{Budget, Pulse, Result, SimpleGraph};
+use hassedb_graph::Monitor;
+
+use self::cohomology::Pair;
+use self::complex::{Complex, Simplex};
+use self::homology::{Boundaries, Chain};
+use crate::cycles::{Rings, components};
+use crate::diagram::{NEVER, Tally};
+use crate::{Cycle, Diagram, Filtration, Pairing};
+
+/// The highest dimension of homology that can be asked for.
+pub const MAX_DIM: usize = 11;
+
+/// The diagram of a flag complex to dimension `max_dim`, which is taken as [`MAX_DIM`] at most.
+pub fn flag_diagram(
+    graph: &SimpleGraph,
+    filtration: &Filtration,
+    max_dim: usize,
+    budget: Budget,
+    monitor: &Monitor,
+) -> Result<Diagram> {
+    match max_dim {
+        ..=2 => Ok(Persistence::<3>::new(graph, filtration, max_dim, budget, monitor)?.diagram()),
+        _ => Ok(Persistence::<{ MAX_DIM + 1 }>::new(graph, filtration, max_dim, budget, monitor)?.diagram()),
+    }
+}
+
+/// A cycle for each class of non-zero length in that diagram.
+pub fn flag_cycles(
+    graph: &SimpleGraph,
+    filtration: &Filtration,
+    max_dim: usize,
+    budget: Budget,
+    monitor: &Monitor,
+) -> Result<Vec<Cycle>> {
+    Persistence::<{ MAX_DIM + 1 }>::new(graph, filtration, max_dim, budget, monitor)?.cycles(graph, monitor)
+}
+
+struct Persistence<'a, const W: usize> {
+    filtration: &'a Filtration,
+    complex: Complex,
+    pairing: Pairing,
+    /// The pairs that are not apparent, of each dimension from 1.
+    pairs: Vec<Vec<Pair<W>>>,
+}
+
+impl<'a, const W: usize> Persistence<'a, W> {
+    fn new(
+        graph: &SimpleGraph,
+        filtration: &'a Filtration,
+        max_dim: usize,
+        budget: Budget,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let (max_dim, pulse) = (max_dim.min(MAX_DIM), &mut Pulse::new(monitor));
+        budget.admit_cliques(graph, max_dim + 1, monitor)?;
+        let complex = Complex::new(graph, filtration);
+        let pairing = Pairing::in_order(graph, filtration, &complex.order);
+
+        let mut pairs: Vec<Vec<Pair<W>>> = Vec::new();
+        let critical =
+            if max_dim == 0 { Vec::new() } else { critical::critical_simplices(&complex, max_dim, pulse)? };
+        for (dim, mut births) in (1..).zip(critical) {
+            // Clearing: a simplex that ends a class of the dimension below makes none.
+            if let Some(below) = pairs.last() {
+                let deaths: foldhash::HashSet<_> = below.iter().filter_map(|&(_, death)| death).collect();
+                births.retain(|simplex| !deaths.contains(simplex));
+            } else {
+                let mut merges = vec![false; complex.order.len()];
+                pairing.merges.iter().for_each(|&(_, edge)| merges[edge as usize] = true);
+                births.retain(|simplex| !merges[complex.order[simplex[0] as usize] as usize]);
+            }
+            births.sort_unstable();
+            pairs.push(cohomology::pair(&complex, dim, &births, pulse)?);
+        }
+        Ok(Self { filtration, complex, pairing, pairs })
+    }
+
+    fn levels(&self, (birth, death): &Pair<W>) -> (u32, u32) {
+        let level =
+            |simplex: &Simplex<W>| self.filtration.edges[self.complex.order[simplex[0] as usize] as usize];
+        (level(birth), death.as_ref().map_or(NEVER, level))
+    }
+
+    fn diagram(&self) -> Diagram {
+        let mut tallies = vec![self.pairing.tally_components(self.filtration)];
+        for pairs in &self.pairs {
+            let mut tally = Tally::default();
+            pairs.iter().map(|pair| self.levels(pair)).for_each(|(birth, death)| tally.add(birth, death, 1));
+            tallies.push(tally);
+        }
+        Tally::diagram(&mut tallies, self.filtration.scale())
+    }
+
+    fn cycles(&self, graph: &SimpleGraph, monitor: &Monitor) -> Result<Vec<Cycle>> {
+        let mut cycles: Vec<_> = components(&self.pairing, self.filtration).collect();
+        let (mut rings, pulse) = (Rings::new(graph, &self.complex.order, monitor), &mut Pulse::new(monitor));
+        let mut below: Option<Boundaries<'_, W>> = None;
+        for (dim, pairs) in (1..).zip(&self.pairs) {
+            let essential_above =
+                self.pairs.get(dim).is_some_and(|pairs| pairs.iter().any(|pair| pair.1.is_none()));
+            let boundaries = Boundaries::new(&self.complex, dim, pairs, essential_above, pulse)?;
+            for pair in pairs.iter().filter(|pair| self.levels(pair).0 != self.levels(pair).1) {
+                cycles.push(match (pair, &below) {
+                    ((birth, Some(_)), _) => self.cycle(dim, pair, boundaries.cycle(birth)),
+                    ((birth, None), Some(below)) => self.cycle(dim, pair, &below.reduce(*birth, pulse)?.1),
+                    ((birth, None), None) => {
+                        rings.essential(self.complex.order[birth[0] as usize], self.filtration)?
+                    }
+                });
+            }
+            below = Some(boundaries);
+        }
+        Ok(cycles)
+    }
+
+    fn cycle(&self, dim: usize, pair: &Pair<W>, chain: &Chain<W>) -> Cycle {
+        let nodes = |simplex| {
+            let corners = self.complex.corners(simplex, dim);
+            let mut nodes: Vec<_> =
+                corners.iter().map(|&vertex| self.complex.nodes[vertex as usize]).collect();
+            nodes.sort_unstable();
+            nodes
+        };
+        let mut simplices: Vec<_> = chain.iter().map(nodes).collect();
+        simplices.sort_unstable();
+        let ((birth, death), scale) = (self.levels(pair), self.filtration.scale());
+        Cycle { dim, birth: scale.value(birth), death: scale.value(death), simplices }
+    }
+}

@@ -1,0 +1,121 @@
+//! Values as small integers, so that everything after is a counting sort and a comparison of ranks.
+
+/// Whether small values enter first, or large ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Direction {
+    /// Sublevel sets.
+    #[default]
+    Rising,
+    /// Superlevel sets.
+    Falling,
+}
+
+impl Direction {
+    /// A value as a time, which always rises; or a time as a value.
+    #[inline]
+    pub fn turn(self, value: f64) -> f64 {
+        // Adding zero turns -0.0 into 0.0.
+        (if self == Self::Rising { value } else { -value }) + 0.0
+    }
+}
+
+/// The value of each level, in order of entry. A level may be unused.
+#[derive(Clone, Debug)]
+pub(crate) struct Scale {
+    pub values: Vec<f64>,
+    pub direction: Direction,
+}
+
+/// The level at which each of some cells enters.
+#[derive(Clone, Debug)]
+pub struct Levels {
+    pub(crate) scale: Scale,
+    pub(crate) cells: Vec<u32>,
+}
+
+impl Levels {
+    /// From each cell's value, which must be finite.
+    pub fn new(values: &[f64], direction: Direction) -> Self {
+        let (low, high) =
+            values.iter().fold((f64::MAX, f64::MIN), |(low, high), &v| (v.min(low), v.max(high)));
+        let is_whole = |&value: &f64| f64::from(value as i32) == value;
+        let levels = if is_dense(high - low, values.len()) && values.iter().all(is_whole) {
+            let cells = values.iter().map(|value| (value - low) as u32).collect();
+            Self::rising((0..=(high - low) as u32).map(|level| low + f64::from(level)).collect(), cells)
+        } else {
+            Self::by_sorting(values)
+        };
+        levels.toward(direction)
+    }
+
+    /// From each cell's value, where that is a count.
+    pub fn from_counts(counts: &[u32], direction: Direction) -> Self {
+        let high = counts.iter().copied().max().unwrap_or(0);
+        let levels = if is_dense(high.into(), counts.len()) {
+            Self::rising((0..high + 1).map(f64::from).collect(), counts.to_vec())
+        } else {
+            Self::by_sorting(&counts.iter().map(|&count| count.into()).collect::<Vec<_>>())
+        };
+        levels.toward(direction)
+    }
+
+    fn rising(values: Vec<f64>, cells: Vec<u32>) -> Self {
+        Self { scale: Scale { values, direction: Direction::Rising }, cells }
+    }
+
+    fn by_sorting(values: &[f64]) -> Self {
+        // Integers that are ordered as the floats are.
+        let key = |value: f64| {
+            let bits = (value + 0.0).to_bits() as i64;
+            bits ^ ((bits >> 63) as u64 >> 1) as i64
+        };
+        let mut order: Vec<_> = values.iter().map(|&value| key(value)).zip(0_u32..).collect();
+        order.sort_unstable_by_key(|&(key, _)| key);
+        let (mut distinct, mut cells) = (Vec::with_capacity(values.len()), vec![0; values.len()]);
+        for equal in order.chunk_by(|a, b| a.0 == b.0) {
+            equal.iter().for_each(|&(_, cell)| cells[cell as usize] = distinct.len() as u32);
+            distinct.push(values[equal[0].1 as usize] + 0.0);
+        }
+        Self::rising(distinct, cells)
+    }
+
+    /// The same values, entering in the given direction.
+    pub(crate) fn toward(mut self, direction: Direction) -> Self {
+        if direction != self.scale.direction {
+            let count = self.scale.values.len() as u32;
+            self.cells.iter_mut().for_each(|level| *level = count - 1 - *level);
+            self.scale.values.reverse();
+            self.scale.direction = direction;
+        }
+        self
+    }
+
+    /// The value of one cell.
+    pub fn value(&self, cell: u32) -> f64 {
+        self.scale.values[self.cells[cell as usize] as usize]
+    }
+
+    /// The value of each cell.
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.cells.iter().map(|&level| self.scale.values[level as usize])
+    }
+}
+
+/// Whether whole values so far apart are worth a level for every integer between.
+fn is_dense(spread: f64, cells: usize) -> bool {
+    (0.0..=(2 * cells + 64).min(1 << 30) as f64).contains(&spread)
+}
+
+/// The cells in order of level, and of number within a level.
+pub(crate) fn entry_order(cells: &[u32], scale: &Scale) -> Vec<u32> {
+    let mut cursors = vec![0_u32; scale.values.len()];
+    cells.iter().for_each(|&level| cursors[level as usize] += 1);
+    let mut total = 0;
+    cursors.iter_mut().for_each(|cursor| (*cursor, total) = (total, total + *cursor));
+    let mut order = vec![0; cells.len()];
+    for (cell, &level) in (0..).zip(cells) {
+        order[cursors[level as usize] as usize] = cell;
+        cursors[level as usize] += 1;
+    }
+    order
+}
