@@ -17,6 +17,7 @@ mod program;
 mod scripts;
 #[cfg(all(unix, feature = "cli"))]
 mod shell;
+mod topology;
 
 use std::num::NonZeroUsize;
 use std::path::Path;

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use hassedb_containment::{Alphabet, Hosts};
 use hassedb_graph::{
-    Census, Edge, EdgeId, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property, counted,
+    Census, Column, Edge, EdgeId, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property, counted,
 };
 use hassedb_storage::{Field, Scope, Segment, SegmentKey};
 
@@ -165,6 +165,45 @@ impl GraphRef {
             (Scope::Edge, Some(name)) => graph.edge_properties.get(name).map(|column| column.get(element)),
         };
         Ok(value.unwrap_or_default())
+    }
+
+    /// The entry of each node in its column of names; [`NodeId::name`] makes a name of one.
+    pub fn node_names(&self) -> Result<Column> {
+        match &*self.home {
+            Home::Stored(segment) => Ok(segment.values(&Field::NODE_NAMES, self.row())?),
+            Home::Loose { graph, .. } => Ok(graph.node_names.clone()),
+        }
+    }
+
+    /// A property's values for all the nodes, for all the edges, or for the graph itself.
+    pub fn column(&self, scope: Scope, name: &str) -> Result<Column> {
+        let graph = match &*self.home {
+            Home::Stored(segment) => return Ok(segment.values(&Field::new(scope, name), self.row())?),
+            Home::Loose { graph, .. } => graph,
+        };
+        Ok(match scope {
+            Scope::Graph => graph.properties.get(name).cloned().into_iter().collect(),
+            Scope::Node => graph.node_properties.get(name).cloned().unwrap_or_default(),
+            Scope::Edge => graph.edge_properties.get(name).cloned().unwrap_or_default(),
+        })
+    }
+
+    /// The properties of one scope that its collection has ever had; if it is not stored, that it has.
+    pub fn property_names(&self, scope: Scope) -> Vec<&str> {
+        match (&*self.home, scope) {
+            (Home::Stored(segment), _) => {
+                segment.collection().properties(scope).map(|(name, _)| name).collect()
+            }
+            (Home::Loose { graph, .. }, Scope::Graph) => {
+                graph.properties.keys().map(String::as_str).collect()
+            }
+            (Home::Loose { graph, .. }, Scope::Node) => {
+                graph.node_properties.keys().map(String::as_str).collect()
+            }
+            (Home::Loose { graph, .. }, Scope::Edge) => {
+                graph.edge_properties.keys().map(String::as_str).collect()
+            }
+        }
     }
 
     /// The properties that the graph, its nodes or its edges may have.

@@ -1,0 +1,49 @@
+//! Arguments that must be one of some words, or within some bounds.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use hassedb_cliques::Budget;
+use hassedb_graph::did_you_mean;
+
+use crate::{Arguments, Error, FromValue, Result, Signature, Value};
+
+/// The largest size of clique that can be asked for.
+pub(super) const MAX_SIZE: usize = 1000;
+
+/// The meaning of an argument that is one of some words, in any letter case.
+pub(super) fn choice<T: Copy>(arguments: &Arguments<'_>, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let value: Value = arguments.get(name)?;
+    if let Value::Text(word) = &value
+        && let Some(meaning) = meaning(word, choices)
+    {
+        return Ok(meaning);
+    }
+    let (word, known) = (arguments.get::<String>(name)?, choices.iter().map(|choice| choice.0));
+    let (list, hint) = (known.clone().collect::<Vec<_>>().join("', '"), did_you_mean(&word, known));
+    Err(Error::value(format!("`{name}` is one of '{list}', not '{word}'{hint}")))
+}
+
+pub(super) fn meaning<T: Copy>(word: &str, choices: &[(&str, T)]) -> Option<T> {
+    choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(word)).map(|choice| choice.1)
+}
+
+pub(super) fn within<T>(arguments: &Arguments<'_>, name: &str, bounds: RangeInclusive<T>) -> Result<T>
+where
+    T: FromValue + PartialOrd + Display,
+{
+    let number = arguments.get(name)?;
+    if bounds.contains(&number) {
+        return Ok(number);
+    }
+    Err(Error::value(format!("`{name}` must be from {} to {}, not {number}", bounds.start(), bounds.end())))
+}
+
+pub(super) fn declare_budget(signature: Signature) -> Signature {
+    signature.optional("max_cliques", Budget::default().0)
+}
+
+/// A float is taken too, so that `1e9` can be written.
+pub(super) fn budget(arguments: &Arguments<'_>) -> Result<Budget> {
+    within(arguments, "max_cliques", 0.0..=f64::INFINITY).map(|limit| Budget(limit as u64))
+}

@@ -1,0 +1,205 @@
+//! The arguments that say how a graph is filtered, and the values that they lead to.
+
+use std::sync::Arc;
+
+use hassedb_graph::did_you_mean;
+use hassedb_storage::Scope;
+use hassedb_topology::{Direction, Filtration, Levels, Measure, rips};
+
+use super::arguments::{budget, choice, meaning, within};
+use super::names::Names;
+use super::subject::{Subject, title};
+use crate::{Arguments, Column, Error, GraphRef, Property, Result, Signature, Value};
+
+const BUILT_IN: [(&str, BuiltIn); 10] = [
+    ("degree", BuiltIn::Measure(Measure::Degree)),
+    ("core", BuiltIn::Measure(Measure::Core)),
+    ("clustering", BuiltIn::Measure(Measure::Clustering)),
+    ("closeness", BuiltIn::Measure(Measure::Closeness)),
+    ("common_neighbors", BuiltIn::Measure(Measure::CommonNeighbors)),
+    ("jaccard", BuiltIn::Measure(Measure::Jaccard)),
+    ("forman", BuiltIn::Measure(Measure::Forman)),
+    ("augmented_forman", BuiltIn::Measure(Measure::AugmentedForman)),
+    ("clique_degree", BuiltIn::CliqueDegree),
+    ("rips", BuiltIn::Rips),
+];
+
+#[derive(Clone, Copy)]
+pub(super) enum BuiltIn {
+    Measure(Measure),
+    /// Each clique graph by its own degrees, and so the graph itself by degree.
+    CliqueDegree,
+    Rips,
+}
+
+pub(super) enum Source {
+    BuiltIn(BuiltIn),
+    Property(Arc<str>),
+    /// One for each node.
+    Values(Vec<Value>),
+}
+
+/// How to filter any graph.
+pub(super) struct Filter {
+    pub source: Source,
+    pub direction: Direction,
+}
+
+impl Filter {
+    /// Declares `weight` and `threshold`, which only `'rips'` reads.
+    pub fn declare_rips(signature: Signature) -> Signature {
+        signature.optional("weight", Value::Null).optional("threshold", f64::INFINITY)
+    }
+
+    /// Reads `filtration` and `direction`.
+    pub fn new(arguments: &Arguments<'_>) -> Result<Self> {
+        let source = match arguments.get("filtration")? {
+            Value::Text(name) => meaning(&name, &BUILT_IN).map_or(Source::Property(name), Source::BuiltIn),
+            Value::List(_) | Value::Vector(_) => Source::Values(arguments.get("filtration")?),
+            other => return Err(other.mismatch("a name or a list of numbers for `filtration`")),
+        };
+        let directions = [("rising", Direction::Rising), ("falling", Direction::Falling)];
+        Ok(Self { source, direction: choice(arguments, "direction", &directions)? })
+    }
+
+    pub fn is_rips(&self) -> bool {
+        matches!(self.source, Source::BuiltIn(BuiltIn::Rips))
+    }
+
+    /// The filtration of a graph. Under `'rips'`, the subject becomes the graph of its near pairs.
+    pub fn apply(&self, subject: &mut Subject<'_>, arguments: &Arguments<'_>) -> Result<Filtration> {
+        let measured =
+            |measure: Measure| Ok(measure.filtration(&subject.simple, self.direction, subject.monitor)?);
+        let on_nodes = |column: &Column, what: &str| {
+            let levels = Levels::new(&node_values(subject, column, what)?, self.direction);
+            Ok(Filtration::on_nodes(&subject.simple, levels))
+        };
+        match &self.source {
+            Source::BuiltIn(BuiltIn::Measure(measure)) => measured(*measure),
+            Source::BuiltIn(BuiltIn::CliqueDegree) => measured(Measure::Degree),
+            Source::BuiltIn(BuiltIn::Rips) => self.rips(subject, arguments),
+            Source::Values(values) if values.len() != subject.simple.node_count() => {
+                Err(Error::value(format!(
+                    "`filtration` needs a value for each node: {} has {}, but the list has {}",
+                    title(&subject.graph),
+                    subject.simple.node_count(),
+                    values.len()
+                )))
+            }
+            Source::Values(values) => {
+                on_nodes(&values.iter().map(Value::printable).collect::<Result<_>>()?, "filtration")
+            }
+            Source::Property(written) => match find_property(&subject.graph, written)? {
+                (Scope::Node, name) => on_nodes(&subject.graph.column(Scope::Node, name)?, name),
+                (_, name) => {
+                    let values = edge_values(subject, name, self.direction)?;
+                    Ok(Filtration::on_edges(&subject.simple, &values, self.direction))
+                }
+            },
+        }
+    }
+
+    fn rips(&self, subject: &mut Subject<'_>, arguments: &Arguments<'_>) -> Result<Filtration> {
+        if self.direction == Direction::Falling {
+            return Err(Error::value("the filtration 'rips' can only rise"));
+        }
+        let threshold = within(arguments, "threshold", 0.0..=f64::INFINITY)?;
+        let lengths = match arguments.get::<Option<String>>("weight")? {
+            Some(name) => edge_lengths(subject, &name)?,
+            None => vec![1.0; subject.simple.edges().len()],
+        };
+        let near = rips(&subject.simple, &lengths, threshold, budget(arguments)?, subject.monitor);
+        let filtration;
+        (subject.simple, filtration) = subject.outcome(near)?;
+        Ok(filtration)
+    }
+}
+
+/// The node or edge property that a name means. `node.` or `edge.` before it settles a doubt.
+fn find_property<'n>(graph: &GraphRef, written: &'n str) -> Result<(Scope, &'n str)> {
+    let has = |scope, name: &str| graph.property_names(scope).contains(&name);
+    let unknown = || {
+        let properties = [Scope::Node, Scope::Edge].map(|scope| graph.property_names(scope)).concat();
+        let bare = written.split_once('.').map_or(written, |(_, name)| name);
+        let hint = did_you_mean(bare, properties.into_iter().chain(BUILT_IN.map(|(name, _)| name)));
+        format!(
+            "`{written}` is neither a filtration nor a property of the nodes or edges of {}{hint}",
+            title(graph)
+        )
+    };
+    match (has(Scope::Node, written), has(Scope::Edge, written), written.split_once('.')) {
+        (true, true, _) => Err(Error::invalid(format!(
+            "both nodes and edges have a property `{written}`; write 'node.{written}' or 'edge.{written}'"
+        ))),
+        (true, ..) => Ok((Scope::Node, written)),
+        (_, true, _) => Ok((Scope::Edge, written)),
+        (.., Some(("node", name))) if has(Scope::Node, name) => Ok((Scope::Node, name)),
+        (.., Some(("edge", name))) if has(Scope::Edge, name) => Ok((Scope::Edge, name)),
+        _ => Err(Error::invalid(unknown())),
+    }
+}
+
+#[inline]
+fn finite(column: &Column, position: usize) -> Option<f64> {
+    match column.get(position) {
+        Property::Int(value) => Some(value as f64),
+        Property::Float(value) if value.is_finite() => Some(value),
+        _ => None,
+    }
+}
+
+/// The error for the value of a node, or of the edge between two.
+fn unfit(graph: &GraphRef, nodes: &[u32], what: &str, value: Property, wanted: &str) -> Error {
+    let names = match Names::new(graph) {
+        Ok(names) => nodes.iter().map(|&node| format!("({})", names.text(node))).collect::<Vec<_>>(),
+        Err(error) => return error,
+    };
+    let found = match value {
+        Property::Null => "missing".into(),
+        Property::Float(value) if value.is_nan() => "NaN".into(),
+        Property::Int(_) | Property::Float(_) => value.to_string(),
+        _ => format!("of type {}", value.type_name()),
+    };
+    let (part, names) = (if nodes.len() == 1 { Scope::Node } else { Scope::Edge }, names.join("--"));
+    Error::value(format!("in {}, `{what}` of {part} {names} is {found}, but must be {wanted}", title(graph)))
+}
+
+fn node_values(subject: &Subject<'_>, column: &Column, what: &str) -> Result<Vec<f64>> {
+    let fault =
+        |node: usize| unfit(&subject.graph, &[node as u32], what, column.get(node), "a finite number");
+    (0..subject.simple.node_count()).map(|node| finite(column, node).ok_or_else(|| fault(node))).collect()
+}
+
+/// A value for each edge of the simple graph: of parallel edges, that of the first to enter.
+fn edge_values(subject: &Subject<'_>, name: &str, direction: Direction) -> Result<Vec<f64>> {
+    let (column, simple) = (subject.graph.column(Scope::Edge, name)?, &subject.simple);
+    subject.graph.with_view(|view| {
+        let mut times = vec![f64::INFINITY; simple.edges().len()];
+        for (id, edge) in view.edges().enumerate() {
+            let ends = [edge.source.0, edge.target.0];
+            let number = if simple.edges().get(id) == Some(&ends) {
+                Some(id)
+            } else {
+                simple.edge_between(ends[0], ends[1])
+            };
+            if let Some(number) = number {
+                let fault = || unfit(&subject.graph, &ends, name, column.get(id), "a finite number");
+                times[number] = times[number].min(direction.turn(finite(&column, id).ok_or_else(fault)?));
+            }
+        }
+        Ok(times.into_iter().map(|time| direction.turn(time)).collect())
+    })?
+}
+
+fn edge_lengths(subject: &Subject<'_>, name: &str) -> Result<Vec<f64>> {
+    let (graph, known) = (&subject.graph, subject.graph.property_names(Scope::Edge));
+    if !known.contains(&name) {
+        let hint = did_you_mean(name, known);
+        return Err(Error::invalid(format!("no edge of {} has a property `{name}`{hint}", title(graph))));
+    }
+    let lengths = edge_values(subject, name, Direction::Rising)?;
+    match subject.simple.edges().iter().zip(&lengths).find(|(_, length)| **length < 0.0) {
+        Some((ends, &length)) => Err(unfit(graph, ends, name, length.into(), "0 or more")),
+        None => Ok(lengths),
+    }
+}

@@ -1,0 +1,31 @@
+//! `topology.*`: cliques, persistent homology, and what is made of diagrams.
+
+mod arguments;
+mod cliques;
+mod compare;
+mod complex;
+mod features;
+mod filtration;
+mod lift;
+mod names;
+mod persistence;
+mod subject;
+
+use hassedb_query::Registry;
+
+use crate::{Result, Value};
+
+/// Where a procedure's rows go.
+type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
+
+pub(super) fn register(registry: &mut Registry) -> Result<()> {
+    registry.register(cliques::Cliques)?;
+    registry.register(cliques::CliqueCounts)?;
+    registry.register(cliques::CliqueGraph)?;
+    registry.register(compare::Distance)?;
+    registry.register(compare::GraphSignature)?;
+    registry.register(features::Features)?;
+    registry.register(persistence::Cycles)?;
+    registry.register(persistence::Extended)?;
+    registry.register(persistence::Persistence)
+}
