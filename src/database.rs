@@ -6,10 +6,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use hassedb_query::{Registry, Threads};
+use hassedb_query::{Context, Registry, Threads};
 use hassedb_storage::Store;
 
-use crate::{Access, Cache, Graph, Parameters, Procedure, Report, Result, Rows, Session, Signature};
+use crate::{
+    Access, Cache, Graph, Monitor, Parameters, Procedure, Pruning, Report, Result, Rows, Session, Signature,
+};
 
 /// How to open a [`Database`].
 #[derive(Clone, Debug)]
@@ -63,7 +65,12 @@ impl Database {
     pub fn with_options(path: Option<&Path>, options: Options) -> Result<Self> {
         let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
         Ok(Self(Arc::new(Shared {
-            store: Store::open(path, options.access, options.cache, crate::index::derivers())?,
+            store: Store::open(
+                path,
+                options.access,
+                options.cache,
+                crate::indexes::KINDS.iter().map(|kind| kind.deriver).collect(),
+            )?,
             threads: Threads::new(threads.unwrap_or(NonZeroUsize::MIN)),
             file_access: options.file_access,
             registry: RwLock::new(crate::procedures::built_in()?.into()),
@@ -110,13 +117,32 @@ impl Database {
             .register(procedure)
     }
 
-    /// The procedures that queries can call.
+    /// The built-in and registered procedures.
     pub fn procedures(&self) -> Vec<Signature> {
         self.registry().signatures().cloned().collect()
     }
 
     pub(crate) fn registry(&self) -> Arc<Registry> {
         self.0.registry.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The surroundings of a statement, but for its snapshot.
+    pub(crate) fn context<'a>(
+        &'a self,
+        registry: &'a Registry,
+        parameters: &'a Parameters,
+        pruning: Pruning,
+        monitor: &'a Monitor,
+    ) -> Context<'a> {
+        Context {
+            snapshot: None,
+            registry,
+            parameters,
+            pruning,
+            threads: &self.0.threads,
+            monitor,
+            nesting: 0,
+        }
     }
 
     fn in_session<T>(&self, run: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {

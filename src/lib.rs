@@ -1,7 +1,7 @@
 #![doc = include_str!("../docs/rust.md")]
 
 mod database;
-mod index;
+mod indexes;
 mod procedures;
 mod session;
 mod settings;

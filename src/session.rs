@@ -7,7 +7,7 @@ use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan};
 use hassedb_storage::{Snapshot, Transaction};
 
-use crate::statements::{self, export, import, join, maintain, show};
+use crate::statements::{self, define, export, feature, import, join, maintain, show};
 use crate::{
     Access, Database, Error, Graph, Monitor, Parameters, Pruning, Receiver, Result, Rows, Settings,
     Statement, Value,
@@ -95,7 +95,10 @@ impl Session {
         graphs: impl IntoIterator<Item = G>,
     ) -> Result<Range<u64>> {
         let (database, monitor) = (self.database.clone(), self.limited());
+        let (registry, none) = (database.registry(), Parameters::new());
+        let context = database.context(&registry, &none, self.settings.pruning, &monitor);
         self.write(&monitor, |transaction| {
+            let before = transaction.snapshot();
             let mut appender = transaction.appender(collection, &monitor);
             let first = appender.next_id().0;
             let mut graphs = graphs.into_iter().peekable();
@@ -114,6 +117,7 @@ impl Session {
             }
             let end = appender.next_id().0;
             database.0.threads.install(|| Ok(appender.finish(false)?))?;
+            context.threads.install(|| feature::keep_up(&before, context, transaction))?;
             Ok(first..end)
         })
     }
@@ -128,9 +132,8 @@ impl Session {
         let (database, monitor) = (self.database.clone(), self.limited());
         monitor.check()?;
         let registry = database.registry();
-        let (threads, pruning) = (&database.0.threads, self.settings.pruning);
-        let context =
-            Context { snapshot: None, registry: &registry, parameters, pruning, threads, monitor: &monitor };
+        let context = database.context(&registry, parameters, self.settings.pruning, &monitor);
+        let threads = context.threads;
         let result = match &statement.tree {
             ast::Statement::Import { .. } | ast::Statement::Export { .. } | ast::Statement::Backup(_)
                 if !database.0.file_access =>
@@ -145,9 +148,8 @@ impl Session {
                 Err(Error::invalid("this statement cannot run inside a transaction"))
             }
             ast::Statement::Compact => threads.install(|| maintain::compact(&database.0.store, &monitor)),
-            tree if statement.access() == Some(Access::Write) => {
-                self.write(&monitor, |transaction| threads.install(|| change(tree, context, transaction)))
-            }
+            _ if statement.access() == Some(Access::Write) => self
+                .write(&monitor, |transaction| threads.install(|| change(statement, context, transaction))),
             _ => self.read(statement, Context { snapshot: Some(&self.snapshot()), ..context }, receiver),
         };
         result.map_err(|error| error.locate(statement.script))
@@ -236,45 +238,40 @@ impl Session {
     }
 }
 
-fn change(tree: &ast::Statement, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
-    let snapshot = transaction.snapshot();
+fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
+    use ast::Statement::*;
+    let (snapshot, script) = (transaction.snapshot(), statement.script);
     let context = Context { snapshot: Some(&snapshot), ..context };
-    match tree {
-        ast::Statement::Query(query) => {
+    let report = match &statement.tree {
+        Query(query) => {
             let written = Plan::new(query, context)?.write(context, transaction)?;
-            Ok(Report::new(written.count, written.summary))
+            Report::new(written.count, written.summary)
         }
-        ast::Statement::Import { path, collection, onto, options } => {
+        Import { path, collection, onto, options } => {
             let path = statements::path(path, context)?;
             match onto {
-                None => import::import(&path, &collection.text, options, context, transaction),
-                Some(scope) => join::join(&path, collection, *scope, options, context, transaction),
+                None => import::import(&path, &collection.text, options, context, transaction)?,
+                Some(scope) => join::join(&path, collection, *scope, options, context, transaction)?,
             }
         }
-        ast::Statement::CreateCollection { name, if_missing: true, .. }
-            if snapshot.collection(&name.text).is_ok() =>
-        {
-            Ok(Report::default())
+        CreateCollection { name, directed, if_missing } => {
+            define::create_collection(name, *directed, *if_missing, transaction)?
         }
-        ast::Statement::DropCollection { name, if_present: true }
-            if snapshot.collection(&name.text).is_err() =>
-        {
-            Ok(Report::default())
+        DropCollection { name, if_present } => {
+            define::drop_collection(name, *if_present, context, transaction)?
         }
-        ast::Statement::CreateCollection { name, directed, .. } => {
-            transaction
-                .create_collection(&name.text, *directed)
-                .map_err(|error| Error::from(error).at(name.span))?;
-            Ok(Report::new(0, format!("created {}", name.text)))
+        CreateIndex { collection, kind, arguments } => {
+            define::create_index(collection, kind, arguments, context, transaction)?
         }
-        ast::Statement::DropCollection { name, .. } => {
-            let count = context.collection(name)?.graph_count();
-            transaction.drop_collection(&name.text)?;
-            Ok(Report::new(
-                count,
-                format!("dropped {}, with {}", name.text, hassedb_graph::counted(count, "graph")),
-            ))
+        DropIndex { collection, kind } => define::drop_index(collection, kind, context, transaction)?,
+        CreateFeature { name, collection, source } => {
+            feature::create(name, collection, source, script, context, transaction)?
         }
+        DropFeature { name, collection } => feature::drop(name, collection, context, transaction)?,
+        CreateProcedure(definition) => define::create_procedure(definition, script, context, transaction)?,
+        DropProcedure(name) => define::drop_procedure(name, context, transaction)?,
         _ => unreachable!("`run` passes only the statements that write"),
-    }
+    };
+    feature::keep_up(&snapshot, context, transaction)?;
+    Ok(report)
 }

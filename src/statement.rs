@@ -23,6 +23,8 @@ impl<'a> Statement<'a> {
         match &self.tree {
             Set(..) => None,
             Query(query) if query.ending.writes() => Some(Access::Write),
+            CreateIndex { .. } | CreateFeature { .. } | CreateProcedure(_) => Some(Access::Write),
+            DropIndex { .. } | DropFeature { .. } | DropProcedure(_) => Some(Access::Write),
             Import { .. } | CreateCollection { .. } | DropCollection { .. } | Compact | Begin => {
                 Some(Access::Write)
             }

@@ -24,6 +24,8 @@ pub struct Options {
     pub(crate) node_label: Option<String>,
     pub(crate) member: Option<String>,
     pub(crate) overwrite: bool,
+    /// Whether pairs of birth and death are drawn as bars rather than points.
+    pub(crate) barcode: bool,
 }
 
 impl Options {
@@ -47,7 +49,7 @@ impl Options {
     /// The options of [`read_table`](crate::read_table).
     pub const READ_TABLE: &[&str] = &["format", "delimiter", "decimal", "header", "columns", "member"];
     /// The options of the writers.
-    pub const WRITE: &[&str] = &["format", "overwrite", "delimiter", "header", "nodes"];
+    pub const WRITE: &[&str] = &["format", "overwrite", "delimiter", "header", "nodes", "plot"];
 
     /// The value of `directed`.
     pub fn directed(&self) -> Option<bool> {
@@ -77,6 +79,7 @@ impl Options {
             "node_key" => self.node_key = Some(given.text()?),
             "node_label" => self.node_label = Some(given.text()?),
             "member" => self.member = Some(given.text()?),
+            "plot" => self.barcode = given.is_barcode()?,
             "overwrite" => self.overwrite = given.flag()?,
             _ => {
                 let hint = did_you_mean(name, Self::READ_GRAPHS.iter().chain(Self::WRITE));
@@ -128,6 +131,14 @@ impl Given<'_> {
             b" " | b"space" => Ok(b' '),
             &[mark] if mark.is_ascii_punctuation() && mark != b'"' => Ok(mark),
             _ => Err(self.expected("one punctuation mark, 'tab' or 'space'")),
+        }
+    }
+
+    fn is_barcode(&self) -> Result<bool, Error> {
+        match self.text()?.to_lowercase().as_str() {
+            "barcode" => Ok(true),
+            "diagram" => Ok(false),
+            _ => Err(self.expected("'diagram' or 'barcode'")),
         }
     }
 

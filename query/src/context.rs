@@ -27,6 +27,8 @@ pub struct Context<'a> {
     pub threads: &'a Threads,
     /// What stops it, and hears of its progress.
     pub monitor: &'a Monitor,
+    /// How many stored procedures it runs inside.
+    pub nesting: usize,
 }
 
 impl<'a> Context<'a> {

@@ -100,6 +100,19 @@ impl Error {
         self
     }
 
+    /// Restates an error that arose in a stored definition, whose `text` the user's statement does not hold.
+    pub fn inside(self, definition: &str, text: &str) -> Self {
+        if matches!(self.kind(), ErrorKind::Cancelled | ErrorKind::Timeout) {
+            return self;
+        }
+        let part = self
+            .0
+            .span
+            .and_then(|span| text.get(span.start..span.end))
+            .map_or(String::new(), |part| format!(", at {part}"));
+        Self::new(self.kind(), format!("in {definition}{part}: {}", self.message()))
+    }
+
     /// Works out the [`Self::location`] in the script that the statement came from.
     pub fn locate(mut self, script: &str) -> Self {
         const CONTEXT: usize = 60;
@@ -153,9 +166,13 @@ impl From<hassedb_storage::Error> for Error {
         use hassedb_storage::Error::*;
         let kind = match error {
             Interrupted(cause) => return cause.into(),
-            NoCollection { .. } | CollectionExists(_) | NoGraph { .. } | Directedness { .. } | Reentrant => {
-                ErrorKind::Invalid
-            }
+            NoCollection { .. }
+            | CollectionExists(_)
+            | NoGraph { .. }
+            | Directedness { .. }
+            | Reentrant
+            | Computed(_) => ErrorKind::Invalid,
+            Limit(_) => ErrorKind::Limit,
             Locked { .. } => ErrorKind::Locked,
             Damaged(_) => ErrorKind::Damaged,
             Missing(_) | Foreign(_) | Version { .. } | ReadOnly | Io { .. } | Engine(_) => ErrorKind::Storage,

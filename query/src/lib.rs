@@ -10,14 +10,16 @@ mod functions;
 mod plan;
 mod procedure;
 mod rows;
+mod stored;
 pub mod syntax;
 mod value;
 
 pub use context::{Context, Parameters, Threads};
 pub use error::{Error, ErrorKind, Location, Result};
-pub use exec::{DOMINANCE_INDEX, Written};
+pub use exec::{CLIQUE_INDEX, DOMINANCE_INDEX, Written};
 pub use functions::functions;
-pub use plan::Plan;
+pub use plan::{Plan, arrange};
 pub use procedure::{Arguments, Procedure, Registry, Signature};
 pub use rows::{FromRow, Receiver, Row, Rows};
+pub use stored::StoredProcedure;
 pub use value::{EdgeRef, FromValue, GraphRef, NodeRef, Value};

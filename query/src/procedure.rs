@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use hassedb_graph::{Monitor, did_you_mean};
+use hassedb_graph::Monitor;
 
-use crate::{Error, FromValue, Result, Value};
+use crate::{Context, Error, FromValue, Result, Value};
 
 /// Code that a query runs with `CALL`, or as a function if it yields one row of one column.
 ///
@@ -18,6 +18,16 @@ pub trait Procedure: Send + Sync {
 
     /// Passes each row to `emit`. An error from `emit` must be returned: that is how `LIMIT` ends a call.
     fn call(&self, arguments: &Arguments<'_>, emit: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()>;
+
+    /// The value of the [`Signature::fitted`] argument that suits this call alone.
+    fn fit(&self, _arguments: &Arguments<'_>) -> Result<Value> {
+        Ok(Value::Null)
+    }
+
+    /// The fit that suits all that two do. Either may be null, which suits nothing.
+    fn merge_fits(&self, first: Value, second: Value) -> Result<Value> {
+        Ok(if first.is_null() { second } else { first })
+    }
 }
 
 /// The declaration of a [`Procedure`].
@@ -28,12 +38,20 @@ pub struct Signature {
     /// Each with its default, if it has one.
     pub(crate) parameters: Vec<(String, Option<Value>)>,
     pub(crate) columns: Vec<String>,
+    /// The position of the fitted parameter.
+    pub(crate) fitted: Option<usize>,
 }
 
 impl Signature {
     /// A procedure with no arguments or columns yet. Its name may have dots: `topology.cliques`.
     pub fn new(name: &str, help: &str) -> Self {
-        Self { name: name.to_owned(), help: help.to_owned(), parameters: Vec::new(), columns: Vec::new() }
+        Self {
+            name: name.to_owned(),
+            help: help.to_owned(),
+            parameters: Vec::new(),
+            columns: Vec::new(),
+            fitted: None,
+        }
     }
 
     /// Adds an argument that every call must give.
@@ -46,6 +64,13 @@ impl Signature {
     pub fn optional(mut self, name: &str, default: impl Into<Value>) -> Self {
         self.parameters.push((name.to_owned(), Some(default.into())));
         self
+    }
+
+    /// Adds an argument that, unless it is given, is fitted to the whole collection that the call ranges over,
+    /// by [`Procedure::fit`] and [`Procedure::merge_fits`]. A feature stores it. It is null for a lone graph.
+    pub fn fitted(mut self, name: &str) -> Self {
+        self.fitted = Some(self.parameters.len());
+        self.optional(name, Value::Null)
     }
 
     /// Names the columns of its rows.
@@ -84,11 +109,11 @@ impl fmt::Display for Signature {
 }
 
 /// The arguments of one call, defaults filled in.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Arguments<'a> {
     pub(crate) signature: &'a Signature,
     pub(crate) values: &'a [Value],
-    pub(crate) monitor: &'a Monitor,
+    pub(crate) context: Context<'a>,
 }
 
 impl Arguments<'_> {
@@ -106,13 +131,19 @@ impl Arguments<'_> {
 
     /// Long work should poll this, so that timeouts and cancellation reach it.
     pub fn monitor(&self) -> &Monitor {
-        self.monitor
+        self.context.monitor
     }
 }
 
 pub(crate) struct Registered {
     pub signature: Signature,
     pub code: Box<dyn Procedure>,
+}
+
+impl Registered {
+    pub fn new(procedure: impl Procedure + 'static) -> Arc<Self> {
+        Arc::new(Self { signature: procedure.signature(), code: Box::new(procedure) })
+    }
 }
 
 /// The procedures that queries can call, by name in any letter case.
@@ -123,15 +154,20 @@ impl Registry {
     /// Adds a procedure whose name is not taken.
     pub fn register(&mut self, procedure: impl Procedure + 'static) -> Result<()> {
         let signature = procedure.signature();
-        let key = signature.name.to_lowercase();
-        if self.0.contains_key(&key) || crate::functions().any(|(name, ..)| name == key) {
+        if self.is_taken(&signature.name) {
             return Err(Error::invalid(format!("the name `{}` is taken", signature.name)));
         }
         if signature.columns.is_empty() {
             return Err(Error::invalid(format!("`{}` must yield at least one column", signature.name)));
         }
-        self.0.insert(key, Arc::new(Registered { signature, code: Box::new(procedure) }));
+        self.0.insert(signature.name.to_lowercase(), Registered::new(procedure));
         Ok(())
+    }
+
+    /// Whether a procedure here, or a function, has this name.
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.get(name).is_some()
+            || crate::functions().any(|(function, ..)| function.eq_ignore_ascii_case(name))
     }
 
     /// Every declaration, in order of name.
@@ -141,9 +177,5 @@ impl Registry {
 
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<Registered>> {
         self.0.get(&name.to_lowercase())
-    }
-
-    pub(crate) fn unknown(&self, name: &str) -> Error {
-        Error::invalid(format!("there is no procedure `{name}`{}", did_you_mean(name, self.0.keys())))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use hassedb_formats::{GraphWriter, Marks, Options, Output, RowWriter, output_kind};
+use hassedb_formats::{GraphWriter, Marks, Options, Output, RowWriter, is_diagram, output_kind};
 use hassedb_graph::counted;
 use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan};
@@ -36,12 +36,12 @@ pub(crate) fn export(
     let (path, With { file: options, own: [] }) =
         (super::path(path, context)?, With::read(options, [], Options::WRITE, context)?);
     let path = Path::new(&path);
-    let kind = output_kind(path, &options)?;
-    let plan = if kind == Output::Picture {
-        Plan::with_matches(query, context)?
-    } else {
-        Plan::new(query, context)?
-    };
+    let (mut kind, mut plan) = (output_kind(path, &options)?, Plan::new(query, context)?);
+    if kind == Output::Picture && is_diagram(&plan.columns(script)) {
+        kind = Output::Rows;
+    } else if kind == Output::Picture {
+        plan = Plan::with_matches(query, context)?;
+    }
     let export = Export { path, options, kind, columns: plan.columns(script) };
 
     // Where the format holds either, and the plan cannot tell, the first row does.
@@ -115,9 +115,11 @@ impl Export<'_> {
             .collect();
         if graphs.is_empty() {
             let owner = parts.first().and_then(|part| part.owner());
-            graphs.push(
-                owner.ok_or_else(|| Error::value("a picture needs a graph, node or edge in each row"))?,
-            );
+            graphs.push(owner.ok_or_else(|| {
+                Error::value(
+                    "a picture needs a graph, node or edge in each row, or the columns `birth` and `death`",
+                )
+            })?);
         }
         let mut captions = Vec::new();
         for (name, value) in self.columns.iter().zip(row) {

@@ -1,6 +1,8 @@
 //! The statements that are not queries, and what they share: paths and `WITH` options.
 
+pub(crate) mod define;
 pub(crate) mod export;
+pub(crate) mod feature;
 pub(crate) mod import;
 pub(crate) mod join;
 pub(crate) mod maintain;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use hassedb_graph::Census;
 use hassedb_query::syntax::ast::{self, Listing};
-use hassedb_query::{Context, functions};
-use hassedb_storage::{Collection, Scope, Store};
+use hassedb_query::{Context, StoredProcedure, functions};
+use hassedb_storage::{Collection, Feature, Scope, Store};
 
-use crate::{Receiver, Result, Value};
+use crate::indexes::KINDS;
+use crate::{Procedure, Receiver, Result, Value};
 
 /// A small result that is ready whole.
 pub(crate) struct Table {
@@ -40,21 +41,45 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
             }),
         ),
         Listing::Indexes => Table::new(
-            ["collection", "kind", "graphs", "bytes"],
+            ["collection", "kind", "arguments", "graphs", "bytes"],
             collections.flat_map(|collection| {
-                store.derivers().iter().map(|index| {
+                store.derivers(collection).map(|(index, values)| {
                     let (graphs, bytes) = collection.coverage(index.kind(), index.version());
-                    [collection.name().into(), index.kind().into(), graphs.into(), bytes.into()]
+                    let declared = KINDS
+                        .iter()
+                        .filter(|kind| kind.deriver.kind() == index.kind())
+                        .flat_map(|kind| kind.parameters);
+                    let arguments: Vec<_> =
+                        declared.zip(values).map(|((name, ..), value)| format!("{name}: {value}")).collect();
+                    [
+                        collection.name().into(),
+                        index.kind().into(),
+                        arguments.join(", ").into(),
+                        graphs.into(),
+                        bytes.into(),
+                    ]
                 })
             }),
         ),
-        Listing::Procedures => Table::new(
-            ["name", "usage", "yields", "help"],
-            context.registry.signatures().map(|signature| {
-                let (usage, yields) = (signature.to_string(), signature.columns().join(", "));
-                [signature.name(), &usage, &yields, signature.help()].map(Value::from)
+        Listing::Features => Table::new(
+            ["collection", "name", "variable", "expression"],
+            collections.flat_map(|collection| {
+                let row = |of: &Feature| {
+                    [collection.name(), &of.name, &of.variable, &of.expression].map(Value::from)
+                };
+                collection.features().iter().map(row)
             }),
         ),
+        Listing::Procedures => {
+            let stored =
+                context.data()?.procedures().map(|(_, text)| Ok(StoredProcedure::parse(text)?.signature()));
+            let stored = stored.collect::<Result<Vec<_>>>()?;
+            let rows = context.registry.signatures().chain(&stored).map(|signature| {
+                let (usage, yields) = (signature.to_string(), signature.columns().join(", "));
+                [signature.name(), &usage, &yields, signature.help()].map(Value::from)
+            });
+            Table::new(["name", "usage", "yields", "help"], rows)
+        }
         Listing::Functions => Table::new(
             ["name", "usage", "help"],
             functions().map(|(name, usage, help)| [name, usage, help].map(Value::from)),

@@ -30,13 +30,9 @@ impl Transaction {
 
     /// Writes a draft as a segment for a collection, without listing it there.
     pub(crate) fn seal(&mut self, name: &str, draft: Draft, monitor: &Monitor) -> Result<Arc<SegmentEntry>> {
-        let store = self.store.clone();
-        Ok(Arc::new(draft.write(
-            &store.disk,
-            &store.derivers,
-            &mut self.collection(name)?.fields,
-            monitor,
-        )?))
+        let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
+        let derivers: Vec<_> = store.derivers(&collection).collect();
+        Ok(Arc::new(draft.write(&store.disk, &derivers, &mut self.collection(name)?.fields, monitor)?))
     }
 }
 

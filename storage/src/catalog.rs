@@ -7,7 +7,7 @@ use hassedb_graph::{GraphId, did_you_mean};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::File;
-use crate::{Error, Result};
+use crate::{Error, Feature, Result};
 
 /// What a property belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,6 +61,8 @@ pub struct Source {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Catalog {
     pub collections: BTreeMap<String, Arc<Collection>>,
+    /// The text of each stored procedure, by its name in small letters.
+    pub procedures: BTreeMap<String, Arc<str>>,
 }
 
 impl Catalog {
@@ -90,6 +92,10 @@ pub struct Collection {
     /// In order of id.
     pub(crate) segments: Vec<Arc<SegmentEntry>>,
     pub(crate) sources: Option<Arc<File>>,
+    /// The parameters of each kind of derived data that was asked for.
+    pub(crate) indexes: BTreeMap<String, Vec<u64>>,
+    /// In order of creation, so each may use those before it.
+    pub(crate) features: Vec<Feature>,
 }
 
 impl Collection {
@@ -101,6 +107,8 @@ impl Collection {
             fields: BTreeMap::new(),
             segments: Vec::new(),
             sources: None,
+            indexes: BTreeMap::new(),
+            features: Vec::new(),
         }
     }
 
@@ -112,6 +120,21 @@ impl Collection {
     /// Whether its graphs are directed.
     pub fn is_directed(&self) -> bool {
         self.directed
+    }
+
+    /// The id that the next graph will get.
+    pub fn next_id(&self) -> GraphId {
+        GraphId(self.next_id)
+    }
+
+    /// The parameters of its index of this kind, if one was asked for.
+    pub fn index(&self, kind: &str) -> Option<&[u64]> {
+        self.indexes.get(kind).map(Vec::as_slice)
+    }
+
+    /// Its features, in order of creation.
+    pub fn features(&self) -> &[Feature] {
+        &self.features
     }
 
     /// The number of graphs.

@@ -78,10 +78,10 @@ impl Store {
             .for_each(|(_, graph)| live.add(graph));
         require(live == entry.live, "the counts of graphs, nodes and edges are wrong")?;
 
-        for deriver in &self.derivers {
+        for (deriver, parameters) in self.derivers(segment.collection()) {
             let Some(file) = entry.derived(deriver.kind(), deriver.version()) else { continue };
             let stored: Result<Vec<_>> = (0..file.parts as usize).map(|part| disk.read(file, part)).collect();
-            let built = deriver.build(Content { blocks: &blocks, census: &census }, monitor)?;
+            let built = deriver.build(Content { blocks: &blocks, census: &census }, parameters, monitor)?;
             require(stored? == built, &format!("the {} index does not match the graphs", deriver.kind()))?;
         }
         Ok(())

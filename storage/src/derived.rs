@@ -25,8 +25,11 @@ pub trait Deriver: Send + Sync {
     /// Data of any other version is stale, and never used.
     fn version(&self) -> u32;
 
+    /// Whether every collection has it unasked.
+    fn is_automatic(&self) -> bool;
+
     /// The pages to store, or none. Equal content must give equal pages: `CHECK` compares them.
-    fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>>;
+    fn build(&self, content: Content<'_>, parameters: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>>;
 }
 
 /// The stored pages of one kind of derived data in one segment.

@@ -149,7 +149,7 @@ impl Draft {
     pub fn write(
         mut self,
         disk: &Disk,
-        derivers: &[Box<dyn Deriver>],
+        derivers: &[(&dyn Deriver, &[u64])],
         fields: &mut BTreeMap<Field, BTreeSet<String>>,
         monitor: &Monitor,
     ) -> Result<SegmentEntry> {
@@ -173,8 +173,9 @@ impl Draft {
         }
 
         let mut derived = BTreeMap::new();
-        for deriver in derivers {
-            let pages = deriver.build(Content { blocks: &self.blocks, census: &census }, monitor)?;
+        for (deriver, parameters) in derivers {
+            let pages =
+                deriver.build(Content { blocks: &self.blocks, census: &census }, parameters, monitor)?;
             derived.insert(deriver.kind().to_owned(), (deriver.version(), disk.write(pages)?));
         }
         Ok(SegmentEntry {

@@ -39,6 +39,10 @@ pub enum Error {
     NoGraph { collection: String, id: GraphId },
     #[error("`{collection}` holds {} graphs, but this one is {}", kind(*.directed), kind(!*.directed))]
     Directedness { collection: String, directed: bool },
+    #[error("`{0}` is a feature, so it is computed and cannot be set")]
+    Computed(String),
+    #[error("{0}")]
+    Limit(String),
     #[error(transparent)]
     Interrupted(#[from] Interrupted),
 }

@@ -42,14 +42,14 @@ impl Transaction {
     pub fn compact(&mut self, name: &str, monitor: &Monitor) -> Result<()> {
         let mut start = 0;
         loop {
-            let segments = &self.state.collection(name)?.segments;
+            let collection = self.state.collection(name)?;
+            let segments = &collection.segments;
             let Some(first) = segments.get(start) else { return Ok(()) };
             let joined = (start + 2..=segments.len()).take_while(|&end| fit(&segments[start..end], 1)).last();
             let stale = self
                 .store
-                .derivers
-                .iter()
-                .any(|maker| first.derived(maker.kind(), maker.version()).is_none());
+                .derivers(collection)
+                .any(|(maker, _)| first.derived(maker.kind(), maker.version()).is_none());
             start += if joined.is_some() || stale || first.deleted.is_some() {
                 self.rewrite(name, start..joined.unwrap_or(start + 1), monitor)?
             } else {

@@ -18,18 +18,18 @@ pub struct Store {
     /// The thread that began the open transaction.
     writer: Mutex<Option<ThreadId>>,
     writer_left: Condvar,
-    pub(crate) derivers: Vec<Box<dyn Deriver>>,
+    pub(crate) derivers: Vec<&'static dyn Deriver>,
     pub(crate) disk: Arc<Disk>,
 }
 
 impl Store {
-    /// Opens the database in a folder, or a temporary one if there is no `path`. Every segment written
-    /// gets the data of `derivers`.
+    /// Opens the database in a folder, or a temporary one if there is no `path`. Derived data is
+    /// made by `derivers`.
     pub fn open(
         path: Option<&Path>,
         access: Access,
         cache: Cache,
-        derivers: Vec<Box<dyn Deriver>>,
+        derivers: Vec<&'static dyn Deriver>,
     ) -> Result<Arc<Self>> {
         let (directory, access) = match path {
             Some(path) => (Directory::open(path, access)?, access),
@@ -49,11 +49,6 @@ impl Store {
     /// How it was opened.
     pub fn access(&self) -> Access {
         self.disk.access()
-    }
-
-    /// The makers of derived data.
-    pub fn derivers(&self) -> &[Box<dyn Deriver>] {
-        &self.derivers
     }
 
     /// The last commit.
@@ -132,6 +127,16 @@ impl Snapshot {
     /// Every segment of one of this snapshot's collections, in order of id.
     pub fn segments(&self, collection: &Arc<Collection>) -> impl Iterator<Item = Result<Segment>> {
         (0..collection.segment_count()).map(move |position| self.segment(collection, position))
+    }
+
+    /// Each stored procedure's name, in small letters, and text.
+    pub fn procedures(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.catalog.procedures.iter().map(|(name, text)| (name.as_str(), &**text))
+    }
+
+    /// The text of the stored procedure with this name, in any letter case.
+    pub fn procedure(&self, name: &str) -> Option<&str> {
+        self.catalog.procedures.get(&name.to_lowercase()).map(|text| &**text)
     }
 
     /// The files that were imported into a collection.

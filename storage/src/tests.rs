@@ -19,13 +19,18 @@ impl Deriver for Counter {
         self.0
     }
 
-    fn build(&self, content: Content<'_>, _: &Monitor) -> Result<Vec<Vec<u8>>> {
+    fn is_automatic(&self) -> bool {
+        true
+    }
+
+    fn build(&self, content: Content<'_>, _: &[u64], _: &Monitor) -> Result<Vec<Vec<u8>>> {
         Ok(vec![vec![content.blocks.iter().map(|block| block.len() as u8).sum()]])
     }
 }
 
 fn open(path: &Path, version: u32) -> Arc<Store> {
-    Store::open(Some(path), Access::Write, Cache::default(), vec![Box::new(Counter(version))]).unwrap()
+    Store::open(Some(path), Access::Write, Cache::default(), vec![Box::leak(Box::new(Counter(version)))])
+        .unwrap()
 }
 
 /// A graph whose edges do not compress.

@@ -1,6 +1,9 @@
 //! Changes that become visible together, or not at all.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use hassedb_graph::GraphId;
 
 use crate::catalog::Catalog;
 use crate::{Collection, Error, Result, Snapshot, Source, Store, codec};
@@ -11,11 +14,13 @@ use crate::{Collection, Error, Result, Snapshot, Source, Store, codec};
 pub struct Transaction {
     pub(crate) state: Snapshot,
     pub(crate) store: Arc<Store>,
+    /// In collections with features, the graphs that have had a property set.
+    pub(crate) changed: BTreeMap<String, Vec<GraphId>>,
 }
 
 impl Transaction {
     pub(crate) fn new(store: Arc<Store>) -> Self {
-        Self { state: store.snapshot(), store }
+        Self { state: store.snapshot(), store, changed: BTreeMap::new() }
     }
 
     /// The database with this transaction's changes so far.
@@ -27,6 +32,16 @@ impl Transaction {
     pub fn atomically<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
         let before = self.snapshot();
         change(self).inspect_err(|_| self.state = before)
+    }
+
+    /// By collection, the graphs whose features [`Self::update`] may have outdated since the last call.
+    pub fn take_changed(&mut self) -> BTreeMap<String, Vec<GraphId>> {
+        let mut changed = std::mem::take(&mut self.changed);
+        for ids in changed.values_mut() {
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        changed
     }
 
     /// Makes the changes durable and visible.
@@ -65,7 +80,7 @@ impl Transaction {
         Ok(())
     }
 
-    fn catalog(&mut self) -> &mut Catalog {
+    pub(crate) fn catalog(&mut self) -> &mut Catalog {
         Arc::make_mut(&mut self.state.catalog)
     }
 

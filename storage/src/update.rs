@@ -7,7 +7,7 @@ use hassedb_graph::{Column, GraphId, Monitor, Property};
 
 use crate::catalog::Size;
 use crate::draft::note_types;
-use crate::{Collection, Error, Field, Result, Segment, Transaction, codec};
+use crate::{Collection, Error, Field, Result, Scope, Segment, Transaction, codec};
 
 /// A new value for one property of one graph, node or edge. Null removes the value.
 #[derive(Clone, Debug)]
@@ -62,6 +62,27 @@ impl Transaction {
     /// Sets values of one property, which the collection has from then on. Of two changes to one
     /// value, the later wins.
     pub fn update(
+        &mut self,
+        name: &str,
+        field: &Field,
+        changes: Vec<Change>,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let features = &self.state.collection(name)?.features;
+        if let Some(feature) =
+            features.iter().find(|feature| *field == Field::new(Scope::Graph, &feature.name))
+        {
+            return Err(Error::Computed(feature.name.clone()));
+        }
+        if !features.is_empty() {
+            let graphs = changes.chunk_by(|a, b| a.graph == b.graph).map(|run| run[0].graph);
+            self.changed.entry(name.to_owned()).or_default().extend(graphs);
+        }
+        self.store_values(name, field, changes, monitor)
+    }
+
+    /// As [`Self::update`], for the values of a feature.
+    pub fn store_values(
         &mut self,
         name: &str,
         field: &Field,

@@ -6,6 +6,7 @@ mod api;
 mod cli;
 #[cfg(feature = "cli")]
 mod crash;
+mod definitions;
 #[cfg(feature = "cli")]
 mod documents;
 mod model;

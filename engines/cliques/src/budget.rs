@@ -19,13 +19,15 @@ const FEW: f64 = 1e7;
 pub struct Budget(pub u64);
 
 impl Default for Budget {
-    /// About 2 GiB of cliques of five nodes, with their persistence.
     fn default() -> Self {
-        Self(50_000_000)
+        Self::DEFAULT
     }
 }
 
 impl Budget {
+    /// About 2 GiB of cliques of five nodes, with their persistence.
+    pub const DEFAULT: Self = Self(50_000_000);
+
     /// Cliques are numbered in 32 bits, whatever the budget says.
     fn limit(self) -> u64 {
         self.0.min(u64::from(u32::MAX / 2))

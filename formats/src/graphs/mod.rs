@@ -21,6 +21,7 @@ pub use writing::{GraphWriter, Marks, Output, output_kind};
 
 use self::reading::Reading;
 use self::writing::{Encoder, Target};
+pub(crate) use self::xml::Escaped;
 use crate::Error;
 use crate::files::{Lines, Member};
 

@@ -11,7 +11,7 @@ use super::reading::SOURCE_RECORD;
 use super::{Format, format_called};
 use crate::error::{listed, shown};
 use crate::files::{Destination, extension};
-use crate::rows::TableFormat;
+use crate::rows::{self, TableFormat};
 use crate::tables::inference::{exact_float, numbers};
 use crate::{Error, Options};
 
@@ -35,6 +35,7 @@ pub fn output_kind(path: &Path, options: &Options) -> Result<Output, Error> {
         (Ok(format), None) if format.names == super::svg::FORMAT.names => Ok(Output::Picture),
         (Ok(_), None) => Ok(Output::Graphs),
         (Err(_), Some(_)) => Ok(Output::Rows),
+        (Err(_), None) if rows::encoder_for(path, options).is_some() => Ok(Output::Rows),
         (Err(error), None) => Err(error),
     }
 }

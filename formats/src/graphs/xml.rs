@@ -162,7 +162,7 @@ pub(super) fn is_forbidden(letter: char) -> bool {
 }
 
 /// Displays text so that it stays text, in an element or in an attribute.
-pub(super) struct Escaped<'a>(pub &'a str);
+pub(crate) struct Escaped<'a>(pub &'a str);
 
 impl Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,9 +1,11 @@
-//! Writes rows of values as CSV, JSON lines or Parquet.
+//! Writes rows of values as CSV, JSON lines, Parquet, a NumPy matrix or a persistence diagram.
 
 pub(crate) mod csv;
 pub(crate) mod json;
+mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod plot;
 
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
@@ -12,6 +14,7 @@ use std::path::Path;
 use hassedb_graph::Property;
 
 use self::csv::CsvStyle;
+pub use self::plot::is_diagram;
 use crate::files::{Destination, extension};
 use crate::{Error, Options};
 
@@ -38,15 +41,38 @@ const NAMES: [(&str, TableFormat); 6] = [
 pub(crate) const NO_PARQUET: &str = "this build has no Parquet; enable the Cargo feature `parquet`";
 
 pub(crate) fn format_names() -> impl Iterator<Item = &'static str> {
-    NAMES.into_iter().map(|(name, _)| name)
+    NAMES.into_iter().map(|(name, _)| name).chain(WRITE_ONLY.into_iter().map(|(name, _)| name))
+}
+
+/// A format whose file is complete only after the last row.
+pub(crate) trait Encoder {
+    fn write(&mut self, row: &[Property]) -> io::Result<()>;
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}
+
+type CreateEncoder = fn(Destination, &Options, &[String]) -> io::Result<Box<dyn Encoder>>;
+
+const WRITE_ONLY: [(&str, CreateEncoder); 2] = [("npy", npy::create), ("svg", plot::create)];
+
+/// The format that is never read that the options or else the extension name.
+pub(crate) fn encoder_for(path: &Path, options: &Options) -> Option<CreateEncoder> {
+    named_in(WRITE_ONLY, path, options)
+}
+
+fn named_in<T>(
+    formats: impl IntoIterator<Item = (&'static str, T)>,
+    path: &Path,
+    options: &Options,
+) -> Option<T> {
+    let extension = extension(path);
+    let wanted = options.format.unwrap_or(&extension);
+    formats.into_iter().find_map(|(name, format)| (name == wanted).then_some(format))
 }
 
 impl TableFormat {
     /// The one that the options or else the extension name.
     pub fn of(path: impl AsRef<Path>, options: &Options) -> Option<Self> {
-        let extension = extension(path);
-        let wanted = options.format.unwrap_or(&extension);
-        NAMES.into_iter().find_map(|(name, format)| (name == wanted).then_some(format))
+        named_in(NAMES, path.as_ref(), options)
     }
 }
 
@@ -85,8 +111,7 @@ pub struct RowWriter {
 enum Sink {
     File(Syntax, Destination),
     Stream(Syntax, BufWriter<Box<dyn Write>>),
-    #[cfg(feature = "parquet")]
-    Parquet(parquet::Writer),
+    Encoded(Box<dyn Encoder>),
 }
 
 enum Syntax {
@@ -108,9 +133,15 @@ impl RowWriter {
     /// Begins a file in the format that the options or its extension name.
     pub fn create(path: &Path, options: &Options, columns: &[String]) -> Result<Self, Error> {
         let place = path.display().to_string();
+        if let Some(create) = encoder_for(path, options) {
+            let encoder = create(Destination::create(path, options.overwrite)?, options, columns);
+            return Ok(Self {
+                sink: Sink::Encoded(encoder.map_err(|error| Error::io(&place, error))?),
+                place,
+            });
+        }
         let Some(format) = TableFormat::of(path, options) else {
-            let advice =
-                "rows are written as csv, tsv, json, jsonl or parquet; use one as the extension or `format:`";
+            let advice = "rows are written as csv, tsv, json, jsonl, parquet or npy; use one as the extension or `format:`";
             return Err(Error::in_file(place, advice));
         };
         let out = Destination::create(path, options.overwrite)?;
@@ -122,7 +153,7 @@ impl RowWriter {
             #[cfg(feature = "parquet")]
             TableFormat::Parquet => {
                 let writer = parquet::Writer::new(out, distinct(columns));
-                Sink::Parquet(writer.map_err(|error| Error::io(&place, error))?)
+                Sink::Encoded(Box::new(writer.map_err(|error| Error::io(&place, error))?))
             }
             #[cfg(not(feature = "parquet"))]
             TableFormat::Parquet => return Err(Error::in_file(place, NO_PARQUET)),
@@ -153,8 +184,7 @@ impl RowWriter {
         let written = match &mut self.sink {
             Sink::File(syntax, out) => syntax.write(out, row),
             Sink::Stream(syntax, out) => syntax.write(out, row),
-            #[cfg(feature = "parquet")]
-            Sink::Parquet(writer) => writer.write(row),
+            Sink::Encoded(writer) => writer.write(row),
         };
         written.map_err(|error| Error::io(&self.place, error))
     }
@@ -164,8 +194,7 @@ impl RowWriter {
         let finished = match self.sink {
             Sink::File(_, out) => out.commit(),
             Sink::Stream(_, mut out) => out.flush(),
-            #[cfg(feature = "parquet")]
-            Sink::Parquet(writer) => writer.finish(),
+            Sink::Encoded(writer) => writer.finish(),
         };
         finished.map_err(|error| Error::io(self.place, error))
     }

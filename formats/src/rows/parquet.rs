@@ -157,13 +157,15 @@ impl Writer {
     pub fn new(out: Destination, names: Vec<String>) -> io::Result<Self> {
         Ok(Self { rows: RowSpool::new(out.folder())?, shapes: vec![Shape::Unknown; names.len()], out, names })
     }
+}
 
-    pub fn write(&mut self, row: &[Property]) -> io::Result<()> {
+impl super::Encoder for Writer {
+    fn write(&mut self, row: &[Property]) -> io::Result<()> {
         self.shapes.iter_mut().zip(row).for_each(|(shape, value)| shape.widen(value));
         self.rows.push(row)
     }
 
-    pub fn finish(mut self) -> io::Result<()> {
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
         let fields = self.shapes.iter().zip(&self.names).map(|(shape, name)| shape.field(name));
         let schema =
             Type::group_type_builder("schema").with_fields(fields.collect::<Result<_>>()?).build()?;

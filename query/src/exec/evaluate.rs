@@ -12,7 +12,7 @@ use crate::plan::check_property;
 use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
 use crate::syntax::ast::{Operator, Reading};
 use crate::value::ValueSet;
-use crate::{Error, Result, Value};
+use crate::{Arguments, Error, ErrorKind, Result, Value};
 
 impl Worker<'_> {
     #[inline(always)]
@@ -78,9 +78,7 @@ impl Worker<'_> {
                 operator::apply(*operator, &left, &*self.borrow(&operands[1])?)
             }
             ExprKind::Property { of, fields, checked } => property(&*self.borrow(of)?, fields, *checked),
-            ExprKind::Once(once) => {
-                once.value.get().cloned().unwrap_or_else(|| Err(Error::invalid("not computed yet")))
-            }
+            ExprKind::Once(once) => once.get(),
             ExprKind::List(items) => Ok(self.evaluate_all(items)?.into()),
             ExprKind::Comprehension { slot, list, condition, value } => {
                 self.comprehension(*slot, list, condition.as_deref(), value)
@@ -107,6 +105,26 @@ impl Worker<'_> {
                 self.case(subject.as_deref(), branches, otherwise)
             }
             ExprKind::Procedure(call) => self.procedure_value(call),
+            ExprKind::Fit(Call { procedure, arguments, .. }) => {
+                let (values, context) = (&self.evaluate_all(arguments)?, self.run.context);
+                match procedure.code.fit(&Arguments { signature: &procedure.signature, values, context }) {
+                    // The query may never ask for this graph; if it does, the call itself fails.
+                    Err(error) if matches!(error.kind(), ErrorKind::Value | ErrorKind::Limit) => {
+                        Ok(Value::Null)
+                    }
+                    fit => fit,
+                }
+            }
+            ExprKind::MergedFits(procedure, select) => {
+                let mut merged = Value::Null;
+                let mut merge = |row: &[Value]| {
+                    procedure
+                        .code
+                        .merge_fits(std::mem::take(&mut merged), row[0].clone())
+                        .map(|both| merged = both)
+                };
+                self.select(select, &mut merge).map(|()| merged)
+            }
             ExprKind::Subquery(reading, select) => self.subquery(*reading, select),
             ExprKind::Search(question, search) => self.answer(*question, search, true),
             ExprKind::Graph(literal) => self.graph(literal),

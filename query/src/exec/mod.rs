@@ -17,8 +17,8 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use hassedb_containment::Scratch;
 
-pub use self::probe::DOMINANCE_INDEX;
 use self::probe::Probes;
+pub use self::probe::{CLIQUE_INDEX, DOMINANCE_INDEX};
 use self::profile::{Profile, Stage};
 pub use self::write::Written;
 use crate::plan::tree::{Once, Slot};
@@ -102,6 +102,13 @@ impl Plan {
         }
         let profile = self.execute(&Run::new(context, true), &mut |_| Ok(()))?;
         Ok(profile.rows(if self.searches { &[Stage::Dominance, Stage::Verify] } else { &[] }))
+    }
+
+    /// Fits the arguments that the query leaves to be fitted, and returns them in order.
+    pub fn fit(&self, context: Context<'_>) -> Result<Vec<Value>> {
+        let run = Run::new(context, false);
+        run.worker(self.frame_size).prepare(&self.prelude);
+        self.fits.iter().map(|fit| fit.get()).collect()
     }
 
     fn execute(&self, run: &Run<'_>, emit: &mut Emit<'_>) -> Result<Profile> {

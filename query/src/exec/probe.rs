@@ -5,18 +5,22 @@ use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
+use hassedb_cliques::{SimpleGraph, StoredCounts};
 use hassedb_containment::{Alphabet, Candidates, INDEX_VERSION, Index, Matcher, Page, Pruning, Semantics};
-use hassedb_graph::Pattern;
-use hassedb_storage::Pages;
+use hassedb_graph::{Monitor, Pattern};
+use hassedb_storage::{Pages, Segment};
 
 use super::{Stage, Worker};
 use crate::plan::arrow_error;
 use crate::plan::tree::{Search, Sought};
 use crate::value::{GraphKey, Space};
-use crate::{Error, GraphRef, Result};
+use crate::{Context, Error, GraphRef, Result};
 
 /// The kind of derived data that holds the dominance index of the counting embedding.
 pub const DOMINANCE_INDEX: &str = "dominance";
+
+/// The kind of derived data that holds each graph's cliques. Its first parameter is their largest size.
+pub const CLIQUE_INDEX: &str = "cliques";
 
 /// Verifying this many small graphs costs less than consulting the index.
 const FEW_GRAPHS: u32 = 4;
@@ -76,22 +80,47 @@ impl Probe {
         &self,
         host: &GraphRef,
         graphs: usize,
-        pruning: Pruning,
+        context: Context<'_>,
     ) -> Result<Option<&Candidates>> {
         if let Some(candidates) = self.candidates.get() {
             return Ok(Some(candidates));
         }
+        let pruning = context.pruning;
         let Some(segment) = host.segment().filter(|_| pruning != Pruning::Off) else { return Ok(None) };
         let asked = self.asked.fetch_add(graphs as u32, Relaxed).saturating_add(graphs as u32);
         if pruning == Pruning::Auto && asked <= FEW_GRAPHS && segment.mean_size() < FEW_ELEMENTS {
             return Ok(None);
         }
         let Some(stored) = StoredIndex::of(host)? else { return Ok(None) };
-        let found =
+        let mut found =
             stored.index.hosts_of(&self.pattern, self.semantics, &self.alphabet, pruning, &mut |page| {
                 stored.page(page)
             })?;
+        self.short_of_cliques(segment, context.monitor)?.into_iter().for_each(|row| found.rows.remove(row));
         Ok(Some(self.candidates.get_or_init(|| found)))
+    }
+
+    /// The rows that the clique index, if there is one, shows to have too few cliques for a dense pattern.
+    fn short_of_cliques(&self, segment: &Segment, monitor: &Monitor) -> Result<Vec<usize>> {
+        let Pattern { nodes, edges, .. } = &*self.pattern;
+        let pages =
+            segment.derived(CLIQUE_INDEX, hassedb_cliques::INDEX_VERSION).filter(|_| edges.len() >= 3);
+        let (Some(pages), Some(&[max_size, ..])) = (pages, segment.collection().index(CLIQUE_INDEX)) else {
+            return Ok(Vec::new());
+        };
+        let joined = edges.iter().filter(|edge| edge.walk.is_none() && edge.source != edge.target);
+        let mut pairs: Vec<_> = joined
+            .map(|edge| [edge.source.min(edge.target) as u32, edge.source.max(edge.target) as u32])
+            .collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        let counts =
+            pages.get(0, StoredCounts::heap_size, |page| Ok::<_, Error>(StoredCounts::decode(page)))?;
+        match counts.too_poor_for(&SimpleGraph::from_edges(nodes.len(), pairs), max_size as usize, monitor) {
+            Err(hassedb_cliques::Error::Interrupted(cause)) => Err(cause.into()),
+            // A pattern with too many cliques to count prunes nothing.
+            rows => Ok(rows.unwrap_or_default()),
+        }
     }
 }
 

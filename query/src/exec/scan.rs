@@ -239,7 +239,7 @@ impl Worker<'_> {
             };
             let blame = |error: crate::Error| error.at(search.span);
             let probe = self.probe(search, sought.as_ref(), first).map_err(blame)?;
-            let candidates = probe.candidates(first, before, pruning).map_err(blame)?;
+            let candidates = probe.candidates(first, before, self.run.context).map_err(blame)?;
             candidates.inspect(|candidates| rows.keep(&candidates.rows, segment));
             self.profile.count(Stage::Dominance, before, rows.len(segment));
             let exact = candidates.is_some_and(|candidates| candidates.exact);

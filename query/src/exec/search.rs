@@ -121,8 +121,8 @@ impl<'w> Worker<'w> {
         let Some(sought) = self.sought(search)? else { return Ok(Prospect::Unknown) };
         let probe = self.probe(search, sought.as_ref(), host)?;
         if prune {
-            let pruning = self.run.context.pruning;
-            let candidates = self.in_stage(Stage::Dominance, |_| probe.candidates(host, 1, pruning))?;
+            let context = self.run.context;
+            let candidates = self.in_stage(Stage::Dominance, |_| probe.candidates(host, 1, context))?;
             let possible = candidates.is_none_or(|candidates| candidates.rows.contains(host.row()));
             self.profile.count(Stage::Dominance, 1, possible.into());
             if !possible {

@@ -80,7 +80,7 @@ impl Worker<'_> {
     ) -> Result<Flow> {
         let signature = &call.procedure.signature;
         let values = self.evaluate_all(&call.arguments)?;
-        let arguments = Arguments { signature, values: &values, monitor: self.run.context.monitor };
+        let arguments = Arguments { signature, values: &values, context: self.run.context };
         // Kept on our side, so that a procedure that swallows the error cannot lose it.
         let mut outcome = Ok(Flow::Continue(()));
         let result = call.procedure.code.call(&arguments, &mut |row| {

@@ -84,7 +84,8 @@ impl Plan {
         let mut count = 0;
         for ((collection, scope, name), changes) in changes {
             count += changes.len() as u64;
-            transaction.update(collection.name(), &Field::new(scope, name), changes, context.monitor)?;
+            let update = if self.for_feature { Transaction::store_values } else { Transaction::update };
+            update(transaction, collection.name(), &Field::new(scope, name), changes, context.monitor)?;
         }
         Ok(count)
     }

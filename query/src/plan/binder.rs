@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use hassedb_graph::did_you_mean;
 use indexmap::IndexMap;
 
+use super::fit::Fits;
 use super::tree::{Aggregation, Expr, ExprKind, Once, Shape, Slot};
 use crate::exec::Run;
 use crate::syntax::{Span, ast};
@@ -38,6 +39,9 @@ pub(super) struct Binder<'a> {
     pub prelude: Vec<Arc<Once>>,
     /// Present where an aggregate may stand.
     pub groups: Option<Groups>,
+    pub fits: Fits,
+    /// Whether the query computes a feature.
+    pub for_feature: bool,
 }
 
 impl<'a> Binder<'a> {
@@ -51,6 +55,8 @@ impl<'a> Binder<'a> {
             searches: 0,
             prelude: Vec::new(),
             groups: None,
+            fits: Fits::default(),
+            for_feature: false,
         }
     }
 

@@ -12,7 +12,7 @@ use crate::functions::Function;
 use crate::functions::aggregate::Aggregate;
 use crate::procedure::Registered;
 use crate::syntax::{Span, ast};
-use crate::{Error, Result, functions};
+use crate::{Error, Result, StoredProcedure, functions};
 
 impl Binder<'_> {
     /// A call inside an expression.
@@ -29,16 +29,18 @@ impl Binder<'_> {
         if name.eq_ignore_ascii_case("count_embeddings") {
             return Ok((self.count_embeddings(call, span)?, Shape::Unknown));
         }
-        if let Some(procedure) = self.context.registry.get(name) {
+        let Some(function) = Function::find(name) else {
+            let Some(procedure) = self.procedure(&call.name)? else {
+                let hint = did_you_mean(
+                    name,
+                    self.procedure_names().chain(functions().map(|(name, ..)| name as &str)),
+                );
+                return Err(Error::invalid(format!("there is no function `{name}`{hint}")).at(call.name.span));
+            };
             if procedure.signature.columns.len() > 1 {
                 return Err(Error::invalid(format!("`{name}` yields several columns; use CALL ... YIELD")));
             }
-            return Ok((ExprKind::Procedure(self.procedure_call(procedure, call)?), Shape::Unknown));
-        }
-        let Some(function) = Function::find(name) else {
-            let procedures = self.context.registry.signatures().map(|signature| signature.name());
-            let hint = did_you_mean(name, procedures.chain(functions().map(|(name, ..)| name as &str)));
-            return Err(Error::invalid(format!("there is no function `{name}`{hint}")).at(call.name.span));
+            return Ok((ExprKind::Procedure(self.procedure_call(&procedure, call)?), Shape::Unknown));
         };
         if !function.arity().contains(&call.positional.len()) || !call.named.is_empty() {
             return Err(Error::invalid(format!("the arguments do not fit `{}`", function.usage)));
@@ -90,11 +92,49 @@ impl Binder<'_> {
         Ok(ExprKind::Search(Question::Count, self.search(host, pattern, semantics, span)?))
     }
 
+    /// The registered or stored procedure with a name.
+    pub fn procedure(&self, name: &ast::Name) -> Result<Option<Arc<Registered>>> {
+        if let Some(registered) = self.context.registry.get(&name.text) {
+            return Ok(Some(registered.clone()));
+        }
+        match self.context.snapshot.and_then(|snapshot| snapshot.procedure(&name.text)) {
+            Some(_) if self.for_feature => {
+                Err(Error::invalid("a feature cannot call a stored procedure, which may change")
+                    .at(name.span))
+            }
+            text => Ok(text.map(StoredProcedure::parse).transpose()?.map(Registered::new)),
+        }
+    }
+
+    pub fn procedure_names(&self) -> impl Iterator<Item = &str> {
+        let stored = self.context.snapshot.into_iter().flat_map(|snapshot| snapshot.procedures());
+        self.context
+            .registry
+            .signatures()
+            .map(|signature| signature.name())
+            .chain(stored.map(|(name, _)| name))
+    }
+
     pub fn procedure_call(&mut self, procedure: &Arc<Registered>, call: &ast::Call) -> Result<Call> {
+        let (mut arguments, unfitted) = self.arguments(procedure, call)?;
+        if let Some(position) = unfitted {
+            arguments[position] =
+                self.fitted(procedure, call, &arguments, &procedure.signature.parameters[position].0)?;
+        }
+        Ok(Call { procedure: procedure.clone(), arguments, span: call.name.span })
+    }
+
+    /// An argument for each parameter, and the position of the one that is left to be fitted.
+    pub fn arguments(
+        &mut self,
+        procedure: &Registered,
+        call: &ast::Call,
+    ) -> Result<(Vec<Expr>, Option<usize>)> {
         self.costly += 1;
         let (signature, span) = (&procedure.signature, call.name.span);
         let names: Vec<_> = signature.parameters.iter().map(|(name, _)| name.as_str()).collect();
         let given = arrange(&signature.name, &names, &call.positional, &call.named)?;
+        let unfitted = signature.fitted.filter(|&position| given[position].is_none());
         let bind =
             |(given, (name, default)): (Option<_>, &(String, Option<crate::Value>))| match (given, default) {
                 (Some(argument), _) => self.expr(argument),
@@ -103,13 +143,12 @@ impl Binder<'_> {
                     Err(Error::invalid(format!("`{signature}` needs its argument `{name}`")).at(span))
                 }
             };
-        let arguments = given.into_iter().zip(&signature.parameters).map(bind).collect::<Result<_>>()?;
-        Ok(Call { procedure: procedure.clone(), arguments, span })
+        Ok((given.into_iter().zip(&signature.parameters).map(bind).collect::<Result<_>>()?, unfitted))
     }
 }
 
 /// The argument given for each parameter, by position or by name.
-fn arrange<'a>(
+pub fn arrange<'a>(
     callee: &str,
     parameters: &[&str],
     positional: &'a [ast::Expr],

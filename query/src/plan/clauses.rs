@@ -93,16 +93,16 @@ impl Binder<'_> {
 
     fn scan(&mut self, name: &ast::Name, variable: &ast::Name) -> Result<Scan> {
         let collection = self.context.collection(name)?;
-        Ok(Scan {
-            slot: self.declare(variable, Shape::Graph(Some(collection.clone())), true)?,
-            collection: collection.clone(),
-            ids: Vec::new(),
-            lookup: None,
-            screens: Vec::new(),
-            filters: Vec::new(),
-            contains: Vec::new(),
-            within: Vec::new(),
-        })
+        if self.for_feature && self.slots > 0 {
+            return Err(Error::invalid(
+                "a feature depends on its own graph alone, so it reads no collection",
+            )
+            .at(name.span));
+        }
+        Ok(Scan::new(
+            self.declare(variable, Shape::Graph(Some(collection.clone())), true)?,
+            collection.clone(),
+        ))
     }
 
     /// The graph that a `MATCH` without `IN` searches: that of the nearest `FROM`.
@@ -119,8 +119,12 @@ impl Binder<'_> {
     }
 
     fn call_step(&mut self, call: &ast::Call, yields: Option<&[(ast::Name, ast::Name)]>) -> Result<Step> {
-        let (registry, name) = (self.context.registry, &call.name);
-        let procedure = registry.get(&name.text).ok_or_else(|| registry.unknown(&name.text).at(name.span))?;
+        let name = &call.name;
+        let unknown = || {
+            let hint = did_you_mean(&name.text, self.procedure_names());
+            Error::invalid(format!("there is no procedure `{}`{hint}", name.text)).at(name.span)
+        };
+        let procedure = &self.procedure(name)?.ok_or_else(unknown)?;
         let bound = self.procedure_call(procedure, call)?;
         let columns = &procedure.signature.columns;
         let all = || {

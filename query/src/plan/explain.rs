@@ -50,7 +50,7 @@ impl Explanation<'_> {
     /// The searches and subqueries that a condition is made of.
     fn inside(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Subquery(_, select) => self.select(select),
+            ExprKind::Subquery(_, select) | ExprKind::MergedFits(_, select) => self.select(select),
             ExprKind::Search(_, search) => {
                 self.dominance(search);
                 self.add("verify", self.text(search.span));

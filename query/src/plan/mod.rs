@@ -5,6 +5,7 @@ mod call;
 mod clauses;
 mod explain;
 mod expression;
+mod fit;
 mod output;
 mod pattern;
 mod pushdown;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use hassedb_graph::Monitor;
 
 use self::binder::Binder;
+pub use self::call::arrange;
 pub(crate) use self::expression::check_property;
 pub(crate) use self::pattern::arrow_error;
 use self::tree::{Action, Once, Select, Shape};
@@ -31,29 +33,42 @@ pub struct Plan {
     pub(crate) prelude: Vec<Arc<Once>>,
     /// Whether it searches for a pattern anywhere.
     pub(crate) searches: bool,
+    /// The part of the prelude that fits arguments to collections.
+    pub(crate) fits: Vec<Arc<Once>>,
+    pub(crate) for_feature: bool,
 }
 
 impl Plan {
     /// Checks and plans a query.
     pub fn new(query: &ast::Query, context: Context<'_>) -> Result<Self> {
-        Self::bind(query, context, false)
+        Self::bind(query, Binder::new(context), false)
     }
 
     /// The same, with one more column, unnamed: a list of lists of the nodes and edges that the
     /// query's patterns matched in that row.
     pub fn with_matches(query: &ast::Query, context: Context<'_>) -> Result<Self> {
-        Self::bind(query, context, true)
+        Self::bind(query, Binder::new(context), true)
     }
 
-    fn bind(query: &ast::Query, context: Context<'_>, with_matches: bool) -> Result<Self> {
+    /// Plans a query over one collection that computes a feature, and may `SET` it. `fitted` is what
+    /// [`Self::fit`] once returned for its expression.
+    pub fn of_feature(query: &ast::Query, context: Context<'_>, fitted: Option<Vec<Value>>) -> Result<Self> {
         let mut binder = Binder::new(context);
+        (binder.for_feature, binder.fits.given) = (true, fitted);
+        Self::bind(query, binder, false)
+    }
+
+    fn bind(query: &ast::Query, mut binder: Binder<'_>, with_matches: bool) -> Result<Self> {
         let (select, action) = binder.query(query, with_matches)?;
+        let Binder { slots: frame_size, prelude, searches, fits, for_feature, .. } = binder;
         Ok(Self {
             select,
             action,
-            frame_size: binder.slots,
-            searches: binder.searches > 0,
-            prelude: binder.prelude,
+            frame_size,
+            prelude,
+            searches: searches > 0,
+            fits: fits.values,
+            for_feature,
         })
     }
 
@@ -76,8 +91,15 @@ impl Parameters {
     pub fn evaluate(&self, expr: &ast::Expr) -> Result<Value> {
         let (registry, threads, monitor) =
             (&Registry::default(), &Threads::new(NonZeroUsize::MIN), &Monitor::default());
-        let context =
-            Context { snapshot: None, registry, parameters: self, pruning: <_>::default(), threads, monitor };
+        let context = Context {
+            snapshot: None,
+            registry,
+            parameters: self,
+            pruning: <_>::default(),
+            threads,
+            monitor,
+            nesting: 0,
+        };
         Binder::new(context).constant(expr)
     }
 }

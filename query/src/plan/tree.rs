@@ -13,7 +13,7 @@ use crate::procedure::Registered;
 use crate::syntax::Span;
 use crate::syntax::ast::{Operator, Reading};
 use crate::value::ValueSet;
-use crate::{Result, Value};
+use crate::{Error, Result, Value};
 
 /// A variable's position in the frame. A statement and its subqueries share one frame.
 pub(crate) type Slot = usize;
@@ -87,6 +87,10 @@ pub(crate) enum ExprKind {
     },
     Function(&'static Function, Vec<Expr>),
     Procedure(Call),
+    /// What suits one call of a procedure with a fitted argument.
+    Fit(Call),
+    /// The fits in a query's one column, merged.
+    MergedFits(Arc<Registered>, Box<Select>),
     Subquery(Reading, Box<Select>),
     Search(Question, Arc<Search>),
     Graph(Box<GraphLiteral>),
@@ -116,6 +120,12 @@ impl Expr {
 pub(crate) struct Once {
     pub expr: Expr,
     pub value: OnceLock<Result<Value>>,
+}
+
+impl Once {
+    pub fn get(&self) -> Result<Value> {
+        self.value.get().cloned().unwrap_or_else(|| Err(Error::invalid("not computed yet")))
+    }
 }
 
 pub(crate) struct Call {
@@ -219,6 +229,14 @@ pub(crate) struct Scan {
     pub contains: Vec<Arc<Search>>,
     /// Searches that must find the graph in another.
     pub within: Vec<Arc<Search>>,
+}
+
+impl Scan {
+    /// A scan of every graph.
+    pub fn new(slot: Slot, collection: Arc<Collection>) -> Self {
+        let (ids, lookup, screens, filters, contains, within) = Default::default();
+        Self { slot, collection, ids, lookup, screens, filters, contains, within }
+    }
 }
 
 /// A condition on the id that a scan can seek to. It only narrows: the condition stays as a filter.

@@ -42,6 +42,26 @@ pub enum Statement {
         name: Name,
         if_present: bool,
     },
+    CreateIndex {
+        collection: Name,
+        kind: Name,
+        arguments: Vec<Named>,
+    },
+    DropIndex {
+        collection: Name,
+        kind: Name,
+    },
+    CreateFeature {
+        name: Name,
+        collection: Name,
+        source: FeatureSource,
+    },
+    DropFeature {
+        name: Name,
+        collection: Name,
+    },
+    CreateProcedure(Box<ProcedureDefinition>),
+    DropProcedure(Name),
     Set(Name, Expr),
     Begin,
     Commit,
@@ -53,10 +73,27 @@ pub enum Statement {
     Backup(Expr),
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum FeatureSource {
+    Expression { variable: Name, value: Expr },
+    Like { name: Name, collection: Name },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProcedureDefinition {
+    pub name: Name,
+    /// Each with its default, if it has one.
+    pub parameters: Vec<(Name, Option<Expr>)>,
+    pub query: Query,
+    /// The whole statement.
+    pub span: Span,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Listing {
     Collections,
     Indexes,
+    Features,
     Procedures,
     Functions,
 }

@@ -222,12 +222,17 @@ impl Parser<'_> {
         after_name.is_some_and(|ahead| self.is(ahead, "("))
     }
 
-    pub(super) fn call(&mut self) -> Result<Call> {
+    pub(super) fn dotted_name(&mut self) -> Result<Name> {
         let mut name = self.name("the name of a procedure")?;
         while self.take(".") {
             let part = self.name("the rest of the name")?;
             name = Name { text: format!("{}.{}", name.text, part.text), span: name.span.to(part.span) };
         }
+        Ok(name)
+    }
+
+    pub(super) fn call(&mut self) -> Result<Call> {
+        let name = self.dotted_name()?;
         self.expect("(")?;
         let mut call = Call {
             name,

@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod cursor;
+mod definition;
 mod expression;
 mod lexer;
 mod pattern;

@@ -57,16 +57,15 @@ pub(crate) fn literal(text: &str) -> Option<Expr> {
 
 impl Parser<'_> {
     fn statement(&mut self) -> Result<Statement> {
+        let start = self.span();
         Ok(if self.take("IMPORT") {
             self.import()?
         } else if self.take("EXPORT") {
             self.export()?
         } else if self.take("CREATE") {
-            self.create()?
+            self.create(start)?
         } else if self.take("DROP") {
-            self.expect("COLLECTION")?;
-            let if_present = self.is(1, "EXISTS") && self.take("IF") && self.take("EXISTS");
-            Statement::DropCollection { name: self.collection()?, if_present }
+            self.drop()?
         } else if self.take("SET") {
             let name = self.name("the name of a setting")?;
             self.expect("=")?;
@@ -138,28 +137,18 @@ impl Parser<'_> {
         Ok(Statement::Export { query: query.into(), path: self.path()?, options: self.options()? })
     }
 
-    fn create(&mut self) -> Result<Statement> {
-        self.expect("COLLECTION")?;
-        let if_missing = self.is(1, "NOT") && self.take("IF") && self.take("NOT");
-        if if_missing {
-            self.expect("EXISTS")?;
-        }
-        let name = self.collection()?;
-        let directed = !self.take("UNDIRECTED") && self.take("DIRECTED");
-        Ok(Statement::CreateCollection { name, directed, if_missing })
-    }
-
     fn listing(&mut self) -> Result<Listing> {
         let listings = [
             ("COLLECTIONS", Listing::Collections),
             ("INDEXES", Listing::Indexes),
+            ("FEATURES", Listing::Features),
             ("PROCEDURES", Listing::Procedures),
             ("FUNCTIONS", Listing::Functions),
         ];
         let found = listings.into_iter().find(|(word, _)| self.take(word));
         found
             .map(|(_, listing)| listing)
-            .ok_or_else(|| self.expected("COLLECTIONS, INDEXES, PROCEDURES or FUNCTIONS"))
+            .ok_or_else(|| self.expected("COLLECTIONS, INDEXES, FEATURES, PROCEDURES or FUNCTIONS"))
     }
 
     fn options(&mut self) -> Result<Vec<Named>> {

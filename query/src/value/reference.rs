@@ -94,6 +94,12 @@ impl GraphRef {
         }
     }
 
+    /// Its segment and row, if it is stored.
+    #[doc(hidden)]
+    pub fn place(&self) -> Option<(&Segment, usize)> {
+        Some((self.segment()?, self.row()))
+    }
+
     /// Its id, if it is stored.
     #[inline]
     pub fn id(&self) -> Option<GraphId> {

@@ -12,7 +12,7 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 
 use crate::connection::Connection;
 
-const BEFORE_COLLECTIONS: &[&str] = &["FROM", "INTO", "DESCRIBE", "EXPORT", "COLLECTION"];
+const BEFORE_COLLECTIONS: &[&str] = &["FROM", "INTO", "DESCRIBE", "EXPORT", "COLLECTION", "ON"];
 
 /// The shell's own command in some input, with its argument: `.timer on`, or `help` and `quit` with no dot.
 pub fn command_in(input: &str) -> Option<(&str, &str)> {

@@ -24,7 +24,7 @@ impl Procedure for Features {
             .optional("resolution", 10)
             .optional("layers", 3)
             .optional("bandwidth", 0.1)
-            .optional("ranges", Value::Null)
+            .fitted("ranges")
             .optional("complex", "cliques")
             .optional("filtration", "degree")
             .optional("max_dim", 2);
@@ -60,12 +60,9 @@ impl Procedure for Features {
         }
         emit(&[vector[..].into()])
     }
-}
 
-#[expect(dead_code, reason = "for fitting over a collection")]
-impl Features {
     /// The `ranges` of one graph: the low and high of each diagram's filtration. Null for a null graph.
-    pub(super) fn fit(&self, arguments: &Arguments<'_>) -> Result<Value> {
+    fn fit(&self, arguments: &Arguments<'_>) -> Result<Value> {
         let Some(filtered) = Filtered::new(arguments, "graph", "max_size")? else { return Ok(Value::Null) };
         let max_size = clique_sizes(&filtered).last().filter(|_| filtered.cliques_have_own_values());
         let lift = max_size.map(|max_size| filtered.lift(max_size)).transpose()?;
@@ -73,7 +70,7 @@ impl Features {
     }
 
     /// The `ranges` that hold both of two. Null holds nothing.
-    pub(super) fn merge_fits(&self, a: Value, b: Value) -> Result<Value> {
+    fn merge_fits(&self, a: Value, b: Value) -> Result<Value> {
         let (Some(first), Some(second)) = (a.get::<Option<Vec<f64>>>()?, b.get::<Option<Vec<f64>>>()?) else {
             return Ok(if a.is_null() { b } else { a });
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hassedb_cliques::{Budget, Lift, SimpleGraph};
 
 use super::subject::blame;
+use crate::indexes::cliques::stored_lift;
 use crate::{GraphRef, Monitor, Result};
 
 /// The cliques of a graph, to `max_size` nodes at least.
@@ -14,6 +15,9 @@ pub(super) fn lift(
     budget: Budget,
     monitor: &Monitor,
 ) -> Result<Arc<Lift>> {
+    if let Some(stored) = stored_lift(graph, max_size)? {
+        return Ok(stored);
+    }
     let simple = graph.with_view(SimpleGraph::new)?;
     Lift::new(&simple, max_size, budget, monitor).map(Arc::new).map_err(|error| blame(graph, error))
 }

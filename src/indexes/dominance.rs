@@ -1,4 +1,4 @@
-//! The derived data that every segment gets.
+//! The dominance index of the counting embedding, which every collection has.
 
 use hassedb_containment::{INDEX_VERSION, build_index};
 use hassedb_graph::{Monitor, Unit};
@@ -8,11 +8,8 @@ use hassedb_storage::{Content, Deriver, Error, Result};
 /// Fewer graphs than this are verified about as fast as they are pruned.
 const FEWEST_INDEXED: usize = 8;
 
-pub(crate) fn derivers() -> Vec<Box<dyn Deriver>> {
-    vec![Box::new(Dominance)]
-}
+pub(super) const KIND: super::Kind = super::Kind { deriver: &Dominance, parameters: &[] };
 
-/// The dominance index of the counting embedding.
 struct Dominance;
 
 impl Deriver for Dominance {
@@ -24,7 +21,11 @@ impl Deriver for Dominance {
         INDEX_VERSION
     }
 
-    fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
+    fn is_automatic(&self) -> bool {
+        true
+    }
+
+    fn build(&self, content: Content<'_>, _: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
         let graphs: usize = content.blocks.iter().map(|block| block.len()).sum();
         if graphs < FEWEST_INDEXED {
             return Ok(Vec::new());

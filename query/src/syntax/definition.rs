@@ -1,0 +1,97 @@
+//! Parses `CREATE` and `DROP`.
+
+use super::Span;
+use super::ast::{FeatureSource, Name, ProcedureDefinition, Statement};
+use super::cursor::Parser;
+use crate::Result;
+
+const KINDS: &str = "COLLECTION, INDEX, FEATURE or PROCEDURE";
+
+impl Parser<'_> {
+    /// What follows the `CREATE` at `start`.
+    pub(super) fn create(&mut self, start: Span) -> Result<Statement> {
+        if self.take("COLLECTION") {
+            let if_missing = self.is(1, "NOT") && self.take("IF") && self.take("NOT");
+            if if_missing {
+                self.expect("EXISTS")?;
+            }
+            let name = self.collection()?;
+            let directed = !self.take("UNDIRECTED") && self.take("DIRECTED");
+            Ok(Statement::CreateCollection { name, directed, if_missing })
+        } else if self.take("INDEX") {
+            let (collection, kind) = self.index()?;
+            let arguments = self.after("(", |parser| parser.until(")", Self::named))?.unwrap_or_default();
+            Ok(Statement::CreateIndex { collection, kind, arguments })
+        } else if self.take("FEATURE") {
+            let (name, collection) = self.feature()?;
+            Ok(Statement::CreateFeature { name, collection, source: self.feature_source()? })
+        } else if self.take("PROCEDURE") {
+            self.procedure(start)
+        } else {
+            Err(self.expected(KINDS))
+        }
+    }
+
+    pub(super) fn drop(&mut self) -> Result<Statement> {
+        if self.take("COLLECTION") {
+            let if_present = self.is(1, "EXISTS") && self.take("IF") && self.take("EXISTS");
+            Ok(Statement::DropCollection { name: self.collection()?, if_present })
+        } else if self.take("INDEX") {
+            let (collection, kind) = self.index()?;
+            // The arguments may be repeated from the `CREATE`; a collection has one index of a kind.
+            self.after("(", |parser| parser.until(")", Self::named))?;
+            Ok(Statement::DropIndex { collection, kind })
+        } else if self.take("FEATURE") {
+            let (name, collection) = self.feature()?;
+            Ok(Statement::DropFeature { name, collection })
+        } else if self.take("PROCEDURE") {
+            Ok(Statement::DropProcedure(self.dotted_name()?))
+        } else {
+            Err(self.expected(KINDS))
+        }
+    }
+
+    /// `ON collection USING kind`.
+    fn index(&mut self) -> Result<(Name, Name)> {
+        self.expect("ON")?;
+        let collection = self.collection()?;
+        self.expect("USING")?;
+        Ok((collection, self.name("a kind of index")?))
+    }
+
+    /// A feature and its collection: `shape ON mols`, or `mols.shape`.
+    fn feature(&mut self) -> Result<(Name, Name)> {
+        let first = self.name("the name of a feature")?;
+        if self.take(".") {
+            return Ok((self.name("the name of a feature")?, first));
+        }
+        self.expect("ON")?;
+        Ok((first, self.collection()?))
+    }
+
+    fn feature_source(&mut self) -> Result<FeatureSource> {
+        if !self.is(1, "AS") && self.take("LIKE") {
+            let (name, collection) = self.feature()?;
+            return Ok(FeatureSource::Like { name, collection });
+        }
+        if self.is(0, "AS") && !self.is(1, "AS") {
+            return Err(self.expected("a variable for each graph, as in `ON mols g AS ...`"));
+        }
+        let variable = self.name("a variable for each graph, or LIKE")?;
+        self.expect("AS")?;
+        Ok(FeatureSource::Expression { variable, value: self.expression()? })
+    }
+
+    fn procedure(&mut self, start: Span) -> Result<Statement> {
+        let name = self.dotted_name()?;
+        self.expect("(")?;
+        let parameter =
+            |parser: &mut Self| Ok((parser.name("a parameter")?, parser.after(":", Self::expression)?));
+        let parameters = self.until(")", parameter)?;
+        self.expect("AS")?;
+        let query = self.query()?;
+        Ok(Statement::CreateProcedure(
+            ProcedureDefinition { name, parameters, query, span: self.since(start) }.into(),
+        ))
+    }
+}

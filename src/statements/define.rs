@@ -1,0 +1,130 @@
+//! `CREATE` and `DROP` of collections, indexes and procedures.
+
+use hassedb_graph::{counted, did_you_mean};
+use hassedb_query::syntax::ast;
+use hassedb_query::{Context, StoredProcedure};
+use hassedb_storage::Transaction;
+
+use crate::indexes::{KINDS, Kind};
+use crate::{Error, Report, Result};
+
+pub(crate) fn create_collection(
+    name: &ast::Name,
+    directed: bool,
+    if_missing: bool,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    if if_missing && transaction.snapshot().collection(&name.text).is_ok() {
+        return Ok(Report::default());
+    }
+    transaction.create_collection(&name.text, directed).map_err(|error| Error::from(error).at(name.span))?;
+    Ok(Report::new(0, format!("created {}", name.text)))
+}
+
+pub(crate) fn drop_collection(
+    name: &ast::Name,
+    if_present: bool,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    let count = match context.collection(name) {
+        Err(_) if if_present => return Ok(Report::default()),
+        collection => collection?.graph_count(),
+    };
+    transaction.drop_collection(&name.text)?;
+    Ok(Report::new(count, format!("dropped {}, with {}", name.text, counted(count, "graph"))))
+}
+
+/// The kind of index that a statement names, if it is one that users make and drop.
+fn index_kind(name: &ast::Name) -> Result<&'static Kind> {
+    let names = || KINDS.iter().map(|kind| kind.deriver.kind());
+    let problem = match KINDS.iter().find(|kind| kind.deriver.kind().eq_ignore_ascii_case(&name.text)) {
+        Some(kind) if !kind.deriver.is_automatic() => return Ok(kind),
+        Some(_) => format!("every collection has the index `{}`, always", name.text),
+        None => format!("there is no kind of index `{}`{}", name.text, did_you_mean(&name.text, names())),
+    };
+    Err(Error::invalid(problem).at(name.span))
+}
+
+pub(crate) fn create_index(
+    collection: &ast::Name,
+    name: &ast::Name,
+    arguments: &[ast::Named],
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    let (existing, Kind { deriver, parameters }) = (context.collection(collection)?, index_kind(name)?);
+    if existing.index(deriver.kind()).is_some() {
+        return Err(Error::invalid(format!("`{}` has that index already; DROP it first", collection.text))
+            .at(name.span));
+    }
+    let names: Vec<_> = parameters.iter().map(|(name, ..)| *name).collect();
+    let mut values = Vec::new();
+    for ((name, default, range), given) in
+        parameters.iter().zip(hassedb_query::arrange(deriver.kind(), &names, &[], arguments)?)
+    {
+        let Some(written) = given else {
+            values.push(*default);
+            continue;
+        };
+        let value = context.parameters.evaluate(written)?;
+        let wanted = format!("`{name}` from {} to {}", range.start(), range.end());
+        values.push(
+            value
+                .get()
+                .ok()
+                .filter(|value| range.contains(value))
+                .ok_or_else(|| value.mismatch(&wanted).at(written.span))?,
+        );
+    }
+    transaction.set_index(&collection.text, *deriver, Some(values), context.monitor)?;
+    Ok(Report::new(
+        existing.graph_count(),
+        format!("indexed {} of {}", counted(existing.graph_count(), "graph"), collection.text),
+    ))
+}
+
+pub(crate) fn drop_index(
+    collection: &ast::Name,
+    name: &ast::Name,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    let deriver = index_kind(name)?.deriver;
+    if context.collection(collection)?.index(deriver.kind()).is_none() {
+        return Err(Error::invalid(format!("`{}` has no such index", collection.text)).at(name.span));
+    }
+    transaction.set_index(&collection.text, deriver, None, context.monitor)?;
+    Ok(Report::new(0, format!("dropped the index {} of {}", deriver.kind(), collection.text)))
+}
+
+pub(crate) fn create_procedure(
+    definition: &ast::ProcedureDefinition,
+    script: &str,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    let name = &definition.name;
+    if context.registry.is_taken(&name.text) || context.data()?.procedure(&name.text).is_some() {
+        return Err(Error::invalid(format!("the name `{}` is taken", name.text)).at(name.span));
+    }
+    StoredProcedure::new(definition, script)?.check(context)?;
+    transaction.set_procedure(&name.text, Some(definition.span.of(script)));
+    Ok(Report::new(0, format!("created {}", name.text)))
+}
+
+pub(crate) fn drop_procedure(
+    name: &ast::Name,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
+    let snapshot = context.data()?;
+    if snapshot.procedure(&name.text).is_none() {
+        let hint = did_you_mean(&name.text, snapshot.procedures().map(|(name, _)| name));
+        return Err(
+            Error::invalid(format!("there is no stored procedure `{}`{hint}", name.text)).at(name.span)
+        );
+    }
+    transaction.set_procedure(&name.text, None);
+    Ok(Report::new(0, format!("dropped {}", name.text)))
+}

@@ -1,0 +1,114 @@
+//! Definitions in the catalog: indexes, features and procedures.
+
+use std::sync::Arc;
+
+use hassedb_graph::{Column, Monitor, Property};
+use serde::{Deserialize, Serialize};
+
+use crate::{Collection, Content, Deriver, Field, Result, Scope, Store, Transaction, codec};
+
+/// A graph property that is computed, and kept up by whoever writes. Storage only records how.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Feature {
+    /// The property's name.
+    pub name: String,
+    /// The variable that stands for the graph in `expression`.
+    pub variable: String,
+    /// The text that computes it.
+    pub expression: String,
+    fitted: Vec<u8>,
+}
+
+impl Feature {
+    /// A feature with nothing fitted.
+    pub fn new(name: &str, variable: &str, expression: &str) -> Self {
+        let fitted = codec::encode_column(&Column::default());
+        Self { name: name.into(), variable: variable.into(), expression: expression.into(), fitted }
+    }
+
+    /// What was fitted to the collection when the feature was made.
+    pub fn fitted(&self) -> Result<Column> {
+        codec::decode_column(&self.fitted)
+    }
+
+    /// Records what was fitted.
+    pub fn set_fitted(&mut self, values: impl IntoIterator<Item = Property>) {
+        self.fitted = codec::encode_column(&values.into_iter().collect());
+    }
+}
+
+impl Store {
+    /// The makers of the derived data that a collection's segments should have, each with its parameters.
+    pub fn derivers<'a>(
+        &'a self,
+        collection: &'a Collection,
+    ) -> impl Iterator<Item = (&'a dyn Deriver, &'a [u64])> {
+        self.derivers.iter().filter_map(|deriver| {
+            let parameters = collection.index(deriver.kind()).or(deriver.is_automatic().then_some(&[]))?;
+            Some((*deriver, parameters))
+        })
+    }
+}
+
+impl Transaction {
+    /// Gives a collection derived data of a kind, from now on, or with `None` takes it away.
+    pub fn set_index(
+        &mut self,
+        name: &str,
+        deriver: &dyn Deriver,
+        parameters: Option<Vec<u64>>,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let (collection, kind) = (self.state.collection(name)?.clone(), deriver.kind().to_owned());
+        let mut entries = Vec::new();
+        for segment in self.state.segments(&collection) {
+            let segment = segment?;
+            let mut entry = (*segment.entry).clone();
+            entry.derived.remove(&kind);
+            if let Some(parameters) = &parameters {
+                let blocks: Vec<_> =
+                    (0..segment.block_count()).map(|block| segment.block(block)).collect::<Result<_>>()?;
+                let pages = deriver.build(
+                    Content { blocks: &blocks, census: segment.census()? },
+                    parameters,
+                    monitor,
+                )?;
+                entry.derived.insert(kind.clone(), (deriver.version(), self.state.disk.write(pages)?));
+            }
+            entries.push(Arc::new(entry));
+        }
+        let changed = self.collection(name)?;
+        changed.segments = entries;
+        match parameters {
+            Some(parameters) => changed.indexes.insert(kind, parameters),
+            None => changed.indexes.remove(&kind),
+        };
+        Ok(())
+    }
+
+    /// Adds a feature after a collection's others. It has no values yet.
+    pub fn add_feature(&mut self, name: &str, feature: Feature) -> Result<()> {
+        let collection = self.collection(name)?;
+        collection.fields.entry(Field::new(Scope::Graph, &feature.name)).or_default();
+        collection.features.push(feature);
+        Ok(())
+    }
+
+    /// Removes a feature with its values.
+    pub fn remove_feature(&mut self, name: &str, feature: &str) -> Result<()> {
+        let (collection, field) = (self.collection(name)?, Field::new(Scope::Graph, feature));
+        collection.features.retain(|other| other.name != feature);
+        collection.fields.remove(&field);
+        collection.segments.iter_mut().for_each(|entry| _ = Arc::make_mut(entry).columns.remove(&field));
+        Ok(())
+    }
+
+    /// Stores the text of a procedure under a name, or with `None` removes it.
+    pub fn set_procedure(&mut self, name: &str, text: Option<&str>) {
+        let procedures = &mut self.catalog().procedures;
+        match text {
+            Some(text) => procedures.insert(name.to_lowercase(), text.into()),
+            None => procedures.remove(&name.to_lowercase()),
+        };
+    }
+}
