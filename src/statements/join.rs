@@ -58,7 +58,8 @@ pub(crate) fn join(
         let file = input.path().display().to_string();
         let hits = join.hits(&join.rows_by_key(&table, &file)?)?;
         let columns = table.columns.iter().enumerate().filter(|&(position, (name, _))| {
-            position != table.key && join.graph_column.as_ref().is_none_or(|(graph, _)| graph != name)
+            position != table.key
+                && join.graph_column.as_ref().is_none_or(|(graph, _)| !graph.eq_ignore_ascii_case(name))
         });
         let mut properties = 0;
         for (_, (property, column)) in columns {
@@ -90,7 +91,7 @@ fn compared_field(
     on: Option<(String, Span)>,
 ) -> Result<Option<Field>> {
     let known = || collection.properties(scope).map(|(name, _)| name);
-    let property = |wanted: &str| known().find(|name| *name == wanted).map(|name| Field::new(scope, name));
+    let property = |wanted: &str| collection.property(scope, wanted).map(|name| Field::new(scope, name));
     match (on, scope) {
         (Some((on, _)), Scope::Graph) if on == "id" && property(&on).is_none() => Ok(None),
         (Some((on, span)), _) => property(&on).map(Some).ok_or_else(|| {
@@ -114,7 +115,7 @@ impl Join<'_> {
     fn rows_by_key(&self, table: &Table, file: &str) -> Result<HashMap<Key, usize>> {
         let find = |(wanted, span): &(String, Span)| {
             let hint = || did_you_mean(wanted, table.columns.iter().map(|(name, _)| name));
-            let found = table.columns.iter().find(|(name, _)| name == wanted);
+            let found = table.columns.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
             found
                 .ok_or_else(|| Error::invalid(format!("{file} has no column `{wanted}`{}", hint())).at(*span))
         };

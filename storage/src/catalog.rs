@@ -173,6 +173,15 @@ impl Collection {
         in_scope.filter_map(|(field, types)| Some((field.name.as_deref()?, types)))
     }
 
+    /// The property that a name means: the one spelt so, or else the only one that differs in letter case.
+    pub fn property(&self, scope: Scope, name: &str) -> Option<&str> {
+        let known = || self.properties(scope).map(|(known, _)| known);
+        known().find(|known| *known == name).or_else(|| {
+            let mut alike = known().filter(|known| known.eq_ignore_ascii_case(name));
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
     /// The graphs that have derived data of this kind and version, and its compressed size.
     pub fn coverage(&self, kind: &str, version: u32) -> (u64, u64) {
         let current =

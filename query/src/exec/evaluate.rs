@@ -8,7 +8,7 @@ use hassedb_storage::Field;
 
 use super::Worker;
 use crate::functions::{Function, graph, operator};
-use crate::plan::check_property;
+use crate::plan::find_property;
 use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
 use crate::syntax::ast::{Operator, Reading};
 use crate::value::ValueSet;
@@ -262,8 +262,9 @@ fn property(of: &Value, [of_graph, of_node, of_edge]: &[Field; 3], checked: bool
         other => return Err(other.mismatch("a graph, node or edge")),
     };
     let value = graph.value(field, element)?;
-    if let Some(segment) = graph.segment().filter(|_| !checked && value.is_null()) {
-        check_property(segment.collection(), field.scope, field.name.as_deref().unwrap_or_default())?;
-    }
-    Ok(value.into())
+    let Some(segment) = graph.segment().filter(|_| !checked && value.is_null()) else {
+        return Ok(value.into());
+    };
+    let stored = find_property(segment.collection(), field.scope, field.name.as_deref().unwrap_or_default())?;
+    Ok(graph.value(&Field::new(field.scope, stored), element)?.into())
 }

@@ -9,12 +9,12 @@ use super::tree::{Expr, ExprKind, Question, Shape};
 use crate::syntax::ast::{self, ExprKind as Written, Operator};
 use crate::{Error, Result, Value};
 
-/// Fails if the collection has never had the property.
-pub(crate) fn check_property(collection: &Collection, scope: Scope, name: &str) -> Result<()> {
-    let known = |scope| collection.properties(scope).map(|(name, _)| name);
-    if known(scope).any(|property| property == name) {
-        return Ok(());
+/// The stored name of a property; an error if the collection has never had it.
+pub(crate) fn find_property<'a>(collection: &'a Collection, scope: Scope, name: &str) -> Result<&'a str> {
+    if let Some(found) = collection.property(scope, name) {
+        return Ok(found);
     }
+    let known = |scope| collection.properties(scope).map(|(name, _)| name);
     let mut hint = did_you_mean(name, known(scope));
     let elsewhere =
         [Scope::Graph, Scope::Node, Scope::Edge].into_iter().find(|&other| known(other).any(|p| p == name));
@@ -154,9 +154,9 @@ impl Binder<'_> {
 pub(super) fn property(of: Expr, name: &ast::Name) -> Result<ExprKind> {
     let scope = if let Shape::Part(scope, _) = of.shape { scope } else { Scope::Graph };
     let collection = of.shape.collection();
-    if let Some(collection) = collection {
-        check_property(collection, scope, &name.text).map_err(|error| error.at(name.span))?;
-    }
-    let fields = [Scope::Graph, Scope::Node, Scope::Edge].map(|scope| Field::new(scope, &name.text));
+    let stored =
+        collection.map_or(Ok(name.text.as_str()), |collection| find_property(collection, scope, &name.text));
+    let stored = stored.map_err(|error| error.at(name.span))?;
+    let fields = [Scope::Graph, Scope::Node, Scope::Edge].map(|scope| Field::new(scope, stored));
     Ok(ExprKind::Property { checked: collection.is_some(), of: of.into(), fields: fields.into() })
 }

@@ -18,7 +18,7 @@ use hassedb_graph::Monitor;
 
 use self::binder::Binder;
 pub use self::call::arrange;
-pub(crate) use self::expression::check_property;
+pub(crate) use self::expression::find_property;
 pub(crate) use self::pattern::arrow_error;
 use self::tree::{Action, Once, Select, Shape};
 use crate::syntax::ast;
