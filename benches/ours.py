@@ -120,9 +120,13 @@ class Hasse:
         command = [str(self.program), str(self.database), *options]
         command += ["--timer", "--format", "csv", "-f", str(script)]
 
-        start = time.perf_counter()
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        wall_ms = 1000 * (time.perf_counter() - start)
+        # Files, because waking the reader of a pipe would be timed as part of each statement.
+        out, err = (self.collection.scratch / name for name in ("out.txt", "err.txt"))
+        with out.open("w") as stdout, err.open("w") as stderr:
+            start = time.perf_counter()
+            status = subprocess.run(command, stdout=stdout, stderr=stderr, check=False).returncode
+            wall_ms = 1000 * (time.perf_counter() - start)
+        done = subprocess.CompletedProcess(command, status, out.read_text(), err.read_text())
 
         timed_out = (
             done.returncode == 1

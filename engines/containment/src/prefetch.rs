@@ -11,3 +11,11 @@ pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// Asks for the cache line of an address, and for so many lines on either side of it.
+#[inline(always)]
+pub(crate) fn prefetch_around<T>(address: *const T, lines: isize) {
+    const LINE_BYTES: isize = 64;
+
+    (-lines..=lines).for_each(|line| prefetch(address.wrapping_byte_offset(line * LINE_BYTES)));
+}

@@ -8,9 +8,10 @@ use std::ops::Range;
 use hassedb_graph::NodeId;
 
 use super::holders::Holders;
+use super::sketch::Sketch;
 use super::{Flow, Run};
 use crate::host::Listing;
-use crate::prefetch::prefetch;
+use crate::prefetch::prefetch_around;
 
 /// The images that a node has yet to try.
 struct Pool<'a> {
@@ -155,7 +156,7 @@ impl<'a> Lists<'_, 'a, '_> {
                 let Source::Screened(waiting @ Listing { nodes: [_, ..], .. }) = pool.source else {
                     return Ok(None);
                 };
-                *pool = screen(self.run, wanted.signature, waiting, &mut self.buffers[node])?;
+                *pool = screen(self.run, &sketch, waiting, &mut self.buffers[node])?;
                 continue;
             };
             if is_plain {
@@ -171,20 +172,27 @@ impl<'a> Lists<'_, 'a, '_> {
     }
 }
 
-/// Takes the next few roots that fit, and asks for their rows together, as each is a likely cache miss.
+/// Takes the next few roots that fit, and asks together for what lies around them, as each is a likely cache
+/// miss. In most files, nodes that are near in the graph are near in number.
 #[inline(never)]
 fn screen<'a>(
     run: &mut Run<'a, '_>,
-    signature: u64,
+    sketch: &Sketch<'_>,
     waiting: Listing<'a>,
     buffer: &mut Vec<NodeId>,
 ) -> Flow<Pool<'a>> {
-    const BATCH: usize = 512;
+    const BATCH: usize = 128;
 
     let (batch, waiting) = waiting.split_at(waiting.nodes.len().min(BATCH));
     buffer.clear();
-    batch.select(signature, buffer);
-    buffer.iter().for_each(|&root| prefetch(run.skeleton.neighbors(root).as_ptr()));
+    batch.select(sketch.signature, buffer);
+    for &root in buffer.iter() {
+        prefetch_around(&run.labels[root.index()], 1);
+        prefetch_around(&sketch.signatures[root.index()], 2);
+    }
+    for &root in buffer.iter() {
+        prefetch_around(run.skeleton.neighbors(root).as_ptr(), 2);
+    }
     run.spend(batch.nodes.len())?;
     Ok(Pool { source: Source::Screened(waiting), rest: 0..buffer.len() })
 }

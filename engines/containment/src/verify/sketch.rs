@@ -8,11 +8,11 @@ use super::Run;
 #[derive(Clone, Copy)]
 pub(super) struct Sketch<'a> {
     labels: &'a [LabelId],
-    signatures: &'a [u64],
+    pub signatures: &'a [u64],
     label: u32,
     /// All ones if the label counts, and otherwise zero.
     label_mask: u32,
-    signature: u64,
+    pub signature: u64,
 }
 
 impl<'a> Run<'a, '_> {
