@@ -25,6 +25,12 @@ FROM mols g MATCH (a:C)-[e]-(b:N|O) RETURN label(b) AS atom, label(e) AS bond, c
 FROM mols g WHERE NOT EXISTS {FROM groups p WHERE g CONTAINS p} INSERT g INTO clean;
 FROM clean g WHERE id(g) NOT IN {FROM clean h RETURN min(id(h)) GROUP BY canonical(h)} DELETE g;
 
+// What shape does each graph have? Store its persistence as a vector, and count its rings.
+CREATE FEATURE shape ON clean g AS topology.features(g, max_size: 3);
+FROM clean g CALL topology.persistence(g, complex: 'graph') YIELD dim, count WHERE dim = 1
+RETURN g.name, sum(count) AS rings ORDER BY rings DESC LIMIT 3;
+
 // Draw some hits with the match marked, and save a table.
 EXPORT (FROM mols g WHERE g CONTAINS (:S)--(:S) RETURN g LIMIT 12) TO 'disulfides.svg';
 EXPORT (FROM clean g RETURN g.name, node_count(g) AS atoms) TO 'clean.csv';
+EXPORT (FROM clean g RETURN id(g), g.shape) TO 'shapes.npy';

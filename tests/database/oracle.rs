@@ -189,6 +189,7 @@ fn seeks_and_hash_joins_agree_with_plain_filters() {
     db.execute(&format!("UNWIND {keys} AS k INSERT (a) INTO t SET k = k")).unwrap();
     let conditions = [
         "a.k = b.k",
+        "a.k = b.k AND id(a) < id(b)",
         "id(b) = a.k",
         "id(b) IN [a.k, 3, 335, 9999]",
         "id(b) > id(a) AND id(b) <= 331",

@@ -28,6 +28,12 @@ struct Ids {
     among: Option<Vec<u64>>,
 }
 
+impl Ids {
+    fn at_most(&self) -> u64 {
+        self.among.as_ref().map_or(self.range.end() - self.range.start() + 1, |among| among.len() as u64)
+    }
+}
+
 /// The rows of a segment that are still possible.
 enum Rows {
     All,
@@ -87,13 +93,10 @@ impl Worker<'_> {
         let first = collection.segment_of(GraphId(*ids.range.start())).unwrap_or(0);
         let end = collection.segment_of(GraphId(*ids.range.end())).map_or(0, |last| last + 1).max(first);
 
-        let reports = !self.reporting && scan.ids.is_empty();
+        let graphs = ids.at_most().min(collection.graph_count());
+        let reports = !self.reporting && graphs > 1;
         if reports {
-            self.run.context.monitor.start(
-                format!("scanning {}", collection.name()),
-                Unit::Graphs,
-                collection.graph_count(),
-            );
+            self.run.context.monitor.start(format!("scanning {}", collection.name()), Unit::Graphs, graphs);
         }
         self.reporting |= reports;
         let flow = self.spread(end - first, 1, Stage::Scan, sink, &|worker, share, sink| {
@@ -151,9 +154,9 @@ impl Worker<'_> {
         let first = &self.first_graph(scan, position)?;
         let segment = first.segment().expect("a scan opens segments");
         let mut rows = match &scan.lookup {
-            _ if !scan.ids.is_empty() => seek(segment, ids),
-            Some(lookup) => self.look_up(scan, lookup, first, position),
-            None => Rows::All,
+            Some(lookup) if ids.at_most() > 1 => self.look_up(scan, lookup, first, position),
+            _ if scan.ids.is_empty() => Rows::All,
+            _ => seek(segment, ids),
         };
         let count = rows.len(segment);
         self.profile.count(Stage::Scan, count, count);

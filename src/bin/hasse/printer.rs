@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
-use comfy_table::{Attribute, Cell, CellAlignment, ContentArrangement, Table, presets};
+use comfy_table::{Attribute, Cell, CellAlignment, ContentArrangement, ContentLineStyle, Table, presets};
 use hassedb::{Error, ErrorKind, Property, Receiver, Result, RowFormat, RowWriter, Value};
 
 use crate::terminal::{self, ProgressBar};
@@ -68,9 +68,9 @@ impl<'a> Printer<'a> {
             .iter()
             .flatten()
             .map(|name| Cell::new(terminal::inert(name)).add_attribute(Attribute::Bold));
-        let mut table = Table::new();
+        let (mut table, bars) = (Table::new(), ContentLineStyle::new('│', '│', '│'));
         table
-            .load_style(presets::UTF8_FULL_CONDENSED.with_solid_inner_borders())
+            .load_style(presets::UTF8_FULL_CONDENSED.header_lines(bars).content_lines(bars))
             .set_content_arrangement(ContentArrangement::Dynamic);
         print(&table.set_header(header).add_rows(self.page.drain(..)).to_string())
     }
