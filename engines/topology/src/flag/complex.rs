@@ -88,82 +88,73 @@ impl Complex {
         &self.arcs[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
     }
 
-    /// The vertices of a simplex, from the largest down.
-    pub fn corners<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> Vec<u32> {
-        let mut corners = [&self.ends[simplex[0] as usize][..], &simplex[1..dim]].concat();
-        corners.sort_unstable_by(|a, b| b.cmp(a));
-        corners
-    }
-
-    /// The simplex on two or more mutually adjacent vertices, given from the largest down.
-    pub fn simplex<const W: usize>(&self, corners: &[u32]) -> Simplex<W> {
-        let pairs = (0..corners.len()).flat_map(|i| (0..i).map(move |j| (corners[j], corners[i])));
-        let place = |(a, b)| self.row(a)[self.row(a).partition_point(|arc| arc.to < b)].place;
-        let last = pairs.map(place).fold(0, u32::max);
-        let mut simplex = [0; W];
-        simplex[0] = last;
-        let others = corners.iter().filter(|corner| !self.ends[last as usize].contains(corner));
-        simplex[1..].iter_mut().zip(others).for_each(|(word, &corner)| *word = corner);
-        simplex
-    }
-
-    /// Passes `visit` each cofacet of a simplex, in order of the vertex added, until that returns false.
+    /// The place of the edge between two adjacent vertices.
     #[inline]
-    pub fn cofacets<const W: usize>(
+    fn place(&self, a: u32, b: u32) -> u32 {
+        let row = self.row(a.max(b));
+        row[row.partition_point(|arc| arc.to < a.min(b))].place
+    }
+
+    /// The vertices of a simplex.
+    pub fn corners<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> impl Iterator<Item = u32> {
+        self.ends[simplex[0] as usize].into_iter().chain(simplex[1..dim].iter().copied())
+    }
+
+    /// Passes `visit` each facet of a simplex of dimension 2 or more.
+    #[inline]
+    pub fn facets<const W: usize>(
         &self,
         simplex: &Simplex<W>,
         dim: usize,
-        mut visit: impl FnMut(Simplex<W>) -> bool,
+        mut visit: impl FnMut(Simplex<W>),
     ) {
-        let [a, b] = self.ends[simplex[0] as usize];
-        // There are `dim + 1` corners, and `dim < W`. The largest has the shortest row, and leads.
-        let mut corners = [0; W];
-        corners[..dim - 1].copy_from_slice(&simplex[1..dim]);
-        insert(&mut corners, dim - 1, b);
-        insert(&mut corners, dim, a);
-        let mut rows = corners.map(|corner| self.row(corner));
-
-        'vertices: for lead in self.row(corners[0]) {
-            let (mut last, mut corner) = (lead.place, 0);
-            for (other, row) in rows.iter_mut().enumerate().take(dim + 1).skip(1) {
-                *row = skip_to(row, lead.to);
-                match row.first() {
-                    None => return,
-                    Some(arc) if arc.to != lead.to => continue 'vertices,
-                    Some(arc) if arc.place > last => (last, corner) = (arc.place, other),
-                    Some(_) => {}
-                }
+        for omitted in 1..dim {
+            let mut facet = *simplex;
+            facet.copy_within(omitted + 1..dim, omitted);
+            facet[dim - 1] = 0;
+            visit(facet);
+        }
+        // Without an end of the last edge, another edge is the last.
+        for end in self.ends[simplex[0] as usize] {
+            let mut corners = *simplex;
+            corners[0] = end;
+            let corners = &mut corners[..dim];
+            corners.sort_unstable_by(|a, b| b.cmp(a));
+            let mut facet = [0; W];
+            for (at, &a) in corners.iter().enumerate() {
+                corners[..at].iter().for_each(|&b| facet[0] = facet[0].max(self.place(a, b)));
             }
-            let mut cofacet = *simplex;
-            if last < simplex[0] {
-                insert(&mut cofacet[1..], dim - 1, lead.to);
-            } else {
-                cofacet[0] = last;
-                (0..dim).for_each(|word| cofacet[word + 1] = corners[word + usize::from(word >= corner)]);
-            }
-            if !visit(cofacet) {
-                return;
-            }
+            let ends = self.ends[facet[0] as usize];
+            let others = corners.iter().filter(|corner| !ends.contains(corner));
+            facet[1..].iter_mut().zip(others).for_each(|(word, &corner)| *word = corner);
+            visit(facet);
         }
     }
 
     /// The first cofacet of a simplex, if the two are an apparent pair: the simplex is also its last facet.
+    #[inline]
     pub fn apparent_cofacet<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> Option<Simplex<W>> {
-        let mut first = None;
-        self.cofacets(simplex, dim, |cofacet| {
-            first = (cofacet[0] == simplex[0]).then_some(cofacet);
-            first.is_none()
-        });
-        first.filter(|cofacet| last_facet(cofacet, dim + 1) == *simplex)
+        let [a, b] = self.ends[simplex[0] as usize];
+        let bound = if dim == 1 { u32::MAX } else { simplex[dim - 1] };
+        let mut rows: [&[Arc]; W] = [&[]; W];
+        let others = simplex[1..dim].iter().chain([&a]);
+        rows.iter_mut().zip(others).for_each(|(row, &corner)| *row = self.row(corner));
+
+        let leads = self.row(b).iter().take_while(|arc| arc.to < bound).filter(|arc| arc.place < simplex[0]);
+        let apex = leads
+            .map(|arc| arc.to)
+            .find(|&vertex| rows[..dim].iter_mut().all(|row| reaches(row, vertex, simplex[0])))?;
+        let mut cofacet = *simplex;
+        cofacet[dim] = apex;
+        Some(cofacet)
     }
 }
 
-/// The last facet to enter, of a simplex of dimension 2 or more.
+/// Moves along a row to `vertex`, and says whether an edge to it enters before the place `before`.
 #[inline]
-pub(super) fn last_facet<const W: usize>(simplex: &Simplex<W>, dim: usize) -> Simplex<W> {
-    let mut facet = *simplex;
-    facet[dim - 1] = 0;
-    facet
+pub(super) fn reaches(row: &mut &[Arc], vertex: u32, before: u32) -> bool {
+    *row = skip_to(row, vertex);
+    row.first().is_some_and(|arc| arc.to == vertex && arc.place < before)
 }
 
 /// The part of a row from the arc to `vertex`, or from where that would be.
@@ -179,15 +170,6 @@ pub(super) fn skip_to(mut row: &[Arc], vertex: u32) -> &[Arc] {
         row = rest;
     }
     row
-}
-
-/// Adds a vertex to `length` that are sorted from the largest down.
-#[inline]
-fn insert(sorted: &mut [u32], length: usize, mut vertex: u32) {
-    for slot in &mut sorted[..length] {
-        (*slot, vertex) = (vertex.max(*slot), vertex.min(*slot));
-    }
-    sorted[length] = vertex;
 }
 
 #[inline]

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use hassedb_cliques::Pulse;
 use hassedb_graph::Interrupted;
 
-use super::cohomology::Pair;
+use super::annotations::Pair;
 use super::complex::{Complex, Simplex};
 
 /// A set of simplices of one dimension.
@@ -73,10 +73,7 @@ impl<'a, const W: usize> Boundaries<'a, W> {
     }
 
     fn add_boundary(&self, simplex: Simplex<W>, (cycle, chain): &mut (Chain<W>, Chain<W>)) {
-        let corners = self.complex.corners(&simplex, self.dim + 1);
-        for omitted in 0..corners.len() {
-            toggle(cycle, self.complex.simplex(&[&corners[..omitted], &corners[omitted + 1..]].concat()));
-        }
+        self.complex.facets(&simplex, self.dim + 1, |facet| toggle(cycle, facet));
         if self.keeps_chains {
             toggle(chain, simplex);
         }

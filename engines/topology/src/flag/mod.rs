@@ -1,10 +1,10 @@
 //! Persistence of the flag complex, whose simplices are the graph's cliques.
 //!
-//! It follows Bauer's Ripser: cohomology, with clearing, apparent pairs and an implicit coboundary. Only the
-//! simplices outside apparent pairs are ever stored or sorted, and those one dimension above the last are
-//! met only as cofacets. Finding them costs about as much as listing the simplices of the last dimension.
+//! Nearly all simplices fall into apparent pairs (Bauer's Ripser), which have length zero and are never
+//! stored. The few that remain are found edge by edge, and paired by cohomology, one dimension after another.
+//! Finding them costs as much as listing the simplices at worst, and far less in dense regions.
 
-mod cohomology;
+mod annotations;
 mod complex;
 mod critical;
 mod homology;
@@ -12,8 +12,9 @@ mod homology;
 use hassedb_cliques::{Budget, Pulse, Result, SimpleGraph};
 use hassedb_graph::Monitor;
 
-use self::cohomology::Pair;
+use self::annotations::Pair;
 use self::complex::{Complex, Simplex};
+use self::critical::critical_simplices;
 use self::homology::{Boundaries, Chain};
 use crate::cycles::{Rings, components};
 use crate::diagram::{NEVER, Tally};
@@ -68,21 +69,19 @@ impl<'a, const W: usize> Persistence<'a, W> {
         let complex = Complex::new(graph, filtration);
         let pairing = Pairing::in_order(graph, filtration, &complex.order);
 
-        let mut pairs: Vec<Vec<Pair<W>>> = Vec::new();
-        let critical =
-            if max_dim == 0 { Vec::new() } else { critical::critical_simplices(&complex, max_dim, pulse)? };
-        for (dim, mut births) in (1..).zip(critical) {
-            // Clearing: a simplex that ends a class of the dimension below makes none.
-            if let Some(below) = pairs.last() {
-                let deaths: foldhash::HashSet<_> = below.iter().filter_map(|&(_, death)| death).collect();
-                births.retain(|simplex| !deaths.contains(simplex));
-            } else {
-                let mut merges = vec![false; complex.order.len()];
-                pairing.merges.iter().for_each(|&(_, edge)| merges[edge as usize] = true);
-                births.retain(|simplex| !merges[complex.order[simplex[0] as usize] as usize]);
-            }
-            births.sort_unstable();
-            pairs.push(cohomology::pair(&complex, dim, &births, pulse)?);
+        let mut pairs = Vec::with_capacity(max_dim);
+        let mut critical = critical_simplices(&complex, max_dim, budget, pulse)?.into_iter();
+        // Clearing: a simplex that ends a class of the dimension below makes none.
+        let (mut births, mut merges) =
+            (critical.next().unwrap_or_default(), vec![false; complex.order.len()]);
+        pairing.merges.iter().for_each(|&(_, edge)| merges[edge as usize] = true);
+        births.retain(|simplex| !merges[complex.order[simplex[0] as usize] as usize]);
+        births.sort_unstable_by_key(|edge| edge[0]);
+        for (dim, mut above) in (1..).zip(critical) {
+            // Those with one last edge were found in order.
+            above.sort_by_key(|simplex| simplex[0]);
+            pairs.push(annotations::pair(&complex, dim, &births, &mut above, budget, pulse)?);
+            births = above;
         }
         Ok(Self { filtration, complex, pairing, pairs })
     }
@@ -127,9 +126,11 @@ impl<'a, const W: usize> Persistence<'a, W> {
 
     fn cycle(&self, dim: usize, pair: &Pair<W>, chain: &Chain<W>) -> Cycle {
         let nodes = |simplex| {
-            let corners = self.complex.corners(simplex, dim);
-            let mut nodes: Vec<_> =
-                corners.iter().map(|&vertex| self.complex.nodes[vertex as usize]).collect();
+            let mut nodes: Vec<_> = self
+                .complex
+                .corners(simplex, dim)
+                .map(|vertex| self.complex.nodes[vertex as usize])
+                .collect();
             nodes.sort_unstable();
             nodes
         };
