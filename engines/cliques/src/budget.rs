@@ -43,8 +43,13 @@ impl Budget {
 
     /// Fails if a graph has too many cliques of 3 to `max_size` nodes.
     pub fn admit_cliques(self, graph: &SimpleGraph, max_size: usize, monitor: &Monitor) -> Result<()> {
-        let degrees = graph.degrees().iter().map(|&degree| degree as usize);
-        if self.covers(degrees, max_size) {
+        // So many edges hold at most (2m)^(k/2) / k! cliques of k nodes.
+        let root = (2.0 * graph.edges().len() as f64).sqrt();
+        let bounds = (3..=max_size).scan(root * root / 2.0, |bound, size| {
+            *bound *= root / size as f64;
+            Some(*bound)
+        });
+        if bounds.sum::<f64>() <= self.limit() as f64 {
             return Ok(());
         }
         self.admit_oriented(graph, &Orientation::new(graph), max_size, monitor)
@@ -57,7 +62,7 @@ impl Budget {
         max_size: usize,
         monitor: &Monitor,
     ) -> Result<()> {
-        if self.covers(orientation.roots().map(|(_, successors)| successors.len()), max_size) {
+        if self.covers(orientation, max_size) {
             return Ok(());
         }
         let mut total = estimate(graph, orientation, max_size, monitor)?;
@@ -71,10 +76,10 @@ impl Budget {
         })
     }
 
-    /// Whether it would be enough even if each node's neighbours, so many for each, were all adjacent.
-    fn covers(self, degrees: impl Iterator<Item = usize>, max_size: usize) -> bool {
+    /// Whether it would be enough even if each node's successors were all adjacent.
+    fn covers(self, orientation: &Orientation, max_size: usize) -> bool {
         let mut bound = 0.0;
-        for degree in degrees {
+        for degree in orientation.roots().map(|(_, successors)| successors.len()) {
             let mut ways = degree as f64;
             for chosen in 2..max_size.min(degree + 1) {
                 ways *= (degree + 1 - chosen) as f64 / chosen as f64;

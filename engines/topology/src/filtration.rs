@@ -43,6 +43,11 @@ impl Filtration {
         Self { nodes: Levels { scale, cells: vec![0; graph.node_count()] }, edges, on_nodes: false }
     }
 
+    /// The same nodes, with the levels of other edges.
+    pub(crate) fn with_edges(&self, edges: Vec<u32>) -> Self {
+        Self { nodes: self.nodes.clone(), edges, on_nodes: false }
+    }
+
     /// The levels of the nodes, if those of the edges follow from them.
     pub fn node_levels(&self) -> Option<&Levels> {
         self.on_nodes.then_some(&self.nodes)

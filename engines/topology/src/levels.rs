@@ -64,17 +64,22 @@ impl Levels {
     }
 
     fn by_sorting(values: &[f64]) -> Self {
-        // Integers that are ordered as the floats are.
-        let key = |value: f64| {
-            let bits = (value + 0.0).to_bits() as i64;
-            bits ^ ((bits >> 63) as u64 >> 1) as i64
-        };
-        let mut order: Vec<_> = values.iter().map(|&value| key(value)).zip(0_u32..).collect();
-        order.sort_unstable_by_key(|&(key, _)| key);
+        // Words sort fastest, so a cell's number takes the place of its value's last bits.
+        let number = (values.len().next_power_of_two() - 1) as i64;
+        let mut order: Vec<_> =
+            (0..).zip(values).map(|(cell, &value)| ordinal(value) & !number | cell).collect();
+        order.sort_unstable();
+        let value = |word: &i64| values[(word & number) as usize] + 0.0;
+        for close in order.chunk_by_mut(|a, b| a | number == b | number).filter(|close| close.len() > 1) {
+            close.sort_unstable_by_key(|word| ordinal(value(word)));
+        }
+
         let (mut distinct, mut cells) = (Vec::with_capacity(values.len()), vec![0; values.len()]);
-        for equal in order.chunk_by(|a, b| a.0 == b.0) {
-            equal.iter().for_each(|&(_, cell)| cells[cell as usize] = distinct.len() as u32);
-            distinct.push(values[equal[0].1 as usize] + 0.0);
+        for word in &order {
+            if distinct.last() != Some(&value(word)) {
+                distinct.push(value(word));
+            }
+            cells[(word & number) as usize] = distinct.len() as u32 - 1;
         }
         Self::rising(distinct, cells)
     }
@@ -99,6 +104,12 @@ impl Levels {
     pub fn values(&self) -> impl Iterator<Item = f64> {
         self.cells.iter().map(|&level| self.scale.values[level as usize])
     }
+}
+
+/// Integers that are ordered as the floats are.
+fn ordinal(value: f64) -> i64 {
+    let bits = (value + 0.0).to_bits() as i64;
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 /// Whether whole values so far apart are worth a level for every integer between.

@@ -60,7 +60,7 @@ struct Cell {
 struct Annotations<'a, const W: usize> {
     complex: &'a Complex,
     dim: usize,
-    numbers: HashMap<Simplex<W>, u32>,
+    numbers: Numbers<W>,
     cells: Vec<Cell>,
     /// Cells whose terms are still to be found, each with the cofacet that gives them.
     unexplored: Vec<(u32, Simplex<W>)>,
@@ -76,13 +76,39 @@ struct Annotations<'a, const W: usize> {
 
 /// Stands for any simplex that ends a class.
 const ZERO: u32 = u32::MAX;
+const UNMET: u32 = u32::MAX - 1;
+
+/// The cell of each simplex that has been met.
+enum Numbers<const W: usize> {
+    ByPlace(Vec<u32>),
+    BySimplex(HashMap<Simplex<W>, u32>),
+}
+
+impl<const W: usize> Numbers<W> {
+    fn new(complex: &Complex, dim: usize, births: &[Simplex<W>]) -> Self {
+        let mut numbers = match dim {
+            1 => Self::ByPlace(vec![UNMET; complex.order.len()]),
+            _ => Self::BySimplex(HashMap::with_capacity_and_hasher(8 * births.len(), Default::default())),
+        };
+        (0..).zip(births).for_each(|(class, &birth)| *numbers.slot(birth) = class);
+        numbers
+    }
+
+    #[inline]
+    fn slot(&mut self, simplex: Simplex<W>) -> &mut u32 {
+        match self {
+            Self::ByPlace(cells) => &mut cells[simplex[0] as usize],
+            Self::BySimplex(cells) => cells.entry(simplex).or_insert(UNMET),
+        }
+    }
+}
 
 impl<'a, const W: usize> Annotations<'a, W> {
     fn new(complex: &'a Complex, dim: usize, births: &[Simplex<W>], budget: Budget) -> Self {
         Self {
             complex,
             dim,
-            numbers: births.iter().copied().zip(0..).collect(),
+            numbers: Numbers::new(complex, dim, births),
             cells: vec![Cell::default(); births.len()],
             unexplored: Vec::new(),
             alive: vec![true; births.len()],
@@ -118,13 +144,17 @@ impl<'a, const W: usize> Annotations<'a, W> {
     fn facets(&mut self, simplex: &Simplex<W>, except: u32) -> Vec<u32> {
         let mut cells = Vec::new();
         self.complex.facets(simplex, self.dim + 1, |facet| {
-            let cell = *self.numbers.entry(facet).or_insert_with(|| {
-                let Some(cofacet) = self.complex.apparent_cofacet(&facet, self.dim) else { return ZERO };
-                self.unexplored.push((self.cells.len() as u32, cofacet));
-                self.cells.push(Cell::default());
-                self.cells.len() as u32 - 1
-            });
-            cells.extend((cell != ZERO && cell != except).then_some(cell));
+            let cell = self.numbers.slot(facet);
+            if *cell == UNMET {
+                *cell = self.complex.apparent_cofacet(&facet, self.dim).map_or(ZERO, |cofacet| {
+                    self.unexplored.push((self.cells.len() as u32, cofacet));
+                    self.cells.push(Cell::default());
+                    self.cells.len() as u32 - 1
+                });
+            }
+            if *cell != ZERO && *cell != except {
+                cells.push(*cell);
+            }
         });
         cells
     }

@@ -2,7 +2,7 @@
 //!
 //! Vertices are renumbered by falling degree, and edges by their place in the order of entry. A simplex is
 //! named by its last edge and its other vertices, so no name grows with a power of the number of nodes, and
-//! comparing names is comparing times of entry.
+//! comparing names is comparing times of entry. A leaf is in no cycle, so its edge has a place and no more.
 
 use hassedb_cliques::SimpleGraph;
 
@@ -14,19 +14,34 @@ use crate::levels::{Levels, entry_order};
 /// dimension `dim` uses `dim` of the words, and only those of one dimension are ever compared.
 pub(super) type Simplex<const WORDS: usize> = [u32; WORDS];
 
+#[inline]
+pub(super) fn edge_at<const W: usize>(place: u32) -> Simplex<W> {
+    std::array::from_fn(|word| if word == 0 { place } else { 0 })
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Arc {
     pub to: u32,
     pub place: u32,
 }
 
+/// The apex of an edge whose link is empty.
+pub(super) const NO_APEX: u32 = u32::MAX;
+
+/// An edge's number in the graph, and its vertices.
+type Edge = (u32, [u32; 2]);
+
 pub(super) struct Complex {
     /// The graph's node for each vertex.
     pub nodes: Vec<u32>,
     /// The graph's edge at each place.
     pub order: Vec<u32>,
+    /// The place of each of the graph's edges.
+    pub places: Vec<u32>,
     /// The vertices of the edge at each place, the smaller first.
     pub ends: Vec<[u32; 2]>,
+    /// For the edge at each place, the first vertex of its link, once the critical simplices are found.
+    pub apexes: Vec<u32>,
     starts: Vec<u32>,
     arcs: Vec<Arc>,
 }
@@ -34,48 +49,41 @@ pub(super) struct Complex {
 impl Complex {
     pub fn new(graph: &SimpleGraph, filtration: &Filtration) -> Self {
         let by_degree = Levels::from_counts(graph.degrees(), Direction::Falling);
-        let nodes = entry_order(&by_degree.cells, &by_degree.scale);
-        let (mut vertices, mut starts) = (vec![0; nodes.len()], Vec::with_capacity(nodes.len() + 1));
-        starts.push(0);
-        for (vertex, &node) in (0..).zip(&nodes) {
-            vertices[node as usize] = vertex;
-            starts.push(starts[vertex as usize] + graph.degrees()[node as usize]);
-        }
+        let mut nodes = entry_order(&by_degree.cells, &by_degree.scale);
+        let mut vertices = by_degree.cells;
+        (0..).zip(&nodes).for_each(|(vertex, &node)| vertices[node as usize] = vertex);
+        nodes.truncate(nodes.partition_point(|&node| graph.degrees()[node as usize] > 1));
 
-        // Until the places are known, an arc holds its edge's number. Transposing sorts the rows.
-        let mut unsorted = vec![Arc::default(); 2 * graph.edges().len()];
-        let mut cursors = starts.clone();
-        for (place, ends) in (0..).zip(graph.edges()) {
+        // Inner edges fill the list from the front and those of leaves from the back.
+        let mut listed = vec![(0, [0; 2]); graph.edges().len()];
+        let (mut inner, mut outer) = (0, listed.len());
+        for (edge, ends) in (0..).zip(graph.edges()) {
             let [a, b] = ends.map(|node| vertices[node as usize]);
-            put(&mut unsorted, &mut cursors, a, Arc { to: b, place });
-            put(&mut unsorted, &mut cursors, b, Arc { to: a, place });
+            (listed[inner], listed[outer - 1]) = ((edge, [a, b]), (edge, [a, b]));
+            let is_inner = (a.max(b) as usize) < nodes.len();
+            (inner, outer) = (inner + usize::from(is_inner), outer - usize::from(!is_inner));
         }
-        let mut arcs = vec![Arc::default(); unsorted.len()];
-        cursors.copy_from_slice(&starts);
-        for (to, row) in (0..).zip(starts.windows(2)) {
-            let row = &unsorted[row[0] as usize..row[1] as usize];
-            row.iter().for_each(|arc| put(&mut arcs, &mut cursors, arc.to, Arc { to, place: arc.place }));
-        }
-        let mut complex = Self { nodes, order: Vec::new(), ends: Vec::new(), starts, arcs };
-        complex.place_edges(filtration);
+        let (starts, arcs) = sorted_rows(nodes.len(), &listed[..inner]);
+        let (order, places, ends, apexes) = (Vec::new(), Vec::new(), Vec::new(), vec![NO_APEX; listed.len()]);
+        let mut complex = Self { nodes, order, places, ends, apexes, starts, arcs };
+        complex.place_edges(listed, filtration);
         complex
     }
 
     /// Within a level, a vertex's edges come together and those to hubs first, which leaves few links empty.
-    fn place_edges(&mut self, filtration: &Filtration) {
-        let mut listed = Vec::with_capacity(filtration.edges.len());
+    fn place_edges(&mut self, mut listed: Vec<Edge>, filtration: &Filtration) {
+        let mut slots = listed.iter_mut();
         for vertex in self.vertices().rev() {
-            let row = self.row(vertex);
-            let later = &row[row.partition_point(|arc| arc.to < vertex)..];
-            listed.extend(later.iter().map(|arc| (arc.place, [vertex, arc.to])));
+            let later = skip_to(self.row(vertex), vertex);
+            later.iter().zip(&mut slots).for_each(|(arc, slot)| *slot = (arc.place, [vertex, arc.to]));
         }
         let levels: Vec<_> = listed.iter().map(|&(edge, _)| filtration.edges[edge as usize]).collect();
         (self.order, self.ends) =
             entry_order(&levels, filtration.scale()).iter().map(|&at| listed[at as usize]).unzip();
 
-        let mut places = levels;
-        (0..).zip(&self.order).for_each(|(place, &edge)| places[edge as usize] = place);
-        self.arcs.iter_mut().for_each(|arc| arc.place = places[arc.place as usize]);
+        self.places = levels;
+        (0..).zip(&self.order).for_each(|(place, &edge)| self.places[edge as usize] = place);
+        self.arcs.iter_mut().for_each(|arc| arc.place = self.places[arc.place as usize]);
     }
 
     pub fn vertices(&self) -> std::ops::Range<u32> {
@@ -108,6 +116,10 @@ impl Complex {
         dim: usize,
         mut visit: impl FnMut(Simplex<W>),
     ) {
+        if dim == 2 {
+            let [a, b] = self.ends[simplex[0] as usize].map(|end| self.place(end, simplex[1]));
+            return [simplex[0], a, b].map(edge_at).into_iter().for_each(visit);
+        }
         for omitted in 1..dim {
             let mut facet = *simplex;
             facet.copy_within(omitted + 1..dim, omitted);
@@ -134,18 +146,24 @@ impl Complex {
     /// The first cofacet of a simplex, if the two are an apparent pair: the simplex is also its last facet.
     #[inline]
     pub fn apparent_cofacet<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> Option<Simplex<W>> {
-        let [a, b] = self.ends[simplex[0] as usize];
-        let bound = if dim == 1 { u32::MAX } else { simplex[dim - 1] };
+        let mut cofacet = *simplex;
+        cofacet[dim] = self.apexes[simplex[0] as usize];
+        if dim == 1 {
+            return (cofacet[dim] != NO_APEX).then_some(cofacet);
+        }
+        // No vertex before the apex is in the link.
+        let ([a, b], bound) = (self.ends[simplex[0] as usize], simplex[dim - 1]);
+        if cofacet[dim] >= bound {
+            return None;
+        }
         let mut rows: [&[Arc]; W] = [&[]; W];
         let others = simplex[1..dim].iter().chain([&a]);
         rows.iter_mut().zip(others).for_each(|(row, &corner)| *row = self.row(corner));
 
-        let leads = self.row(b).iter().take_while(|arc| arc.to < bound).filter(|arc| arc.place < simplex[0]);
-        let apex = leads
-            .map(|arc| arc.to)
-            .find(|&vertex| rows[..dim].iter_mut().all(|row| reaches(row, vertex, simplex[0])))?;
-        let mut cofacet = *simplex;
-        cofacet[dim] = apex;
+        let leads = skip_to(self.row(b), cofacet[dim]).iter().take_while(|arc| arc.to < bound);
+        let mut vertices = leads.filter(|arc| arc.place < simplex[0]).map(|arc| arc.to);
+        cofacet[dim] =
+            vertices.find(|&vertex| rows[..dim].iter_mut().all(|row| reaches(row, vertex, simplex[0])))?;
         Some(cofacet)
     }
 }
@@ -170,6 +188,26 @@ pub(super) fn skip_to(mut row: &[Arc], vertex: u32) -> &[Arc] {
         row = rest;
     }
     row
+}
+
+/// The start of each vertex's row, and the rows, whose arcs hold edge numbers for places. Transposing sorts them.
+fn sorted_rows(vertex_count: usize, edges: &[Edge]) -> (Vec<u32>, Vec<Arc>) {
+    let mut starts = vec![0; vertex_count + 1];
+    edges.iter().flat_map(|edge| edge.1).for_each(|end| starts[end as usize + 1] += 1);
+    (0..vertex_count).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
+
+    let (mut unsorted, mut cursors) = (vec![Arc::default(); 2 * edges.len()], starts.clone());
+    for &(place, [a, b]) in edges {
+        put(&mut unsorted, &mut cursors, a, Arc { to: b, place });
+        put(&mut unsorted, &mut cursors, b, Arc { to: a, place });
+    }
+    let mut arcs = vec![Arc::default(); unsorted.len()];
+    cursors.copy_from_slice(&starts);
+    for (to, row) in (0..).zip(starts.windows(2)) {
+        let row = &unsorted[row[0] as usize..row[1] as usize];
+        row.iter().for_each(|arc| put(&mut arcs, &mut cursors, arc.to, Arc { to, place: arc.place }));
+    }
+    (starts, arcs)
 }
 
 #[inline]

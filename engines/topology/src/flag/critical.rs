@@ -10,14 +10,14 @@ use std::ops::Range;
 
 use hassedb_cliques::{Budget, Pulse, Result};
 
-use super::complex::{Complex, Simplex, reaches, skip_to};
+use super::complex::{Complex, NO_APEX, Simplex, edge_at, reaches, skip_to};
 
 const ABSENT: u32 = u32::MAX;
 
-/// The critical simplices of each dimension from 1 to `max_dim + 1`, those with one last edge in order.
-/// Edges that join two components are among them.
+/// The critical simplices of each dimension from 2 to `max_dim + 1`, those with one last edge in order.
+/// It also sets the apexes, which tell the critical edges.
 pub(super) fn critical_simplices<const W: usize>(
-    complex: &Complex,
+    complex: &mut Complex,
     max_dim: usize,
     budget: Budget,
     pulse: &mut Pulse<'_>,
@@ -25,8 +25,9 @@ pub(super) fn critical_simplices<const W: usize>(
     if max_dim == 0 {
         return Ok(Vec::new());
     }
+    let mut apexes = std::mem::take(&mut complex.apexes);
     let mut search =
-        Search { complex, critical: vec![Vec::new(); max_dim + 1], links: Vec::new(), budget, pulse };
+        Search { complex, critical: vec![Vec::new(); max_dim], links: Vec::new(), budget, pulse };
     // The place of the edge from the current vertex to each other.
     let mut places = vec![ABSENT; complex.nodes.len()];
     for vertex in complex.vertices() {
@@ -42,13 +43,16 @@ pub(super) fn critical_simplices<const W: usize>(
                 search.links[size] = arc.to;
                 size += usize::from(arc.place.max(places[arc.to as usize]) < edge.place);
             }
-            let mut simplex = [0; W];
-            simplex[0] = edge.place;
-            search.visit(simplex, 1, 0..size)?;
+            apexes[edge.place as usize] = if size == 0 { NO_APEX } else { search.links[0] };
+            if size > 1 {
+                search.extend(edge_at(edge.place), 1, 0..size)?;
+            }
         }
         row.iter().for_each(|arc| places[arc.to as usize] = ABSENT);
     }
-    Ok(search.critical)
+    let critical = search.critical;
+    complex.apexes = apexes;
+    Ok(critical)
 }
 
 struct Search<'a, 'm, const W: usize> {
@@ -67,26 +71,16 @@ impl<const W: usize> Search<'_, '_, W> {
         }
     }
 
-    /// Looks at a simplex that is not paired downwards, given the smaller vertices of the link that extend it.
-    #[inline]
-    fn visit(&mut self, simplex: Simplex<W>, dim: usize, link: Range<usize>) -> Result<()> {
-        match link.len() {
-            0 => {
-                self.critical[dim - 1].push(simplex);
-                let count = self.critical[dim - 1].len() as f64;
-                if dim < 3 {
-                    Ok(())
-                } else {
-                    self.budget.admit(count, || format!("unpaired cliques of {} nodes so far", dim + 1))
-                }
-            }
-            1 => Ok(()),
-            _ => self.extend(simplex, dim, link),
-        }
+    /// The budget has admitted the cliques of every dimension but the last, so they are counted here too.
+    fn keep(&mut self, simplex: Simplex<W>, dim: usize) -> Result<()> {
+        self.critical[dim - 2].push(simplex);
+        let count = self.critical[dim - 2].len() as f64;
+        self.budget.admit(count, || format!("unpaired cliques of {} nodes so far", dim + 1))
     }
 
+    /// Looks among the cofaces of a simplex, given the two or more smaller vertices of the link that extend it.
     fn extend(&mut self, mut simplex: Simplex<W>, dim: usize, link: Range<usize>) -> Result<()> {
-        let (is_last, first) = (dim + 1 == self.critical.len(), self.links[link.start]);
+        let (is_last, first) = (dim == self.critical.len(), self.links[link.start]);
         self.make_room(link.end + link.len());
         // Until a vertex that the first does not reach, the link is a cone.
         let (mut apex, mut in_cone) = (self.complex.row(first), true);
@@ -109,7 +103,11 @@ impl<const W: usize> Search<'_, '_, W> {
                     }
                 }
             }
-            self.visit(simplex, dim + 1, link.end..end)?;
+            match end - link.end {
+                0 => self.keep(simplex, dim + 1)?,
+                1 => {}
+                _ => self.extend(simplex, dim + 1, link.end..end)?,
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! The reduced boundary of the simplex that ends a class is a cycle that is born and dies with it. The
 //! boundary of a simplex that makes a class reduces to zero, and the simplices that it took are a cycle.
 
-use std::collections::BTreeSet;
+use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 use hassedb_cliques::Pulse;
@@ -13,8 +13,8 @@ use hassedb_graph::Interrupted;
 use super::annotations::Pair;
 use super::complex::{Complex, Simplex};
 
-/// A set of simplices of one dimension.
-pub(super) type Chain<const W: usize> = BTreeSet<Simplex<W>>;
+/// Distinct simplices of one dimension, in order.
+pub(super) type Chain<const W: usize> = Vec<Simplex<W>>;
 
 /// The reduced boundaries of the simplices that end the classes of one dimension.
 pub(super) struct Boundaries<'a, const W: usize> {
@@ -55,33 +55,43 @@ impl<'a, const W: usize> Boundaries<'a, W> {
         simplex: Simplex<W>,
         pulse: &mut Pulse<'_>,
     ) -> Result<(Chain<W>, Chain<W>), Interrupted> {
-        let mut column = (Chain::new(), Chain::new());
-        self.add_boundary(simplex, &mut column);
-        while let Some(&pivot) = column.0.last() {
-            if let Some((cycle, chain)) = self.columns.get(&pivot) {
-                pulse.step(16 * (cycle.len() + chain.len()))?;
-                cycle.iter().for_each(|&simplex| toggle(&mut column.0, simplex));
-                chain.iter().for_each(|&simplex| toggle(&mut column.1, simplex));
-            } else if let Some(cofacet) = self.complex.apparent_cofacet(&pivot, self.dim) {
-                pulse.step(64)?;
-                self.add_boundary(cofacet, &mut column);
+        let (mut sum, mut chain) = (BinaryHeap::new(), Vec::new());
+        let mut entering = Some(simplex);
+        loop {
+            if let Some(simplex) = entering.take() {
+                self.complex.facets(&simplex, self.dim + 1, |facet| sum.push(facet));
+                chain.extend(self.keeps_chains.then_some(simplex));
+            }
+            let Some(pivot) = pivot(&mut sum) else { break };
+            if let Some(column) = self.columns.get(&pivot) {
+                sum.extend(&column.0);
+                chain.extend(&column.1);
+                pulse.step(column.0.len() + column.1.len())?;
             } else {
-                break;
+                entering = self.complex.apparent_cofacet(&pivot, self.dim);
+                pulse.step(16)?;
+                if entering.is_none() {
+                    break;
+                }
             }
         }
-        Ok(column)
-    }
-
-    fn add_boundary(&self, simplex: Simplex<W>, (cycle, chain): &mut (Chain<W>, Chain<W>)) {
-        self.complex.facets(&simplex, self.dim + 1, |facet| toggle(cycle, facet));
-        if self.keeps_chains {
-            toggle(chain, simplex);
-        }
+        Ok((modulo_two(sum.into_vec()), modulo_two(chain)))
     }
 }
 
-fn toggle<const W: usize>(chain: &mut Chain<W>, simplex: Simplex<W>) {
-    if !chain.insert(simplex) {
-        chain.remove(&simplex);
+/// The last simplex that is in a sum an odd number of times. It is left there once.
+fn pivot<const W: usize>(sum: &mut BinaryHeap<Simplex<W>>) -> Option<Simplex<W>> {
+    loop {
+        let last = sum.pop()?;
+        if sum.peek() != Some(&last) {
+            sum.push(last);
+            return Some(last);
+        }
+        sum.pop();
     }
+}
+
+fn modulo_two<const W: usize>(mut sum: Vec<Simplex<W>>) -> Chain<W> {
+    sum.sort_unstable();
+    sum.chunk_by(|a, b| a == b).filter(|equal| equal.len() % 2 == 1).map(|equal| equal[0]).collect()
 }

@@ -3,17 +3,22 @@
 //! Nearly all simplices fall into apparent pairs (Bauer's Ripser), which have length zero and are never
 //! stored. The few that remain are found edge by edge, and paired by cohomology, one dimension after another.
 //! Finding them costs as much as listing the simplices at worst, and far less in dense regions.
+//! A graph that is dense throughout is collapsed first.
 
 mod annotations;
+pub(crate) mod collapse;
 mod complex;
 mod critical;
 mod homology;
+
+use std::borrow::Cow;
 
 use hassedb_cliques::{Budget, Pulse, Result, SimpleGraph};
 use hassedb_graph::Monitor;
 
 use self::annotations::Pair;
-use self::complex::{Complex, Simplex};
+use self::collapse::collapse;
+use self::complex::{Complex, NO_APEX, Simplex, edge_at};
 use self::critical::critical_simplices;
 use self::homology::{Boundaries, Chain};
 use crate::cycles::{Rings, components};
@@ -45,11 +50,17 @@ pub fn flag_cycles(
     budget: Budget,
     monitor: &Monitor,
 ) -> Result<Vec<Cycle>> {
-    Persistence::<{ MAX_DIM + 1 }>::new(graph, filtration, max_dim, budget, monitor)?.cycles(graph, monitor)
+    match max_dim {
+        ..=2 => Persistence::<3>::new(graph, filtration, max_dim, budget, monitor)?.cycles(monitor),
+        _ => {
+            Persistence::<{ MAX_DIM + 1 }>::new(graph, filtration, max_dim, budget, monitor)?.cycles(monitor)
+        }
+    }
 }
 
 struct Persistence<'a, const W: usize> {
-    filtration: &'a Filtration,
+    graph: Cow<'a, SimpleGraph>,
+    filtration: Cow<'a, Filtration>,
     complex: Complex,
     pairing: Pairing,
     /// The pairs that are not apparent, of each dimension from 1.
@@ -58,32 +69,31 @@ struct Persistence<'a, const W: usize> {
 
 impl<'a, const W: usize> Persistence<'a, W> {
     fn new(
-        graph: &SimpleGraph,
+        graph: &'a SimpleGraph,
         filtration: &'a Filtration,
         max_dim: usize,
         budget: Budget,
         monitor: &Monitor,
     ) -> Result<Self> {
         let (max_dim, pulse) = (max_dim.min(MAX_DIM), &mut Pulse::new(monitor));
-        budget.admit_cliques(graph, max_dim + 1, monitor)?;
-        let complex = Complex::new(graph, filtration);
-        let pairing = Pairing::in_order(graph, filtration, &complex.order);
+        let (graph, filtration) = collapse(graph, filtration, budget, pulse)?;
+        budget.admit_cliques(&graph, max_dim + 1, monitor)?;
+        let mut complex = Complex::new(&graph, &filtration);
+        let pairing = Pairing::in_order(&graph, &filtration, &complex.order);
 
         let mut pairs = Vec::with_capacity(max_dim);
-        let mut critical = critical_simplices(&complex, max_dim, budget, pulse)?.into_iter();
+        let critical = critical_simplices(&mut complex, max_dim, budget, pulse)?;
         // Clearing: a simplex that ends a class of the dimension below makes none.
-        let (mut births, mut merges) =
-            (critical.next().unwrap_or_default(), vec![false; complex.order.len()]);
-        pairing.merges.iter().for_each(|&(_, edge)| merges[edge as usize] = true);
-        births.retain(|simplex| !merges[complex.order[simplex[0] as usize] as usize]);
-        births.sort_unstable_by_key(|edge| edge[0]);
+        let closing = pairing.cycles.iter().map(|&edge| complex.places[edge as usize]);
+        let mut births: Vec<_> =
+            closing.filter(|&place| complex.apexes[place as usize] == NO_APEX).map(edge_at).collect();
         for (dim, mut above) in (1..).zip(critical) {
             // Those with one last edge were found in order.
             above.sort_by_key(|simplex| simplex[0]);
             pairs.push(annotations::pair(&complex, dim, &births, &mut above, budget, pulse)?);
             births = above;
         }
-        Ok(Self { filtration, complex, pairing, pairs })
+        Ok(Self { graph, filtration, complex, pairing, pairs })
     }
 
     fn levels(&self, (birth, death): &Pair<W>) -> (u32, u32) {
@@ -93,7 +103,7 @@ impl<'a, const W: usize> Persistence<'a, W> {
     }
 
     fn diagram(&self) -> Diagram {
-        let mut tallies = vec![self.pairing.tally_components(self.filtration)];
+        let mut tallies = vec![self.pairing.tally_components(&self.filtration)];
         for pairs in &self.pairs {
             let mut tally = Tally::default();
             pairs.iter().map(|pair| self.levels(pair)).for_each(|(birth, death)| tally.add(birth, death, 1));
@@ -102,9 +112,10 @@ impl<'a, const W: usize> Persistence<'a, W> {
         Tally::diagram(&mut tallies, self.filtration.scale())
     }
 
-    fn cycles(&self, graph: &SimpleGraph, monitor: &Monitor) -> Result<Vec<Cycle>> {
-        let mut cycles: Vec<_> = components(&self.pairing, self.filtration).collect();
-        let (mut rings, pulse) = (Rings::new(graph, &self.complex.order, monitor), &mut Pulse::new(monitor));
+    fn cycles(&self, monitor: &Monitor) -> Result<Vec<Cycle>> {
+        let mut cycles: Vec<_> = components(&self.pairing, &self.filtration).collect();
+        let (mut rings, pulse) =
+            (Rings::new(&self.graph, &self.complex.order, monitor), &mut Pulse::new(monitor));
         let mut below: Option<Boundaries<'_, W>> = None;
         for (dim, pairs) in (1..).zip(&self.pairs) {
             let essential_above =
@@ -115,7 +126,7 @@ impl<'a, const W: usize> Persistence<'a, W> {
                     ((birth, Some(_)), _) => self.cycle(dim, pair, boundaries.cycle(birth)),
                     ((birth, None), Some(below)) => self.cycle(dim, pair, &below.reduce(*birth, pulse)?.1),
                     ((birth, None), None) => {
-                        rings.essential(self.complex.order[birth[0] as usize], self.filtration)?
+                        rings.essential(self.complex.order[birth[0] as usize], &self.filtration)?
                     }
                 });
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use hassedb_cliques::{Budget, Lift, SimpleGraph};
+use hassedb_cliques::{Budget, Lift, Pulse, SimpleGraph};
 use hassedb_graph::{Interrupted, Monitor};
 
 use super::reduction::{self, Simplex, classes, one_by_one, sorted};
@@ -37,6 +37,37 @@ fn flag_complexes_agree_with_plain_reduction() {
         let expected = classes(&graph, &filtration, max_dim + 2, max_dim);
         assert_eq!(one_by_one(&flag(&graph, &filtration, max_dim).bars), expected);
     }
+}
+
+#[test]
+fn collapsing_edges_changes_no_diagram() {
+    let (mut removed, monitor) = (0, Monitor::default());
+    for (graph, filtration) in samples(400, 24) {
+        let (smaller, later) = flag::collapse::pass(&graph, &filtration, &mut Pulse::new(&monitor)).unwrap();
+        assert_eq!(flag(&smaller, &later, 3), flag(&graph, &filtration, 3));
+        removed += graph.edges().len() - smaller.edges().len();
+    }
+    assert!(removed > 10_000);
+}
+
+/// The Rips complex of a cycle of 3k nodes is a circle until k, and then a wedge of k - 1 spheres (Adamaszek).
+#[test]
+fn a_dense_rips_complex_has_its_known_diagram() {
+    let ring = SimpleGraph::from_edges(90, (0..90).map(|node| [node, (node + 1) % 90]).collect());
+    let (near, filtration) =
+        rips(&ring, &[1.0; 90], f64::INFINITY, Budget::default(), &Monitor::default()).unwrap();
+    let expected = [
+        Bar { dim: 1, birth: 1.0, death: 30.0, count: 1 },
+        Bar { dim: 2, birth: 30.0, death: 31.0, count: 29 },
+    ];
+    assert_eq!(flag(&near, &filtration, 2).bars[2..], expected);
+}
+
+#[test]
+fn values_that_differ_in_their_last_bits_keep_their_order() {
+    let values =
+        [1.0_f64.next_up(), 1.0, -0.0, 1.0_f64.next_up().next_up(), 0.0, -1.0, (-1.0_f64).next_down(), 1.0];
+    assert_eq!(Levels::new(&values, Direction::Rising).cells, [4, 3, 2, 5, 2, 1, 0, 3]);
 }
 
 #[test]
