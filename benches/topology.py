@@ -10,7 +10,7 @@ What each timer covers, on one thread
   HasseDB    A statement that aggregates the rows, from the stored graphs, by --timer: the best of
              a few runs in one process. Vectors and distances include computing the diagrams.
   GUDHI      Filling the simplex tree from arrays, expanding it, and computing persistence. Vectors
-             and distances are timed from finished diagrams.
+             and distances are timed from finished diagrams, but for those of flag complexes.
   Ripser     Its native entry point, on a sparse matrix made beforehand.
   giotto-ph  The same; in a second run, after its edge collapse, which is timed too.
   igraph     Graph.cliques(5, 5), on graphs built beforehand.
@@ -114,14 +114,16 @@ def distance_works() -> Iterator[Work]:
     for metric, calls in ways.items():
         for by, dim, shape in (
             ("degree", 0, "graph"),
-            ("degree", 1, "flag"),
+            ("weight", 0, "graph"),
             ("weight", 1, "flag"),
         ):
             arguments = (
                 f"'{metric}', {dim}, infinite: 'drop', complex: '{shape}', filtration: '{by}'"
             )
             query = f"{pairs} CALL topology.distance(g, h, {arguments})"
-            rivals = {n: peers.gudhi_distances(call, by, dim, PAIRS) for n, call in calls.items()}
+            rivals = {
+                n: peers.gudhi_distances(call, by, dim > 0, PAIRS) for n, call in calls.items()
+            }
             title = f"{metric}, {shape} H{dim} by {by}, {PAIRS} pairs"
             yield Work(title, "DD", query, "sum(distance)", "id(g), distance", rivals, 5)
 

@@ -60,11 +60,13 @@ def simplex_tree(graph: Graph, filtration: str, clock: Clock) -> Any:
     return tree
 
 
-def gudhi_diagrams(graph: Graph, filtration: str, flag: bool, clock: Clock) -> list[Any]:
+def gudhi_diagrams(
+    graph: Graph, filtration: str, flag: bool, clock: Clock, max_dim: int = 2
+) -> list[Any]:
     tree = simplex_tree(graph, filtration, clock)
     if flag:
-        clock(tree.expansion, 3)
-    clock(tree.compute_persistence, 2, 0, tree.dimension() < 3)
+        clock(tree.expansion, max_dim + 1)
+    clock(tree.compute_persistence, 2, 0, tree.dimension() <= max_dim)
     return [tree.persistence_intervals_in_dimension(dim) for dim in range(3 if flag else 2)]
 
 
@@ -163,8 +165,11 @@ def gudhi_vectors(method: str) -> Peer:
     return run
 
 
-def gudhi_distances(metric: str, filtration: str, dim: int, pairs: int) -> Peer:
-    """Between the finite bars of graphs 2i and 2i + 1. Computing the diagrams is not timed."""
+def gudhi_distances(metric: str, filtration: str, flag: bool, pairs: int) -> Peer:
+    """Between the finite bars of graphs 2i and 2i + 1.
+
+    A flag diagram takes far longer than a distance does, so there it is timed on both sides.
+    """
 
     def run(graphs: list[Graph], clock: Clock) -> Iterator[Row]:
         exact: dict[str, Callable[[Any, Any], float]] = {
@@ -172,7 +177,10 @@ def gudhi_distances(metric: str, filtration: str, dim: int, pairs: int) -> Peer:
             "hera": lambda a, b: module("gudhi.hera").bottleneck_distance(a, b, 0),
             "wasserstein": module("gudhi.wasserstein").wasserstein_distance,
         }
-        whole = (gudhi_diagrams(g, filtration, True, Clock())[dim] for g in graphs[: 2 * pairs])
+        dim, building = (1, clock) if flag else (0, Clock())
+        whole = (
+            gudhi_diagrams(g, filtration, flag, building, dim)[dim] for g in graphs[: 2 * pairs]
+        )
         finite = [diagram[diagram[:, 1] < math.inf] for diagram in whole]
         exact[metric](finite[0], finite[1])
         for number in range(0, 2 * pairs, 2):

@@ -5,6 +5,9 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use hassedb_cliques::Pulse;
+use hassedb_graph::{Interrupted, Monitor};
+
 use crate::diagram::Point;
 use crate::{Diagram, Direction};
 
@@ -74,7 +77,14 @@ impl Method {
     }
 
     /// Appends the vector of one dimension of a diagram.
-    pub fn append(self, diagram: &Diagram, dim: usize, range: Range, vector: &mut Vec<f64>) {
+    pub fn append(
+        self,
+        diagram: &Diagram,
+        dim: usize,
+        range: Range,
+        vector: &mut Vec<f64>,
+        monitor: &Monitor,
+    ) -> Result<(), Interrupted> {
         let (start, end) = range.times(diagram.direction);
         let cut = |point: Point| {
             if point.death.is_finite() { point } else { Point { death: end.max(point.birth), ..point } }
@@ -84,14 +94,19 @@ impl Method {
         vector.resize(first + self.width(), 0.0);
         let cells = &mut vector[first..];
         if points.is_empty() || cells.is_empty() {
-            return;
+            return Ok(());
         }
+        let pulse = &mut Pulse::new(monitor);
         match self {
             Self::Image { resolution, bandwidth } => {
-                image(&points, &grid(start, end, resolution), bandwidth * (end - start), cells)
+                image(&points, &grid(start, end, resolution), bandwidth * (end - start), cells, pulse)?
             }
-            Self::Landscape { resolution, .. } => landscape(&points, &grid(start, end, resolution), cells),
-            Self::Silhouette { resolution } => silhouette(&points, &grid(start, end, resolution), cells),
+            Self::Landscape { resolution, .. } => {
+                landscape(&points, &grid(start, end, resolution), cells, pulse)?
+            }
+            Self::Silhouette { resolution } => {
+                silhouette(&points, &grid(start, end, resolution), cells, pulse)?
+            }
             Self::Betti { resolution } => betti(diagram.points(dim), &grid(start, end, resolution), cells),
             Self::Entropy => cells[0] = entropy(&points),
             Self::Statistics => {
@@ -99,6 +114,7 @@ impl Method {
                 statistics(&points, infinite.map(|point| point.count).sum(), diagram.direction, cells)
             }
         }
+        Ok(())
     }
 }
 
@@ -121,10 +137,17 @@ fn tent(point: &Point, time: f64) -> f64 {
 }
 
 /// The Gaussian is a product of one along each axis, and bars with one birth share the first.
-fn image(points: &[Point], grid: &[f64], deviation: f64, pixels: &mut [f64]) {
+fn image(
+    points: &[Point],
+    grid: &[f64],
+    deviation: f64,
+    pixels: &mut [f64],
+    pulse: &mut Pulse<'_>,
+) -> Result<(), Interrupted> {
     let bell = |offset: f64| (-0.5 * (offset / deviation).powi(2)).exp() / ((2.0 * PI).sqrt() * deviation);
     let (mut across, mut up) = (vec![0.0; grid.len()], vec![0.0; grid.len()]);
     for born in points.chunk_by(|a, b| a.birth == b.birth) {
+        pulse.step(pixels.len() + born.len() * grid.len())?;
         for ((across, up), time) in across.iter_mut().zip(&mut up).zip(grid) {
             *across = bell(time - born[0].birth);
             *up = total(born, |point| length(point) * bell(time - grid[0] - length(point)));
@@ -133,11 +156,18 @@ fn image(points: &[Point], grid: &[f64], deviation: f64, pixels: &mut [f64]) {
             row.iter_mut().zip(&across).for_each(|(pixel, across)| *pixel += up * across);
         }
     }
+    Ok(())
 }
 
-fn landscape(points: &[Point], grid: &[f64], curves: &mut [f64]) {
+fn landscape(
+    points: &[Point],
+    grid: &[f64],
+    curves: &mut [f64],
+    pulse: &mut Pulse<'_>,
+) -> Result<(), Interrupted> {
     let mut heights = Vec::new();
     for (at, &time) in grid.iter().enumerate() {
+        pulse.step(points.len())?;
         heights.clear();
         heights
             .extend(points.iter().map(|point| (tent(point, time), point.count)).filter(|tent| tent.0 > 0.0));
@@ -145,13 +175,21 @@ fn landscape(points: &[Point], grid: &[f64], curves: &mut [f64]) {
         let repeated = heights.iter().flat_map(|&(height, count)| (0..count).map(move |_| height));
         curves[at..].iter_mut().step_by(grid.len()).zip(repeated).for_each(|(cell, height)| *cell = height);
     }
+    Ok(())
 }
 
-fn silhouette(points: &[Point], grid: &[f64], curve: &mut [f64]) {
+fn silhouette(
+    points: &[Point],
+    grid: &[f64],
+    curve: &mut [f64],
+    pulse: &mut Pulse<'_>,
+) -> Result<(), Interrupted> {
     let weight = total(points, length).max(f64::MIN_POSITIVE);
     for (cell, &time) in curve.iter_mut().zip(grid) {
+        pulse.step(points.len())?;
         *cell = total(points, |point| length(point) * tent(point, time)) / weight;
     }
+    Ok(())
 }
 
 fn betti(points: impl Iterator<Item = Point>, grid: &[f64], curve: &mut [f64]) {

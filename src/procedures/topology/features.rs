@@ -49,13 +49,14 @@ impl Procedure for Features {
         };
         let mut vector = Vec::with_capacity(length);
         let mut append = |diagram: Diagram, range| {
-            (0..=max_dim).for_each(|dim| method.append(&diagram, dim, range, &mut vector))
+            (0..=max_dim)
+                .try_for_each(|dim| method.append(&diagram, dim, range, &mut vector, arguments.monitor()))
         };
         let base = if filtered.complex == Complex::Flag { Complex::Flag } else { Complex::Graph };
-        append(filtered.diagram(base, max_dim)?, ranges[0]);
+        append(filtered.diagram(base, max_dim)?, ranges[0])?;
         if let Some(lift) = &lift {
             for (size, &range) in clique_sizes(&filtered).zip(&ranges[1..]) {
-                append(filtered.clique_diagram(lift, size)?, range);
+                append(filtered.clique_diagram(lift, size)?, range)?;
             }
         }
         emit(&[vector[..].into()])

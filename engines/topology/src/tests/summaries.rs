@@ -79,7 +79,9 @@ fn vectors_agree_with_their_formulas() {
         let diagram = random_diagram(&mut random, 1);
         let vector = |method: Method| {
             let mut vector = Vec::new();
-            method.append(&diagram, 0, Range { low: 0.0, high: 12.0 }, &mut vector);
+            method
+                .append(&diagram, 0, Range { low: 0.0, high: 12.0 }, &mut vector, &Monitor::default())
+                .unwrap();
             vector
         };
         let bars: Vec<_> =
@@ -123,7 +125,7 @@ fn vectors_agree_with_their_formulas() {
 fn an_empty_diagram_gives_zeros() {
     for method in [Method::Image { resolution: 3, bandwidth: 0.1 }, Method::Entropy, Method::Statistics] {
         let mut vector = Vec::new();
-        method.append(&Diagram::default(), 0, Range::EMPTY, &mut vector);
+        method.append(&Diagram::default(), 0, Range::EMPTY, &mut vector, &Monitor::default()).unwrap();
         assert_eq!(vector, vec![0.0; method.width()]);
     }
 }
