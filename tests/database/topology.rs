@@ -10,7 +10,7 @@ fn data() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
     if !folder.is_dir() {
         // Past the test runner's capture, so that it is seen.
-        writeln!(std::io::stderr(), "skipped: {} is absent", folder.display()).unwrap();
+        _ = writeln!(std::io::stderr(), "skipped: {} is absent", folder.display());
     }
     folder.is_dir().then_some(folder)
 }
