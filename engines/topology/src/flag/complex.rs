@@ -2,7 +2,7 @@
 //!
 //! Vertices are renumbered by falling degree, and edges by their place in the order of entry. A simplex is
 //! named by its last edge and its other vertices, so no name grows with a power of the number of nodes, and
-//! comparing names is comparing times of entry.
+//! comparing names is comparing times of entry. A leaf is in no cycle, so its edge has a place and no more.
 
 use hassedb_cliques::SimpleGraph;
 
@@ -14,19 +14,34 @@ use crate::levels::{Levels, entry_order};
 /// dimension `dim` uses `dim` of the words, and only those of one dimension are ever compared.
 pub(super) type Simplex<const WORDS: usize> = [u32; WORDS];
 
+#[inline]
+pub(super) fn edge_at<const W: usize>(place: u32) -> Simplex<W> {
+    std::array::from_fn(|word| if word == 0 { place } else { 0 })
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Arc {
     pub to: u32,
     pub place: u32,
 }
 
+/// The apex of an edge whose link is empty.
+pub(super) const NO_APEX: u32 = u32::MAX;
+
+/// An edge's number in the graph, and its vertices.
+type Edge = (u32, [u32; 2]);
+
 pub(super) struct Complex {
     /// The graph's node for each vertex.
     pub nodes: Vec<u32>,
     /// The graph's edge at each place.
     pub order: Vec<u32>,
+    /// The place of each of the graph's edges.
+    pub places: Vec<u32>,
     /// The vertices of the edge at each place, the smaller first.
     pub ends: Vec<[u32; 2]>,
+    /// For the edge at each place, the first vertex of its link, once the critical simplices are found.
+    pub apexes: Vec<u32>,
     starts: Vec<u32>,
     arcs: Vec<Arc>,
 }
@@ -34,48 +49,41 @@ pub(super) struct Complex {
 impl Complex {
     pub fn new(graph: &SimpleGraph, filtration: &Filtration) -> Self {
         let by_degree = Levels::from_counts(graph.degrees(), Direction::Falling);
-        let nodes = entry_order(&by_degree.cells, &by_degree.scale);
-        let (mut vertices, mut starts) = (vec![0; nodes.len()], Vec::with_capacity(nodes.len() + 1));
-        starts.push(0);
-        for (vertex, &node) in (0..).zip(&nodes) {
-            vertices[node as usize] = vertex;
-            starts.push(starts[vertex as usize] + graph.degrees()[node as usize]);
-        }
+        let mut nodes = entry_order(&by_degree.cells, &by_degree.scale);
+        let mut vertices = by_degree.cells;
+        (0..).zip(&nodes).for_each(|(vertex, &node)| vertices[node as usize] = vertex);
+        nodes.truncate(nodes.partition_point(|&node| graph.degrees()[node as usize] > 1));
 
-        // Until the places are known, an arc holds its edge's number. Transposing sorts the rows.
-        let mut unsorted = vec![Arc::default(); 2 * graph.edges().len()];
-        let mut cursors = starts.clone();
-        for (place, ends) in (0..).zip(graph.edges()) {
+        // Inner edges fill the list from the front and those of leaves from the back.
+        let mut listed = vec![(0, [0; 2]); graph.edges().len()];
+        let (mut inner, mut outer) = (0, listed.len());
+        for (edge, ends) in (0..).zip(graph.edges()) {
             let [a, b] = ends.map(|node| vertices[node as usize]);
-            put(&mut unsorted, &mut cursors, a, Arc { to: b, place });
-            put(&mut unsorted, &mut cursors, b, Arc { to: a, place });
+            (listed[inner], listed[outer - 1]) = ((edge, [a, b]), (edge, [a, b]));
+            let is_inner = (a.max(b) as usize) < nodes.len();
+            (inner, outer) = (inner + usize::from(is_inner), outer - usize::from(!is_inner));
         }
-        let mut arcs = vec![Arc::default(); unsorted.len()];
-        cursors.copy_from_slice(&starts);
-        for (to, row) in (0..).zip(starts.windows(2)) {
-            let row = &unsorted[row[0] as usize..row[1] as usize];
-            row.iter().for_each(|arc| put(&mut arcs, &mut cursors, arc.to, Arc { to, place: arc.place }));
-        }
-        let mut complex = Self { nodes, order: Vec::new(), ends: Vec::new(), starts, arcs };
-        complex.place_edges(filtration);
+        let (starts, arcs) = sorted_rows(nodes.len(), &listed[..inner]);
+        let (order, places, ends, apexes) = (Vec::new(), Vec::new(), Vec::new(), vec![NO_APEX; listed.len()]);
+        let mut complex = Self { nodes, order, places, ends, apexes, starts, arcs };
+        complex.place_edges(listed, filtration);
         complex
     }
 
     /// Within a level, a vertex's edges come together and those to hubs first, which leaves few links empty.
-    fn place_edges(&mut self, filtration: &Filtration) {
-        let mut listed = Vec::with_capacity(filtration.edges.len());
+    fn place_edges(&mut self, mut listed: Vec<Edge>, filtration: &Filtration) {
+        let mut slots = listed.iter_mut();
         for vertex in self.vertices().rev() {
-            let row = self.row(vertex);
-            let later = &row[row.partition_point(|arc| arc.to < vertex)..];
-            listed.extend(later.iter().map(|arc| (arc.place, [vertex, arc.to])));
+            let later = skip_to(self.row(vertex), vertex);
+            later.iter().zip(&mut slots).for_each(|(arc, slot)| *slot = (arc.place, [vertex, arc.to]));
         }
         let levels: Vec<_> = listed.iter().map(|&(edge, _)| filtration.edges[edge as usize]).collect();
         (self.order, self.ends) =
             entry_order(&levels, filtration.scale()).iter().map(|&at| listed[at as usize]).unzip();
 
-        let mut places = levels;
-        (0..).zip(&self.order).for_each(|(place, &edge)| places[edge as usize] = place);
-        self.arcs.iter_mut().for_each(|arc| arc.place = places[arc.place as usize]);
+        self.places = levels;
+        (0..).zip(&self.order).for_each(|(place, &edge)| self.places[edge as usize] = place);
+        self.arcs.iter_mut().for_each(|arc| arc.place = self.places[arc.place as usize]);
     }
 
     pub fn vertices(&self) -> std::ops::Range<u32> {
@@ -88,82 +96,83 @@ impl Complex {
         &self.arcs[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
     }
 
-    /// The vertices of a simplex, from the largest down.
-    pub fn corners<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> Vec<u32> {
-        let mut corners = [&self.ends[simplex[0] as usize][..], &simplex[1..dim]].concat();
-        corners.sort_unstable_by(|a, b| b.cmp(a));
-        corners
-    }
-
-    /// The simplex on two or more mutually adjacent vertices, given from the largest down.
-    pub fn simplex<const W: usize>(&self, corners: &[u32]) -> Simplex<W> {
-        let pairs = (0..corners.len()).flat_map(|i| (0..i).map(move |j| (corners[j], corners[i])));
-        let place = |(a, b)| self.row(a)[self.row(a).partition_point(|arc| arc.to < b)].place;
-        let last = pairs.map(place).fold(0, u32::max);
-        let mut simplex = [0; W];
-        simplex[0] = last;
-        let others = corners.iter().filter(|corner| !self.ends[last as usize].contains(corner));
-        simplex[1..].iter_mut().zip(others).for_each(|(word, &corner)| *word = corner);
-        simplex
-    }
-
-    /// Passes `visit` each cofacet of a simplex, in order of the vertex added, until that returns false.
+    /// The place of the edge between two adjacent vertices.
     #[inline]
-    pub fn cofacets<const W: usize>(
+    fn place(&self, a: u32, b: u32) -> u32 {
+        let row = self.row(a.max(b));
+        row[row.partition_point(|arc| arc.to < a.min(b))].place
+    }
+
+    /// The vertices of a simplex.
+    pub fn corners<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> impl Iterator<Item = u32> {
+        self.ends[simplex[0] as usize].into_iter().chain(simplex[1..dim].iter().copied())
+    }
+
+    /// Passes `visit` each facet of a simplex of dimension 2 or more.
+    #[inline]
+    pub fn facets<const W: usize>(
         &self,
         simplex: &Simplex<W>,
         dim: usize,
-        mut visit: impl FnMut(Simplex<W>) -> bool,
+        mut visit: impl FnMut(Simplex<W>),
     ) {
-        let [a, b] = self.ends[simplex[0] as usize];
-        // There are `dim + 1` corners, and `dim < W`. The largest has the shortest row, and leads.
-        let mut corners = [0; W];
-        corners[..dim - 1].copy_from_slice(&simplex[1..dim]);
-        insert(&mut corners, dim - 1, b);
-        insert(&mut corners, dim, a);
-        let mut rows = corners.map(|corner| self.row(corner));
-
-        'vertices: for lead in self.row(corners[0]) {
-            let (mut last, mut corner) = (lead.place, 0);
-            for (other, row) in rows.iter_mut().enumerate().take(dim + 1).skip(1) {
-                *row = skip_to(row, lead.to);
-                match row.first() {
-                    None => return,
-                    Some(arc) if arc.to != lead.to => continue 'vertices,
-                    Some(arc) if arc.place > last => (last, corner) = (arc.place, other),
-                    Some(_) => {}
-                }
+        if dim == 2 {
+            let [a, b] = self.ends[simplex[0] as usize].map(|end| self.place(end, simplex[1]));
+            return [simplex[0], a, b].map(edge_at).into_iter().for_each(visit);
+        }
+        for omitted in 1..dim {
+            let mut facet = *simplex;
+            facet.copy_within(omitted + 1..dim, omitted);
+            facet[dim - 1] = 0;
+            visit(facet);
+        }
+        // Without an end of the last edge, another edge is the last.
+        for end in self.ends[simplex[0] as usize] {
+            let mut corners = *simplex;
+            corners[0] = end;
+            let corners = &mut corners[..dim];
+            corners.sort_unstable_by(|a, b| b.cmp(a));
+            let mut facet = [0; W];
+            for (at, &a) in corners.iter().enumerate() {
+                corners[..at].iter().for_each(|&b| facet[0] = facet[0].max(self.place(a, b)));
             }
-            let mut cofacet = *simplex;
-            if last < simplex[0] {
-                insert(&mut cofacet[1..], dim - 1, lead.to);
-            } else {
-                cofacet[0] = last;
-                (0..dim).for_each(|word| cofacet[word + 1] = corners[word + usize::from(word >= corner)]);
-            }
-            if !visit(cofacet) {
-                return;
-            }
+            let ends = self.ends[facet[0] as usize];
+            let others = corners.iter().filter(|corner| !ends.contains(corner));
+            facet[1..].iter_mut().zip(others).for_each(|(word, &corner)| *word = corner);
+            visit(facet);
         }
     }
 
     /// The first cofacet of a simplex, if the two are an apparent pair: the simplex is also its last facet.
+    #[inline]
     pub fn apparent_cofacet<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> Option<Simplex<W>> {
-        let mut first = None;
-        self.cofacets(simplex, dim, |cofacet| {
-            first = (cofacet[0] == simplex[0]).then_some(cofacet);
-            first.is_none()
-        });
-        first.filter(|cofacet| last_facet(cofacet, dim + 1) == *simplex)
+        let mut cofacet = *simplex;
+        cofacet[dim] = self.apexes[simplex[0] as usize];
+        if dim == 1 {
+            return (cofacet[dim] != NO_APEX).then_some(cofacet);
+        }
+        // No vertex before the apex is in the link.
+        let ([a, b], bound) = (self.ends[simplex[0] as usize], simplex[dim - 1]);
+        if cofacet[dim] >= bound {
+            return None;
+        }
+        let mut rows: [&[Arc]; W] = [&[]; W];
+        let others = simplex[1..dim].iter().chain([&a]);
+        rows.iter_mut().zip(others).for_each(|(row, &corner)| *row = self.row(corner));
+
+        let leads = skip_to(self.row(b), cofacet[dim]).iter().take_while(|arc| arc.to < bound);
+        let mut vertices = leads.filter(|arc| arc.place < simplex[0]).map(|arc| arc.to);
+        cofacet[dim] =
+            vertices.find(|&vertex| rows[..dim].iter_mut().all(|row| reaches(row, vertex, simplex[0])))?;
+        Some(cofacet)
     }
 }
 
-/// The last facet to enter, of a simplex of dimension 2 or more.
+/// Moves along a row to `vertex`, and says whether an edge to it enters before the place `before`.
 #[inline]
-pub(super) fn last_facet<const W: usize>(simplex: &Simplex<W>, dim: usize) -> Simplex<W> {
-    let mut facet = *simplex;
-    facet[dim - 1] = 0;
-    facet
+pub(super) fn reaches(row: &mut &[Arc], vertex: u32, before: u32) -> bool {
+    *row = skip_to(row, vertex);
+    row.first().is_some_and(|arc| arc.to == vertex && arc.place < before)
 }
 
 /// The part of a row from the arc to `vertex`, or from where that would be.
@@ -181,13 +190,24 @@ pub(super) fn skip_to(mut row: &[Arc], vertex: u32) -> &[Arc] {
     row
 }
 
-/// Adds a vertex to `length` that are sorted from the largest down.
-#[inline]
-fn insert(sorted: &mut [u32], length: usize, mut vertex: u32) {
-    for slot in &mut sorted[..length] {
-        (*slot, vertex) = (vertex.max(*slot), vertex.min(*slot));
+/// The start of each vertex's row, and the rows, whose arcs hold edge numbers for places. Transposing sorts them.
+fn sorted_rows(vertex_count: usize, edges: &[Edge]) -> (Vec<u32>, Vec<Arc>) {
+    let mut starts = vec![0; vertex_count + 1];
+    edges.iter().flat_map(|edge| edge.1).for_each(|end| starts[end as usize + 1] += 1);
+    (0..vertex_count).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
+
+    let (mut unsorted, mut cursors) = (vec![Arc::default(); 2 * edges.len()], starts.clone());
+    for &(place, [a, b]) in edges {
+        put(&mut unsorted, &mut cursors, a, Arc { to: b, place });
+        put(&mut unsorted, &mut cursors, b, Arc { to: a, place });
     }
-    sorted[length] = vertex;
+    let mut arcs = vec![Arc::default(); unsorted.len()];
+    cursors.copy_from_slice(&starts);
+    for (to, row) in (0..).zip(starts.windows(2)) {
+        let row = &unsorted[row[0] as usize..row[1] as usize];
+        row.iter().for_each(|arc| put(&mut arcs, &mut cursors, arc.to, Arc { to, place: arc.place }));
+    }
+    (starts, arcs)
 }
 
 #[inline]
