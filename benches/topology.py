@@ -21,6 +21,7 @@ once it cannot be the best. Weights are random, from a fixed seed. Run this on a
 
 import argparse
 import csv
+import gc
 import json
 import math
 import multiprocessing
@@ -41,7 +42,7 @@ from topology_graphs import Graph, load, write_edge_list
 from topology_peers import Clock, Peer, Row
 
 REPEATS = 5
-QUICK_PEER_S = 0.5
+QUICK_PEER_S = 0.25
 PAIRS = 50
 MEMORY_LIMIT_MIB = 2048
 # A new process starts at its parent's peak memory, so a small one stands between.
@@ -182,6 +183,8 @@ def run_peer(
     peer: Peer, graphs: list[Graph], ours: list[Row], best: float, out: Connection
 ) -> None:
     """Send the peer's time, or why it has none that counts."""
+    # A collection that began inside a timed call would count against the peer.
+    gc.disable()
     clock = Clock()
     rows = []
     for row in peer(graphs, clock):
