@@ -23,6 +23,11 @@ fn the_language_reference_runs_and_names_every_function() {
 }
 
 #[test]
+fn the_topology_page_runs() {
+    run_examples(include_str!("../../docs/topology.md"), &Folder::new());
+}
+
+#[test]
 fn the_tour_and_the_readme_run() {
     let folder = Folder::new();
     crate::write_molecules(2000, &folder.file("molecules.txt"));

@@ -130,12 +130,3 @@ fn a_blow_up_is_refused_at_once_and_long_work_stops_on_time() {
     }
     assert!(start.elapsed() < Duration::from_secs(30));
 }
-
-#[test]
-fn the_manual_runs() {
-    let mut session = Database::temporary().unwrap().session();
-    let blocks = include_str!("../../docs/topology.md").split("```hql\n").skip(1);
-    for statements in blocks.map(|rest| rest.split("```").next().unwrap()) {
-        session.execute(statements, &Parameters::new()).unwrap();
-    }
-}

@@ -33,6 +33,7 @@ pub(super) struct Binder<'a> {
     pub slots: usize,
     /// Every read of a slot so far; an expression's reads are those logged while it was bound.
     reads: Vec<Slot>,
+    ever_read: foldhash::HashSet<Slot>,
     /// The costly constructs bound so far.
     pub costly: usize,
     pub searches: usize,
@@ -51,6 +52,7 @@ impl<'a> Binder<'a> {
             scopes: Vec::new(),
             slots: 0,
             reads: Vec::new(),
+            ever_read: <_>::default(),
             costly: 0,
             searches: 0,
             prelude: Vec::new(),
@@ -121,6 +123,7 @@ impl<'a> Binder<'a> {
 
     pub fn read(&mut self, slot: Slot) -> ExprKind {
         self.reads.push(slot);
+        self.ever_read.insert(slot);
         ExprKind::Slot(slot)
     }
 
@@ -160,6 +163,11 @@ impl<'a> Binder<'a> {
             ExprKind::Constant(value)
         };
         Ok(Expr { kind, span, shape, reads: Vec::new(), costly: false })
+    }
+
+    /// Whether any expression bound so far reads a slot.
+    pub fn is_read(&self, slot: Slot) -> bool {
+        self.ever_read.contains(&slot)
     }
 
     /// Forgets the reads of something that is computed elsewhere than where it is written.

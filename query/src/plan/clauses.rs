@@ -37,7 +37,13 @@ impl Binder<'_> {
                 }
             }
             let (output, action) = binder.output(query, outer_slots, with_matches.then_some(matches))?;
-            Ok((Select { steps: arrange(sources, conditions), output }, action))
+            let mut steps = arrange(sources, conditions);
+            for step in &mut steps {
+                if let Step::Call(_, yielded) = step {
+                    yielded.retain(|&(_, slot)| binder.is_read(slot));
+                }
+            }
+            Ok((Select { steps, output }, action))
         })
     }
 

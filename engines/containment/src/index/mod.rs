@@ -66,6 +66,9 @@ const PLANNING_STEPS: usize = 4_000;
 /// What the hosts must cost, for each edge of a pattern, to repay counting and looking up its larger features.
 const EDGE_STEPS: usize = 3_000;
 
+/// In edges.
+const LARGE_PATTERN: usize = 24;
+
 /// Where pages come from, by number.
 type Pages<'a, E> = dyn FnMut(usize) -> Result<Arc<Page>, E> + 'a;
 
@@ -113,6 +116,10 @@ impl Index {
             let at_stake = (sieve.population() * verify_steps) as f32;
             depth = demand.affordable_depth(at_stake / COUNTING_STEPS).min(depth);
             sifted = depth <= 1;
+        } else if pruning == Pruning::Auto && pattern.edges.len() >= LARGE_PATTERN && depth == MAX_DEPTH {
+            // The largest trees are half of all features, and a large pattern seldom needs them.
+            self.sift(&mut sieve, &demand.vector(depth - 1), pruning, verify_steps, page)?;
+            sifted = sieve.population() * verify_steps < EDGE_STEPS / 2 * pattern.edges.len();
         }
         if !sifted {
             self.sift(&mut sieve, &demand.vector(depth), pruning, verify_steps, page)?;
