@@ -203,16 +203,11 @@ impl Segment {
         Ok(self.page(field, page)?.map(|column| column.slice(cells)).unwrap_or_default())
     }
 
-    /// The fields that some row has a value for.
-    pub fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.entry.columns.keys()
-    }
-
     /// A copy of the graph in a row, with all its properties.
     pub fn graph(&self, row: usize) -> Result<Graph> {
         let (block, position) = self.locate(row);
         let mut graph = Graph::from_block(&self.block(block)?, position, self.census()?.labels.clone());
-        for field in self.fields() {
+        for field in self.entry.columns.keys() {
             field.put(&mut graph, self.values(field, row)?);
         }
         Ok(graph)

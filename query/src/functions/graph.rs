@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use hassedb_graph::{Column, EdgeId, Graph, GraphView, NodeId, Property};
-use hassedb_storage::Scope;
+use hassedb_storage::{Field, Scope};
 
 use super::Function;
 use crate::{EdgeRef, GraphRef, NodeRef, Result, Value};
@@ -145,16 +145,11 @@ fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
     part.node_names = nodes.iter().map(name).collect::<Result<_>>()?;
 
     let nodes: Vec<_> = nodes.iter().map(|node| node.index()).collect();
-    for field in whole.fields() {
-        let elements: &[usize] = match field.scope {
-            Scope::Graph => &[0],
-            Scope::Node => &nodes,
-            Scope::Edge => &edges,
-        };
-        field.put(
-            &mut part,
-            elements.iter().map(|&element| whole.value(&field, element)).collect::<Result<Column>>()?,
-        );
+    for (scope, elements) in [(Scope::Graph, &[0][..]), (Scope::Node, &nodes), (Scope::Edge, &edges)] {
+        for field in whole.property_names(scope).into_iter().map(|name| Field::new(scope, name)) {
+            let values = elements.iter().map(|&element| whole.value(&field, element));
+            field.put(&mut part, values.collect::<Result<Column>>()?);
+        }
     }
     Ok(part.into())
 }

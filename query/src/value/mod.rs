@@ -2,6 +2,7 @@
 
 mod compare;
 mod convert;
+mod part;
 mod reference;
 mod set;
 
@@ -10,7 +11,8 @@ use std::sync::Arc;
 use hassedb_graph::{EdgeId, NodeId, Property};
 
 pub use convert::FromValue;
-pub use reference::{EdgeRef, GraphRef, NodeRef};
+pub use part::{EdgeRef, NodeRef};
+pub use reference::GraphRef;
 pub(crate) use reference::{GraphKey, Space};
 pub(crate) use set::ValueSet;
 
@@ -96,7 +98,7 @@ impl Value {
     /// The value as it is printed: a graph, node or edge becomes a short description.
     #[inline]
     pub fn printable(&self) -> Result<Property> {
-        self.to_property(0, |value| Ok(reference::describe(value)?.into()))
+        self.to_property(0, |value| Ok(part::describe(value)?.into()))
     }
 
     /// Replaces `cells` by the printable form of a row.

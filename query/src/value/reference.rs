@@ -1,15 +1,13 @@
-//! Graphs, nodes and edges as values: light references that load what is asked of them.
+//! Graphs as values: light references that load what is asked of them.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hassedb_containment::{Alphabet, Hosts};
-use hassedb_graph::{
-    Census, Column, Edge, EdgeId, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property, counted,
-};
+use hassedb_graph::{Census, Column, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property};
 use hassedb_storage::{Field, Scope, Segment, SegmentKey};
 
-use crate::{Error, Result, Value};
+use crate::{Error, NodeRef, Result};
 
 /// A graph in a collection, or one that a query or a host program made.
 ///
@@ -212,20 +210,6 @@ impl GraphRef {
         }
     }
 
-    /// The properties that the graph, its nodes or its edges may have.
-    pub(crate) fn fields(&self) -> Vec<Field> {
-        match &*self.home {
-            Home::Stored(segment) => segment.fields().filter(|field| field.name.is_some()).cloned().collect(),
-            Home::Loose { graph, .. } => {
-                let own = graph.properties.keys().map(|name| Field::new(Scope::Graph, name));
-                let nodes = graph.node_properties.keys().map(|name| Field::new(Scope::Node, name));
-                own.chain(nodes)
-                    .chain(graph.edge_properties.keys().map(|name| Field::new(Scope::Edge, name)))
-                    .collect()
-            }
-        }
-    }
-
     /// One of its nodes.
     pub fn node(&self, id: NodeId) -> Result<NodeRef> {
         let count = self.with_view(|view| view.node_count())?;
@@ -235,7 +219,7 @@ impl GraphRef {
         Ok(NodeRef { graph: self.clone(), id })
     }
 
-    fn label(&self, code: LabelId) -> Result<Option<Arc<str>>> {
+    pub(super) fn label(&self, code: LabelId) -> Result<Option<Arc<str>>> {
         Ok(self.labels()?.text(code).cloned())
     }
 
@@ -266,100 +250,4 @@ fn prepare(graph: &Graph) -> (Arc<Alphabet>, Arc<Hosts>) {
     let alphabet = Alphabet::new(&Census::of(graph.labels().clone(), [graph.view()]));
     let hosts = Hosts::new(graph.block().clone(), &alphabet);
     (alphabet.into(), hosts.into())
-}
-
-/// A node, with the graph that it belongs to.
-#[derive(Clone, Debug)]
-pub struct NodeRef {
-    pub(crate) graph: GraphRef,
-    pub(crate) id: NodeId,
-}
-
-impl NodeRef {
-    /// Its graph.
-    pub fn graph(&self) -> &GraphRef {
-        &self.graph
-    }
-
-    /// Its position in its graph.
-    pub fn id(&self) -> NodeId {
-        self.id
-    }
-
-    /// The name that it came with, or else its position.
-    pub fn name(&self) -> Result<String> {
-        Ok(self.id.name(self.graph.value(&Field::NODE_NAMES, self.id.index())?))
-    }
-
-    /// Its label, if it has one.
-    pub fn label(&self) -> Result<Option<Arc<str>>> {
-        self.graph.label(self.graph.with_view(|view| view.node_labels()[self.id.index()])?)
-    }
-
-    /// One of its properties.
-    pub fn property(&self, name: &str) -> Result<Property> {
-        self.graph.value(&Field::new(Scope::Node, name), self.id.index())
-    }
-}
-
-/// An edge, with the graph that it belongs to.
-#[derive(Clone, Debug)]
-pub struct EdgeRef {
-    pub(crate) graph: GraphRef,
-    pub(crate) id: EdgeId,
-}
-
-impl EdgeRef {
-    /// Its graph.
-    pub fn graph(&self) -> &GraphRef {
-        &self.graph
-    }
-
-    /// Its position among its graph's edges.
-    pub fn id(&self) -> EdgeId {
-        self.id
-    }
-
-    fn edge(&self) -> Result<Edge> {
-        self.graph.with_view(|view| view.edge(self.id))
-    }
-
-    /// Its source and its target.
-    pub fn ends(&self) -> Result<[NodeRef; 2]> {
-        let edge = self.edge()?;
-        Ok([edge.source, edge.target].map(|id| NodeRef { graph: self.graph.clone(), id }))
-    }
-
-    /// Its label, if it has one.
-    pub fn label(&self) -> Result<Option<Arc<str>>> {
-        self.graph.label(self.edge()?.label)
-    }
-
-    /// One of its properties.
-    pub fn property(&self, name: &str) -> Result<Property> {
-        self.graph.value(&Field::new(Scope::Edge, name), self.id.index())
-    }
-}
-
-/// How a graph, node or edge prints: `mols[7]: 9 nodes, 8 edges`, `(3:C)`, `(3)-[:double]-(4)`.
-pub(super) fn describe(value: &Value) -> Result<String> {
-    Ok(match value {
-        Value::Graph(graph) => {
-            let (nodes, edges) = graph.with_view(|view| (view.node_count(), view.edge_count()))?;
-            let stored =
-                graph.collection().zip(graph.id()).map(|(collection, id)| format!("{collection}[{id}]"));
-            let (nodes, edges) = (counted(nodes as u64, "node"), counted(edges as u64, "edge"));
-            format!("{}: {nodes}, {edges}", stored.as_deref().unwrap_or("graph"))
-        }
-        Value::Node(node) => {
-            format!("({}{})", node.name()?, node.label()?.map_or(String::new(), |l| format!(":{l}")))
-        }
-        Value::Edge(edge) => {
-            let [source, target] = edge.ends()?;
-            let label = edge.label()?.map_or(String::new(), |label| format!("[:{label}]"));
-            let arrow = if edge.graph.is_directed() { ">" } else { "" };
-            format!("({})-{label}-{arrow}({})", source.name()?, target.name()?)
-        }
-        other => other.type_name().to_owned(),
-    })
 }
