@@ -14,6 +14,7 @@ mod pattern;
 mod petgraph;
 mod property;
 mod spelling;
+pub mod varint;
 mod view;
 
 pub use self::petgraph::Element;

@@ -5,9 +5,6 @@ use hassedb_graph::{Monitor, Unit};
 use hassedb_query::DOMINANCE_INDEX;
 use hassedb_storage::{Content, Deriver, Error, Result};
 
-/// Fewer graphs than this are verified about as fast as they are pruned.
-const FEWEST_INDEXED: usize = 8;
-
 pub(super) const KIND: super::Kind = super::Kind { deriver: &Dominance, parameters: &[] };
 
 struct Dominance;
@@ -27,9 +24,6 @@ impl Deriver for Dominance {
 
     fn build(&self, content: Content<'_>, _: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
         let graphs: usize = content.blocks.iter().map(|block| block.len()).sum();
-        if graphs < FEWEST_INDEXED {
-            return Ok(Vec::new());
-        }
         let build = || build_index(content.blocks, content.census, monitor);
         monitor.interject("indexing", Unit::Graphs, graphs as u64, build).map_err(|error| match error {
             hassedb_containment::Error::Interrupted(cause) => cause.into(),

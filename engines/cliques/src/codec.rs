@@ -4,6 +4,8 @@
 //! looked for, and the number of layers; then for each layer from size 2, its number of cliques and their
 //! facets. A facet is the zigzag-coded difference from the same facet of the clique before, mostly one byte.
 
+use hassedb_graph::varint::{put, take};
+
 use crate::{Error, Lift, Result};
 
 const VERSION: u64 = 1;
@@ -13,13 +15,13 @@ impl Lift {
     pub fn encode(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.heap_size() / 3);
         for number in [VERSION, self.node_count as u64, self.max_size as u64, self.layers.len() as u64] {
-            write(&mut bytes, number);
+            put(&mut bytes, number);
         }
         for (size, layer) in (2..).zip(&self.layers) {
-            write(&mut bytes, (layer.len() / size) as u64);
+            put(&mut bytes, (layer.len() / size) as u64);
             for (at, &facet) in layer.iter().enumerate() {
                 let step = i64::from(facet) - at.checked_sub(size).map_or(0, |before| layer[before].into());
-                write(&mut bytes, (step << 1 ^ step >> 63) as u64);
+                put(&mut bytes, (step << 1 ^ step >> 63) as u64);
             }
         }
         bytes
@@ -32,18 +34,18 @@ impl Lift {
 }
 
 fn read_lift(bytes: &mut &[u8]) -> Option<Lift> {
-    (read(bytes)? == VERSION).then_some(())?;
-    let node_count = u32::try_from(read(bytes)?).ok()? as usize;
-    let (max_size, depth) = (usize::try_from(read(bytes)?).ok()?, usize::try_from(read(bytes)?).ok()?);
+    (take(bytes)? == VERSION).then_some(())?;
+    let node_count = u32::try_from(take(bytes)?).ok()? as usize;
+    let (max_size, depth) = (usize::try_from(take(bytes)?).ok()?, usize::try_from(take(bytes)?).ok()?);
     (1..max_size).contains(&depth).then_some(())?;
 
     let (mut layers, mut facet_count) = (Vec::new(), node_count);
     for size in 2..=depth + 1 {
-        let count = u32::try_from(read(bytes)?).ok()? as usize;
+        let count = u32::try_from(take(bytes)?).ok()? as usize;
         let length = count.checked_mul(size).filter(|&length| length <= bytes.len())?;
         let mut layer = Vec::<u32>::with_capacity(length);
         for at in 0..length {
-            let coded = read(bytes)?;
+            let coded = take(bytes)?;
             let step = (coded >> 1) as i64 ^ -((coded & 1) as i64);
             let facet = step.checked_add(at.checked_sub(size).map_or(0, |before| layer[before].into()))?;
             layer.push(u32::try_from(facet).ok().filter(|&facet| (facet as usize) < facet_count)?);
@@ -52,25 +54,4 @@ fn read_lift(bytes: &mut &[u8]) -> Option<Lift> {
         facet_count = count;
     }
     Some(Lift { node_count, max_size, layers })
-}
-
-fn write(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-}
-
-#[inline]
-fn read(bytes: &mut &[u8]) -> Option<u64> {
-    let mut number = 0;
-    for shift in (0..64).step_by(7) {
-        let &byte = bytes.split_off_first()?;
-        number |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(number);
-        }
-    }
-    None
 }

@@ -108,12 +108,8 @@ impl Probe {
         let (Some(pages), Some(&[max_size, ..])) = (pages, segment.collection().index(CLIQUE_INDEX)) else {
             return Ok(Vec::new());
         };
-        let joined = edges.iter().filter(|edge| edge.walk.is_none() && edge.source != edge.target);
-        let mut pairs: Vec<_> = joined
-            .map(|edge| [edge.source.min(edge.target) as u32, edge.source.max(edge.target) as u32])
-            .collect();
-        pairs.sort_unstable();
-        pairs.dedup();
+        let joined = edges.iter().filter(|edge| edge.walk.is_none());
+        let pairs = joined.map(|edge| [edge.source as u32, edge.target as u32]).collect();
         let counts =
             pages.get(0, StoredCounts::heap_size, |page| Ok::<_, Error>(StoredCounts::decode(page)))?;
         match counts.too_poor_for(&SimpleGraph::from_edges(nodes.len(), pairs), max_size as usize, monitor) {

@@ -17,6 +17,9 @@ use crate::{Error, ErrorKind, Result, Value};
 /// The most items, or bytes, that a function may make of a short argument.
 const MAX_GENERATED: usize = 50_000_000;
 
+/// The usage of the one function that the planner binds itself, since it takes a pattern.
+pub(crate) const COUNT_EMBEDDINGS: &str = "count_embeddings(pattern, graph, induced: false, unique: false)";
+
 type Body = fn(&[Value], &Monitor) -> Result<Value>;
 
 /// A function from values to a value.
@@ -82,10 +85,7 @@ fn name_in(usage: &str) -> &str {
 
 /// The name, usage and help of every function and aggregate.
 pub fn functions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    let count_embeddings = (
-        "count_embeddings(pattern, graph, induced: false, unique: false)",
-        "the number of embeddings of a pattern",
-    );
+    let count_embeddings = (COUNT_EMBEDDINGS, "the number of embeddings of a pattern");
     let scalars = Function::all().map(|function| (function.usage, function.help));
     let aggregates = aggregate::AGGREGATES.iter().map(|&(_, usage, help)| (usage, help));
     [count_embeddings]

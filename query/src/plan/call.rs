@@ -8,8 +8,8 @@ use hassedb_storage::Scope;
 
 use super::binder::{Binder, constant};
 use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
-use crate::functions::Function;
 use crate::functions::aggregate::Aggregate;
+use crate::functions::{COUNT_EMBEDDINGS, Function};
 use crate::procedure::Registered;
 use crate::syntax::{Span, ast};
 use crate::{Error, Result, StoredProcedure, functions};
@@ -79,8 +79,7 @@ impl Binder<'_> {
 
     fn count_embeddings(&mut self, call: &ast::Call, span: Span) -> Result<ExprKind> {
         let [pattern, host] = &call.positional[..] else {
-            let usage = "count_embeddings(pattern, graph, induced: false, unique: false)";
-            return Err(Error::invalid(format!("the arguments do not fit `{usage}`")));
+            return Err(Error::invalid(format!("the arguments do not fit `{COUNT_EMBEDDINGS}`")));
         };
         let mut flags = [false; 2];
         for (position, given) in

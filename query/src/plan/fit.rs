@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::binder::{Binder, constant};
-use super::tree::{Call, Column, Expr, ExprKind, Output, Scan, Select, Shape, Slot, Step};
+use super::output::plain;
+use super::tree::{Call, Expr, ExprKind, Output, Scan, Select, Shape, Slot, Step};
 use crate::procedure::Registered;
 use crate::syntax::ast;
 use crate::{Error, Result, Value};
@@ -52,10 +53,7 @@ impl Binder<'_> {
             let fit = self.apart(|binder| {
                 binder.node(span, |binder| {
                     let value = binder.apart(|binder| binder.fit_of_one_graph(procedure, call))?;
-                    let output = Output {
-                        columns: vec![Column { value, alias: None, slot: None, hidden: false }],
-                        ..Output::default()
-                    };
+                    let output = Output { columns: vec![plain(value)], ..Output::default() };
                     let select =
                         Select { steps: vec![Step::Scan(Scan::new(slot, collection).into())], output };
                     Ok((ExprKind::MergedFits(procedure.clone(), select.into()), Shape::Unknown))

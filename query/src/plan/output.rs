@@ -47,7 +47,7 @@ fn column_named(items: &[Item], expr: &ast::Expr) -> Result<Option<usize>> {
     }
 }
 
-fn plain(value: Expr) -> Column {
+pub(super) fn plain(value: Expr) -> Column {
     Column { value, alias: None, slot: None, hidden: false }
 }
 

@@ -5,8 +5,7 @@ use std::sync::Once;
 use std::time::Instant;
 
 use hassedb::{
-    Access, Database, Error, ErrorKind, Monitor, Options, Parameters, Result, Rows, Session, Settings,
-    Statement, Value,
+    Access, Database, Monitor, Options, Parameters, Result, Rows, Session, Settings, Statement, Value,
 };
 
 use crate::Arguments;
@@ -59,10 +58,12 @@ impl Connection {
             match statement.access() {
                 None => self.settings.apply(&statement, &self.parameters)?,
                 Some(access) => {
-                    self.open(access)?;
+                    let mut session = self.take_session(access)?;
                     let running = Instant::now();
-                    let messages = self.run_open(&statement)?;
+                    let result = self.run_in(&mut session, &statement);
                     time += running.elapsed();
+                    self.session = Some(session);
+                    let messages = result?;
                     messages.iter().for_each(|message| terminal::tell(message));
                 }
             }
@@ -88,23 +89,19 @@ impl Connection {
         });
     }
 
-    fn open(&mut self, access: Access) -> Result<&mut Session> {
+    /// The open session if it allows `access`, or else a new one.
+    fn take_session(&mut self, access: Access) -> Result<Session> {
         let access = if self.read_only { Access::Read } else { access };
-        let session = match self.session.take().filter(|session| session.database().access() >= access) {
+        let mut session = match self.session.take().filter(|session| session.database().access() >= access) {
             Some(session) => session,
             None => Database::with_options(self.path.as_deref(), Options { access, ..self.options.clone() })?
                 .session(),
         };
-        let session = self.session.insert(session);
         (session.settings, session.monitor) = (self.settings, self.monitor.clone());
         Ok(session)
     }
 
-    fn run_open(&mut self, statement: &Statement<'_>) -> Result<Vec<String>> {
-        let session = self
-            .session
-            .as_mut()
-            .ok_or_else(|| Error::new(ErrorKind::Storage, "the database is not open"))?;
+    fn run_in(&self, session: &mut Session, statement: &Statement<'_>) -> Result<Vec<String>> {
         let mut printer = Printer::new(self.format, &self.progress);
         self.progress.start();
         let result = session.run(statement, &self.parameters, &mut printer);
@@ -123,7 +120,7 @@ impl Connection {
     /// Opens the database for reading, if it exists.
     pub fn look(&mut self) -> Result<()> {
         if self.path.as_ref().is_none_or(|path| path.exists()) || self.read_only {
-            self.open(Access::Read)?;
+            self.session = Some(self.take_session(Access::Read)?);
         }
         Ok(())
     }

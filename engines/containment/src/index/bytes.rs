@@ -1,15 +1,9 @@
-//! Numbers of seven bits a byte, lowest first.
+//! Reads the numbers and words of a page.
+
+use hassedb_graph::varint;
+pub(super) use hassedb_graph::varint::put;
 
 use crate::Error;
-
-#[inline]
-pub(super) fn put(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-}
 
 /// The bytes that are left to read.
 pub(super) struct Reader<'a>(pub &'a [u8]);
@@ -17,15 +11,8 @@ pub(super) struct Reader<'a>(pub &'a [u8]);
 impl<'a> Reader<'a> {
     #[inline]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T, Error> {
-        let mut number = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let byte = self.take(1)?[0];
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return T::try_from(number).map_err(|_| Error::Damaged("a number is out of range"));
-            }
-        }
-        Err(Error::Damaged("a number does not end"))
+        let number = varint::take(&mut self.0).ok_or(Error::Damaged("a number does not end"))?;
+        T::try_from(number).map_err(|_| Error::Damaged("a number is out of range"))
     }
 
     /// Words of eight bytes, lowest first.
