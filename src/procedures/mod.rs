@@ -1,7 +1,11 @@
 //! The procedures that every database has. Adding one takes a file and a line here.
 
 mod components;
+#[cfg(feature = "learning")]
+mod learn;
+mod spectral;
 mod topology;
+mod walks;
 
 use hassedb_query::Registry;
 
@@ -10,6 +14,10 @@ use crate::Result;
 pub(crate) fn built_in() -> Result<Registry> {
     let mut registry = Registry::default();
     registry.register(components::Components)?;
+    #[cfg(feature = "learning")]
+    learn::register(&mut registry)?;
+    spectral::register(&mut registry)?;
     topology::register(&mut registry)?;
+    walks::register(&mut registry)?;
     Ok(registry)
 }

@@ -7,7 +7,7 @@ use crate::program::Folder;
 const REFERENCE: &str = include_str!("../../docs/language.md");
 
 /// Runs a page's `hql` blocks in order.
-fn run_examples(page: &str, folder: &Folder) {
+pub fn run_examples(page: &str, folder: &Folder) {
     assert!(page.contains("```hql\n"));
     for rest in page.split("```hql\n").skip(1) {
         folder.rows(rest.split("```").next().unwrap());

@@ -9,6 +9,8 @@ mod crash;
 mod definitions;
 #[cfg(feature = "cli")]
 mod documents;
+#[cfg(feature = "learning")]
+mod learning;
 mod model;
 #[path = "../../examples/molecules.rs"]
 mod molecules;
@@ -18,6 +20,7 @@ mod program;
 mod scripts;
 #[cfg(all(unix, feature = "cli"))]
 mod shell;
+mod spectral;
 mod topology;
 
 use std::num::NonZeroUsize;

@@ -1,0 +1,1 @@
+//! Embeddings of nodes and graphs from random walks.

@@ -1,0 +1,1 @@
+//! Laplacians, their spectra, and filters of signals on graphs.

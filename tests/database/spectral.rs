@@ -1,0 +1,1 @@
+//! Spectra, walks and similarity search.
