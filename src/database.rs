@@ -73,7 +73,7 @@ impl Database {
             )?,
             threads: Threads::new(threads.unwrap_or(NonZeroUsize::MIN)),
             file_access: options.file_access,
-            registry: RwLock::new(crate::procedures::built_in()?.into()),
+            registry: RwLock::new(crate::procedures::BUILT_IN.clone()),
         })))
     }
 
@@ -142,6 +142,7 @@ impl Database {
             threads: &self.0.threads,
             monitor,
             nesting: 0,
+            trained: None,
         }
     }
 

@@ -7,7 +7,7 @@ use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan};
 use hassedb_storage::{Snapshot, Transaction};
 
-use crate::statements::{self, define, export, feature, import, join, maintain, show};
+use crate::statements::{self, define, export, feature, import, join, maintain, model, show};
 use crate::{
     Access, Database, Error, Graph, Monitor, Parameters, Pruning, Receiver, Result, Rows, Settings,
     Statement, Value,
@@ -148,6 +148,9 @@ impl Session {
                 Err(Error::invalid("this statement cannot run inside a transaction"))
             }
             ast::Statement::Compact => threads.install(|| maintain::compact(&database.0.store, &monitor)),
+            ast::Statement::Query(query) if registry.trains(query) => self
+                .write(&monitor, |transaction| model::train(query, statement.script, context, transaction))
+                .and_then(|(table, report)| table.send(receiver).map(|()| report)),
             _ if statement.access() == Some(Access::Write) => self
                 .write(&monitor, |transaction| threads.install(|| change(statement, context, transaction))),
             _ => self.read(statement, Context { snapshot: Some(&self.snapshot()), ..context }, receiver),
@@ -231,6 +234,7 @@ impl Session {
                 Plan::new(query, context)?.profile(context)?,
             ),
             ast::Statement::Show(listing) => show::list(*listing, store, context)?,
+            ast::Statement::Rejects(name) => return show::rejects(name.as_ref(), context, receiver),
             ast::Statement::Describe(name) => show::describe(name, context)?,
             _ => unreachable!("`run` takes the statements that do more than read"),
         };
@@ -270,6 +274,7 @@ fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Tra
         DropFeature { name, collection } => feature::drop(name, collection, context, transaction)?,
         CreateProcedure(definition) => define::create_procedure(definition, script, context, transaction)?,
         DropProcedure(name) => define::drop_procedure(name, context, transaction)?,
+        DropModel(name) => model::drop(name, context, transaction)?,
         _ => unreachable!("`run` passes only the statements that write"),
     };
     feature::keep_up(&snapshot, context, transaction)?;

@@ -2,6 +2,7 @@
 
 use hassedb_query::syntax::{Script, ast};
 
+use crate::procedures::BUILT_IN;
 use crate::{Access, Result};
 
 /// A statement of a script, parsed but not yet checked against any database.
@@ -22,14 +23,14 @@ impl<'a> Statement<'a> {
         use ast::Statement::*;
         match &self.tree {
             Set(..) => None,
-            Query(query) if query.ending.writes() => Some(Access::Write),
+            Query(query) if query.ending.writes() || BUILT_IN.trains(query) => Some(Access::Write),
             CreateIndex { .. } | CreateFeature { .. } | CreateProcedure(_) => Some(Access::Write),
-            DropIndex { .. } | DropFeature { .. } | DropProcedure(_) => Some(Access::Write),
+            DropIndex { .. } | DropFeature { .. } | DropProcedure(_) | DropModel(_) => Some(Access::Write),
             Import { .. } | CreateCollection { .. } | DropCollection { .. } | Compact | Begin => {
                 Some(Access::Write)
             }
             Query(_) | Explain(_) | Profile(_) | Export { .. } | Show(_) | Describe(_) => Some(Access::Read),
-            Commit | Rollback | Check | Backup(_) => Some(Access::Read),
+            Rejects(_) | Commit | Rollback | Check | Backup(_) => Some(Access::Read),
         }
     }
 }

@@ -10,7 +10,7 @@ use hassedb_storage::{Collection, Snapshot};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::syntax::ast::Name;
-use crate::{Error, ErrorKind, Registry, Result, Value};
+use crate::{Error, ErrorKind, Registry, Result, Trained, Value};
 
 /// The surroundings of one statement.
 #[derive(Clone, Copy)]
@@ -29,6 +29,8 @@ pub struct Context<'a> {
     pub monitor: &'a Monitor,
     /// How many stored procedures it runs inside.
     pub nesting: usize,
+    /// Where the models that it trains are put, if it may store any.
+    pub trained: Option<&'a Trained>,
 }
 
 impl<'a> Context<'a> {

@@ -167,6 +167,7 @@ impl From<hassedb_storage::Error> for Error {
         let kind = match error {
             Interrupted(cause) => return cause.into(),
             NoCollection { .. }
+            | NoModel { .. }
             | CollectionExists(_)
             | NoGraph { .. }
             | Directedness { .. }

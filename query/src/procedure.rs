@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use hassedb_graph::Monitor;
 
+use crate::syntax::ast;
 use crate::{Context, Error, FromValue, Result, Value};
 
 /// Code that a query runs with `CALL`, or as a function if it yields one row of one column.
@@ -40,6 +41,9 @@ pub struct Signature {
     pub(crate) columns: Vec<String>,
     /// The position of the fitted parameter.
     pub(crate) fitted: Option<usize>,
+    /// The position of the parameter that names a stored model.
+    pub(crate) model: Option<usize>,
+    pub(crate) stores_model: bool,
 }
 
 impl Signature {
@@ -51,6 +55,8 @@ impl Signature {
             parameters: Vec::new(),
             columns: Vec::new(),
             fitted: None,
+            model: None,
+            stores_model: false,
         }
     }
 
@@ -71,6 +77,18 @@ impl Signature {
     pub fn fitted(mut self, name: &str) -> Self {
         self.fitted = Some(self.parameters.len());
         self.optional(name, Value::Null)
+    }
+
+    /// Adds the argument `model`, which names a stored model. A model cannot be dropped while a feature names it.
+    pub fn model(mut self) -> Self {
+        self.model = Some(self.parameters.len());
+        self.required("model")
+    }
+
+    /// Says that it stores a model under its argument `name`, so that a statement that calls it is a write.
+    pub fn stores_model(mut self) -> Self {
+        self.stores_model = true;
+        self
     }
 
     /// Names the columns of its rows.
@@ -100,11 +118,18 @@ impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = self.parameters.iter().map(|(name, default)| match default {
             None => name.clone(),
-            Some(Value::Null) => format!("{name}: null"),
-            Some(Value::Text(text)) => format!("{name}: '{text}'"),
-            Some(value) => format!("{name}: {}", value.printable().unwrap_or_default()),
+            Some(value) => format!("{name}: {}", shown(value)),
         });
         write!(f, "{}({})", self.name, shown.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// An argument as it is written.
+pub(crate) fn shown(value: &Value) -> String {
+    match value {
+        Value::Null => "null".to_owned(),
+        Value::Text(text) => format!("'{}'", text.replace('\'', "''")),
+        value => value.printable().unwrap_or_default().to_string(),
     }
 }
 
@@ -168,6 +193,13 @@ impl Registry {
     pub fn is_taken(&self, name: &str) -> bool {
         self.get(name).is_some()
             || crate::functions().any(|(function, ..)| function.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether a query starts with a call that stores a model.
+    pub fn trains(&self, query: &ast::Query) -> bool {
+        let Some(ast::Clause::Call { call, .. }) = query.clauses.first() else { return false };
+        !query.ending.writes()
+            && self.get(&call.name.text).is_some_and(|called| called.signature.stores_model)
     }
 
     /// Every declaration, in order of name.

@@ -7,11 +7,16 @@ mod spectral;
 mod topology;
 mod walks;
 
+use std::sync::{Arc, LazyLock};
+
 use hassedb_query::Registry;
 
 use crate::Result;
 
-pub(crate) fn built_in() -> Result<Registry> {
+pub(crate) static BUILT_IN: LazyLock<Arc<Registry>> =
+    LazyLock::new(|| built_in().expect("the built-in procedures have distinct names").into());
+
+fn built_in() -> Result<Registry> {
     let mut registry = Registry::default();
     registry.register(components::Components)?;
     #[cfg(feature = "learning")]

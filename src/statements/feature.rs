@@ -143,12 +143,24 @@ pub(crate) fn drop(
 ) -> Result<Report> {
     find(name, context.collection(collection)?)?;
     transaction.remove_feature(&collection.text, &name.text)?;
+    check_without(name, context, transaction)?;
+    Ok(Report::new(0, format!("dropped the feature {} of {}", name.text, collection.text)))
+}
+
+/// Fails if some feature needs what the transaction has just dropped.
+pub(crate) fn check_without(
+    dropped: &ast::Name,
+    context: Context<'_>,
+    transaction: &Transaction,
+) -> Result<()> {
     let snapshot = transaction.snapshot();
     let context = Context { snapshot: Some(&snapshot), ..context };
-    for other in context.collection(collection)?.features() {
-        let in_use =
-            |error: Error| Error::invalid(format!("`{}` is still needed {}", name.text, error.message()));
-        check(&collection.text, other, context).map_err(in_use)?;
+    let in_use =
+        |error: Error| Error::invalid(format!("`{}` is still needed {}", dropped.text, error.message()));
+    for collection in snapshot.collections() {
+        for feature in collection.features() {
+            check(collection.name(), feature, context).map_err(in_use)?;
+        }
     }
-    Ok(Report::new(0, format!("dropped the feature {} of {}", name.text, collection.text)))
+    Ok(())
 }

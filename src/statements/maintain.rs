@@ -11,6 +11,7 @@ use crate::{Monitor, Report, Result};
 
 pub(crate) fn check(store: &Store, context: Context<'_>) -> Result<Report> {
     let snapshot = context.data()?;
+    snapshot.check_models()?;
     let mut graphs = 0;
     for collection in snapshot.collections() {
         store.check(snapshot, collection, context.monitor)?;

@@ -6,6 +6,7 @@ pub(crate) mod feature;
 pub(crate) mod import;
 pub(crate) mod join;
 pub(crate) mod maintain;
+pub(crate) mod model;
 pub(crate) mod show;
 
 use hassedb_graph::did_you_mean;

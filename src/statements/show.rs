@@ -7,15 +7,15 @@ use std::sync::Arc;
 use hassedb_graph::Census;
 use hassedb_query::syntax::ast::{self, Listing};
 use hassedb_query::{Context, StoredProcedure, functions};
-use hassedb_storage::{Collection, Feature, Scope, Store};
+use hassedb_storage::{Collection, Feature, Reject, Scope, Store, Training};
 
 use crate::indexes::KINDS;
-use crate::{Procedure, Receiver, Result, Value};
+use crate::{Procedure, Receiver, Report, Result, Value};
 
 /// A small result that is ready whole.
 pub(crate) struct Table {
-    columns: Vec<String>,
-    rows: Vec<Vec<Value>>,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Value>>,
 }
 
 impl Table {
@@ -80,11 +80,41 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
             });
             Table::new(["name", "usage", "yields", "help"], rows)
         }
+        Listing::Models => Table::new(
+            ["name", "kind", "settings", "metrics", "bytes"],
+            context.data()?.models().map(|(name, model)| {
+                let Training { kind, settings, metrics } = &model.training;
+                let metrics: Vec<_> =
+                    metrics.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+                let [name, kind, settings, metrics] =
+                    [name, kind, settings, &metrics.join(", ")].map(Value::from);
+                [name, kind, settings, metrics, model.bytes().into()]
+            }),
+        ),
         Listing::Functions => Table::new(
             ["name", "usage", "help"],
             functions().map(|(name, usage, help)| [name, usage, help].map(Value::from)),
         ),
     })
+}
+
+/// The records that imports set aside, in one collection or in all.
+pub(crate) fn rejects(
+    name: Option<&ast::Name>,
+    context: Context<'_>,
+    receiver: &mut dyn Receiver,
+) -> Result<Report> {
+    let snapshot = context.data()?;
+    let named = name.map(|name| context.collection(name)).transpose()?;
+    receiver.columns(["file", "line", "record", "text", "reason"].map(String::from).into())?;
+    for collection in named.map_or_else(|| snapshot.collections().collect(), |named| vec![named]) {
+        for batch in snapshot.rejects(collection) {
+            for Reject { file, line, record, text, reason } in batch? {
+                receiver.row(&[file.into(), line.into(), record.into(), text.into(), reason.into()])?;
+            }
+        }
+    }
+    Ok(Report::default())
 }
 
 pub(crate) fn describe(name: &ast::Name, context: Context<'_>) -> Result<Table> {

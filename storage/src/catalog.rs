@@ -7,7 +7,7 @@ use hassedb_graph::{GraphId, did_you_mean};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::File;
-use crate::{Error, Feature, Result};
+use crate::{Error, Feature, Model, Result};
 
 /// What a property belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,6 +63,7 @@ pub(crate) struct Catalog {
     pub collections: BTreeMap<String, Arc<Collection>>,
     /// The text of each stored procedure, by its name in small letters.
     pub procedures: BTreeMap<String, Arc<str>>,
+    pub models: BTreeMap<String, Model>,
 }
 
 impl Catalog {
@@ -73,7 +74,8 @@ impl Catalog {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        self.collections.values().flat_map(|collection| collection.files())
+        let weights = self.models.values().map(|model| &model.weights);
+        self.collections.values().flat_map(|collection| collection.files()).chain(weights)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -92,6 +94,7 @@ pub struct Collection {
     /// In order of id.
     pub(crate) segments: Vec<Arc<SegmentEntry>>,
     pub(crate) sources: Option<Arc<File>>,
+    pub(crate) rejects: Vec<Arc<File>>,
     /// The parameters of each kind of derived data that was asked for.
     pub(crate) indexes: BTreeMap<String, Vec<u64>>,
     /// In order of creation, so each may use those before it.
@@ -107,6 +110,7 @@ impl Collection {
             fields: BTreeMap::new(),
             segments: Vec::new(),
             sources: None,
+            rejects: Vec::new(),
             indexes: BTreeMap::new(),
             features: Vec::new(),
         }
@@ -192,7 +196,7 @@ impl Collection {
     }
 
     pub(crate) fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        self.segments.iter().flat_map(|segment| segment.files()).chain(&self.sources)
+        self.segments.iter().flat_map(|segment| segment.files()).chain(&self.sources).chain(&self.rejects)
     }
 }
 

@@ -17,6 +17,7 @@ impl Store {
     /// is built again and compared.
     pub fn check(&self, snapshot: &Snapshot, collection: &Arc<Collection>, monitor: &Monitor) -> Result<()> {
         snapshot.sources(collection)?;
+        snapshot.rejects(collection).try_for_each(|batch| batch.map(drop))?;
         let mut next_id = 0;
         for position in 0..collection.segment_count() {
             let mut check = || {

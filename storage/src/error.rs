@@ -33,6 +33,8 @@ pub enum Error {
     Engine(String),
     #[error("there is no collection `{name}`{hint}")]
     NoCollection { name: String, hint: String },
+    #[error("there is no model `{name}`{hint}")]
+    NoModel { name: String, hint: String },
     #[error("the collection `{0}` already exists")]
     CollectionExists(String),
     #[error("the collection `{collection}` has no graph with id {id}")]

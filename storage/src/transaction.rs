@@ -65,11 +65,12 @@ impl Transaction {
         Ok(())
     }
 
-    /// Deletes every graph of a collection, and its record of imported files. Ids are not reused.
+    /// Deletes every graph of a collection, and its record of imports. Ids are not reused.
     pub fn clear(&mut self, name: &str) -> Result<()> {
         let collection = self.collection(name)?;
         collection.segments.clear();
         collection.sources = None;
+        collection.rejects.clear();
         Ok(())
     }
 

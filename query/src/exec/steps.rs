@@ -81,6 +81,9 @@ impl Worker<'_> {
         let signature = &call.procedure.signature;
         let values = self.evaluate_all(&call.arguments)?;
         let arguments = Arguments { signature, values: &values, context: self.run.context };
+        if signature.stores_model {
+            arguments.check_model_name().map_err(|error| error.at(call.span))?;
+        }
         // Kept on our side, so that a procedure that swallows the error cannot lose it.
         let mut outcome = Ok(Flow::Continue(()));
         let result = call.procedure.code.call(&arguments, &mut |row| {

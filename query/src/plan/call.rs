@@ -12,7 +12,7 @@ use crate::functions::aggregate::Aggregate;
 use crate::functions::{COUNT_EMBEDDINGS, Function};
 use crate::procedure::Registered;
 use crate::syntax::{Span, ast};
-use crate::{Error, Result, StoredProcedure, functions};
+use crate::{Error, Result, StoredProcedure, Value, functions};
 
 impl Binder<'_> {
     /// A call inside an expression.
@@ -116,6 +116,11 @@ impl Binder<'_> {
 
     pub fn procedure_call(&mut self, procedure: &Arc<Registered>, call: &ast::Call) -> Result<Call> {
         let (mut arguments, unfitted) = self.arguments(procedure, call)?;
+        if let Some(model) = procedure.signature.model.map(|position| &arguments[position])
+            && let ExprKind::Constant(Value::Text(name)) = &model.kind
+        {
+            self.context.data()?.model(name).map_err(|error| Error::from(error).at(model.span))?;
+        }
         if let Some(position) = unfitted {
             arguments[position] =
                 self.fitted(procedure, call, &arguments, &procedure.signature.parameters[position].0)?;
@@ -134,14 +139,13 @@ impl Binder<'_> {
         let names: Vec<_> = signature.parameters.iter().map(|(name, _)| name.as_str()).collect();
         let given = arrange(&signature.name, &names, &call.positional, &call.named)?;
         let unfitted = signature.fitted.filter(|&position| given[position].is_none());
-        let bind =
-            |(given, (name, default)): (Option<_>, &(String, Option<crate::Value>))| match (given, default) {
-                (Some(argument), _) => self.expr(argument),
-                (None, Some(default)) => Ok(constant(default.clone(), span)),
-                (None, None) => {
-                    Err(Error::invalid(format!("`{signature}` needs its argument `{name}`")).at(span))
-                }
-            };
+        let bind = |(given, (name, default)): (Option<_>, &(String, Option<Value>))| match (given, default) {
+            (Some(argument), _) => self.expr(argument),
+            (None, Some(default)) => Ok(constant(default.clone(), span)),
+            (None, None) => {
+                Err(Error::invalid(format!("`{signature}` needs its argument `{name}`")).at(span))
+            }
+        };
         Ok((given.into_iter().zip(&signature.parameters).map(bind).collect::<Result<_>>()?, unfitted))
     }
 }

@@ -99,6 +99,7 @@ impl Parameters {
             threads,
             monitor,
             nesting: 0,
+            trained: None,
         };
         Binder::new(context).constant(expr)
     }

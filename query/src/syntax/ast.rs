@@ -62,11 +62,14 @@ pub enum Statement {
     },
     CreateProcedure(Box<ProcedureDefinition>),
     DropProcedure(Name),
+    DropModel(Name),
     Set(Name, Expr),
     Begin,
     Commit,
     Rollback,
     Show(Listing),
+    /// `SHOW REJECTS`, of one collection or of all.
+    Rejects(Option<Name>),
     Describe(Name),
     Check,
     Compact,
@@ -95,6 +98,7 @@ pub enum Listing {
     Indexes,
     Features,
     Procedures,
+    Models,
     Functions,
 }
 

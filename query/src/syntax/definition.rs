@@ -1,11 +1,9 @@
 //! Parses `CREATE` and `DROP`.
 
-use super::Span;
-use super::ast::{FeatureSource, Name, ProcedureDefinition, Statement};
+use super::ast::{ExprKind, FeatureSource, Name, ProcedureDefinition, Statement};
 use super::cursor::Parser;
-use crate::Result;
-
-const KINDS: &str = "COLLECTION, INDEX, FEATURE or PROCEDURE";
+use super::{Span, Token};
+use crate::{Error, ErrorKind, Result};
 
 impl Parser<'_> {
     /// What follows the `CREATE` at `start`.
@@ -28,7 +26,7 @@ impl Parser<'_> {
         } else if self.take("PROCEDURE") {
             self.procedure(start)
         } else {
-            Err(self.expected(KINDS))
+            Err(self.expected("COLLECTION, INDEX, FEATURE or PROCEDURE"))
         }
     }
 
@@ -46,8 +44,22 @@ impl Parser<'_> {
             Ok(Statement::DropFeature { name, collection })
         } else if self.take("PROCEDURE") {
             Ok(Statement::DropProcedure(self.dotted_name()?))
+        } else if self.take("MODEL") {
+            Ok(Statement::DropModel(self.model()?))
         } else {
-            Err(self.expected(KINDS))
+            Err(self.expected("COLLECTION, INDEX, FEATURE, PROCEDURE or MODEL"))
+        }
+    }
+
+    /// A model's name, bare or in quotes as calls have it.
+    fn model(&mut self) -> Result<Name> {
+        if self.token(0) != Token::Text {
+            return self.name("the name of a model");
+        }
+        let written = self.sum()?;
+        match *written.kind {
+            ExprKind::Literal(text) => Ok(Name { text: text.to_string(), span: written.span }),
+            _ => Err(Error::new(ErrorKind::Syntax, "expected the name of a model").at(written.span)),
         }
     }
 

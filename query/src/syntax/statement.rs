@@ -71,7 +71,11 @@ impl Parser<'_> {
             self.expect("=")?;
             Statement::Set(name, self.option_value()?)
         } else if self.take("SHOW") {
-            Statement::Show(self.listing()?)
+            if self.take("REJECTS") {
+                Statement::Rejects(self.after("IN", Self::collection)?)
+            } else {
+                Statement::Show(self.listing()?)
+            }
         } else if self.take("DESCRIBE") {
             Statement::Describe(self.collection()?)
         } else if self.take("BACKUP") {
@@ -143,12 +147,13 @@ impl Parser<'_> {
             ("INDEXES", Listing::Indexes),
             ("FEATURES", Listing::Features),
             ("PROCEDURES", Listing::Procedures),
+            ("MODELS", Listing::Models),
             ("FUNCTIONS", Listing::Functions),
         ];
         let found = listings.into_iter().find(|(word, _)| self.take(word));
-        found
-            .map(|(_, listing)| listing)
-            .ok_or_else(|| self.expected("COLLECTIONS, INDEXES, FEATURES, PROCEDURES or FUNCTIONS"))
+        found.map(|(_, listing)| listing).ok_or_else(|| {
+            self.expected("COLLECTIONS, INDEXES, FEATURES, PROCEDURES, MODELS, FUNCTIONS or REJECTS")
+        })
     }
 
     fn options(&mut self) -> Result<Vec<Named>> {
