@@ -19,6 +19,7 @@ pub use context::{Context, Parameters, Threads};
 pub use error::{Error, ErrorKind, Location, Result};
 pub use exec::{CLIQUE_INDEX, DOMINANCE_INDEX, Written};
 pub use functions::functions;
+pub use functions::vector::Metric;
 pub use model::Trained;
 pub use plan::{Plan, arrange};
 pub use procedure::{Arguments, Procedure, Registry, Signature};

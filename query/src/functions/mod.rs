@@ -7,6 +7,7 @@ mod number;
 pub(crate) mod operator;
 mod sum;
 mod text;
+pub(crate) mod vector;
 
 use std::ops::RangeInclusive;
 
@@ -43,7 +44,9 @@ impl Function {
     }
 
     fn all() -> impl Iterator<Item = &'static Self> {
-        [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS].into_iter().flatten()
+        [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS, vector::FUNCTIONS]
+            .into_iter()
+            .flatten()
     }
 
     /// Letter case and underscores are ignored, so Cypher's `toUpper` is `to_upper`.
@@ -60,6 +63,12 @@ impl Function {
 
     pub fn name(&self) -> &'static str {
         name_in(self.usage)
+    }
+
+    /// The names of the parameters, by which arguments may be given.
+    pub fn parameters(&self) -> Vec<&'static str> {
+        let listed = self.usage[self.name().len()..].trim_matches(['(', ')']);
+        listed.split(", ").map(|name| name.trim_end_matches('?')).collect()
     }
 
     pub fn arity(&self) -> RangeInclusive<usize> {

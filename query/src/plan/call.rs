@@ -42,10 +42,8 @@ impl Binder<'_> {
             }
             return Ok((ExprKind::Procedure(self.procedure_call(&procedure, call)?), Shape::Unknown));
         };
-        if !function.arity().contains(&call.positional.len()) || !call.named.is_empty() {
-            return Err(Error::invalid(format!("the arguments do not fit `{}`", function.usage)));
-        }
-        let arguments = self.exprs(&call.positional)?;
+        let given = in_order(function, call)?;
+        let arguments = given.into_iter().map(|argument| self.expr(argument)).collect::<Result<Vec<_>>>()?;
         let shape = shape_of(function, &arguments);
         let variable = arguments.first().and_then(Expr::slot).filter(|_| function.name() == "id");
         Ok((variable.map_or(ExprKind::Function(function, arguments), ExprKind::Id), shape))
@@ -174,6 +172,21 @@ pub fn arrange<'a>(
         if given[position].replace(argument).is_some() {
             return fail(format!("the argument `{}` is given twice", name.text));
         }
+    }
+    Ok(given)
+}
+
+/// The arguments of a function, those given by name put in their places.
+fn in_order<'a>(function: &Function, call: &'a ast::Call) -> Result<Vec<&'a ast::Expr>> {
+    let count = call.positional.len() + call.named.len();
+    let given: Vec<_> = if call.named.is_empty() {
+        call.positional.iter().collect()
+    } else {
+        let places = arrange(function.name(), &function.parameters(), &call.positional, &call.named)?;
+        places.into_iter().map_while(|argument| argument).collect()
+    };
+    if given.len() < count || !function.arity().contains(&count) {
+        return Err(Error::invalid(format!("the arguments do not fit `{}`", function.usage)));
     }
     Ok(given)
 }
