@@ -30,6 +30,11 @@ impl Report {
     pub(crate) fn new(count: u64, summary: String) -> Self {
         Self { count, messages: vec![summary] }
     }
+
+    pub(crate) fn with_hints(mut self, plan: &Plan) -> Self {
+        self.messages.extend_from_slice(plan.hints());
+        self
+    }
 }
 
 enum State {
@@ -216,7 +221,8 @@ impl Session {
             ast::Statement::Query(query) => {
                 let plan = Plan::new(query, context)?;
                 receiver.columns(plan.columns(script))?;
-                return plan.run(context, &mut |row| receiver.row(row)).map(|()| Report::default());
+                plan.run(context, &mut |row| receiver.row(row))?;
+                return Ok(Report::default().with_hints(&plan));
             }
             ast::Statement::Export { query, path, options } => {
                 return export::export(query, path, options, script, context);
@@ -248,8 +254,9 @@ fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Tra
     let context = Context { snapshot: Some(&snapshot), ..context };
     let report = match &statement.tree {
         Query(query) => {
-            let written = Plan::new(query, context)?.write(context, transaction)?;
-            Report::new(written.count, written.summary)
+            let plan = Plan::new(query, context)?;
+            let written = plan.write(context, transaction)?;
+            Report::new(written.count, written.summary).with_hints(&plan)
         }
         Import { path, collection, onto, options } => {
             let path = statements::path(path, context)?;

@@ -22,6 +22,8 @@ pub struct Options {
     pub(crate) nodes: Option<String>,
     pub(crate) node_key: Option<String>,
     pub(crate) node_label: Option<String>,
+    pub(crate) smiles: Option<String>,
+    pub(crate) smarts: Option<String>,
     pub(crate) member: Option<String>,
     pub(crate) overwrite: bool,
     /// Whether pairs of birth and death are drawn as bars rather than points.
@@ -44,6 +46,8 @@ impl Options {
         "nodes",
         "node_key",
         "node_label",
+        "smiles",
+        "smarts",
         "member",
     ];
     /// The options of [`read_table`](crate::read_table).
@@ -78,6 +82,8 @@ impl Options {
             "nodes" => self.nodes = Some(given.text()?),
             "node_key" => self.node_key = Some(given.text()?),
             "node_label" => self.node_label = Some(given.text()?),
+            "smiles" => self.smiles = Some(given.text()?),
+            "smarts" => self.smarts = Some(given.text()?),
             "member" => self.member = Some(given.text()?),
             "plot" => self.barcode = given.is_barcode()?,
             "overwrite" => self.overwrite = given.flag()?,

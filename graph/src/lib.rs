@@ -25,7 +25,7 @@ pub use graph::Graph;
 pub use ids::{EdgeId, GraphId, LabelId, NodeId};
 pub use labels::{Census, Labels};
 pub use monitor::{Interrupted, Monitor, Progress, Unit};
-pub use pattern::{LabelTest, Pattern, PatternEdge, PatternNode};
+pub use pattern::{Formula, LabelTest, Pattern, PatternEdge, PatternNode};
 pub use property::{Properties, Property};
 pub use spelling::{counted, did_you_mean, nearest};
 pub use view::{Adjacency, Edge, GraphView};

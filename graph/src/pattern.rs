@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
+
 use crate::{GraphView, LabelId, Labels};
 
 /// The labels that a pattern node or edge accepts.
@@ -17,6 +19,8 @@ pub enum LabelTest {
     OneOf(Vec<Arc<str>>),
     /// Any label but these, or none.
     NoneOf(Vec<Arc<str>>),
+    /// One of these codes of the hosts' own dictionary, which need have no text.
+    Codes(FixedBitSet),
 }
 
 impl LabelTest {
@@ -28,8 +32,24 @@ impl LabelTest {
             Self::Is(wanted) => Some(&**wanted) == label,
             Self::OneOf(labels) => among(labels),
             Self::NoneOf(labels) => !among(labels),
+            Self::Codes(_) => false,
         }
     }
+}
+
+/// A condition on a node that may look at the graph around it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Formula {
+    /// The node's label passes.
+    Label(LabelTest),
+    /// The pattern has an embedding with its first node here. It may overlap the embedding that asks.
+    Rooted(Pattern),
+    /// The formula does not hold.
+    Not(Box<Formula>),
+    /// Each formula holds.
+    All(Vec<Formula>),
+    /// Some formula holds.
+    Any(Vec<Formula>),
 }
 
 /// A node of a pattern.
@@ -37,6 +57,8 @@ impl LabelTest {
 pub struct PatternNode {
     /// The labels that it accepts.
     pub label: LabelTest,
+    /// What else must hold of its image.
+    pub formula: Option<Arc<Formula>>,
     /// Whether the searcher has a further condition on this node alone.
     pub conditioned: bool,
     /// Whether the searcher names the one node that this one must map to.
@@ -88,6 +110,13 @@ impl Pattern {
             ..Default::default()
         }));
         Self { nodes: nodes.collect(), edges, conditioned: false }
+    }
+
+    /// Whether the searcher has no say in what matches.
+    pub fn is_self_contained(&self) -> bool {
+        !self.conditioned
+            && self.nodes.iter().all(|node| !node.conditioned && !node.anchored)
+            && self.edges.iter().all(|edge| !edge.conditioned)
     }
 
     /// Whether some edge has a direction.

@@ -193,6 +193,15 @@ impl From<hassedb_containment::Error> for Error {
     }
 }
 
+impl From<hassedb_chemistry::Error> for Error {
+    fn from(error: hassedb_chemistry::Error) -> Self {
+        match error {
+            hassedb_chemistry::Error::Invalid(cause) => Self::value(cause),
+            hassedb_chemistry::Error::Search(error) => error.into(),
+        }
+    }
+}
+
 impl From<hassedb_formats::Error> for Error {
     fn from(error: hassedb_formats::Error) -> Self {
         match error.interrupted() {

@@ -25,4 +25,4 @@ pub use plan::{Plan, arrange};
 pub use procedure::{Arguments, Procedure, Registry, Signature};
 pub use rows::{FromRow, Receiver, Row, Rows};
 pub use stored::StoredProcedure;
-pub use value::{EdgeRef, FromValue, GraphRef, NodeRef, Value};
+pub use value::{AtomTypes, EdgeRef, FromValue, GraphRef, NodeRef, Value};

@@ -5,6 +5,7 @@ mod dominance;
 
 use std::ops::RangeInclusive;
 
+use hassedb_query::AtomTypes;
 use hassedb_storage::Deriver;
 
 /// An index, with the arguments that `CREATE INDEX` takes for it: each one's name, default and range.
@@ -13,4 +14,5 @@ pub(crate) struct Kind {
     pub parameters: &'static [(&'static str, u64, RangeInclusive<u64>)],
 }
 
-pub(crate) const KINDS: &[Kind] = &[dominance::KIND, cliques::KIND];
+pub(crate) const KINDS: &[Kind] =
+    &[dominance::KIND, Kind { deriver: &AtomTypes, parameters: &[] }, cliques::KIND];

@@ -40,7 +40,7 @@ fn index_kind(name: &ast::Name) -> Result<&'static Kind> {
     let names = || KINDS.iter().map(|kind| kind.deriver.kind());
     let problem = match KINDS.iter().find(|kind| kind.deriver.kind().eq_ignore_ascii_case(&name.text)) {
         Some(kind) if !kind.deriver.is_automatic() => return Ok(kind),
-        Some(_) => format!("every collection has the index `{}`, always", name.text),
+        Some(_) => format!("the index `{}` is automatic; it cannot be made or dropped", name.text),
         None => format!("there is no kind of index `{}`{}", name.text, did_you_mean(&name.text, names())),
     };
     Err(Error::invalid(problem).at(name.span))

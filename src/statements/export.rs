@@ -62,7 +62,7 @@ pub(crate) fn export(
     };
     let mut report = Report::new(count, format!("exported {} to {}", counted(count, noun), path.display()));
     add_notes(&mut report.messages, notes);
-    Ok(report)
+    Ok(report.with_hints(&plan))
 }
 
 impl Export<'_> {

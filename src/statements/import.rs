@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use hassedb_formats::{Input, Options, inputs, read_graphs};
+use hassedb_formats::{Input, Options, Rejected, inputs, read_graphs};
 use hassedb_graph::{Merged, counted};
 use hassedb_query::Context;
 use hassedb_query::syntax::{Span, ast};
-use hassedb_storage::{Field, Scope, Source, Transaction};
+use hassedb_storage::{Field, Reject, Scope, Source, Transaction};
 
 use super::{With, add_notes};
 use crate::{Error, ErrorKind, Graph, GraphId, Report, Result};
+
+const REJECT_BATCH: usize = 4096;
 
 /// What becomes of the graphs that are there already.
 enum Mode {
@@ -51,6 +53,7 @@ struct Tally {
     edges: u64,
     merged: Merged,
     notes: Vec<String>,
+    rejects: Vec<Reject>,
     /// For an upsert, the keys of the new graphs.
     keys: HashSet<String>,
 }
@@ -87,8 +90,12 @@ pub(crate) fn import(
         })?;
         tally.merged += summary.merged;
         tally.notes.extend(summary.notes);
+        let stored =
+            |Rejected { file, line, record, text, reason }| Reject { file, line, record, text, reason };
+        tally.rejects.extend(summary.rejects.into_iter().map(stored));
     }
     appender.finish(options.directed().unwrap_or(false))?;
+    tally.rejects.chunks(REJECT_BATCH).try_for_each(|batch| transaction.add_rejects(name, batch))?;
 
     let known: HashSet<_> = new_sources.iter().map(|source| &source.path).collect();
     sources.retain(|source| !known.contains(&source.path));
@@ -176,7 +183,15 @@ impl Tally {
         if self.merged.edges > 0 {
             summary += &format!("; merged {}", counted(self.merged.edges, "repeated edge"));
         }
+        if !self.rejects.is_empty() {
+            summary += &format!("; rejected {}", counted(self.rejects.len() as u64, "record"));
+        }
         let mut report = Report::new(self.graphs, summary);
+        if let Some(Reject { file, line, reason, .. }) = self.rejects.first() {
+            report
+                .messages
+                .push(format!("note: {file}:{line}: {reason}; SHOW REJECTS IN {name} lists them all"));
+        }
         if self.merged.conflicts > 0 {
             let values = counted(self.merged.conflicts, "property value");
             report

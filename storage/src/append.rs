@@ -30,9 +30,10 @@ impl Transaction {
 
     /// Writes a draft as a segment for a collection, without listing it there.
     pub(crate) fn seal(&mut self, name: &str, draft: Draft, monitor: &Monitor) -> Result<Arc<SegmentEntry>> {
+        draft.note_fields(&mut self.collection(name)?.fields);
         let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
         let derivers: Vec<_> = store.derivers(&collection).collect();
-        Ok(Arc::new(draft.write(&store.disk, &derivers, &mut self.collection(name)?.fields, monitor)?))
+        Ok(Arc::new(draft.write(&store.disk, &derivers, monitor)?))
     }
 }
 

@@ -6,7 +6,7 @@ use hassedb_graph::{Census, Monitor};
 
 use crate::catalog::Size;
 use crate::segment::{CENSUS_PART, FIRST_BLOCK_PART};
-use crate::{Collection, Content, Error, Result, Segment, Snapshot, Store, codec};
+use crate::{Collection, Error, Result, Segment, Snapshot, Store, codec};
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::damaged(otherwise)) }
@@ -82,7 +82,7 @@ impl Store {
         for (deriver, parameters) in self.derivers(segment.collection()) {
             let Some(file) = entry.derived(deriver.kind(), deriver.version()) else { continue };
             let stored: Result<Vec<_>> = (0..file.parts as usize).map(|part| disk.read(file, part)).collect();
-            let built = deriver.build(Content { blocks: &blocks, census: &census }, parameters, monitor)?;
+            let built = segment.derive_from(&blocks, &census, deriver, parameters, monitor)?;
             require(stored? == built, &format!("the {} index does not match the graphs", deriver.kind()))?;
         }
         Ok(())

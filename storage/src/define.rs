@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hassedb_graph::{Column, Monitor, Property};
 use serde::{Deserialize, Serialize};
 
-use crate::{Collection, Content, Deriver, Field, Result, Scope, Store, Transaction, codec};
+use crate::{Collection, Deriver, Field, Result, Scope, Store, Transaction, codec};
 
 /// A graph property that is computed, and kept up by whoever writes. Storage only records how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,7 +44,9 @@ impl Store {
         collection: &'a Collection,
     ) -> impl Iterator<Item = (&'a dyn Deriver, &'a [u64])> {
         self.derivers.iter().filter_map(|deriver| {
-            let parameters = collection.index(deriver.kind()).or(deriver.is_automatic().then_some(&[]))?;
+            let applies = deriver.reads().first().is_none_or(|field| collection.fields.contains_key(field));
+            let parameters =
+                collection.index(deriver.kind()).or((deriver.is_automatic() && applies).then_some(&[]))?;
             Some((*deriver, parameters))
         })
     }
@@ -66,13 +68,7 @@ impl Transaction {
             let mut entry = (*segment.entry).clone();
             entry.derived.remove(&kind);
             if let Some(parameters) = &parameters {
-                let blocks: Vec<_> =
-                    (0..segment.block_count()).map(|block| segment.block(block)).collect::<Result<_>>()?;
-                let pages = deriver.build(
-                    Content { blocks: &blocks, census: segment.census()? },
-                    parameters,
-                    monitor,
-                )?;
+                let pages = segment.derive(deriver, parameters, monitor)?;
                 entry.derived.insert(kind.clone(), (deriver.version(), self.state.disk.write(pages)?));
             }
             entries.push(Arc::new(entry));

@@ -145,12 +145,25 @@ impl Draft {
         }
     }
 
-    /// Writes the segment's files, unpublished, and adds its fields and their types to `fields`.
+    /// Each field that has values, with its pages.
+    fn fields(&self) -> impl Iterator<Item = (Field, &[Column])> {
+        let scoped = [Scope::Graph, Scope::Node, Scope::Edge].into_iter().zip(&self.properties);
+        let properties = scoped.flat_map(|(scope, named)| {
+            named.iter().map(move |(name, pages)| (Field::new(scope, name), &pages[..]))
+        });
+        properties.chain([(Field::NODE_NAMES, &self.node_names[..])]).filter(|(_, pages)| !pages.is_empty())
+    }
+
+    /// Adds its fields and their types to those of a collection.
+    pub fn note_fields(&self, fields: &mut BTreeMap<Field, BTreeSet<String>>) {
+        self.fields().for_each(|(field, pages)| note_types(fields.entry(field).or_default(), pages));
+    }
+
+    /// Writes the segment's files, unpublished.
     pub fn write(
         mut self,
         disk: &Disk,
         derivers: &[(&dyn Deriver, &[u64])],
-        fields: &mut BTreeMap<Field, BTreeSet<String>>,
         monitor: &Monitor,
     ) -> Result<SegmentEntry> {
         self.close_block();
@@ -159,23 +172,23 @@ impl Draft {
         parts.par_extend(self.blocks.par_iter().map(|block| codec::encode_block(block)));
         let structure = disk.write(parts)?;
 
-        let scoped = [Scope::Graph, Scope::Node, Scope::Edge].into_iter().zip(self.properties);
-        let properties = scoped.flat_map(|(scope, named)| {
-            named.into_iter().map(move |(name, pages)| (Field::new(scope, &name), pages))
-        });
         let mut columns = BTreeMap::new();
-        for (field, pages) in properties.chain([(Field::NODE_NAMES, self.node_names)]) {
+        for (field, pages) in self.fields() {
             monitor.check()?;
-            if !pages.is_empty() {
-                note_types(fields.entry(field.clone()).or_default(), &pages);
-                columns.insert(field, disk.write(pages.par_iter().map(codec::encode_column).collect())?);
-            }
+            columns.insert(field, disk.write(pages.par_iter().map(codec::encode_column).collect())?);
         }
 
         let mut derived = BTreeMap::new();
         for (deriver, parameters) in derivers {
-            let pages =
-                deriver.build(Content { blocks: &self.blocks, census: &census }, parameters, monitor)?;
+            let read = |wanted| {
+                self.fields().filter(|(field, _)| field == wanted).flat_map(|(_, pages)| pages).collect()
+            };
+            let columns: Vec<_> = deriver.reads().iter().map(read).collect();
+            let pages = deriver.build(
+                Content { blocks: &self.blocks, census: &census, columns: &columns },
+                parameters,
+                monitor,
+            )?;
             derived.insert(deriver.kind().to_owned(), (deriver.version(), disk.write(pages)?));
         }
         Ok(SegmentEntry {

@@ -1,6 +1,7 @@
 //! Reads one segment: its ids, structure and properties.
 
 use std::any::Any;
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -170,13 +171,30 @@ impl Segment {
         self.disk.cache.get(self.entry.structure.token, slot, size, make)
     }
 
+    /// The same for something that is also computed from some node and edge properties.
+    pub fn memo_of<T: Any + Send + Sync, E>(
+        &self,
+        fields: &[Field],
+        slot: impl Hash,
+        size: fn(&T) -> usize,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
+        let read = self
+            .entry
+            .columns
+            .iter()
+            .filter(|(field, _)| field.scope != Scope::Graph && fields.contains(field));
+        let tokens = read.fold(0, |all, (_, file)| all ^ file.token);
+        self.memo(foldhash::quality::FixedState::default().hash_one((tokens, slot)) as usize, size, make)
+    }
+
     /// The derived data of this kind and version, if the segment has any.
     pub fn derived(&self, kind: &str, version: u32) -> Option<Pages<'_>> {
         self.entry.derived(kind, version).filter(|file| file.parts > 0).map(|file| self.pages(file))
     }
 
     /// One page of a field, unless all its values are null.
-    pub(crate) fn page(&self, field: &Field, page: usize) -> Result<Option<Arc<Column>>> {
+    pub fn page(&self, field: &Field, page: usize) -> Result<Option<Arc<Column>>> {
         let read = |file: &Arc<File>| self.pages(file).get(page, Column::heap_size, codec::decode_column);
         self.entry.columns.get(field).filter(|file| page < file.parts as usize).map(read).transpose()
     }

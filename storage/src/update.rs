@@ -108,6 +108,21 @@ impl Transaction {
             let changed = self.collection(name)?;
             changed.segments[position] = Arc::new(entry);
             note_types(changed.fields.entry(field.clone()).or_default(), &pages);
+            self.derive_again(name, position, field, monitor)?;
+        }
+        Ok(())
+    }
+
+    /// Renews the derived data of a segment that reads a field.
+    fn derive_again(&mut self, name: &str, position: usize, field: &Field, monitor: &Monitor) -> Result<()> {
+        let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
+        for (deriver, parameters) in
+            store.derivers(&collection).filter(|(maker, _)| maker.reads().contains(field))
+        {
+            let pages = self.state.segment(&collection, position)?.derive(deriver, parameters, monitor)?;
+            let file = self.state.disk.write(pages)?;
+            let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
+            entry.derived.insert(deriver.kind().to_owned(), (deriver.version(), file));
         }
         Ok(())
     }

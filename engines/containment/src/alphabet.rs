@@ -1,8 +1,10 @@
 //! The labels of a segment: how common each is, and what a label test comes to among them.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use hassedb_graph::{Census, LabelId, LabelTest, Labels};
 
 use crate::signature::Layout;
@@ -47,24 +49,32 @@ pub(crate) struct Tally {
     pub ranking: Vec<(LabelId, u64)>,
     /// Positions in `ranking` by code; past its end for a label that does not occur.
     ranks: Vec<u32>,
+    counts: Vec<u64>,
+    occurring: FixedBitSet,
     pub total: u64,
 }
 
 impl Tally {
-    /// Up to this many labels, a negated test is spelt out as the labels that pass.
-    const SPELT_OUT: usize = 256;
-
     fn new(labels: &Arc<Labels>, counts: &[u64]) -> Self {
         let counted = (0..).map(LabelId).zip(counts.iter().copied());
         let mut ranking: Vec<_> = counted.filter(|&(_, count)| count > 0).collect();
         ranking.sort_unstable_by_key(|&(label, count)| (Reverse(count), label));
         let mut ranks = vec![u32::MAX; counts.len()];
         (0..).zip(&ranking).for_each(|(rank, (label, _))| ranks[label.index()] = rank);
-        Self { labels: labels.clone(), ranking, ranks, total: counts.iter().sum() }
+        let mut occurring = FixedBitSet::with_capacity(counts.len());
+        occurring.extend(ranking.iter().map(|(label, _)| label.index()));
+        Self {
+            labels: labels.clone(),
+            ranking,
+            ranks,
+            counts: counts.to_vec(),
+            occurring,
+            total: counts.iter().sum(),
+        }
     }
 
     fn heap_size(&self) -> usize {
-        size_of_val(&*self.ranking) + size_of_val(&*self.ranks)
+        size_of_val(&*self.ranking) + size_of_val(&*self.ranks) + size_of_val(&*self.counts)
     }
 
     /// Whether labels tell anything apart.
@@ -83,62 +93,55 @@ impl Tally {
         self.labels.code(text).filter(|&label| self.rank(label).is_some())
     }
 
+    /// One more than the highest code.
+    pub fn code_count(&self) -> usize {
+        self.ranks.len()
+    }
+
     /// The share of all nodes or edges that pass a test.
     pub fn share(&self, accepts: &Accepts) -> f32 {
-        let count = |label: &LabelId| self.rank(*label).map_or(0, |rank| self.ranking[rank].1);
         let passing = match accepts {
             Accepts::All => return 1.0,
-            Accepts::One(label) => count(label),
-            Accepts::Among(labels) => labels.iter().map(count).sum(),
-            Accepts::Except(labels) => self.total - labels.iter().map(count).sum::<u64>(),
+            Accepts::One(label) => self.counts[label.index()],
+            Accepts::Among(labels) => labels.ones().map(|label| self.counts[label]).sum(),
         };
         passing as f32 / self.total.max(1) as f32
     }
 
     /// The simplest test that agrees with `test` on every label that occurs.
     pub fn resolve(&self, test: &LabelTest) -> Accepts {
-        let codes = |texts: &[Arc<str>]| {
-            let mut codes: Vec<_> = texts.iter().filter_map(|text| self.code(text)).collect();
-            codes.sort_unstable();
-            codes.dedup();
-            codes
+        let codes =
+            |texts: &[Arc<str>]| texts.iter().filter_map(|text| Some(self.code(text)?.index())).collect();
+        let mut passing = match test {
+            LabelTest::Any => return Accepts::All,
+            LabelTest::Is(text) => {
+                return match self.code(text) {
+                    Some(label) if self.is_varied() => Accepts::One(label),
+                    Some(_) => Accepts::All,
+                    None => Accepts::Among(FixedBitSet::new()),
+                };
+            }
+            _ => self.occurring.clone(),
         };
         match test {
-            LabelTest::Any => Accepts::All,
-            LabelTest::Is(text) => self.among(self.code(text).as_slice()),
-            LabelTest::OneOf(texts) => self.among(&codes(texts)),
-            LabelTest::NoneOf(texts) => self.except(codes(texts)),
+            LabelTest::OneOf(texts) => passing.intersect_with(&codes(texts)),
+            LabelTest::NoneOf(texts) => passing.difference_with(&codes(texts)),
+            LabelTest::Codes(codes) => passing.intersect_with(codes),
+            LabelTest::Any | LabelTest::Is(_) => {}
         }
-    }
-
-    fn among(&self, labels: &[LabelId]) -> Accepts {
-        match *labels {
-            [_, ..] if labels.len() == self.ranking.len() => Accepts::All,
-            [label] => Accepts::One(label),
-            _ => Accepts::Among(labels.into()),
+        match (passing.minimum(), passing.maximum()) {
+            (Some(_), _) if passing == self.occurring => Accepts::All,
+            (Some(least), Some(most)) if least == most => Accepts::One(LabelId(least as u32)),
+            _ => Accepts::Among(passing),
         }
-    }
-
-    fn except(&self, labels: Vec<LabelId>) -> Accepts {
-        if labels.is_empty() {
-            return Accepts::All;
-        }
-        if self.ranking.len() > Self::SPELT_OUT {
-            return Accepts::Except(labels.into());
-        }
-        let occurring = self.ranking.iter().map(|&(label, _)| label);
-        let mut passing: Vec<_> = occurring.filter(|label| labels.binary_search(label).is_err()).collect();
-        passing.sort_unstable();
-        self.among(&passing)
     }
 }
 
-/// A label test in the codes of one alphabet. Lists are sorted; narrower kinds of test sort first.
+/// A label test in the codes of one alphabet. Narrower kinds of test sort first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Accepts {
     One(LabelId),
-    Among(Box<[LabelId]>),
-    Except(Box<[LabelId]>),
+    Among(FixedBitSet),
     All,
 }
 
@@ -148,8 +151,7 @@ impl Accepts {
         match self {
             Self::One(wanted) => *wanted == label,
             Self::All => true,
-            Self::Among(labels) => labels.binary_search(&label).is_ok(),
-            Self::Except(labels) => labels.binary_search(&label).is_err(),
+            Self::Among(labels) => labels.contains(label.index()),
         }
     }
 
@@ -161,16 +163,25 @@ impl Accepts {
 
     /// Whether no label passes.
     pub fn is_empty(&self) -> bool {
-        matches!(self, Self::Among(labels) if labels.is_empty())
+        matches!(self, Self::Among(labels) if labels.is_clear())
+    }
+
+    /// The labels that pass, among so many codes.
+    pub fn to_set(&self, codes: usize) -> Cow<'_, FixedBitSet> {
+        let mut set = match self {
+            Self::Among(labels) if labels.len() == codes => return Cow::Borrowed(labels),
+            _ => FixedBitSet::with_capacity(codes),
+        };
+        set.set_range(.., *self == Self::All);
+        set.extend(self.one().map(LabelId::index));
+        Cow::Owned(set)
     }
 
     /// False only if no label passes both tests.
     pub fn overlaps(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::One(label), test) | (test, Self::One(label)) => test.holds(*label),
-            (Self::Among(labels), test) | (test, Self::Among(labels)) => {
-                labels.iter().any(|&label| test.holds(label))
-            }
+            (Self::Among(labels), Self::Among(others)) => !labels.is_disjoint(others),
             _ => true,
         }
     }

@@ -37,10 +37,11 @@ mod tests;
 mod verify;
 
 pub use alphabet::Alphabet;
-pub use canonical::{canonical, isomorphic};
+pub use canonical::{canonical, canonical_order, isomorphic};
 pub use error::Error;
+pub use host::packed::Packed;
 pub use host::{Host, Hosts};
-pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index};
+pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index, build_set_index};
 pub use matcher::Matcher;
 pub use plan::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
 pub use search::{Conditions, Embedding, Scratch, Search, Semantics};

@@ -9,8 +9,9 @@ use crate::host::masks::Record;
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
 use crate::plan::symmetry::Symmetry;
+use crate::verify::cells::{self, Route};
 use crate::verify::{Goal, Halt, Run, lists, masks, strong, whole};
-use crate::{Alphabet, Embedding, Error, Host, Scratch, Search, Semantics};
+use crate::{Alphabet, Embedding, Error, Host, Packed, Scratch, Search, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
 const MAX_SYMMETRIC_NODES: usize = 128;
@@ -18,7 +19,8 @@ const MAX_SYMMETRIC_NODES: usize = 128;
 /// A pattern, planned for the hosts of one [`Alphabet`].
 #[derive(Debug)]
 pub struct Matcher {
-    plan: Plan,
+    pub(crate) plan: Plan,
+    pub(crate) route: Option<Route>,
     steps: Option<Steps>,
     /// For scans of hosts that have no masks: the plan, ordered again by what the first such host holds.
     informed: OnceLock<Result<Plan, Error>>,
@@ -41,15 +43,26 @@ pub(crate) struct Tiers {
 impl Matcher {
     /// Plans a pattern, in time close to linear in its size.
     pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
-        let plan = Plan::new(pattern, semantics, alphabet)?;
+        Ok(Self::with_plan(Plan::new(pattern, semantics, alphabet, true)?, None, alphabet))
+    }
+
+    /// Plans a pattern for hosts that are mostly [`Packed`].
+    pub fn for_packed(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
+        let plan = Plan::new(pattern, semantics, alphabet, false)?;
+        let route = Route::new(&plan, alphabet);
+        Ok(Self::with_plan(plan, route, alphabet))
+    }
+
+    fn with_plan(plan: Plan, route: Option<Route>, alphabet: &Alphabet) -> Self {
         let tiers = Tiers { masks: true, effort: masks::Effort::Plain, budget: None };
-        Ok(Self {
+        Self {
+            route,
             steps: Steps::new(&plan, alphabet),
             plan,
             informed: OnceLock::new(),
             symmetry: OnceLock::new(),
             tiers,
-        })
+        }
     }
 
     /// Whether the host has an embedding.
@@ -82,6 +95,29 @@ impl Matcher {
             *found = self.decide(host, search, true)?;
         }
         Ok(())
+    }
+
+    /// Whether a packed graph has an embedding, the searcher's conditions aside, if that is quickly told.
+    #[inline]
+    pub fn glance(&self, packed: &Packed, graph: usize) -> Option<bool> {
+        cells::decide(&self.plan, self.route.as_ref()?, packed.cells(graph))
+    }
+
+    /// Whether a packed graph has an embedding of a pattern that has no conditions.
+    #[inline]
+    pub fn contains_packed(
+        &self,
+        packed: &Packed,
+        graph: usize,
+        alphabet: &Alphabet,
+        scratch: &mut Scratch,
+        monitor: &Monitor,
+    ) -> Result<bool, Error> {
+        if let Some(found) = self.glance(packed, graph) {
+            return Ok(found);
+        }
+        let (hosts, position) = packed.unpack(graph, alphabet);
+        self.contains(hosts.get(position), &mut Search { scratch, conditions: &mut (), monitor })
     }
 
     /// The number of embeddings, or `u128::MAX` if there are more.
@@ -186,7 +222,7 @@ impl Matcher {
             outcome = strong::search(&mut run, self.masks(host));
         }
         match outcome {
-            Err(Halt::Interrupted(cause)) => Err(cause.into()),
+            Err(Halt::Failed(error)) => Err(error),
             _ => Ok(run.goal.found),
         }
     }

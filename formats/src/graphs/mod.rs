@@ -7,6 +7,7 @@ mod gin;
 mod graph6;
 mod graphml;
 mod gspan;
+mod molecules;
 mod node_link;
 mod reading;
 mod svg;
@@ -16,7 +17,7 @@ mod xml;
 
 use std::io;
 
-pub use reading::{ReadSummary, read_graphs};
+pub use reading::{ReadSummary, Rejected, read_graphs};
 pub use writing::{GraphWriter, Marks, Output, output_kind};
 
 use self::reading::Reading;
@@ -29,6 +30,9 @@ use crate::files::{Lines, Member};
 const FORMATS: &[Format] = &[
     graphml::FORMAT,
     node_link::FORMAT,
+    molecules::SDF,
+    molecules::SMILES,
+    molecules::SMARTS,
     gspan::FORMAT,
     gfu::FORMAT,
     gin::FORMAT,

@@ -12,8 +12,7 @@ use crate::{Error, Input, Options};
 pub(super) const SOURCE_RECORD: &str = "source_record";
 
 /// Extensions of formats that are not read, and whose lines might pass for edges.
-const FOREIGN: &[&str] =
-    &["adjlist", "dot", "gexf", "gml", "metis", "mtx", "sdf", "sif", "smi", "tar", "tgz"];
+const FOREIGN: &[&str] = &["adjlist", "dot", "gexf", "gml", "metis", "mtx", "mol2", "sif", "tar", "tgz"];
 
 /// What reading did beside making graphs.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +21,23 @@ pub struct ReadSummary {
     pub merged: Merged,
     /// What was passed over or assumed.
     pub notes: Vec<String>,
+    /// The records that are not valid molecules or patterns.
+    pub rejects: Vec<Rejected>,
+}
+
+/// A record that was set aside.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    /// What messages call its file.
+    pub file: String,
+    /// The line on which it starts, from 1.
+    pub line: u64,
+    /// Its position among the file's records, from 0.
+    pub record: u64,
+    /// All of it.
+    pub text: String,
+    /// What is wrong with it.
+    pub reason: String,
 }
 
 /// Hands the graphs of an input to `sink`, in the file's order.
@@ -57,7 +73,7 @@ pub(super) struct Reading<'a> {
     pub monitor: &'a Monitor,
     /// The name of the format as the options give it, or else the file's extension.
     pub dialect: String,
-    /// The graphs handed over so far.
+    /// The graphs handed over or set aside so far.
     pub records: u64,
     /// The kind of the collection, or of the graphs so far.
     directed: Option<bool>,
@@ -147,10 +163,22 @@ impl<'a> Reading<'a> {
     }
 
     /// Builds a graph that ends at the current line, and hands it over.
-    pub fn emit(&mut self, mut builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
-        builder.set_property(SOURCE_RECORD, self.records.cast_signed());
+    pub fn emit(&mut self, builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
         let (graph, merged) = builder.build_counting().map_err(|error| lines.error(error))?;
         self.summary.merged += merged;
+        self.hand_over(graph)
+    }
+
+    /// Sets a record aside.
+    pub fn reject(&mut self, file: &str, line: u64, text: &str, reason: impl Display) -> Result<(), Error> {
+        let (file, text, reason) = (file.to_owned(), text.to_owned(), reason.to_string());
+        self.summary.rejects.push(Rejected { file, line, record: self.records, text, reason });
+        self.records += 1;
+        Ok(self.monitor.check()?)
+    }
+
+    pub fn hand_over(&mut self, mut graph: Graph) -> Result<(), Error> {
+        graph.properties.insert(SOURCE_RECORD.to_owned(), self.records.cast_signed().into());
         self.saw_label |= graph.labels().code_count() > 1;
         self.records += 1;
         self.monitor.check()?;

@@ -111,7 +111,7 @@ impl<'a> Target<'a> {
             let cause = match name {
                 "parquet" => "Parquet holds rows, not graphs; export a query that returns values",
                 _ => {
-                    "cannot tell the format; end the name in .graphml, .txt, .csv, .jsonl, .g6, .svg or \
+                    "cannot tell the format; end the name in .graphml, .txt, .csv, .jsonl, .g6, .smi, .sdf, .svg or \
                       .parquet, or add `WITH (format: '...')`"
                 }
             };

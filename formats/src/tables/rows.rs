@@ -16,6 +16,8 @@ pub(crate) struct Rows<'a> {
     pub lines: Lines,
     layout: &'a Layout,
     cells: Cells,
+    /// The lines of the current row before its last.
+    earlier_lines: String,
     /// The line on which the current row begins.
     line: u64,
     comments: Tally,
@@ -55,6 +57,7 @@ impl<'a> Rows<'a> {
             lines,
             layout,
             cells: Cells::new(layout.delimiter),
+            earlier_lines: String::new(),
             line: 0,
             comments,
             headers,
@@ -67,6 +70,7 @@ impl<'a> Rows<'a> {
     pub fn advance(&mut self) -> Result<bool, Error> {
         while self.lines.advance()? {
             self.line = self.lines.number();
+            self.earlier_lines.clear();
             self.cells.begin(self.lines.line());
             if is_comment(self.lines.line().trim_ascii_start()) && !self.is_hashtag() {
                 self.comments.add(self.line);
@@ -97,6 +101,7 @@ impl<'a> Rows<'a> {
 
     fn close_quotes(&mut self) -> Result<(), Error> {
         while self.cells.is_open() {
+            self.earlier_lines.push_str(self.lines.whole_line());
             let ending = self.lines.whole_line()[self.lines.line().len()..].to_owned();
             if !self.lines.advance()? || self.cells.size() > MAX_LINE {
                 return Err(self.error("a quote opens here and is never closed"));
@@ -117,6 +122,11 @@ impl<'a> Rows<'a> {
 
     pub fn line(&self) -> u64 {
         self.line
+    }
+
+    /// The row as the file has it.
+    pub fn whole_text(&self) -> String {
+        [&self.earlier_lines, self.lines.line()].concat()
     }
 
     /// The number of cells in the row, empty ones included.

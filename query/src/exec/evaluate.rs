@@ -65,9 +65,23 @@ impl Worker<'_> {
     fn function(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
         let monitor = self.run.context.monitor;
         match arguments {
+            _ if function.is_remembered => self.remembered(function, arguments),
             [only] => function.call(std::slice::from_ref(&*self.borrow(only)?), monitor),
             _ => function.call(&self.evaluate_all(arguments)?, monitor),
         }
+    }
+
+    fn remembered(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
+        const KEPT: usize = 1 << 14;
+
+        let key = (function.usage, self.evaluate_all(arguments)?);
+        let kept = &mut self.memory.results;
+        if let Some(value) = kept.get(&key) {
+            return Ok(value.clone());
+        } else if kept.len() == KEPT {
+            kept.clear();
+        }
+        function.call(&key.1, self.run.context.monitor).inspect(|value| _ = kept.insert(key, value.clone()))
     }
 
     fn compound(&mut self, kind: &ExprKind) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! Runs plans. Each step binds its variables in the frame and calls the rest, so rows stream.
 
+mod catalogue;
 mod evaluate;
 mod groups;
 mod probe;
@@ -9,6 +10,7 @@ mod search;
 mod sink;
 mod spread;
 mod steps;
+mod wanted;
 mod write;
 
 use std::ops::ControlFlow;
@@ -17,11 +19,14 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use hassedb_containment::Scratch;
 
+use self::catalogue::Catalogue;
 use self::probe::Probes;
 pub use self::probe::{CLIQUE_INDEX, DOMINANCE_INDEX};
 use self::profile::{Profile, Stage};
+use self::wanted::Hints;
 pub use self::write::Written;
 use crate::plan::tree::{Once, Slot};
+use crate::value::Space;
 use crate::{Context, Error, GraphRef, Plan, Result, Value};
 
 /// Whether more rows are wanted.
@@ -34,6 +39,7 @@ type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
 pub(crate) struct Run<'a> {
     context: Context<'a>,
     profiling: bool,
+    hints: Hints,
     /// What workers have learnt, for the next to start.
     idle: Mutex<Vec<Memory>>,
 }
@@ -42,6 +48,10 @@ pub(crate) struct Run<'a> {
 #[derive(Default)]
 struct Memory {
     probes: Probes,
+    /// By search and segment of patterns, with the space of the hosts at hand.
+    catalogues: HashMap<(usize, Space), (Space, Catalogue)>,
+    /// Of the functions that are remembered, by usage and arguments.
+    results: HashMap<(&'static str, Vec<Value>), Value>,
     /// The first graph of each segment that a scan has opened, by the scan's slot and the segment's position.
     segments: HashMap<(Slot, usize), GraphRef>,
     /// One for each search under way: conditions may search too.
@@ -61,7 +71,7 @@ pub(crate) struct Worker<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(context: Context<'a>, profiling: bool) -> Self {
-        Self { context, profiling, idle: Mutex::default() }
+        Self { context, profiling, hints: Hints::default(), idle: Mutex::default() }
     }
 
     pub fn worker(&self, frame_size: usize) -> Worker<'_> {
@@ -92,7 +102,15 @@ impl Worker<'_> {
 impl Plan {
     /// Passes each row to `emit`, on the calling thread, in an order that threads do not change.
     pub fn run(&self, context: Context<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        self.execute(&Run::new(context, false), emit).map(drop)
+        let run = Run::new(context, false);
+        self.execute(&run, emit)?;
+        self.hints.get_or_init(|| run.hints.messages());
+        Ok(())
+    }
+
+    /// After [`Self::run`], why it may have found less than its user expects.
+    pub fn hints(&self) -> &[String] {
+        self.hints.get().map_or(&[], Vec::as_slice)
     }
 
     /// Runs the query, drops its rows, and returns `stage, rows_in, rows_out, ms` for each stage.

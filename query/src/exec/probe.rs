@@ -1,19 +1,25 @@
 //! A pattern made ready for the graphs of one segment: its matcher, and what the dominance index says.
 
+use std::collections::hash_map::Entry;
+use std::hash::Hash;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
+use hassedb_chemistry::{Resolved, SMARTS};
 use hassedb_cliques::{SimpleGraph, StoredCounts};
-use hassedb_containment::{Alphabet, Candidates, INDEX_VERSION, Index, Matcher, Page, Pruning, Semantics};
+use hassedb_containment::{
+    Alphabet, Candidates, Hosts, INDEX_VERSION, Index, Matcher, Page, Pruning, Semantics,
+};
 use hassedb_graph::{Monitor, Pattern};
-use hassedb_storage::{Pages, Segment};
+use hassedb_storage::{Pages, Scope, Segment};
 
+use super::wanted::Wanted;
 use super::{Stage, Worker};
 use crate::plan::arrow_error;
-use crate::plan::tree::{Search, Sought};
-use crate::value::{GraphKey, Space};
+use crate::plan::tree::{Question, Search};
+use crate::value::{GraphKey, Space, TypedGraphs};
 use crate::{Context, Error, GraphRef, Result};
 
 /// The kind of derived data that holds the dominance index of the counting embedding.
@@ -29,8 +35,12 @@ const FEW_ELEMENTS: u64 = 1024;
 const PROBE_BYTES: usize = 128 << 20;
 
 pub(super) struct Probe {
-    pub matcher: Matcher,
-    pub pattern: Arc<Pattern>,
+    pub wanted: Arc<Wanted>,
+    /// Among molecules, the graphs of atom types that are searched in their place.
+    pub typed: Option<Arc<TypedGraphs>>,
+    resolved: OnceLock<Resolved>,
+    /// For typed graphs it is planned on first use: the index often leaves none.
+    matcher: OnceLock<Result<Matcher>>,
     semantics: Semantics,
     alphabet: Arc<Alphabet>,
     /// The graphs that it has been asked about.
@@ -38,10 +48,13 @@ pub(super) struct Probe {
     candidates: OnceLock<Candidates>,
 }
 
-/// By search, pattern graph and host space. They last for one statement.
+/// They last for one statement.
 #[derive(Default)]
 pub(super) struct Probes {
+    /// By search, pattern graph and host space.
     made: HashMap<(usize, Option<GraphKey>, Space), Arc<Probe>>,
+    wanted: HashMap<(usize, Option<GraphKey>), Arc<Wanted>>,
+    typed: HashMap<Space, Arc<TypedGraphs>>,
     bytes: usize,
 }
 
@@ -67,12 +80,50 @@ impl<'a> StoredIndex<'a> {
 }
 
 impl Probe {
+    fn resolved(&self) -> Option<&Resolved> {
+        let (typed, query) = (self.typed.as_ref()?, self.wanted.query()?);
+        Some(self.resolved.get_or_init(|| typed.types.resolve(query)))
+    }
+
+    /// The labels and edges that any match must have.
+    pub fn outline(&self) -> &Pattern {
+        let resolved = || self.resolved().map(|resolved| &resolved.outline);
+        self.wanted
+            .plain
+            .as_deref()
+            .or_else(resolved)
+            .expect("only typed graphs are asked for more than labels")
+    }
+
+    pub fn matcher(&self) -> Result<&Matcher> {
+        let plan = || match self.resolved().zip(self.typed.as_ref()) {
+            Some((resolved, typed)) => {
+                Matcher::for_packed(&resolved.typed, self.semantics, &typed.types.alphabet)
+            }
+            None => Matcher::new(self.outline(), self.semantics, &self.alphabet),
+        };
+        self.matcher.get_or_init(|| Ok(plan()?)).as_ref().map_err(Error::clone)
+    }
+
     /// Whether the matcher needs nothing from the query.
     pub fn is_self_contained(&self) -> bool {
-        let Pattern { nodes, edges, conditioned } = &*self.pattern;
-        !conditioned
-            && !nodes.iter().any(|node| node.conditioned || node.anchored)
-            && !edges.iter().any(|edge| edge.conditioned)
+        match &self.wanted.plain {
+            Some(pattern) => pattern.is_self_contained(),
+            None => self.wanted.query().is_some_and(|query| !query.matches_stereo()),
+        }
+    }
+
+    /// The block that a graph is searched in, and its position there.
+    pub fn hosts(&self, graph: &GraphRef) -> Result<(Arc<Hosts>, usize)> {
+        let Some(typed) = &self.typed else { return graph.hosts_at(graph.row()) };
+        let (packed, rows) = typed.block_at(graph.row())?;
+        Ok(packed.unpack(graph.row() - rows.start, &typed.types.alphabet))
+    }
+
+    /// False if the index has been asked, and has ruled out a row.
+    #[inline]
+    pub fn allows(&self, row: usize) -> bool {
+        self.candidates.get().is_none_or(|candidates| candidates.rows.contains(row))
     }
 
     /// The index's verdict on the segment of `host`, of which `graphs` more are about to be asked for.
@@ -93,16 +144,24 @@ impl Probe {
         }
         let Some(stored) = StoredIndex::of(host)? else { return Ok(None) };
         let mut found =
-            stored.index.hosts_of(&self.pattern, self.semantics, &self.alphabet, pruning, &mut |page| {
+            stored.index.hosts_of(self.outline(), self.semantics, &self.alphabet, pruning, &mut |page| {
                 stored.page(page)
             })?;
         self.short_of_cliques(segment, context.monitor)?.into_iter().for_each(|row| found.rows.remove(row));
+        found.exact &= self.wanted.plain.is_some();
+        if let Some(typed) = self.typed.as_ref().filter(|_| !found.exact && !found.rows.is_clear())
+            && let (Some(index), Some(resolved)) = (typed.index()?, self.resolved())
+        {
+            index.narrow(&mut found, &resolved.typed, &typed.types.alphabet, pruning, &mut |page| {
+                typed.index_page(page)
+            })?;
+        }
         Ok(Some(self.candidates.get_or_init(|| found)))
     }
 
     /// The rows that the clique index, if there is one, shows to have too few cliques for a dense pattern.
     fn short_of_cliques(&self, segment: &Segment, monitor: &Monitor) -> Result<Vec<usize>> {
-        let Pattern { nodes, edges, .. } = &*self.pattern;
+        let Pattern { nodes, edges, .. } = self.outline();
         let pages =
             segment.derived(CLIQUE_INDEX, hassedb_cliques::INDEX_VERSION).filter(|_| edges.len() >= 3);
         let (Some(pages), Some(&[max_size, ..])) = (pages, segment.collection().index(CLIQUE_INDEX)) else {
@@ -125,6 +184,7 @@ impl Worker<'_> {
     /// its pattern, if that is not written out.
     pub(super) fn probe(
         &mut self,
+        question: Question,
         search: &Search,
         sought: Option<&GraphRef>,
         host: &GraphRef,
@@ -133,44 +193,70 @@ impl Worker<'_> {
         if let Some(probe) = self.memory.probes.made.get(&key) {
             return Ok(probe.clone());
         }
-        let probe = self.in_stage(Stage::Verify, |_| new_probe(search, sought, host))?;
+        let probe =
+            self.in_stage(Stage::Verify, |worker| worker.new_probe(question, search, sought, host))?;
         let probes = &mut self.memory.probes;
         if probes.bytes > PROBE_BYTES {
             *probes = Probes::default();
         }
-        let parts = probe.pattern.nodes.len() + probe.pattern.edges.len();
+        let parts = probe.outline().nodes.len() + probe.outline().edges.len();
         probes.bytes += 1024 + 256 * parts + host.segment().map_or(0, |segment| segment.row_count() / 8);
         probes.made.insert(key, probe.clone());
         Ok(probe)
     }
+
+    fn new_probe(
+        &mut self,
+        question: Question,
+        search: &Search,
+        sought: Option<&GraphRef>,
+        host: &GraphRef,
+    ) -> Result<Arc<Probe>> {
+        let (run, probes) = (self.run, &mut self.memory.probes);
+        let wanted = cached(&mut probes.wanted, (search.number, sought.map(GraphRef::key)), || {
+            Wanted::new(search, sought, run)
+        })?;
+        if !host.is_directed() && wanted.plain.as_ref().is_some_and(|pattern| pattern.has_arrows()) {
+            return Err(arrow_error(host.collection()));
+        }
+        let mut typed =
+            || cached(&mut probes.typed, host.key().0, || TypedGraphs::of(host, run.context.monitor));
+        let typed = match &wanted.plain {
+            None => Some(typed()?).inspect(|typed| run.hints.note_strangers(typed, host)),
+            // Labels alone are found sooner among types too.
+            Some(_)
+                if question == Question::Contains && !search.semantics.induced && host.has_stored_types() =>
+            {
+                Some(typed()?).filter(|typed| typed.types.strangers.is_empty() && wanted.query().is_some())
+            }
+            Some(_) => None,
+        };
+        let (resolved, matcher, asked, candidates) = Default::default();
+        let (alphabet, semantics) = (host.alphabet()?, search.semantics);
+        let probe = Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates };
+        // Pruning must not hide that a pattern is past a limit.
+        probe.typed.is_none().then(|| probe.matcher()).transpose()?;
+        Ok(probe.into())
+    }
 }
 
-fn new_probe(search: &Search, sought: Option<&GraphRef>, host: &GraphRef) -> Result<Arc<Probe>> {
-    let pattern = match (&search.pattern, sought) {
-        (Sought::Written(written), _) => written.pattern.clone(),
-        (_, Some(graph)) => {
-            let labels = graph.labels()?;
-            graph.with_view(|view| Pattern::of(view, labels))?.into()
-        }
-        (Sought::Graph(_), None) => unreachable!("a pattern that is not written out has a value"),
-    };
-    if !host.is_directed() && pattern.has_arrows() {
-        return Err(arrow_error(host.collection()));
-    }
-    let (alphabet, semantics) = (host.alphabet()?, search.semantics);
-    let matcher = Matcher::new(&pattern, semantics, &alphabet)?;
-    Ok(Arc::new(Probe {
-        matcher,
-        pattern,
-        semantics,
-        alphabet,
-        asked: 0.into(),
-        candidates: OnceLock::new(),
-    }))
+fn cached<K: Eq + Hash, T>(
+    table: &mut HashMap<K, Arc<T>>,
+    key: K,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<Arc<T>> {
+    Ok(match table.entry(key) {
+        Entry::Occupied(made) => made.get().clone(),
+        Entry::Vacant(vacant) => vacant.insert(make()?.into()).clone(),
+    })
 }
 
 /// The graphs in the segment of `first` that may be contained in `host`, if it has an index.
 pub(super) fn patterns_in(first: &GraphRef, host: &GraphRef) -> Result<Option<FixedBitSet>> {
+    // A SMARTS is looked for by its text, which may have been changed since its graph was stored.
+    if first.property_names(Scope::Graph).contains(&SMARTS) {
+        return Ok(None);
+    }
     // Pruning must not hide the error of an arrow in an undirected host.
     let Some(stored) = StoredIndex::of(first)?.filter(|_| host.is_directed() || !first.is_directed()) else {
         return Ok(None);

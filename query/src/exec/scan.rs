@@ -13,13 +13,16 @@ use hassedb_storage::Segment;
 use super::probe::{Probe, patterns_in};
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
-use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Slot, Step};
+use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Slot, Sought, Step};
+use crate::value::TypedGraphs;
 use crate::{GraphRef, Result, Value};
 
 /// The nodes and edges in the first share of a scan: little enough that `LIMIT` returns at once.
 const FIRST_SHARE_ELEMENTS: u64 = 4096;
 /// Up to this many patterns, asking each one's probe beats embedding every host.
 const FEW_PATTERNS: usize = 2048;
+/// The most patterns whose candidates a thread holds all at once.
+const CATALOGUE_PATTERNS: usize = 8192;
 
 /// The ids that a scan's filters allow.
 struct Ids {
@@ -241,7 +244,8 @@ impl Worker<'_> {
                 return Ok(());
             };
             let blame = |error: crate::Error| error.at(search.span);
-            let probe = self.probe(search, sought.as_ref(), first).map_err(blame)?;
+            let question = if number < scan.contains.len() { Question::Contains } else { Question::Count };
+            let probe = self.probe(question, search, sought.as_ref(), first).map_err(blame)?;
             let candidates = probe.candidates(first, before, self.run.context).map_err(blame)?;
             candidates.inspect(|candidates| rows.keep(&candidates.rows, segment));
             self.profile.count(Stage::Dominance, before, rows.len(segment));
@@ -254,8 +258,15 @@ impl Worker<'_> {
             // A stored host has an index of its own, which each pattern need ask only once.
             let worth_it =
                 |host: &&GraphRef| host.id().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full;
-            let host = host.graph().ok().filter(worth_it).filter(|_| pruning != Pruning::Off);
-            let allowed = host.map(|host| patterns_in(first, host)).transpose()?.flatten();
+            let is_graph = matches!(&search.pattern, Sought::Graph(pattern) if pattern.slot().is_some());
+            let host = host.graph().ok().filter(|_| pruning != Pruning::Off);
+            let embedded =
+                host.filter(|host| is_graph && worth_it(host)).map(|host| patterns_in(first, host));
+            let screened = host.filter(|host| {
+                host.id().is_some() && before == segment.graph_count() && before <= CATALOGUE_PATTERNS
+            });
+            let allowed =
+                embedded.transpose()?.flatten().or_else(|| self.screen(search, scan.slot, first, screened?));
             if let Some(allowed) = &allowed {
                 rows.keep(allowed, segment);
                 self.profile.count(Stage::Dominance, before, rows.len(segment));
@@ -281,7 +292,7 @@ impl Worker<'_> {
                 Some(probe) if probe.is_self_contained() => worker.verify_together(probe, first, &mut rows),
                 Some(probe) => {
                     let contains =
-                        |worker: &mut Self, row| worker.contains(&probe.matcher, search, &first.sibling(row));
+                        |worker: &mut Self, row| worker.contains(probe, search, &first.sibling(row));
                     worker.retain(scan.slot, first, &mut rows, &mut outcome, contains);
                     Ok(())
                 }
@@ -327,6 +338,9 @@ impl Worker<'_> {
 
     /// Verifies rows as one batch, so that the matcher can prefetch.
     fn verify_together(&mut self, probe: &Probe, first: &GraphRef, rows: &mut Vec<u32>) -> Result<()> {
+        if let Some(typed) = &probe.typed {
+            return self.verify_packed(probe, typed, rows);
+        }
         let mut blocks = Vec::new();
         let mut left = &rows[..];
         while let Some(&row) = left.first() {
@@ -343,10 +357,38 @@ impl Worker<'_> {
         }
         let (mut found, mut scratch) =
             (vec![false; rows.len()], self.memory.scratches.pop().unwrap_or_default());
-        probe.matcher.contains_each(&hosts, &mut found, &mut scratch, self.run.context.monitor)?;
+        probe.matcher()?.contains_each(&hosts, &mut found, &mut scratch, self.run.context.monitor)?;
         self.memory.scratches.push(scratch);
         let mut found = found.into_iter();
         rows.retain(|_| found.next() == Some(true));
+        Ok(())
+    }
+
+    fn verify_packed(&mut self, probe: &Probe, typed: &TypedGraphs, rows: &mut Vec<u32>) -> Result<()> {
+        let (mut scratch, monitor) =
+            (self.memory.scratches.pop().unwrap_or_default(), self.run.context.monitor);
+        let (mut left, mut found) = (&rows[..], Vec::with_capacity(rows.len()));
+        while let Some(&row) = left.first() {
+            let (packed, range) = typed.block_at(row as usize)?;
+            let inside =
+                left.split_off(..left.partition_point(|&row| (row as usize) < range.end)).unwrap_or_default();
+            let (matcher, alphabet) = (probe.matcher()?, &typed.types.alphabet);
+            self.tick()?;
+            for &row in inside {
+                if matcher.contains_packed(
+                    &packed,
+                    row as usize - range.start,
+                    alphabet,
+                    &mut scratch,
+                    monitor,
+                )? {
+                    found.push(row);
+                }
+            }
+        }
+        self.memory.scratches.push(scratch);
+        probe.wanted.note(!found.is_empty());
+        *rows = found;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hassedb_chemistry::{Molecule, Query};
 use hassedb_containment::{self as containment, Conditions, Embedding, Host, Matcher};
 use hassedb_graph::{EdgeId, NodeId};
 
@@ -17,6 +18,8 @@ use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
 struct Judge<'j, 'w> {
     worker: &'j std::cell::RefCell<&'j mut Worker<'w>>,
     written: Option<&'j WrittenPattern>,
+    /// A query whose stereo marks count, and the host as a molecule once that is needed.
+    stereo: Option<(&'j Query, Option<Molecule>)>,
     host: &'j GraphRef,
     error: Option<Error>,
 }
@@ -66,6 +69,15 @@ impl Conditions for Judge<'_, '_> {
 
     fn embedding(&mut self, embedding: &Embedding<'_>) -> bool {
         let host = self.host;
+        if let Some((query, molecule)) = &mut self.stereo {
+            if molecule.is_none() && self.error.is_none() {
+                let monitor = self.worker.borrow().run.context.monitor;
+                let read =
+                    host.molecule().and_then(|mut it| Ok(it.drop_idle_stereo(monitor).map(|()| it)?));
+                *molecule = read.map_err(|error| self.error = Some(error)).ok();
+            }
+            return molecule.as_ref().is_some_and(|molecule| query.keeps_stereo(molecule, embedding.nodes));
+        }
         self.decide(|worker, written| {
             worker.bind(written, host, embedding);
             worker.holds(&written.conditions)
@@ -119,7 +131,7 @@ impl<'w> Worker<'w> {
         prune: bool,
     ) -> Result<Prospect> {
         let Some(sought) = self.sought(search)? else { return Ok(Prospect::Unknown) };
-        let probe = self.probe(search, sought.as_ref(), host)?;
+        let probe = self.probe(question, search, sought.as_ref(), host)?;
         if prune {
             let context = self.run.context;
             let candidates = self.in_stage(Stage::Dominance, |_| probe.candidates(host, 1, context))?;
@@ -138,29 +150,44 @@ impl<'w> Worker<'w> {
     /// Runs one of the matcher's searches. Its visitor may borrow the worker from the cell.
     fn verify<T>(
         &mut self,
+        probe: &Probe,
         search: &Search,
         host: &GraphRef,
         run: impl FnOnce(
+            &Matcher,
             Host<'_>,
             &mut containment::Search<'_>,
             &dyn Fn(&mut dyn FnMut(&mut Self)),
         ) -> Result<T, containment::Error>,
     ) -> Result<T> {
-        let (hosts, position) = host.hosts_at(host.row())?;
+        let (hosts, position) = probe.hosts(host)?;
+        let matcher = probe.matcher()?;
         let (mut scratch, monitor) =
             (self.memory.scratches.pop().unwrap_or_default(), self.run.context.monitor);
         let written = if let Sought::Written(written) = &search.pattern { Some(written) } else { None };
         let worker = std::cell::RefCell::new(&mut *self);
-        let mut judge = Judge { worker: &worker, written, host, error: None };
+        let stereo = probe.typed.as_ref().and_then(|_| probe.wanted.query()).map(|query| (query, None));
+        let mut judge = Judge { worker: &worker, written, stereo, host, error: None };
         let mut inputs = containment::Search { scratch: &mut scratch, conditions: &mut judge, monitor };
-        let result = run(hosts.get(position), &mut inputs, &|work| work(&mut worker.borrow_mut()));
+        let result = run(matcher, hosts.get(position), &mut inputs, &|work| work(&mut worker.borrow_mut()));
         let error = judge.error;
         self.memory.scratches.push(scratch);
         error.map_or(result.map_err(Error::from), Err)
     }
 
-    pub(super) fn contains(&mut self, matcher: &Matcher, search: &Search, host: &GraphRef) -> Result<bool> {
-        self.verify(search, host, |host, inputs, _| matcher.contains(host, inputs))
+    pub(super) fn contains(&mut self, probe: &Probe, search: &Search, host: &GraphRef) -> Result<bool> {
+        let mut glance = None;
+        if let Some(typed) = &probe.typed {
+            let (packed, rows) = typed.block_at(host.row())?;
+            glance = probe.matcher()?.glance(&packed, host.row() - rows.start);
+        }
+        let found = match glance.filter(|&found| !found || probe.is_self_contained()) {
+            Some(found) => found,
+            None => {
+                self.verify(probe, search, host, |matcher, host, inputs, _| matcher.contains(host, inputs))?
+            }
+        };
+        Ok(probe.wanted.note(found))
     }
 
     /// The value of `CONTAINS` or `count_embeddings`. With `prune`, the host's index is asked first.
@@ -176,7 +203,7 @@ impl<'w> Worker<'w> {
             (Prospect::Pruned, Question::Count) => return Ok(0.into()),
             (Prospect::Certain, _) => (true.into(), true),
             (Prospect::Open(probe), _) => {
-                self.in_stage(Stage::Verify, |worker| worker.ask(question, &probe.matcher, search, &host))?
+                self.in_stage(Stage::Verify, |worker| worker.ask(question, &probe, search, &host))?
             }
         };
         self.profile.count(Stage::Verify, 1, found.into());
@@ -186,19 +213,20 @@ impl<'w> Worker<'w> {
     fn ask(
         &mut self,
         question: Question,
-        matcher: &Matcher,
+        probe: &Probe,
         search: &Search,
         graph: &GraphRef,
     ) -> Result<(Value, bool)> {
         match question {
-            Question::Contains => self.contains(matcher, search, graph).map(|found| (found.into(), found)),
+            Question::Contains => self.contains(probe, search, graph).map(|found| (found.into(), found)),
             Question::Count => {
-                let count = self.verify(search, graph, |host, inputs, _| matcher.count(host, inputs))?;
-                Ok((count_value(count)?, count > 0))
+                let count = self
+                    .verify(probe, search, graph, |matcher, host, inputs, _| matcher.count(host, inputs))?;
+                Ok((count_value(count)?, probe.wanted.note(count > 0)))
             }
             Question::First => {
                 let mut first = Value::Null;
-                self.verify(search, graph, |host, inputs, _| {
+                self.verify(probe, search, graph, |matcher, host, inputs, _| {
                     matcher.for_each(host, inputs, &mut |embedding| {
                         let nodes = embedding
                             .nodes
@@ -213,7 +241,7 @@ impl<'w> Worker<'w> {
                         Flow::Break(())
                     })
                 })?;
-                let found = !first.is_null();
+                let found = probe.wanted.note(!first.is_null());
                 Ok((first, found))
             }
         }
@@ -249,11 +277,12 @@ impl<'w> Worker<'w> {
         };
         let (mut outcome, mut count) = (Ok(Flow::Continue(())), 0);
         if rest.is_empty() && sink.only_counts(|slot| written.parts.contains_key(slot)) {
-            count = self.verify(search, &graph, |host, inputs, _| probe.matcher.count(host, inputs))?;
+            count =
+                self.verify(&probe, search, &graph, |matcher, host, inputs, _| matcher.count(host, inputs))?;
             outcome = sink.push_times(self, count);
         } else {
-            self.verify(search, &graph, |host, inputs, with_worker| {
-                probe.matcher.for_each(host, inputs, &mut |embedding| {
+            self.verify(&probe, search, &graph, |matcher, host, inputs, with_worker| {
+                matcher.for_each(host, inputs, &mut |embedding| {
                     count += 1;
                     with_worker(&mut |worker| {
                         worker.bind(written, &graph, embedding);

@@ -1,11 +1,12 @@
 //! Functions of graphs, nodes and edges.
 
 use foldhash::HashSet;
+use hassedb_chemistry::{Molecule, SMARTS};
 use hassedb_graph::{Column, EdgeId, Graph, GraphView, NodeId, Property};
 use hassedb_storage::{Field, Scope};
 
 use super::Function;
-use crate::{EdgeRef, GraphRef, NodeRef, Result, Value};
+use crate::{EdgeRef, ErrorKind, GraphRef, NodeRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
@@ -81,15 +82,32 @@ pub(super) const FUNCTIONS: &[Function] = &[
             let (graph, other) = (a[0].graph()?, a[1].graph()?);
             let size = |graph: &GraphRef| graph.with_view(|view| (view.node_count(), view.edge_count()));
             let alike = size(graph)? == size(other)?;
-            Ok((alike
-                && hassedb_containment::isomorphic(&*graph.structure()?, &*other.structure()?, monitor)?)
+            Ok(match (as_molecule(graph)?, as_molecule(other)?) {
+                _ if !alike => false,
+                (Some(one), Some(other)) => one.canonical(monitor)? == other.canonical(monitor)?,
+                (None, None) => {
+                    hassedb_containment::isomorphic(&*graph.structure()?, &*other.structure()?, monitor)?
+                }
+                _ => false,
+            }
             .into())
         },
     ),
     Function::new("canonical(graph)", "text that is equal exactly for isomorphic graphs", |a, monitor| {
-        Ok(hassedb_containment::canonical(&*a[0].graph()?.structure()?, monitor)?.into())
+        Ok(match as_molecule(a[0].graph()?)? {
+            Some(molecule) => molecule.canonical(monitor)?.into(),
+            None => hassedb_containment::canonical(&*a[0].graph()?.structure()?, monitor)?.into(),
+        })
     }),
 ];
+
+/// The molecule that a graph was made from, if it still is one.
+fn as_molecule(graph: &GraphRef) -> Result<Option<Molecule>> {
+    match graph.is_molecule()?.then(|| graph.molecule()) {
+        Some(Err(error)) if error.kind() == ErrorKind::Value => Ok(None),
+        molecule => molecule.transpose(),
+    }
+}
 
 #[inline]
 pub(crate) fn id(of: &Value) -> Result<Value> {
@@ -151,5 +169,7 @@ fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
             field.put(&mut part, values.collect::<Result<Column>>()?);
         }
     }
+    // The text of the whole does not spell the part.
+    part.properties.remove(if Molecule::marks(&part) { "smiles" } else { SMARTS });
     Ok(part.into())
 }

@@ -1,6 +1,7 @@
 //! The built-in functions, operators and aggregates. Each function is declared once, in its family's table.
 
 pub(crate) mod aggregate;
+mod chemistry;
 pub(crate) mod graph;
 mod list;
 mod number;
@@ -32,21 +33,34 @@ pub(crate) struct Function {
     body: Body,
     /// Otherwise any null argument makes the result null.
     takes_null: bool,
+    /// Whether equal arguments must give the very same graph, so that what is planned for it is reused.
+    pub is_remembered: bool,
 }
 
 impl Function {
     const fn new(usage: &'static str, help: &'static str, body: Body) -> Self {
-        Self { usage, help, body, takes_null: false }
+        Self { usage, help, body, takes_null: false, is_remembered: false }
     }
 
     const fn taking_null(self) -> Self {
         Self { takes_null: true, ..self }
     }
 
+    const fn remembered(self) -> Self {
+        Self { is_remembered: true, ..self }
+    }
+
     fn all() -> impl Iterator<Item = &'static Self> {
-        [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS, vector::FUNCTIONS]
-            .into_iter()
-            .flatten()
+        [
+            graph::FUNCTIONS,
+            chemistry::FUNCTIONS,
+            number::FUNCTIONS,
+            text::FUNCTIONS,
+            list::FUNCTIONS,
+            vector::FUNCTIONS,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// Letter case and underscores are ignored, so Cypher's `toUpper` is `to_upper`.

@@ -43,7 +43,10 @@ impl Binder<'_> {
             return Ok((ExprKind::Procedure(self.procedure_call(&procedure, call)?), Shape::Unknown));
         };
         let given = in_order(function, call)?;
-        let arguments = given.into_iter().map(|argument| self.expr(argument)).collect::<Result<Vec<_>>>()?;
+        let arguments = given
+            .into_iter()
+            .map(|argument| argument.map_or(Ok(constant(Value::Null, span)), |it| self.expr(it)))
+            .collect::<Result<Vec<_>>>()?;
         let shape = shape_of(function, &arguments);
         let variable = arguments.first().and_then(Expr::slot).filter(|_| function.name() == "id");
         Ok((variable.map_or(ExprKind::Function(function, arguments), ExprKind::Id), shape))
@@ -176,16 +179,15 @@ pub fn arrange<'a>(
     Ok(given)
 }
 
-/// The arguments of a function, those given by name put in their places.
-fn in_order<'a>(function: &Function, call: &'a ast::Call) -> Result<Vec<&'a ast::Expr>> {
-    let count = call.positional.len() + call.named.len();
-    let given: Vec<_> = if call.named.is_empty() {
-        call.positional.iter().collect()
-    } else {
-        let places = arrange(function.name(), &function.parameters(), &call.positional, &call.named)?;
-        places.into_iter().map_while(|argument| argument).collect()
+/// The arguments of a function, those given by name put in their places. Only optional ones may be passed over.
+fn in_order<'a>(function: &Function, call: &'a ast::Call) -> Result<Vec<Option<&'a ast::Expr>>> {
+    let mut given = match call.named[..] {
+        [] => call.positional.iter().map(Some).collect(),
+        _ => arrange(function.name(), &function.parameters(), &call.positional, &call.named)?,
     };
-    if given.len() < count || !function.arity().contains(&count) {
+    while given.pop_if(|last| last.is_none()).is_some() {}
+    let arity = function.arity();
+    if !arity.contains(&given.len()) || given[..*arity.start()].contains(&None) {
         return Err(Error::invalid(format!("the arguments do not fit `{}`", function.usage)));
     }
     Ok(given)
@@ -199,6 +201,7 @@ fn shape_of(function: &Function, arguments: &[Expr]) -> Shape {
         "edges" => Shape::List(Shape::Part(Scope::Edge, collection()).into()),
         "source" | "target" => Shape::Part(Scope::Node, collection()),
         "neighborhood" | "subgraph" => Shape::Graph(collection()),
+        "smiles" | "smarts" => Shape::Graph(None),
         "head" | "last" => first.map(Shape::item).unwrap_or_default(),
         _ => Shape::Unknown,
     }

@@ -12,7 +12,7 @@ mod pushdown;
 pub(crate) mod tree;
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hassedb_graph::Monitor;
 
@@ -36,6 +36,7 @@ pub struct Plan {
     /// The part of the prelude that fits arguments to collections.
     pub(crate) fits: Vec<Arc<Once>>,
     pub(crate) for_feature: bool,
+    pub(crate) hints: OnceLock<Vec<String>>,
 }
 
 impl Plan {
@@ -69,6 +70,7 @@ impl Plan {
             searches: searches > 0,
             fits: fits.values,
             for_feature,
+            hints: OnceLock::new(),
         })
     }
 

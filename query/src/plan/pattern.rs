@@ -44,6 +44,7 @@ fn both(first: LabelTest, second: LabelTest) -> LabelTest {
         (LabelTest::OneOf(labels), other) | (other, LabelTest::OneOf(labels)) => {
             LabelTest::OneOf(labels.into_iter().filter(|label| other.accepts(Some(label))).collect())
         }
+        _ => unreachable!("labels are written as text"),
     }
 }
 

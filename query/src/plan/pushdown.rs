@@ -141,7 +141,9 @@ impl Scan {
             let list = match &search.pattern {
                 Sought::Written(_) if own(&search.host) => &mut self.contains,
                 Sought::Graph(pattern) if own(&search.host) && free(pattern) => &mut self.contains,
-                Sought::Graph(pattern) if own(pattern) && free(&search.host) => &mut self.within,
+                Sought::Graph(pattern) if pattern.reads == [self.slot] && free(&search.host) => {
+                    &mut self.within
+                }
                 _ => return Some(condition),
             };
             list.push(search.clone());

@@ -2,6 +2,7 @@
 
 mod compare;
 mod convert;
+mod molecule;
 mod part;
 mod reference;
 mod set;
@@ -11,6 +12,8 @@ use std::sync::Arc;
 use hassedb_graph::{EdgeId, NodeId, Property};
 
 pub use convert::FromValue;
+pub use molecule::AtomTypes;
+pub(crate) use molecule::TypedGraphs;
 pub use part::{EdgeRef, NodeRef};
 pub use reference::GraphRef;
 pub(crate) use reference::{GraphKey, Space};

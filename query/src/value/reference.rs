@@ -3,10 +3,12 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use hassedb_chemistry::Circular;
 use hassedb_containment::{Alphabet, Hosts};
 use hassedb_graph::{Census, Column, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property};
 use hassedb_storage::{Field, Scope, Segment, SegmentKey};
 
+use super::molecule::Fingerprints;
 use crate::{Error, NodeRef, Result};
 
 /// A graph in a collection, or one that a query or a host program made.
@@ -21,7 +23,12 @@ pub struct GraphRef {
 
 enum Home {
     Stored(Segment),
-    Loose { graph: Arc<Graph>, serial: u64, prepared: OnceLock<(Arc<Alphabet>, Arc<Hosts>)> },
+    Loose {
+        graph: Arc<Graph>,
+        serial: u64,
+        prepared: OnceLock<(Arc<Alphabet>, Arc<Hosts>)>,
+        fingerprint: OnceLock<(Circular, Arc<Fingerprints>)>,
+    },
 }
 
 impl std::fmt::Debug for Home {
@@ -50,6 +57,7 @@ impl From<Graph> for GraphRef {
             graph: graph.into(),
             serial: SERIAL.fetch_add(1, Relaxed),
             prepared: OnceLock::new(),
+            fingerprint: OnceLock::new(),
         };
         Self { home: home.into(), row: 0 }
     }
@@ -231,6 +239,17 @@ impl GraphRef {
             }
             Home::Loose { graph, prepared, .. } => Ok(prepared.get_or_init(|| prepare(graph)).0.clone()),
         }
+    }
+
+    /// What `make` gives; a graph that is not stored keeps the first size that it is asked for.
+    pub(super) fn remembered(
+        &self,
+        circular: Circular,
+        make: impl Fn() -> Fingerprints,
+    ) -> Arc<Fingerprints> {
+        let Home::Loose { fingerprint, .. } = &*self.home else { return make().into() };
+        let (size, kept) = fingerprint.get_or_init(|| (circular, make().into()));
+        if *size == circular { kept.clone() } else { make().into() }
     }
 
     /// The block around a row of this graph's space, ready to be searched, and the row's position in it.

@@ -54,6 +54,16 @@ pub fn canonical(graph: &Graph, monitor: &Monitor) -> Result<String, Error> {
     Ok(parts.join(if directed { ">" } else { "|" }))
 }
 
+/// The nodes of a coloured graph, in an order that depends on no numbering. `ends` lists each edge as both of
+/// its ends see it: the near node, the far node and a colour.
+pub fn canonical_order(
+    colours: &[u64],
+    ends: Vec<(u32, u32, u8)>,
+    monitor: &Monitor,
+) -> Result<Vec<u32>, Error> {
+    Ok(Labelling::of(&Coloured::new(colours, ends), monitor)?.order)
+}
+
 fn quoted(label: &str) -> String {
     match label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         true => label.to_owned(),

@@ -4,6 +4,7 @@
 //! edges only where direction, labels, loops or parallel edges matter.
 
 pub(crate) mod masks;
+pub(crate) mod packed;
 mod roster;
 mod skeleton;
 

@@ -50,6 +50,24 @@ pub fn build_index(blocks: &[Arc<Block>], census: &Census, monitor: &Monitor) ->
     write(&summarise(&graphs, &counted, size, census), &parts, monitor)
 }
 
+/// The pages of an index that tells only which graphs have each of the keys that `list` gives.
+pub(super) fn build_presence(
+    graphs: &[GraphView<'_>],
+    monitor: &Monitor,
+    list: impl Fn(GraphView<'_>, &mut Vec<Key>),
+) -> Result<Vec<Vec<u8>>, Error> {
+    if !(MIN_ROWS..=MAX_ROWS).contains(&graphs.len()) {
+        return Ok(Vec::new());
+    }
+    let (mut counts, mut keys, mut present) = (Counts::default(), Vec::new(), Vec::new());
+    for (row, &graph) in graphs.iter().enumerate() {
+        list(graph, &mut keys);
+        counts.count(&mut keys, &mut present);
+        counts.post(row, &mut present, |_| 1);
+    }
+    write(&Summary { rows: graphs.len(), ..Summary::default() }, &[counts], monitor)
+}
+
 /// A row in the upper bits, and a grade in the lowest eight.
 type Posting = u32;
 
@@ -92,14 +110,20 @@ impl Counts {
                 });
             }
             part.count(&mut keys, &mut present);
-            for key in present.drain(..).map(|key| key as usize) {
-                let grade = grade(std::mem::take(&mut part.counts[key]));
-                part.postings[key].push(((first_row + position) as u32) << 8 | u32::from(grade));
-            }
+            part.post(first_row + position, &mut present, grade);
             part.counted.push(counted);
             monitor.advance(1);
         }
         Ok(part)
+    }
+
+    /// Ends a graph, whose keys are at the `present` positions.
+    #[inline]
+    fn post(&mut self, row: usize, present: &mut Vec<u32>, grade: impl Fn(u32) -> u8) {
+        for key in present.drain(..).map(|key| key as usize) {
+            let grade = grade(std::mem::take(&mut self.counts[key]));
+            self.postings[key].push((row as u32) << 8 | u32::from(grade));
+        }
     }
 
     /// Keys are looked up in batches, so that the look-ups overlap.

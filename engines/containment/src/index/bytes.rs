@@ -1,12 +1,12 @@
 //! Reads the numbers and words of a page.
 
 use hassedb_graph::varint;
-pub(super) use hassedb_graph::varint::put;
+pub(crate) use hassedb_graph::varint::put;
 
 use crate::Error;
 
 /// The bytes that are left to read.
-pub(super) struct Reader<'a>(pub &'a [u8]);
+pub(crate) struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
     #[inline]

@@ -38,11 +38,9 @@ impl<'a> Demand<'a> {
         self.nodes.iter().chain(self.edge_tests()).any(Accepts::is_empty)
     }
 
-    /// Whether the searcher has no say in what matches.
+    /// Whether labels and edges are all that it asks for.
     pub fn is_unconditional(&self) -> bool {
-        !self.pattern.conditioned
-            && self.pattern.nodes.iter().all(|node| !node.conditioned && !node.anchored)
-            && self.pattern.edges.iter().all(|edge| !edge.conditioned)
+        self.pattern.is_self_contained() && self.pattern.nodes.iter().all(|node| node.formula.is_none())
     }
 
     /// Whether it has so many edges for its nodes that its trees are dear to count.

@@ -1,6 +1,7 @@
 //! Page 0 of an index: the dictionary of coordinates, and what is known of each graph.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
@@ -23,10 +24,12 @@ pub struct Index {
     pub(super) exempt_counts: [usize; FAMILIES],
     positions: HashMap<Key, u32>,
     rungs: Vec<Rung>,
+    /// In an index of sets, where each label's coordinates start.
+    pub(super) groups: OnceLock<Vec<usize>>,
 }
 
 /// What the header says of the graphs. Each bitmap is empty if it would have no member.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Summary {
     pub rows: usize,
     pub directed: bool,
@@ -71,7 +74,7 @@ impl Index {
             .uncounted
             .each_ref()
             .map(|words| words.iter().map(|word| word.count_ones() as usize).sum());
-        Ok(Self { summary, coordinates, exempt_counts, positions, rungs })
+        Ok(Self { summary, coordinates, exempt_counts, positions, rungs, groups: OnceLock::new() })
     }
 
     /// The bytes of memory that it holds.
@@ -119,13 +122,7 @@ impl Summary {
             return Err(Error::Damaged("it has too many rows"));
         }
         let (directed, graph_size) = (reader.number::<u8>()? != 0, reader.number::<u32>()? as usize);
-        let mut summary = Self {
-            rows,
-            directed,
-            graph_size,
-            uncounted: Default::default(),
-            with_wildcards: Default::default(),
-        };
+        let mut summary = Self { rows, directed, graph_size, ..Self::default() };
         for words in summary.uncounted.iter_mut().chain(&mut summary.with_wildcards) {
             if reader.number::<u8>()? != 0 {
                 *words = reader.words(rows.div_ceil(64))?;

@@ -5,7 +5,7 @@
 //! that it did not have counted, and a pattern's counts are too low.
 
 mod build;
-mod bytes;
+pub(crate) mod bytes;
 mod cycles;
 mod demand;
 mod depths;
@@ -13,6 +13,7 @@ mod features;
 mod header;
 mod outline;
 mod page;
+mod sets;
 mod sieve;
 pub(crate) mod supply;
 mod trees;
@@ -29,6 +30,7 @@ pub use self::header::Index;
 use self::outline::Detail;
 pub use self::page::Page;
 use self::page::{Members, Rung};
+pub use self::sets::build_set_index;
 use self::sieve::Sieve;
 use crate::host::masks;
 use crate::{Alphabet, Error, Semantics};

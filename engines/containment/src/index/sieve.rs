@@ -110,12 +110,16 @@ impl Sieve {
 fn unpack<'w>(rows: &[u16], length: usize, words: &'w mut Vec<u64>) -> &'w [u64] {
     words.clear();
     words.resize(length, 0);
+    mark(rows, words);
+    words
+}
+
+pub(super) fn mark(rows: &[u16], words: &mut [u64]) {
     for &row in rows {
         if let Some(word) = words.get_mut(usize::from(row / 64)) {
             *word |= 1 << (row % 64);
         }
     }
-    words
 }
 
 /// As `Vec::retain`, but with no branch on the outcome, which is seldom predictable here.

@@ -3,6 +3,7 @@
 //! Nodes are renumbered in the order in which the quick tiers place them, so "earlier" means "placed
 //! before".
 
+pub(crate) mod formula;
 pub(crate) mod leaves;
 mod links;
 mod order;
@@ -10,9 +11,11 @@ pub(crate) mod steps;
 pub(crate) mod symmetry;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use hassedb_graph::{GraphView, Pattern, PatternNode};
 
+use self::formula::Test;
 use self::links::links_of;
 pub(crate) use self::links::{Heading, Link, Strand, Tie};
 pub use self::links::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
@@ -48,7 +51,10 @@ pub(crate) struct Node {
     /// The position in the pattern.
     pub origin: usize,
     pub accepts: Accepts,
+    pub formula: Option<Arc<Test>>,
+    /// Whether it has a formula, or the searcher has a condition on it.
     pub conditioned: bool,
+    pub asks_searcher: bool,
     pub anchored: bool,
     pub signature: u64,
     /// The other nodes that an edge joins it to.
@@ -62,26 +68,48 @@ pub(crate) struct Node {
 }
 
 impl Plan {
-    pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
-        let node = |(origin, node): (usize, &PatternNode)| Node {
-            origin,
-            accepts: alphabet.nodes.resolve(&node.label),
-            conditioned: node.conditioned,
-            anchored: node.anchored,
-            signature: 0,
-            degree: 0,
-            own_link: None,
-            is_plain: false,
-            ties: 0..0,
-            earlier_ties: 0,
+    /// With `defers_leaves`, leaves come last, which suits hosts whose nodes have signatures.
+    pub fn new(
+        pattern: &Pattern,
+        semantics: Semantics,
+        alphabet: &Alphabet,
+        defers_leaves: bool,
+    ) -> Result<Self, Error> {
+        let node = |(origin, node): (usize, &PatternNode)| {
+            Ok(Node {
+                origin,
+                accepts: alphabet.nodes.resolve(&node.label),
+                formula: node
+                    .formula
+                    .as_ref()
+                    .map(|formula| Test::new(formula, alphabet).map(Arc::new))
+                    .transpose()?,
+                conditioned: node.conditioned || node.formula.is_some(),
+                asks_searcher: node.conditioned,
+                anchored: node.anchored,
+                signature: 0,
+                degree: 0,
+                own_link: None,
+                is_plain: false,
+                ties: 0..0,
+                earlier_ties: 0,
+            })
         };
-        let nodes: Vec<_> = pattern.nodes.iter().enumerate().map(node).collect();
+        let nodes = pattern.nodes.iter().enumerate().map(node).collect::<Result<Vec<_>, Error>>()?;
         let strand = |(origin, edge)| Strand::new(origin, edge, alphabet);
         let strands: Vec<_> = pattern.edges.iter().enumerate().map(strand).collect();
         let labels: Vec<_> =
             nodes.iter().map(|node| order::surprise(alphabet.nodes.share(&node.accepts))).collect();
-        let rarities = order::guess_rarities(&nodes, &strands, &labels, alphabet.mean_degree);
-        let mut plan = Self::arrange(&nodes, strands, &rarities, semantics, pattern.conditioned)?;
+        let order = match defers_leaves {
+            true => order::of(
+                &nodes,
+                &strands,
+                &order::guess_rarities(&nodes, &strands, &labels, alphabet.mean_degree),
+                true,
+            ),
+            false => order::of(&nodes, &strands, &labels, false),
+        };
+        let mut plan = Self::arrange(nodes, strands, order, semantics, pattern.conditioned)?;
         plan.sign_nodes(alphabet);
         Ok(plan)
     }
@@ -100,32 +128,28 @@ impl Plan {
             order::surprise((images + 1) as f32 / (count + 1) as f32) + node.degree as u32
         };
         let rarities: Vec<_> = self.nodes.iter().map(rarity).collect();
-        Self::arrange(&self.nodes, self.strands.clone(), &rarities, self.semantics, self.conditioned)
+        let order = order::of(&self.nodes, &self.strands, &rarities, true);
+        Self::arrange(self.nodes.clone(), self.strands.clone(), order, self.semantics, self.conditioned)
     }
 
     /// Puts nodes in order, and the strands between them into links.
     fn arrange(
-        nodes: &[Node],
+        mut nodes: Vec<Node>,
         mut strands: Vec<Strand>,
-        rarities: &[u32],
+        order: order::Order,
         semantics: Semantics,
         conditioned: bool,
     ) -> Result<Self, Error> {
-        let order = order::of(nodes, &strands, rarities);
         strands.iter_mut().for_each(|strand| strand.renumber(&order.positions));
         strands.sort_unstable_by_key(|strand| (strand.ends[0] as u128) << 64 | strand.ends[1] as u128);
         strands.chunk_by_mut(|a, b| a.ends == b.ends).for_each(<[_]>::sort_unstable);
         let edges = || strands.iter().filter(|strand| strand.lengths.is_none());
-        let untied = |&node: &usize| Node {
-            degree: 0,
-            own_link: None,
-            ties: 0..0,
-            earlier_ties: 0,
-            ..nodes[node].clone()
-        };
+        for (node, &position) in nodes.iter_mut().zip(&order.positions) {
+            (node.degree, node.own_link, node.ties, node.earlier_ties) = (0, None, position..0, 0);
+        }
+        nodes.sort_unstable_by_key(|node| node.ties.start);
 
         let mut plan = Self {
-            nodes: order.nodes.iter().map(untied).collect(),
             links: links_of(&strands)?,
             ties: Vec::new(),
             core: order.core,
@@ -139,6 +163,7 @@ impl Plan {
                 || edges().any(|edge| edge.accepts.is_empty()),
             edge_count: edges().count(),
             components: order.components,
+            nodes,
             strands,
         };
         plan.tie_nodes();

@@ -50,9 +50,10 @@ pub(super) fn guess_rarities(
     rarities
 }
 
-pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32]) -> Order {
+pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32], defers_leaves: bool) -> Order {
     let (incidence, count) = (Incidence::new(nodes.len(), strands), nodes.len());
-    let leaf: Vec<_> = (0..count).map(|node| incidence.is_leaf(nodes, strands, node)).collect();
+    let leaf: Vec<_> =
+        (0..count).map(|node| defers_leaves && incidence.is_leaf(nodes, strands, node)).collect();
     let (sizes, components) = incidence.component_sizes();
     let anchored = |node: usize| nodes[node].anchored;
     let merit = |&node: &usize| Reverse((anchored(node), sizes[node], rarities[node], node));

@@ -1,13 +1,15 @@
-//! The verifier: three ways to place a pattern's nodes, around one definition of an embedding.
+//! The verifier: four ways to place a pattern's nodes, around one definition of an embedding.
 //!
 //! A [`Run`] knows what a node may map to, what a link asks, and what to do with a whole mapping. The tiers
 //! differ only in how they come to mappings:
 //!
 //! - [`masks`] and [`lists`], the *quick* tiers, backtrack in the plan's order, through images in ascending
 //!   order, under a budget of steps;
+//! - [`cells`] does the same in packed hosts, but leaves to the others all that it cannot soon decide;
 //! - [`strong`] takes over when the budget runs out, and passes over every mapping that sorts before the
 //!   point where the quick tier stopped. So each is found once.
 
+pub(crate) mod cells;
 mod goal;
 mod holders;
 mod leaves;
@@ -20,12 +22,13 @@ mod walks;
 pub(crate) mod whole;
 
 use foldhash::HashMap;
-use hassedb_graph::{Adjacency, GraphView, Interrupted, LabelId, Monitor, NodeId};
+use hassedb_graph::{Adjacency, GraphView, LabelId, Monitor, NodeId};
 
 pub(crate) use self::goal::Goal;
 use self::holders::Holders;
 use crate::plan::Plan;
-use crate::{Conditions, Host, Search};
+use crate::plan::formula::Findings;
+use crate::{Conditions, Error, Host, Scratch, Search};
 
 /// Steps between two looks at the monitor.
 const POLL_STEPS: usize = 1 << 13;
@@ -37,7 +40,7 @@ pub(crate) enum Halt {
     Satisfied,
     /// The budget is spent.
     Exhausted,
-    Interrupted(Interrupted),
+    Failed(Error),
 }
 
 pub(crate) type Flow<T = ()> = Result<T, Halt>;
@@ -50,6 +53,11 @@ pub(crate) struct Workspace {
     holders: Holders,
     /// What the searcher said of a pattern node and a node, or of a pattern edge and an edge.
     verdicts: HashMap<(Subject, u32), bool>,
+    findings: Findings,
+    /// Those of the search that this one is a part of.
+    pub lent_findings: Option<Findings>,
+    /// For the searches that formulas make.
+    inner: Option<Box<Scratch>>,
     pools: Vec<Vec<NodeId>>,
     leaves: leaves::Buffers,
     links: links::Buffers,
@@ -131,7 +139,7 @@ impl<'a, 'v> Run<'a, 'v> {
         self.steps += steps;
         if self.steps >= self.next_poll {
             self.next_poll = self.steps + POLL_STEPS;
-            self.monitor.check().map_err(Halt::Interrupted)?;
+            self.monitor.check().map_err(|cause| Halt::Failed(cause.into()))?;
         }
         Ok(())
     }
@@ -161,7 +169,16 @@ impl<'a, 'v> Run<'a, 'v> {
         {
             return Ok(false);
         }
-        if wanted.conditioned {
+        if let Some(formula) = &wanted.formula {
+            let Workspace { findings, lent_findings, inner, .. } = &mut *self.work;
+            let findings = lent_findings.as_mut().unwrap_or(findings);
+            match formula.holds_in(self.host, image, findings, inner.get_or_insert_default(), self.monitor) {
+                Ok(true) => {}
+                Ok(false) => return Ok(false),
+                Err(error) => return Err(Halt::Failed(error)),
+            }
+        }
+        if wanted.asks_searcher {
             let verdict = self.work.verdicts.entry((Subject::Node(node as u32), image.0));
             if !*verdict.or_insert_with(|| self.conditions.node(wanted.origin, image)) {
                 return Ok(false);
@@ -234,6 +251,10 @@ impl Workspace {
         if !self.verdicts.is_empty() {
             self.verdicts.clear();
             self.verdicts.shrink_to(Self::KEPT_ENTRIES);
+        }
+        if !self.findings.is_empty() {
+            self.findings.clear();
+            self.findings.shrink_to(Self::KEPT_ENTRIES);
         }
         if plan.has_walks {
             self.walks.reset(plan);

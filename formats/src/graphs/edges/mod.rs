@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use self::node_table::NodeTable;
 use self::roles::Roles;
 use super::draft::Draft;
-use super::{Format, Read, Reading};
+use super::{Format, Read, Reading, molecules};
 use crate::Error;
 use crate::error::shown;
 use crate::files::{Lines, Member};
@@ -27,7 +27,7 @@ pub(super) const FORMAT: Format = Format {
     extensions: &["edgelist", "el", "ncol"],
     recognise: |_| true,
     read: Some(Read::File(read)),
-    write: |target| Ok(Box::new(writer::Writer::new(target)?)),
+    write: |target| molecules::or_table(Box::new(writer::Writer::new(target)?), target),
 };
 
 /// A graph that has not been handed over yet.
@@ -61,6 +61,11 @@ fn read(mut lines: Lines, member: &Member, reading: &mut Reading) -> Result<(), 
         );
     }
     let sample = Sample::take(&lines, options);
+    if let Some(notation) =
+        molecules::notation_in(&sample, options, |row| roles::is_header(row, &sample, options))
+    {
+        return molecules::read_text(notation, lines, member, reading);
+    }
     let test = HeaderTest { is_header: &|row| roles::is_header(row, &sample, options), is_expected: false };
     let layout = Layout::new(&sample, &lines, options, &test)?;
     let mut notes = layout.notes.clone();

@@ -3,6 +3,7 @@
 mod drawing;
 mod layout;
 mod point;
+mod structure;
 
 use std::io::{self, Write};
 
@@ -50,7 +51,11 @@ text{font-family:Helvetica,Arial,sans-serif;text-anchor:middle;fill:#1c2430}
 .muted text{fill:#8c949e}
 .marked path,.marked .disc{stroke:#d9480f;stroke-width:3}
 .marked .arrow{fill:#d9480f;stroke-width:1.5}
-.marked text{font-weight:bold}";
+.marked text{font-weight:bold}
+.match{stroke:#ffd3b0;stroke-width:17;stroke-linecap:round}
+.bonds{fill:#1c2430;stroke:#1c2430;stroke-width:1.5;stroke-linecap:round}
+.atoms text{font-size:14px}
+.atoms .index{font-size:10px}";
 
 struct Writer {
     out: Destination,
@@ -76,7 +81,11 @@ impl Encoder for Writer {
             ("", Some(name)) => name.to_string(),
             (caption, _) => caption.to_owned(),
         };
-        self.cells.push((draw(graph, record.marks, &mut self.palette).map_err(io::Error::other)?, caption));
+        let drawing = match structure::flat_molecule(graph) {
+            Some(molecule) => structure::draw(&molecule, record.marks),
+            None => draw(graph, record.marks, &mut self.palette),
+        };
+        self.cells.push((drawing.map_err(io::Error::other)?, caption));
         Ok(())
     }
 

@@ -4,7 +4,7 @@
 //! less the nodes in use. Whatever masks cannot tell is left to a [`Judge`].
 
 mod inference;
-mod set;
+pub(super) mod set;
 
 use std::mem::replace;
 

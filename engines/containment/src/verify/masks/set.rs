@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 #[derive(Clone, Copy)]
-pub(super) struct Set<const W: usize>(pub [u64; W]);
+pub(crate) struct Set<const W: usize>(pub [u64; W]);
 
 impl<const W: usize> Set<W> {
     pub const ALL: Self = Self([u64::MAX; W]);

@@ -1,0 +1,38 @@
+//! Molecules: how they are written, what they are, and how they are searched.
+//!
+//! A molecule is stored as an ordinary graph, whose labels are elements and bond orders. To search it,
+//! each atom is given a *type*, which holds all that a SMARTS can ask of it. A [`Query`] then becomes an
+//! ordinary pattern over types, for the one matcher.
+//!
+//! ```
+//! use hassedb_chemistry::Molecule;
+//! use hassedb_graph::Monitor;
+//!
+//! let [kekule, aromatic] = ["OC1=CC=CC=C1", "c1ccccc1O"].map(Molecule::from_smiles);
+//! assert_eq!(kekule?.canonical(&Monitor::default())?, aromatic?.canonical(&Monitor::default())?);
+//! # Ok::<(), hassedb_chemistry::Error>(())
+//! ```
+
+mod canonical;
+mod depiction;
+mod element;
+mod error;
+mod fingerprint;
+mod graph;
+mod molecule;
+mod molfile;
+mod notation;
+mod perception;
+mod search;
+mod stereo;
+#[cfg(test)]
+mod tests;
+
+pub use element::Element;
+pub use error::Error;
+pub use fingerprint::{Circular, tanimoto};
+pub use graph::{EDGE_FACTS, Facts, NODE_FACTS, SMARTS, STEREO};
+pub use molecule::{Atom, Bond, MAX_ATOMS, Molecule, Order};
+pub use notation::writer::Spelling;
+pub use search::{Query, Resolved, TYPES_VERSION, Types, build_types};
+pub use stereo::geometry::Wedge;

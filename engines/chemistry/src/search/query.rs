@@ -1,0 +1,201 @@
+//! What a substructure search looks for, and the ways to come by it.
+
+use hassedb_graph::{Graph, LabelTest, Monitor, NodeId, Pattern, Property};
+
+use super::{AtomTest, BondTest, Trait};
+use crate::error::{Result, invalid};
+use crate::molecule::repeated_pair;
+use crate::perception::rings::systems;
+use crate::stereo::{Centre, HYDROGEN, Plane};
+use crate::{Atom, Bond, Element, Molecule, Order, SMARTS, STEREO};
+
+/// A SMARTS, or a molecule that is looked for in others.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub(crate) atoms: Vec<AtomTest>,
+    /// By bond of `shape`.
+    pub(crate) bonds: Vec<BondTest>,
+    /// The connections and the stereo marks. A bond that may be dative is so here.
+    pub(crate) shape: Molecule,
+    pub(crate) matches_stereo: bool,
+}
+
+impl Query {
+    pub(crate) fn new(atoms: Vec<AtomTest>, mut bonds: Vec<([u32; 2], BondTest)>) -> Self {
+        bonds.sort_unstable_by_key(|&([a, b], _)| (a.min(b), a.max(b)));
+        let bond = |&(ends, test): &([u32; 2], BondTest)| {
+            let vague = if test.allows(Order::Dative) { Order::Dative } else { Order::Single };
+            Bond { ends, order: test.order().unwrap_or(vague) }
+        };
+        let shape = Molecule::new(vec![Atom::default(); atoms.len()], bonds.iter().map(bond).collect());
+        let mut bonds: Vec<_> = bonds.into_iter().map(|(_, test)| test).collect();
+        // The image of a cycle is a cycle.
+        systems(&shape).iter().for_each(|(_, arm)| bonds[arm.bond as usize].0 &= BondTest::IN_RING.0);
+        Self { atoms, bonds, shape, matches_stereo: false }
+    }
+
+    /// What a graph looks for, if that is more than its labels: it stands for a SMARTS, or it is a molecule
+    /// with a charge, an isotope, a radical, or stereo marks that count.
+    pub fn of_graph(graph: &Graph, monitor: &Monitor) -> Result<Option<Self>> {
+        let stereo = graph.properties.get(STEREO) == Some(&Property::Bool(true));
+        let mut query = match graph.properties.get(SMARTS) {
+            _ if Molecule::marks(graph) => {
+                let Ok(mut molecule) = Molecule::from_graph(graph) else { return Ok(None) };
+                if stereo {
+                    molecule.drop_idle_stereo(monitor)?;
+                } else if molecule.positions().all(|atom| molecule.oddities(atom).next().is_none()) {
+                    return Ok(None);
+                }
+                Self::of_molecule(molecule)
+            }
+            Some(Property::Text(text)) => Self::from_smarts(text)?,
+            _ => return Ok(None),
+        };
+        query.matches_stereo = stereo && query.has_marks();
+        if stereo && query.has_inner_marks() {
+            return Err(invalid("stereo marks inside `$(...)` cannot be matched"));
+        }
+        Ok(Some(query))
+    }
+
+    /// Whether its stereo marks count, so that each embedding must pass [`Self::keeps_stereo`].
+    pub fn matches_stereo(&self) -> bool {
+        self.matches_stereo
+    }
+
+    fn has_marks(&self) -> bool {
+        !self.shape.centres.is_empty() || !self.shape.planes.is_empty()
+    }
+
+    fn has_inner_marks(&self) -> bool {
+        self.atoms.iter().any(|atom| atom.has_query(&|inner| inner.has_marks() || inner.has_inner_marks()))
+    }
+
+    /// Elements and orders must agree; a charge, an isotope or a radical must too, where the query has one.
+    fn of_molecule(molecule: Molecule) -> Self {
+        let test = |atom: u32| {
+            molecule.oddities(atom).fold(AtomTest::element(molecule.atom(atom).element), AtomTest::both)
+        };
+        let bonds = molecule.bonds.iter().map(|bond| (bond.ends, BondTest::of(bond.order)));
+        let mut query = Self::new(molecule.positions().map(test).collect(), bonds.collect());
+        (query.shape.centres, query.shape.planes) = (molecule.centres, molecule.planes);
+        query
+    }
+
+    /// The query that a pattern of labels alone amounts to among molecules, if it is simple.
+    pub fn of_pattern(pattern: &Pattern) -> Option<Self> {
+        let ends = |edge: &hassedb_graph::PatternEdge| [edge.source as u32, edge.target as u32];
+        let is_simple = pattern.edges.iter().all(|edge| edge.walk.is_none() && !edge.directed)
+            && repeated_pair(pattern.edges.iter().map(ends)).is_none();
+        let atom = |label: &LabelTest| match label {
+            LabelTest::Any => AtomTest::ANY,
+            LabelTest::Is(symbol) => {
+                Element::of(symbol.as_bytes()).map_or(AtomTest::Any(Vec::new()), AtomTest::element)
+            }
+            _ => AtomTest::Any(
+                Element::all().filter(|it| label.accepts(Some(it.symbol()))).map(AtomTest::element).collect(),
+            ),
+        };
+        let bond = |label: &LabelTest| {
+            let orders = Order::ALL.into_iter().filter(|order| label.accepts(Some(order.label())));
+            BondTest(orders.map(|order| BondTest::of(order).0).sum())
+        };
+        (is_simple && pattern.is_self_contained()).then(|| {
+            let bonds = pattern.edges.iter().map(|edge| (ends(edge), bond(&edge.label)));
+            Self::new(pattern.nodes.iter().map(|node| atom(&node.label)).collect(), bonds.collect())
+        })
+    }
+
+    /// A graph of its shape, labelled where it allows one element or one order.
+    pub fn to_graph(&self) -> Graph {
+        let bonds =
+            self.shape.bonds.iter().zip(&self.bonds).map(|(bond, test)| (bond.sorted_ends(), test.order()));
+        crate::graph::labelled(self.atoms.iter().map(element_of), bonds)
+    }
+
+    /// Replaces hydrogen atoms by the demand that their neighbours have at least so many.
+    pub(crate) fn with_hydrogens_merged(self) -> Self {
+        let is_hydrogen = |atom: u32| {
+            let test = &self.atoms[atom as usize];
+            element_of(test) == Some(Element::H)
+                && (matches!(test, AtomTest::Has(..)) || self.shape.arms(atom).len() <= 1)
+        };
+        let is_merged = |atom: u32| {
+            is_hydrogen(atom)
+                && self.atoms[atom as usize].required(Trait::Isotope).is_none()
+                && !self.shape.neighbors(atom).all(is_hydrogen)
+        };
+        if !self.shape.positions().any(is_merged) {
+            return self;
+        }
+        let (mut numbers, mut atoms) = (vec![HYDROGEN; self.atoms.len()], Vec::new());
+        for atom in self.shape.positions().filter(|&atom| !is_merged(atom)) {
+            let count = self.shape.neighbors(atom).filter(|&other| is_merged(other)).count() as i16;
+            let demand = (count > 0).then_some(AtomTest::Has(Trait::Hydrogens, count..=i16::MAX));
+            numbers[atom as usize] = atoms.len() as u32;
+            atoms.push(demand.into_iter().fold(self.atoms[atom as usize].clone(), AtomTest::both));
+        }
+        let number = |atom: u32| numbers[atom as usize];
+        let bonds = self.shape.bonds.iter().map(|bond| bond.ends.map(number)).zip(self.bonds.iter().copied());
+        let mut merged = Self::new(atoms, bonds.filter(|(ends, _)| !ends.contains(&HYDROGEN)).collect());
+        merged.shape.take_stereo(&self.shape, number);
+        merged
+    }
+
+    /// Whether a mapping of its atoms keeps the arrangement at each of its stereo marks.
+    pub fn keeps_stereo(&self, host: &Molecule, images: &[NodeId]) -> bool {
+        let image = |atom: u32| images[atom as usize].0;
+        let keeps_centre = |wanted: Centre| {
+            let agrees = |turn: [u32; 6]| {
+                turn.iter().zip(wanted.ligands).all(|(&had, want)| want >= HYDROGEN || had == want)
+            };
+            host.centres
+                .iter()
+                .any(|it| (it.atom, it.shape) == (wanted.atom, wanted.shape) && it.turns().any(agrees))
+        };
+        let keeps_plane = |wanted: Plane| {
+            host.planes.iter().any(|it| it.ends == wanted.ends && it.is_cis(wanted.references) == wanted.cis)
+        };
+        let mut centres = self.shape.centres.iter().filter(|centre| self.shape.arms(centre.atom).len() >= 3);
+        centres.all(|centre| keeps_centre(centre.renumbered(image)))
+            && self.shape.planes.iter().all(|plane| keeps_plane(plane.renumbered(image)))
+    }
+
+    /// Whether it has a ring with double bonds that would be aromatic in a molecule, and so cannot match there.
+    pub fn is_kekule(&self) -> bool {
+        let atom = |test| Atom {
+            element: element_of(test).unwrap_or(Element::C),
+            unfilled: Some(0),
+            ..Atom::default()
+        };
+        let plain = |bond: &Bond| Bond {
+            order: if bond.order.is_multiple() { bond.order } else { Order::Single },
+            ..*bond
+        };
+        let written = Molecule::new(
+            self.atoms.iter().map(atom).collect(),
+            self.shape.bonds.iter().map(plain).collect(),
+        );
+        written.perceive(&self.shape.positions().collect::<Vec<_>>()).is_ok_and(|molecule| {
+            let mut bonds = molecule.bonds.iter().zip(&self.bonds);
+            bonds.any(|(bond, test)| bond.order == Order::Aromatic && test.order() == Some(Order::Double))
+        })
+    }
+}
+
+fn element_of(test: &AtomTest) -> Option<Element> {
+    Element::numbered(test.required(Trait::Element)?.into())
+}
+
+impl Molecule {
+    /// What sets an atom apart from the plain one of its element.
+    fn oddities(&self, atom: u32) -> impl Iterator<Item = AtomTest> {
+        let own = self.atom(atom);
+        let values = [
+            (Trait::Charge, own.charge.into()),
+            (Trait::Isotope, own.isotope),
+            (Trait::Radicals, self.radicals(atom) as i16),
+        ];
+        values.into_iter().filter(|&(_, value)| value != 0).map(|(what, value)| AtomTest::is(what, value))
+    }
+}

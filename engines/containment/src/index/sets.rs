@@ -1,0 +1,194 @@
+//! The index for patterns whose labels are sets: which graphs have each label, and each labelled edge.
+//!
+//! A host has, for each node and each edge of the pattern, one of the features that could be its image. So
+//! the candidates are an intersection of unions. A formula adds the candidates of the patterns that it needs.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use hassedb_graph::{Block, Formula, LabelId, Monitor, Pattern};
+
+use super::build::build_presence;
+use super::features::Key;
+use super::page::{Members, Rung};
+use super::{Candidates, Index, Page, Pages, Pruning};
+use crate::alphabet::Accepts;
+use crate::{Alphabet, Error};
+
+/// Costs in nanoseconds: verifying a packed host, and looking at one coordinate.
+const VERIFY_STEPS: usize = 100;
+const SCAN_STEPS: usize = 2;
+
+/// From the highest bits: a node's label; for an edge, one more than the lesser label, and the edge's own.
+fn key(node: LabelId, edge: Option<(LabelId, LabelId)>) -> Key {
+    Key(u64::from(node.0) << 28
+        | edge.map_or(0, |(other, label)| u64::from(other.0 + 1) << 4 | u64::from(label.0)))
+}
+
+fn parts(Key(key): Key) -> (LabelId, Option<(LabelId, LabelId)>) {
+    let other = (key as u32 >> 4 & 0xff_ffff).checked_sub(1);
+    (LabelId((key >> 28) as u32), other.map(|other| (LabelId(other), LabelId(key as u32 & 15))))
+}
+
+/// The pages of the index of some blocks that can be packed; read them as those of [`build_index`](crate::build_index).
+pub fn build_set_index(blocks: &[Block], monitor: &Monitor) -> Result<Vec<Vec<u8>>, Error> {
+    let graphs: Vec<_> = blocks.iter().flat_map(Block::views).collect();
+    build_presence(&graphs, monitor, |graph, keys| {
+        let labels = graph.node_labels();
+        keys.extend(labels.iter().map(|&label| key(label, None)));
+        keys.extend(graph.edges().map(|edge| {
+            let (a, b) = (labels[edge.source.index()], labels[edge.target.index()]);
+            key(a.max(b), Some((a.min(b), edge.label)))
+        }));
+    })
+}
+
+struct Screen<'a, 'p, E> {
+    index: &'a Index,
+    alphabet: &'a Alphabet,
+    pruning: Pruning,
+    page: &'a mut Pages<'p, E>,
+    /// The last page of lists, and of bitmaps.
+    open: [Option<(u32, Arc<Page>)>; 2],
+}
+
+impl Index {
+    /// Narrows the candidates of an index from [`build_set_index`] for a pattern that is not induced.
+    pub fn narrow<E: From<Error>>(
+        &self,
+        candidates: &mut Candidates,
+        pattern: &Pattern,
+        alphabet: &Alphabet,
+        pruning: Pruning,
+        page: &mut dyn FnMut(usize) -> Result<Arc<Page>, E>,
+    ) -> Result<(), E> {
+        let is_feature = matches!((pattern.nodes.len(), pattern.edges.len()), (1, 0) | (2, 1))
+            && pattern.is_self_contained()
+            && pattern.nodes.iter().all(|node| node.formula.is_none());
+        let pruning = if is_feature { Pruning::Full } else { pruning };
+        Screen { index: self, alphabet, pruning, page, open: [None, None] }
+            .pattern(pattern, &mut candidates.rows)?;
+        candidates.exact = is_feature;
+        Ok(())
+    }
+}
+
+impl<'a, E: From<Error>> Screen<'a, '_, E> {
+    /// Whether so many steps could be repaid.
+    fn affords(&self, rows: &FixedBitSet, steps: usize) -> bool {
+        let left = rows.count_ones(..);
+        left > 0 && (self.pruning == Pruning::Full || steps < left * VERIFY_STEPS)
+    }
+
+    fn pattern(&mut self, pattern: &Pattern, rows: &mut FixedBitSet) -> Result<(), E> {
+        let (Alphabet { nodes, edges, .. }, scan) =
+            (self.alphabet, SCAN_STEPS * self.index.coordinates.len());
+        if !self.affords(rows, scan) {
+            return Ok(());
+        }
+        let accepts: Vec<_> = pattern.nodes.iter().map(|node| nodes.resolve(&node.label)).collect();
+        let shares: Vec<_> = accepts.iter().map(|accepts| nodes.share(accepts)).collect();
+        let mut links: Vec<_> =
+            pattern.edges.iter().map(|it| ([it.source, it.target], edges.resolve(&it.label))).collect();
+        links.sort_by_cached_key(|([a, b], _)| (shares[*a] * shares[*b]).to_bits());
+        for lone in (0..accepts.len()).filter(|node| !links.iter().any(|link| link.0.contains(node))) {
+            self.label(&accepts[lone], rows)?;
+        }
+
+        let (mut asked, mut wasted) = (Vec::new(), 0);
+        for ([a, b], label) in &links {
+            let (a, b) = ((&accepts[*a]).min(&accepts[*b]), (&accepts[*a]).max(&accepts[*b]));
+            if asked.contains(&(a, b, label)) {
+                continue;
+            } else if !self.affords(rows, scan + 8 * wasted) {
+                break;
+            }
+            asked.push((a, b, label));
+            let (before, mut rungs) = (rows.count_ones(..), Vec::new());
+            for (near, group) in self.index.by_label() {
+                let (at_a, at_b) = (a.holds(near), b.holds(near));
+                let fits = |(far, edge)| label.holds(edge) && (at_a && b.holds(far) || at_b && a.holds(far));
+                let group = if at_a || at_b { group } else { &[] };
+                rungs.extend(
+                    group
+                        .iter()
+                        .filter(|it| parts(it.key).1.is_some_and(fits))
+                        .map(|it| &self.index.rungs(it)[0]),
+                );
+            }
+            wasted += scan + self.keep_any(&rungs, rows)?;
+            wasted = wasted.saturating_sub((before - rows.count_ones(..)) * VERIFY_STEPS);
+        }
+        pattern
+            .nodes
+            .iter()
+            .filter_map(|node| node.formula.as_deref())
+            .try_for_each(|formula| self.formula(formula, rows))
+    }
+
+    fn label(&mut self, accepts: &Accepts, rows: &mut FixedBitSet) -> Result<(), E> {
+        let groups = self.index.by_label().filter(|&(label, _)| accepts.holds(label));
+        let rungs: Vec<_> = groups.map(|(_, group)| &self.index.rungs(&group[0])[0]).collect();
+        self.keep_any(&rungs, rows).map(drop)
+    }
+
+    fn formula(&mut self, formula: &Formula, rows: &mut FixedBitSet) -> Result<(), E> {
+        match formula {
+            Formula::Not(_) => Ok(()),
+            Formula::Label(test) => self.label(&self.alphabet.nodes.resolve(test), rows),
+            Formula::Rooted(pattern) => self.pattern(pattern, rows),
+            Formula::All(parts) => parts.iter().try_for_each(|part| self.formula(part, rows)),
+            Formula::Any(parts) => {
+                let mut failing = rows.clone();
+                for part in parts {
+                    let mut passing = failing.clone();
+                    self.formula(part, &mut passing)?;
+                    failing.difference_with(&passing);
+                }
+                rows.difference_with(&failing);
+                Ok(())
+            }
+        }
+    }
+
+    /// Keeps the rows that are in one of the rungs, if that pays. Returns about how many steps it took.
+    fn keep_any(&mut self, rungs: &[&Rung], rows: &mut FixedBitSet) -> Result<usize, E> {
+        let total = self.index.summary.rows;
+        let steps = rungs.iter().map(|rung| 20 + (rung.population as usize).min(total / 256)).sum::<usize>();
+        // The share that would fail if features fell independently.
+        let failing = rungs.iter().map(|rung| 1.0 - rung.population as f32 / total as f32).product::<f32>();
+        if !self.affords(rows, (steps as f32 / (failing + 0.01)) as usize) {
+            return Ok(0);
+        }
+        let mut union = vec![0u64; total.div_ceil(64)];
+        for rung in rungs {
+            let open = &mut self.open[usize::from(super::page::is_bitmap(rung.population as usize, total))];
+            let (_, page) = match open.take().filter(|(number, _)| *number == rung.page) {
+                Some(same) => open.insert(same),
+                None => open.insert((rung.page, (self.page)(rung.page as usize)?)),
+            };
+            match page.members(rung, total)? {
+                Members::Bitmap(words) => union.iter_mut().zip(words).for_each(|(all, word)| *all |= word),
+                Members::List(members) => super::sieve::mark(members, &mut union),
+            }
+        }
+        rows.as_mut_slice()
+            .iter_mut()
+            .zip(bytemuck::cast_slice::<u64, usize>(&union))
+            .for_each(|(left, word)| *left &= word);
+        Ok(steps)
+    }
+}
+
+impl Index {
+    /// Each node label with its coordinates, of which the first is the node's own.
+    fn by_label(&self) -> impl Iterator<Item = (LabelId, &[super::header::Coordinate])> {
+        let starts = self.groups.get_or_init(|| {
+            let nodes = self.coordinates.iter().enumerate().filter(|(_, it)| parts(it.key).1.is_none());
+            nodes.map(|(position, _)| position).chain([self.coordinates.len()]).collect()
+        });
+        starts
+            .windows(2)
+            .map(|pair| (parts(self.coordinates[pair[0]].key).0, &self.coordinates[pair[0]..pair[1]]))
+    }
+}

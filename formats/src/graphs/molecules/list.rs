@@ -1,0 +1,98 @@
+//! A SMILES or SMARTS on each line, and after it perhaps a name, which may hold spaces.
+
+use std::io::{self, Write};
+
+use super::Notation;
+use crate::Error;
+use crate::files::{Destination, Lines, is_comment};
+use crate::graphs::Reading;
+use crate::graphs::writing::{Encoder, Losses, Record, Target};
+use crate::tables::rows::Tally;
+
+fn unquoted(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+}
+
+/// The text that a line starts with, and the rest of the line.
+pub(super) fn split(notation: Notation, line: &str) -> (&str, &str) {
+    let ends_text = |letter: char| {
+        letter.is_whitespace() || notation == Notation::Smiles && matches!(letter, ',' | ';' | '|')
+    };
+    let line = line.trim();
+    let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+    let (text, rest) = quoted.unwrap_or_else(|| line.split_at(line.find(ends_text).unwrap_or(line.len())));
+    (text.trim(), rest.strip_prefix([',', ';', '|']).unwrap_or(rest).trim_end_matches([',', ';']).trim())
+}
+
+/// Reads from the line after the current one. What follows each text becomes the property `name`.
+pub(super) fn read(
+    notation: Notation,
+    mut lines: Lines,
+    name: &str,
+    reading: &mut Reading,
+) -> Result<(), Error> {
+    let mut comments = Tally::default();
+    while lines.advance_to_text()? {
+        let (text, mut rest) = split(notation, lines.line());
+        if is_comment(text) {
+            comments.add(lines.number());
+            continue;
+        } else if text.is_empty() && rest.is_empty() {
+            continue;
+        }
+        let mut graph = match notation.parse(text) {
+            Ok(graph) => graph,
+            Err(reason) => {
+                reading.reject(lines.place(), lines.number(), lines.line(), reason)?;
+                continue;
+            }
+        };
+        if let Some((extensions, after)) = rest.strip_prefix('|').and_then(|inside| inside.split_once('|')) {
+            graph.properties.insert("extensions".to_owned(), extensions.into());
+            rest = after.trim();
+        }
+        for (number, cell) in (2..).zip(rest.split('\t').map(unquoted)).filter(|(_, cell)| !cell.is_empty()) {
+            graph
+                .properties
+                .insert(if number == 2 { name.to_owned() } else { format!("column{number}") }, cell.into());
+        }
+        reading.hand_over(graph)?;
+    }
+    comments.note(lines.place(), "skipped a comment").into_iter().for_each(|note| reading.note(note));
+    Ok(())
+}
+
+pub(super) struct Writer {
+    notation: Notation,
+    out: Destination,
+}
+
+impl Writer {
+    pub fn create(notation: Notation, target: &Target) -> io::Result<Box<dyn Encoder>> {
+        let mut out = target.open()?;
+        if target.options.header == Some(true) {
+            writeln!(out, "{}\tname", notation.name())?;
+        }
+        Ok(Box::new(Self { notation, out }))
+    }
+}
+
+impl Encoder for Writer {
+    fn write(&mut self, record: &Record, losses: &mut Losses) -> io::Result<()> {
+        let kept: &[&str] =
+            if self.notation == Notation::Smiles { &["name", "smiles"] } else { &["name", "smarts"] };
+        let text = self.notation.spell(record, Some(kept), losses)?;
+        if text.is_empty() || text.contains(char::is_whitespace) {
+            return Err(record.refusal("its text is empty or has a space"));
+        }
+        match record.graph.properties.contains_key("name").then(|| record.title(losses)) {
+            Some(name) => writeln!(self.out, "{text}\t{}", name.replace('\t', " ")),
+            None => writeln!(self.out, "{text}"),
+        }
+    }
+
+    fn finish(self: Box<Self>, _: &mut Losses) -> io::Result<()> {
+        self.out.commit()
+    }
+}

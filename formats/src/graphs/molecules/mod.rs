@@ -1,0 +1,102 @@
+//! Molecules and SMARTS patterns: in lists, in tables and in SDF. A record that is not valid is set aside.
+
+mod list;
+mod sdf;
+mod table;
+
+use std::io;
+
+use hassedb_chemistry::{Molecule, Query};
+use hassedb_graph::Graph;
+
+pub(super) use self::table::{notation_in, or_table, read_text};
+use super::writing::{Holds, Losses, Record};
+use super::{Format, Read};
+
+pub(super) const SMILES: Format = Format {
+    names: &["smiles"],
+    extensions: &["smi", "ism", "can", "cxsmiles"],
+    recognise: |_| false,
+    read: Some(Read::File(|lines, member, reading| read_text(Notation::Smiles, lines, member, reading))),
+    write: |target| list::Writer::create(Notation::Smiles, target),
+};
+
+pub(super) const SMARTS: Format = Format {
+    names: &["smarts"],
+    extensions: &["sma"],
+    recognise: |_| false,
+    read: Some(Read::File(|lines, member, reading| read_text(Notation::Smarts, lines, member, reading))),
+    write: |target| list::Writer::create(Notation::Smarts, target),
+};
+
+pub(super) const SDF: Format = Format {
+    names: &["sdf"],
+    extensions: &["sd", "mol"],
+    recognise: |head| head.iter().take(4).any(|line| sdf::is_counts(line)),
+    read: Some(Read::File(sdf::read)),
+    write: sdf::Writer::create,
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Notation {
+    Smiles,
+    Smarts,
+}
+
+impl Notation {
+    /// The property that keeps the text.
+    fn name(self) -> &'static str {
+        if self == Self::Smiles { "smiles" } else { hassedb_chemistry::SMARTS }
+    }
+
+    fn parse(self, text: &str) -> Result<Graph, String> {
+        let graph = match self {
+            _ if text.is_empty() => return Err(format!("there is no {}", self.name().to_uppercase())),
+            Self::Smiles => Molecule::from_smiles(text).map(|molecule| molecule.to_graph()),
+            Self::Smarts => Query::from_smarts(text).map(|query| query.to_graph()),
+        };
+        let mut graph = graph.map_err(|cause| cause.to_string())?;
+        graph.properties.insert(self.name().to_owned(), text.into());
+        Ok(graph)
+    }
+
+    /// The text for a graph that is on its way out.
+    fn spell(
+        self,
+        record: &Record,
+        kept: Option<&'static [&'static str]>,
+        losses: &mut Losses,
+    ) -> io::Result<String> {
+        let [nodes, edges] = Molecule::PROPERTIES;
+        losses.compare(record, holds(kept, &nodes[..nodes.len() - 3], edges));
+        if self == Self::Smarts {
+            let text = record.graph.properties.get(self.name()).map(ToString::to_string);
+            return text.ok_or_else(|| record.refusal("it has no `smarts`"));
+        }
+        let spelling = molecule(record)?.to_smiles();
+        if !spelling.is_faithful {
+            losses.remark("where only some of a run of conjugated double bonds have a known geometry, SMILES misstates it");
+        }
+        Ok(spelling.text)
+    }
+}
+
+fn molecule(record: &Record) -> io::Result<Molecule> {
+    Molecule::from_graph(record.graph)
+        .map_err(|cause| record.refusal(&format!("{cause}, so it is not a molecule")))
+}
+
+fn holds(
+    graph: Option<&'static [&'static str]>,
+    nodes: &'static [&'static str],
+    edges: &'static [&'static str],
+) -> Holds {
+    Holds {
+        node_labels: true,
+        edge_labels: true,
+        graph_properties: graph,
+        node_properties: Some(nodes),
+        edge_properties: Some(edges),
+        ..Holds::NOTHING
+    }
+}
