@@ -18,7 +18,6 @@ use crate::{Access, Cache, Error, Result, codec};
 const CATALOG: Key = Key::first_of(u64::MAX);
 /// The most bytes in one value. A longer part continues in values after the file's last part.
 const CHUNK_BYTES: usize = if cfg!(test) { 1 << 8 } else { 16 << 20 };
-const ZSTD_LEVEL: i32 = 3;
 /// Dead bytes that are never worth a compaction of their own.
 const SLACK_BYTES: u64 = 1 << 20;
 
@@ -105,7 +104,9 @@ impl Disk {
 
     /// Writes a file, which lasts while it is referred to, or for good once it is published.
     pub fn write(&self, parts: Vec<Vec<u8>>) -> Result<Arc<File>> {
-        let compress = |part: Vec<u8>| Ok((part.len(), zstd::bulk::compress(&part, ZSTD_LEVEL)?));
+        thread_local!(static ZSTD: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default());
+
+        let compress = |part: Vec<u8>| Ok((part.len(), ZSTD.with_borrow_mut(|zstd| zstd.compress(&part))?));
         let parts: std::io::Result<Vec<_>> = parts.into_par_iter().map(compress).collect();
         let parts = parts.map_err(|error| Error::Engine(error.to_string()))?;
 

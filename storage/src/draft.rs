@@ -77,7 +77,17 @@ impl Draft {
             self.put(Scope::Graph, name, row / PAGE_ROWS, row % PAGE_ROWS, [value.clone()]);
         }
         for (name, column) in &graph.node_properties {
-            self.put(Scope::Node, name, block, first_node, column.iter().take(graph.node_count()));
+            let page =
+                self.properties[Scope::Node as usize].get_mut(name).and_then(|pages| pages.get_mut(block));
+            match (page, column) {
+                (Some(Column::Ints(page)), Column::Ints(own))
+                    if page.len() == first_node && own.len() <= graph.node_count() =>
+                {
+                    page.extend_from_slice(own);
+                    self.property_bytes += size_of_val(&**own);
+                }
+                _ => self.put(Scope::Node, name, block, first_node, column.iter().take(graph.node_count())),
+            }
         }
         for (name, column) in &graph.edge_properties {
             let original = |edge: usize| edge_order.as_ref().map_or(edge, |order| order[edge]);

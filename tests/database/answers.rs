@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use hassedb::{Database, Parameters};
 
-fn data() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/subgraph");
+/// A folder of `../shared/data`, if that is there.
+pub fn shared(name: &str) -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data").join(name);
     if !folder.is_dir() {
         // Past the test runner's capture, so that it is seen.
         std::io::stderr().write_all(format!("skipped: {} is absent\n", folder.display()).as_bytes()).unwrap();
@@ -15,7 +16,7 @@ fn data() -> Option<PathBuf> {
 }
 
 fn reproduce(collection: &str, answer_files: usize) {
-    let Some(folder) = data() else { return };
+    let Some(folder) = shared("subgraph") else { return };
     let mut session = Database::temporary().unwrap().session();
     let file = |path: PathBuf| Parameters::new().with("file", path.display().to_string());
     session.execute("IMPORT $file INTO data", &file(folder.join(format!("{collection}.txt.gz")))).unwrap();

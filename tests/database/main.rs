@@ -2,6 +2,7 @@
 
 mod answers;
 mod api;
+mod chemistry;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]

@@ -111,6 +111,7 @@ impl Element {
     /// The element that has as many electrons as this one with a charge, and so has its valences.
     pub(crate) fn isoelectronic(self, charge: i8) -> Self {
         match self.valences() {
+            _ if charge == 0 => self,
             [ANY] => self,
             _ => Self((i32::from(self.0) - i32::from(charge)).clamp(0, TABLE.len() as i32 - 1) as u8),
         }

@@ -5,7 +5,6 @@ use std::sync::{Arc, LazyLock};
 use hassedb_graph::{Block, Column, Edge, Graph, GraphView, LabelId, Labels, NodeId, Property};
 
 use crate::error::{Result, invalid};
-use crate::molecule::repeated_pair;
 use crate::notation::cursor::Cursor;
 use crate::stereo::{Centre, Plane};
 use crate::{Atom, Bond, Element, MAX_ATOMS, Molecule, Order};
@@ -96,14 +95,15 @@ impl Molecule {
             let unknown =
                 || invalid(format!("edge {bond} is not labelled single, double, triple or aromatic"));
             let (order, mut ends) = (order.ok_or_else(unknown)?, [edge.source.0, edge.target.0]);
-            if order == Order::Dative && facts.says(0, bond, "target") {
+            if edge.source == edge.target
+                || bonds.last().is_some_and(|last: &Bond| last.sorted_ends() == ends)
+            {
+                return Err(invalid(format!("edge {bond} is a loop, or joins the same nodes as another")));
+            } else if order == Order::Dative && facts.says(0, bond, "target") {
                 ends.reverse();
             }
             ends.iter().for_each(|&end| atoms[end as usize].aromatic |= order == Order::Aromatic);
             bonds.push(Bond { ends, order });
-        }
-        if let Some([a, b]) = repeated_pair(bonds.iter().map(Bond::sorted_ends)) {
-            return Err(invalid(format!("there is a loop or a second edge between nodes {a} and {b}")));
         }
         let mut molecule = Self::new(atoms, bonds);
         molecule.positions().for_each(|atom| molecule.add_hydrogens(atom));

@@ -67,6 +67,7 @@ pub struct Bond {
 }
 
 impl Bond {
+    #[inline]
     pub(crate) fn sorted_ends(&self) -> [u32; 2] {
         let [a, b] = self.ends;
         [a.min(b), a.max(b)]

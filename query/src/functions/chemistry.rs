@@ -16,7 +16,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
     })
     .remembered(),
     Function::new("to_smiles(graph)", "a molecule as SMILES, written from its atoms and bonds", |a, _| {
-        Ok(a[0].graph()?.molecule()?.to_smiles().text.into())
+        let graph = a[0].graph()?;
+        let molecule = Molecule::from_graph(&*graph.load()?).map_err(|cause| graph.no_molecule(&cause))?;
+        Ok(molecule.to_smiles().text.into())
     }),
     Function::new(
         "fingerprint(graph, radius?, bits?)",

@@ -194,7 +194,7 @@ impl GraphRef {
         molecule.map_err(|cause| self.no_molecule(&cause))
     }
 
-    fn no_molecule(&self, cause: &hassedb_chemistry::Error) -> Error {
+    pub(crate) fn no_molecule(&self, cause: &hassedb_chemistry::Error) -> Error {
         let stored =
             self.collection().zip(self.id()).map(|(collection, id)| format!("graph {id} of `{collection}`"));
         Error::value(format!("{} is not a molecule: {cause}", stored.as_deref().unwrap_or("the graph")))

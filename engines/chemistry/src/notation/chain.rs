@@ -84,7 +84,15 @@ impl<N: Notation> Chain<N> {
             return Err(cursor
                 .error_at(link.turns[0] as usize, format_args!("ring {number} opens and is never closed")));
         }
-        match repeated_pair(links.iter().map(|link: &Link<_>| link.ends)) {
+        // Only a closure can repeat a bond, which then has the same later end.
+        let is_closure = |link: &&Link<_>| !link.turns.contains(&0);
+        let closing = links
+            .iter()
+            .filter(is_closure)
+            .fold(0u64, |set, link| set | 1 << (link.ends[0].max(link.ends[1]) % 64));
+        let suspects =
+            links.iter().map(|link| link.ends).filter(|&[a, b]| closing >> (a.max(b) % 64) & 1 == 1);
+        match repeated_pair(suspects) {
             Some([a, b]) => {
                 Err(invalid(format!("a ring closure repeats a bond, between atoms {} and {}", a + 1, b + 1)))
             }

@@ -109,7 +109,7 @@ impl<'a> Cursor<'a> {
         let Some(code) = ["TH", "AL", "SP", "TB", "OH"].into_iter().find(|code| self.take(code)) else {
             return Ok(Some(Mark { shape: Shape::Tetrahedron, number: self.take("@").into() }));
         };
-        match self.number()? {
+        match self.number()?.or((code == "TH").then_some(1)) {
             Some(number) if code != "AL" => {
                 let unknown = || self.error_at(start, format_args!("there is no mark @{code}{number}"));
                 Mark::new(code.as_bytes(), number).ok_or_else(unknown).map(Some)

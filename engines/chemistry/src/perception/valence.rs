@@ -1,8 +1,8 @@
 //! How many bonds an atom has and may have, and what is left for hydrogens and unpaired electrons.
 
-use crate::Molecule;
 use crate::element::ANY;
 use crate::error::{Result, invalid};
+use crate::{Element, Molecule};
 
 impl Molecule {
     /// The orders of an atom's bonds, and its hydrogens. An aromatic bond counts one and a half, unless the
@@ -12,12 +12,14 @@ impl Molecule {
         self.valence_with(atom, self.atom(atom).hydrogens)
     }
 
-    #[inline]
+    #[inline(always)]
     fn valence_with(&self, atom: u32, hydrogens: u8) -> i32 {
         let own = self.atom(atom);
         let bonds = self.arms(atom).iter().map(|arm| self.bonds[arm.bond as usize].half_valence(atom));
         let halves = bonds.sum::<i32>() + 2 * i32::from(hydrogens);
-        if own.aromatic {
+        if own.aromatic && (own.element, own.charge, halves / 2) == (Element::C, 0, 4) {
+            return 4;
+        } else if own.aromatic {
             let allowed = own.element.isoelectronic(own.charge).valences().iter().rev();
             let below = allowed.copied().find(|&valence| valence != ANY && 2 * valence <= halves);
             if let Some(valence) = below.filter(|valence| halves - 2 * valence <= 3) {
@@ -42,8 +44,13 @@ impl Molecule {
     /// The hydrogens that would fill an atom's next valence, if it had `hydrogens` and kept `free` valences.
     #[inline]
     pub(crate) fn missing_hydrogens(&self, atom: u32, hydrogens: u8, free: u8) -> i32 {
+        self.gap(atom, self.valence_with(atom, hydrogens) + i32::from(free))
+    }
+
+    #[inline]
+    fn gap(&self, atom: u32, valence: i32) -> i32 {
         let (own, (allowed, taken)) = (self.atom(atom), self.allowed(atom));
-        let used = self.valence_with(atom, hydrogens) + i32::from(free) + taken;
+        let used = valence + taken;
         match own.element.isoelectronic(own.charge).valences()[0] {
             ANY => 0,
             usual if own.aromatic => (usual - used).max(0),
@@ -70,18 +77,26 @@ impl Molecule {
             let (atom, most) = (self.describe(atom), most - taken);
             return Err(invalid(format!("{atom} has valence {valence}, but may have at most {most}")));
         }
-        self.add_hydrogens(atom);
+        let missing = own.unfilled.map_or(0, |free| self.gap(atom, valence + i32::from(free)));
+        self.atoms[atom as usize].hydrogens += missing as u8;
         Ok(())
     }
 
     /// The unpaired electrons of an atom.
     #[inline]
     pub fn radicals(&self, atom: u32) -> i32 {
+        self.radicals_at(atom, self.valence(atom))
+    }
+
+    /// The same, where its valence is known.
+    #[inline]
+    pub(crate) fn radicals_at(&self, atom: u32, valence: i32) -> i32 {
         let own = self.atom(atom);
-        let (outer, charge, valence) =
-            (own.element.outer_electrons(), i32::from(own.charge), self.valence(atom));
+        let (outer, charge) = (own.element.outer_electrons(), i32::from(own.charge));
         let valences = own.element.valences();
-        if valences == [ANY] {
+        if charge == 0 && valence == valences[0] {
+            return 0;
+        } else if valences == [ANY] {
             let is_free_metal = own.element.number() > 0 && self.arms(atom).is_empty();
             return if is_free_metal { (outer - charge).max(0) % 2 } else { 0 };
         }
@@ -100,8 +115,9 @@ impl Molecule {
             return -1;
         }
         let lone = (own.element.outer_electrons() - usual - i32::from(own.charge)).max(0);
-        let electrons = usual - degree + lone - self.radicals(atom);
-        if electrons > 1 && self.valence(atom) - self.connections(atom) > 1 { 1 } else { electrons }
+        let valence = self.valence(atom);
+        let electrons = usual - degree + lone - self.radicals_at(atom, valence);
+        if electrons > 1 && valence - self.connections(atom) > 1 { 1 } else { electrons }
     }
 
     /// An atom's connections, but for the bonds that it donates.

@@ -3,7 +3,7 @@
 mod query;
 mod resolve;
 mod test;
-mod traits;
+pub(crate) mod traits;
 mod types;
 
 pub use query::Query;

@@ -36,14 +36,14 @@ impl Trait {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct AtomType {
+pub(crate) struct AtomType {
     pub values: [i16; Trait::COUNT],
     /// A bit for the size of each of its rings.
     pub ring_sizes: u64,
 }
 
 impl Molecule {
-    pub(super) fn atom_types(&self, rings: &Rings, types: &mut Vec<AtomType>) {
+    pub(crate) fn atom_types(&self, rings: &Rings, types: &mut Vec<AtomType>) {
         types.clear();
         types.extend(self.positions().map(|atom| self.atom_type(atom, rings)));
         for ring in rings.iter() {
@@ -65,7 +65,8 @@ impl Molecule {
             bonds[self.order(arm) as usize] += 1;
             ring_bonds += i32::from(rings.cyclic[arm.bond as usize]);
         }
-        let (valence, radicals) = (self.valence(atom), self.radicals(atom));
+        let valence = self.valence(atom);
+        let radicals = self.radicals_at(atom, valence);
         let values = [
             own.element.number().into(),
             own.aromatic.into(),
@@ -117,7 +118,7 @@ impl Molecule {
                 && partners(centre).any(|arm| is_multiple(&arm))
                 && partners(centre).count() > 1
         };
-        self.atom(atom).aromatic || self.neighbors(atom).chain([atom]).any(is_hub) && self.may_conjugate(atom)
+        self.atom(atom).aromatic || self.may_conjugate(atom) && self.neighbors(atom).chain([atom]).any(is_hub)
     }
 
     fn may_conjugate(&self, atom: u32) -> bool {

@@ -35,7 +35,7 @@ pub fn build_index(blocks: &[Arc<Block>], census: &Census, monitor: &Monitor) ->
     }
     let alphabet = Alphabet::new(census);
     let codings: Vec<_> = Coding::all(&alphabet, graphs[0].is_directed()).collect();
-    let depths = depths::choose(&graphs, &codings[codings.len() - 1]);
+    let depths = depths::choose(&graphs, &codings);
 
     let size: usize = graphs.iter().map(size_of_graph).sum();
     let share = graphs.len().div_ceil((size / MIN_SHARE).clamp(1, rayon::current_num_threads()));

@@ -70,7 +70,10 @@ impl<'a> Demand<'a> {
         let nodes = Coding::new(Detail::Nodes, self.alphabet, self.directed);
         let has_wildcards = self.nodes.iter().any(|accepts| nodes.node(accepts.one()).is_none());
         let bare = has_wildcards.then(|| Coding::new(Detail::Bare, self.alphabet, self.directed));
-        for coding in Coding::all(self.alphabet, self.directed).chain(bare) {
+        // Features that tell everything imply those that tell less.
+        let finest =
+            Coding::all(self.alphabet, self.directed).nth(1).filter(|coding| self.is_spelt_out_by(coding));
+        for coding in Coding::all(self.alphabet, self.directed).skip(finest.iter().count()).chain(bare) {
             self.outline(&coding, &mut embedder);
             let depth = embedder.affordable_depth(2.0 * STEPS).min(deepest);
             embedder.count(&coding, depth, &mut vector, |key| !has_wildcards || key.has(coding.detail));

@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 use hassedb_graph::GraphView;
 
-use super::features::{Embedder, Key, MAX_DEPTH, tree_costs};
+use super::features::{EXACT_DEPTH, Embedder, Key, MAX_DEPTH, tree_costs};
 use super::outline::Coding;
 
 /// Estimated trees for each node and edge.
@@ -23,9 +23,11 @@ pub(super) fn size_of_graph(graph: &GraphView<'_>) -> usize {
     graph.node_count() + graph.edge_count()
 }
 
-pub(super) fn choose(graphs: &[GraphView<'_>], coding: &Coding<'_>) -> Vec<usize> {
+pub(super) fn choose(graphs: &[GraphView<'_>], codings: &[Coding<'_>]) -> Vec<usize> {
     let mut depths = within_time(graphs);
-    let deepest = within_space(graphs, &depths, coding);
+    let deepest = within_space(graphs, &depths, &codings[codings.len() - 1]);
+    // With labelled edges, the largest trees are half of the work and rule out little more.
+    let deepest = if codings.len() > 1 { deepest.min(EXACT_DEPTH) } else { deepest };
     depths.iter_mut().for_each(|depth| *depth = deepest.min(*depth));
     depths
 }

@@ -150,7 +150,7 @@ impl Embedder {
         }
         let mut counted = 1;
         if detail != Detail::Bare {
-            self.trees.list(outline, detail, depth, emit);
+            self.trees.list(outline, detail, depth.min(coding.deepest), emit);
             counted = (2 << depth.max(1)) - 1;
         }
         let (longest, families) = match depth {

@@ -2,7 +2,7 @@
 
 use hassedb_graph::{GraphView, LabelId};
 
-use super::features::FIELD_BITS;
+use super::features::{FIELD_BITS, MAX_DEPTH};
 use crate::Alphabet;
 use crate::alphabet::Tally;
 
@@ -23,6 +23,8 @@ pub(super) struct Coding<'a> {
     pub detail: Detail,
     /// Whether edges have a direction that the codes tell.
     pub directed: bool,
+    /// The edges of its largest trees. Where edges differ, trees that ignore them are worth less.
+    pub deepest: usize,
     alphabet: &'a Alphabet,
     node_codes: usize,
     edge_codes: usize,
@@ -32,6 +34,8 @@ impl<'a> Coding<'a> {
     const MAX_EDGE_CODES: usize = 16;
 
     pub fn new(detail: Detail, alphabet: &'a Alphabet, directed: bool) -> Self {
+        let edges_differ = directed || alphabet.edges.is_varied();
+        let deepest = if edges_differ && detail == Detail::Nodes { 3 } else { MAX_DEPTH };
         let directed = directed && detail == Detail::Edges;
         let edge_labels = if detail == Detail::Edges { alphabet.edges.ranking.len() } else { 1 };
         let edge_codes = edge_labels.clamp(1, Self::MAX_EDGE_CODES);
@@ -39,6 +43,7 @@ impl<'a> Coding<'a> {
         Self {
             detail,
             directed,
+            deepest,
             alphabet,
             node_codes: if detail == Detail::Bare { 1 } else { fitting },
             edge_codes,
