@@ -1,19 +1,12 @@
 //! Reproduces the diagrams and counts in `../shared/data/references`, and runs the topology manual.
 
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::Path;
 use std::time::Duration;
 
 use hassedb::{Database, ErrorKind, GraphBuilder, Parameters, Session, Value};
 
-fn data() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    if !folder.is_dir() {
-        // Past the test runner's capture, so that it is seen.
-        _ = writeln!(std::io::stderr(), "skipped: {} is absent", folder.display());
-    }
-    folder.is_dir().then_some(folder)
-}
+use crate::answers::shared;
 
 /// A session on a database whose collection `data` holds one file.
 fn import(path: &Path) -> Session {
@@ -42,7 +35,7 @@ fn reference(path: &Path) -> Vec<String> {
 }
 
 fn reproduce(name: &str, kinds: &[&str]) {
-    let Some(folder) = data() else { return };
+    let Some(folder) = shared("") else { return };
     let archive = folder.join(format!("tu/{name}.zip"));
     let mut session =
         import(&if archive.exists() { archive } else { folder.join(format!("graphs/{name}.txt.gz")) });
@@ -95,7 +88,7 @@ references! {
 
 #[test]
 fn signatures_separate_every_strongly_regular_graph() {
-    let Some(folder) = data() else { return };
+    let Some(folder) = shared("") else { return };
     for family in [16622, 251256, 261034, 281264, 291467, 351668, 351899, 361446, 401224] {
         let mut session = import(&folder.join(format!("graphs/sr{family}.g6")));
         let query = "FROM data g RETURN count(*) - count(DISTINCT topology.signature(g))";

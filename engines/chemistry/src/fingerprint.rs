@@ -40,7 +40,7 @@ impl Circular {
         let (mut covers, round_size) = (vec![0u64; codes.len() * width], codes.len() * width);
         let mut growing: Vec<_> =
             molecule.positions().filter(|&atom| !molecule.arms(atom).is_empty()).collect();
-        let (mut seen, mut around) = (Vec::<(usize, u32, u32)>::new(), Vec::new());
+        let (mut seen, mut around) = (Vec::<(usize, u32, u32)>::with_capacity(2 * codes.len()), Vec::new());
         for round in 0..self.radius {
             let (before, now) = (covers.len() - round_size, covers.len());
             covers.extend_from_within(before..);
@@ -61,8 +61,12 @@ impl Circular {
                 seen.push((own, next[atom as usize], atom));
             }
             let cover = |start: usize| &covers[start..start + width];
-            seen.sort_unstable_by_key(|&(start, code, atom)| (cover(start), start >= now, code, atom));
-            seen.dedup_by_key(|&mut (start, ..)| cover(start));
+            seen.sort_unstable_by(|a, b| {
+                let rest =
+                    |&(start, code, atom): &(usize, u32, u32)| (&cover(start)[1..], start >= now, code, atom);
+                covers[a.0].cmp(&covers[b.0]).then_with(|| rest(a).cmp(&rest(b)))
+            });
+            seen.dedup_by(|a, b| cover(a.0).iter().eq(cover(b.0)));
             growing = seen.iter().filter(|it| it.0 >= now).map(|it| it.2).collect();
             found.extend(growing.iter().map(|&atom| next[atom as usize]));
             codes = next;

@@ -10,7 +10,7 @@ use crate::plan::Plan;
 use crate::plan::steps::Steps;
 use crate::plan::symmetry::Symmetry;
 use crate::verify::cells::{self, Route};
-use crate::verify::{Goal, Halt, Run, lists, masks, strong, whole};
+use crate::verify::{Goal, Halt, Run, lists, masks, pairs, strong, whole};
 use crate::{Alphabet, Embedding, Error, Host, Packed, Scratch, Search, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
@@ -213,6 +213,9 @@ impl Matcher {
                 && let Some(found) = whole::decide(plan, host.view(), monitor)?
             {
                 return Ok(found.into());
+            }
+            if plan.components > 2 && !pairs::suffice(plan, host.view()) {
+                return Ok(0);
             }
             // Equal components would otherwise be tried in every order. The least embedding of an orbit is
             // the one that meets the floors, so it still lies ahead.

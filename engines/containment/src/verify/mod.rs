@@ -16,6 +16,7 @@ mod leaves;
 mod links;
 pub(crate) mod lists;
 pub(crate) mod masks;
+pub(crate) mod pairs;
 mod sketch;
 pub(crate) mod strong;
 mod walks;
