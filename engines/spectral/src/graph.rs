@@ -1,6 +1,6 @@
 //! Graphs as sparse matrices of weights.
 //!
-//! Loops and edges of weight 0 are left out. Of parallel edges the weights add up, and without weights they
+//! Loops and edges of weight 0, or too small to invert, are left out. Of parallel edges the weights add up, and without weights they
 //! are one edge.
 
 use std::ops::Range;
@@ -48,7 +48,7 @@ impl Arcs {
         let mut listed = Vec::with_capacity(2 * edges.len());
         for (id, &[source, target]) in edges.iter().enumerate() {
             let weight = weights.map_or(1.0, |weights| weights[id]);
-            if source != target && weight > 0.0 {
+            if source != target && weight.is_normal() {
                 listed.push((source, target, weight));
                 listed.extend(both_ways.then_some((target, source, weight)));
             }
@@ -130,6 +130,19 @@ impl WeightedGraph {
     /// The graph of any list of edges among `node_count` nodes.
     pub fn from_edges(node_count: usize, edges: &[[u32; 2]], weights: Option<&[f64]>) -> Self {
         Self(Arcs::from_edges(node_count, edges, weights, true))
+    }
+
+    /// The graph on the sorted `nodes` of a component, each renumbered by its entry in `positions`.
+    pub(crate) fn part(&self, nodes: &[u32], positions: &[u32]) -> Self {
+        let mut part = Arcs::with_capacity(nodes.len(), 2 * nodes.len(), self.weights.is_some());
+        for &node in nodes {
+            part.targets.extend(self.neighbors(node).iter().map(|&other| positions[other as usize]));
+            if let Some((kept, all)) = part.weights.as_mut().zip(self.weights()) {
+                kept.extend_from_slice(&all[self.span(node)]);
+            }
+            part.starts.push(part.targets.len());
+        }
+        Self(part)
     }
 }
 

@@ -21,6 +21,13 @@ pub enum Kind {
     RandomWalk,
 }
 
+impl Kind {
+    /// The symmetric Laplacian with the same eigenvalues.
+    pub(crate) fn symmetric(self) -> Self {
+        if self == Self::RandomWalk { Self::Normalized } else { self }
+    }
+}
+
 /// A number that signals are made of: `f32` or `f64`.
 pub trait Scalar: Copy + Default + Add<Output = Self> + Mul<Output = Self> {
     /// The nearest to a double.
@@ -145,7 +152,8 @@ fn step_columns<T: Scalar, const N: usize>(
 }
 
 /// The entries of a Laplacian, read off its graph.
-pub(crate) struct Entries<'a> {
+#[derive(Debug)]
+pub struct Entries<'a> {
     graph: &'a WeightedGraph,
     kind: Kind,
     /// For each node: its degree, the inverse root of that, or its inverse, as `kind` needs.
@@ -153,6 +161,7 @@ pub(crate) struct Entries<'a> {
 }
 
 impl<'a> Entries<'a> {
+    /// Those of one Laplacian of a graph.
     pub fn new(graph: &'a WeightedGraph, kind: Kind) -> Self {
         let factor = |degree: f64| match kind {
             _ if degree == 0.0 => 0.0,
@@ -164,14 +173,35 @@ impl<'a> Entries<'a> {
         Self { graph, kind, factors }
     }
 
+    /// A positive number that no eigenvalue exceeds.
+    pub fn bound(&self) -> f64 {
+        if self.kind != Kind::Combinatorial {
+            return 2.0;
+        }
+        // Gershgorin's bound for D^-1 L D: a degree plus the mean degree of the neighbours.
+        let of_row = |(node, &degree): (u32, &f64)| {
+            let others =
+                self.graph.row(node).map(|(other, weight)| weight / degree * self.factors[other as usize]);
+            degree + others.sum::<f64>()
+        };
+        let rows = (0..).zip(&self.factors).filter(|(_, degree)| **degree > 0.0);
+        rows.map(of_row).reduce(f64::max).unwrap_or(1.0)
+    }
+
+    /// The entries of a row, with their columns: the diagonal one, and then the others in order.
     #[inline]
-    pub fn diagonal(&self, node: u32) -> f64 {
+    pub fn row(&self, node: u32) -> impl Iterator<Item = (u32, f64)> {
+        [(node, self.diagonal(node))].into_iter().chain(self.off_diagonal(node))
+    }
+
+    #[inline]
+    pub(crate) fn diagonal(&self, node: u32) -> f64 {
         let factor = self.factors[node as usize];
         if self.kind == Kind::Combinatorial || factor == 0.0 { factor } else { 1.0 }
     }
 
     #[inline]
-    pub fn off_diagonal(&self, node: u32) -> impl ExactSizeIterator<Item = (u32, f64)> {
+    fn off_diagonal(&self, node: u32) -> impl ExactSizeIterator<Item = (u32, f64)> {
         let own = self.factors[node as usize];
         self.graph.row(node).map(move |(other, weight)| match self.kind {
             Kind::Combinatorial => (other, -weight),

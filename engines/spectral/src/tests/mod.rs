@@ -1,6 +1,8 @@
 //! Each fast method against a dense matrix built from the definition.
 
 mod operator;
+mod signals;
+mod spectra;
 
 use fastrand::Rng;
 
@@ -77,5 +79,43 @@ fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());
     for (position, (a, b)) in found.iter().zip(expected).enumerate() {
         assert!((a - b).abs() <= tolerance, "at {position}: found {a}, expected {b}");
+    }
+}
+
+impl Sample {
+    fn plain(nodes: usize, edges: impl IntoIterator<Item = [usize; 2]>) -> Self {
+        Self {
+            nodes,
+            edges: edges.into_iter().map(|ends| ends.map(|end| end as u32)).collect(),
+            weights: None,
+        }
+    }
+
+    fn path(nodes: usize) -> Self {
+        Self::plain(nodes, (1..nodes).map(|node| [node - 1, node]))
+    }
+
+    /// The eigenvalues, smallest first, and a row for each eigenvector, by Jacobi's rotations.
+    fn jacobi(&self, kind: Kind) -> (Vec<f64>, Matrix) {
+        let (mut matrix, n) = (self.laplacian(kind.symmetric()), self.nodes);
+        let mut vectors: Matrix = (0..n).map(|a| (0..n).map(|b| f64::from(a == b)).collect()).collect();
+        let pairs = || (0..n).flat_map(|a| (0..a).map(move |b| (a, b)));
+        while pairs().any(|(a, b)| matrix[a][b].abs() > 1e-13) {
+            for (a, b) in pairs() {
+                if matrix[a][b].abs() < 1e-14 {
+                    continue;
+                }
+                let (sin, cos) =
+                    ((2.0 * matrix[a][b] / (matrix[a][a] - matrix[b][b])).atan() / 2.0).sin_cos();
+                let turn = |x: f64, y: f64| (cos * x + sin * y, cos * y - sin * x);
+                matrix.iter_mut().for_each(|row| (row[a], row[b]) = turn(row[a], row[b]));
+                for rows in [&mut matrix, &mut vectors] {
+                    (0..n).for_each(|at| (rows[a][at], rows[b][at]) = turn(rows[a][at], rows[b][at]));
+                }
+            }
+        }
+        let mut pairs: Vec<_> = (0..n).map(|at| matrix[at][at]).zip(vectors).collect();
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs.into_iter().unzip()
     }
 }

@@ -1,0 +1,156 @@
+//! A few of the smallest eigenpairs of a large connected graph, by Chebyshev-filtered subspace iteration.
+//!
+//! A block of vectors, wider than what is wanted, is multiplied by a polynomial that is small above a cut in the
+//! spectrum, and replaced by its Ritz vectors. Being a block, it finds every copy of a repeated eigenvalue. The
+//! polynomial is in the Laplacian; where that would need a very high degree, it is in the inverse.
+
+use std::sync::Arc;
+
+use faer::Mat;
+use fastrand::Rng;
+use hassedb_graph::Monitor;
+
+use super::Request;
+use super::inverse::Analysis;
+use super::ritz::Ritz;
+use super::sieve::{Operator, Sieve};
+use crate::error::check_block;
+use crate::lanes::LANES;
+use crate::{Entries, Error, Laplacian, MAX_DENSE_NODES, Result, WeightedGraph};
+
+/// A pair has converged when its residual is this small beside the largest wanted eigenvalue,
+const TOLERANCE: f64 = 1e-8;
+/// or beside the whole spectrum.
+const FLOOR: f64 = 1e-13;
+/// The block is widened after so many rounds that did not halve the residual.
+const PATIENCE: usize = 6;
+/// A factorisation is considered once the products still needed are this many.
+const MANY_PRODUCTS: f64 = 600.0;
+/// The solves that an iteration with the inverse usually takes.
+const USUAL_SOLVES: f64 = 30.0;
+/// What an entry of a sparse product costs, in steps of dense arithmetic.
+const PRODUCT_STEPS: f64 = 6.0;
+
+/// The width of the block, unless the graph is so small that a dense method is quicker.
+pub(super) fn first_width(nodes: usize, count: usize) -> Option<usize> {
+    Some((count + (count / 2).max(6)).next_multiple_of(LANES)).filter(|&width| pays(nodes, width))
+}
+
+fn pays(nodes: usize, width: usize) -> bool {
+    nodes >= 8 * width
+}
+
+/// The requested values and vectors, unless a dense method is quicker.
+pub(super) fn iterate(
+    graph: &WeightedGraph,
+    null: &[f64],
+    request: Request,
+    monitor: &Monitor,
+) -> Result<Option<(Vec<f64>, Mat<f64>)>> {
+    let Some(width) = first_width(graph.node_count(), request.count) else { return Ok(None) };
+    let (laplacian, bound) = (Laplacian::new(graph, request.kind), Entries::new(graph, request.kind).bound());
+    let mut operator = Operator { laplacian, bound, null, inverse: None };
+    let mut factoring = Factoring::NotConsidered;
+    let mut rng = Rng::with_seed(0);
+    let mut ritz = Ritz::new(widened(&Mat::zeros(null.len(), 0), width, &mut rng), &operator)?;
+    let (mut degree, mut least, mut stalled) = (0, f64::INFINITY, 0);
+
+    for _ in 0..request.max_iterations {
+        let progress = Progress::of(&ritz, request.count);
+        factoring.consider(&mut operator, &progress, graph, request, monitor)?;
+        let sieve = Sieve::new(&operator, &progress, degree);
+        degree = sieve.degree;
+        let mut block = sieve.apply(ritz.vectors, progress.converged, monitor)?;
+
+        (least, stalled) =
+            if progress.excess < least / 2.0 { (progress.excess, 0) } else { (least, stalled + 1) };
+        if stalled == PATIENCE {
+            let width = (block.ncols() * 3 / 2).next_multiple_of(LANES);
+            if !pays(null.len(), width) && null.len() <= MAX_DENSE_NODES {
+                return Ok(None);
+            }
+            if pays(null.len(), width) && check_block(null.len(), width).is_ok() {
+                (block, least, stalled) = (widened(&block, width, &mut rng), f64::INFINITY, 0);
+            }
+        }
+        ritz = Ritz::new(block, &operator)?;
+        if Progress::of(&ritz, request.count).converged == request.count {
+            let values = ritz.values[..request.count].iter().map(|value| value.max(0.0) * bound).collect();
+            return Ok(Some((values, ritz.vectors.subcols(0, request.count).to_owned())));
+        }
+    }
+    Err(Error::NotConverged(request.max_iterations))
+}
+
+fn widened(block: &Mat<f64>, width: usize, rng: &mut Rng) -> Mat<f64> {
+    let entry = |row, column| if column < block.ncols() { block[(row, column)] } else { rng.f64() - 0.5 };
+    Mat::from_fn(block.nrows(), width, entry)
+}
+
+/// Where an iteration stands, on a spectrum scaled to lie from 0 to 1.
+pub(super) struct Progress {
+    /// The leading pairs that have converged.
+    pub converged: usize,
+    /// The factor by which the worst residual has yet to shrink.
+    pub excess: f64,
+    /// The first Ritz value.
+    pub lowest: f64,
+    /// The last Ritz value that is wanted.
+    pub wanted: f64,
+    /// Where the unwanted part of the spectrum is taken to begin.
+    pub cut: f64,
+    pub width: usize,
+}
+
+impl Progress {
+    fn of(ritz: &Ritz, count: usize) -> Self {
+        let value = |rank: usize| ritz.values[rank].max(f64::EPSILON);
+        let (width, wanted, residuals) = (ritz.values.len(), value(count - 1), &ritz.residuals[..count]);
+        let tolerance = (TOLERANCE * wanted).max(FLOOR);
+        let worst = residuals.iter().copied().fold(0.0, f64::max);
+        // If one eigenvalue fills the rest of the block, a cut at the last Ritz value would close in on it and
+        // separate nothing. Ritz values then spread by about residual² / gap, which tells where the next one is.
+        let spread = (value(width - 1) - wanted).max(f64::MIN_POSITIVE);
+        let gap = spread.max((worst * worst / spread).min(wanted / 2.0));
+        Self {
+            converged: residuals.iter().take_while(|&&residual| residual <= tolerance).count(),
+            excess: worst / tolerance,
+            lowest: value(0),
+            wanted,
+            cut: (wanted + gap).min((wanted + 1.0) / 2.0),
+            width,
+        }
+    }
+}
+
+enum Factoring {
+    NotConsidered,
+    Analysed(Arc<Analysis>),
+    Settled,
+}
+
+impl Factoring {
+    /// Gives the operator its inverse, once going on without it looks dearer.
+    fn consider(
+        &mut self,
+        operator: &mut Operator<'_>,
+        progress: &Progress,
+        graph: &WeightedGraph,
+        request: Request,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let products = progress.excess.ln() / operator.growth(progress.wanted, progress.cut);
+        if matches!(self, Self::NotConsidered) && products > MANY_PRODUCTS {
+            *self = Analysis::new(graph, request.kind, operator.bound, monitor)?
+                .map_or(Self::Settled, Self::Analysed);
+        }
+        let (width, entries) = (progress.width as f64, (graph.arc_count() + 4 * graph.node_count()) as f64);
+        if let Self::Analysed(analysis) = self
+            && analysis.steps(USUAL_SOLVES * width) < products * width * entries * PRODUCT_STEPS
+        {
+            operator.inverse = analysis.clone().factor(monitor)?;
+            *self = Self::Settled;
+        }
+        Ok(())
+    }
+}

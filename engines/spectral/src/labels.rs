@@ -1,0 +1,145 @@
+//! Labels nodes from a few known ones by Laplacian regularisation.
+//!
+//! For each class, f minimises the squared error on the known nodes plus μ f'Lf. As μ goes to 0 the known nodes
+//! keep their values and f is harmonic on the rest (Zhu, Ghahramani and Lafferty, 2003). With y the class's
+//! indicator and M that of the known nodes, conjugate gradients solve (M / μ + L)(f - y) = -L y.
+
+use hassedb_graph::Monitor;
+
+use crate::components::Components;
+use crate::lanes::{LANES, Lanes, dots, flat, flat_mut, for_panels};
+use crate::{Entries, Error, Kind, Laplacian, Result, Step, WeightedGraph};
+
+/// The residual, beside the first, at which a solution is accepted.
+const TOLERANCE: f64 = 1e-12;
+/// Scores that differ by a smaller share are a tie, which the first class wins.
+const TIE: f64 = 1e-9;
+
+/// The problem to solve.
+#[derive(Clone, Copy, Debug)]
+pub struct Regularization {
+    /// Whether L is the normalised Laplacian, and not the combinatorial.
+    pub normalized: bool,
+    /// The weight of smoothness against the known classes, or 0.
+    pub mu: f64,
+    /// The most steps of conjugate gradients.
+    pub max_iterations: usize,
+}
+
+/// The class of a node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Label {
+    /// The class with the greatest f.
+    pub class: u32,
+    /// Its share of the sum of f over the classes.
+    pub score: f64,
+}
+
+/// A label for each node, but for those that no known node is connected to.
+pub fn label_nodes(
+    graph: &WeightedGraph,
+    known: &[Option<u32>],
+    problem: Regularization,
+    monitor: &Monitor,
+) -> Result<Vec<Option<Label>>> {
+    let (system, nodes) = (System::new(graph, known, problem), known.len());
+    let panels = known.iter().flatten().max().map_or(0, |&last| last as usize / LANES + 1);
+    let (mut best, mut totals) = (vec![Label { class: 0, score: 0.0 }; nodes], vec![0.0; nodes]);
+    // A few panels at a time, so that memory does not grow with the number of classes.
+    for first in (0..panels).step_by(LANES) {
+        let solved =
+            for_panels(nodes, LANES.min(panels - first), |panel| system.solve(first + panel, monitor))?;
+        for (panel, rows) in (first..).zip(solved) {
+            for ((row, best), total) in rows.iter().zip(&mut best).zip(&mut totals) {
+                for (class, score) in ((panel * LANES) as u32..).zip(row.0.map(|score| score.max(0.0))) {
+                    *total += score;
+                    if score > best.score * (1.0 + TIE) {
+                        *best = Label { class, score };
+                    }
+                }
+            }
+        }
+    }
+
+    let mut labels = vec![None; nodes];
+    for members in Components::new(graph).members {
+        if members.iter().any(|&node| known[node as usize].is_some()) {
+            for node in members.into_iter().map(|node| node as usize).filter(|&node| totals[node] > 0.0) {
+                labels[node] = Some(Label { score: best[node].score / totals[node], ..best[node] });
+            }
+        }
+    }
+    Ok(labels)
+}
+
+struct System<'a> {
+    laplacian: Laplacian,
+    known: &'a [Option<u32>],
+    /// M / μ.
+    stiffness: Vec<f64>,
+    /// The inverse of the diagonal, as a preconditioner. It is 0 where a node must not move.
+    mobility: Vec<f64>,
+    max_iterations: usize,
+}
+
+impl<'a> System<'a> {
+    fn new(graph: &WeightedGraph, known: &'a [Option<u32>], problem: Regularization) -> Self {
+        let kind = if problem.normalized { Kind::Normalized } else { Kind::Combinatorial };
+        let entries = Entries::new(graph, kind);
+        let of_node = |(node, class): (u32, &Option<u32>)| {
+            let stiffness = if class.is_some() { problem.mu.recip() } else { 0.0 };
+            let diagonal = stiffness + entries.diagonal(node);
+            if diagonal.is_normal() { (stiffness, diagonal.recip()) } else { (0.0, 0.0) }
+        };
+        let (stiffness, mobility) = (0..).zip(known).map(of_node).unzip();
+        let laplacian = Laplacian::new(graph, kind);
+        Self { laplacian, known, stiffness, mobility, max_iterations: problem.max_iterations }
+    }
+
+    /// The f of one panel of classes.
+    fn solve(&self, panel: usize, monitor: &Monitor) -> Result<Vec<Lanes>> {
+        let indicator = |class: &Option<u32>| {
+            Lanes::from_fn(|lane| (*class == Some((panel * LANES + lane) as u32)).into())
+        };
+        let mut solution: Vec<Lanes> = self.known.iter().map(indicator).collect();
+        let [mut residual, mut direction, mut image] =
+            [(); 3].map(|()| vec![Lanes::default(); solution.len()]);
+        let product = |scale, x: &[Lanes], y: &mut [Lanes]| {
+            self.laplacian.step(Step { scale, shift: 0.0, carry: 0.0 }, flat(x), flat_mut(y), LANES);
+        };
+        let energy_of = |residual: &[Lanes]| {
+            residual
+                .iter()
+                .zip(&self.mobility)
+                .fold(Lanes::default(), |sum, (&r, &mobility)| sum + r * mobility * r)
+        };
+        product(-1.0, &solution, &mut residual);
+        let mut energy = energy_of(&residual);
+        let (goal, mut carry) = (energy * TOLERANCE.powi(2), Lanes::default());
+
+        for _ in 0..self.max_iterations {
+            monitor.check()?;
+            for ((direction, &residual), &mobility) in direction.iter_mut().zip(&residual).zip(&self.mobility)
+            {
+                *direction = residual * mobility + *direction * carry;
+            }
+            product(1.0, &direction, &mut image);
+            for ((image, &direction), &stiffness) in image.iter_mut().zip(&direction).zip(&self.stiffness) {
+                *image = *image + direction * stiffness;
+            }
+            // A class that has converged stays as it is.
+            let ratio = |a: Lanes, b: Lanes| {
+                Lanes::from_fn(|lane| if energy.0[lane] > goal.0[lane] { a.0[lane] / b.0[lane] } else { 0.0 })
+            };
+            let length = ratio(energy, dots(&direction, &image));
+            solution.iter_mut().zip(&direction).for_each(|(f, &direction)| *f = *f + direction * length);
+            residual.iter_mut().zip(&image).for_each(|(r, &image)| *r = *r - image * length);
+            let next = energy_of(&residual);
+            (carry, energy) = (ratio(next, energy), next);
+            if (0..LANES).all(|lane| energy.0[lane] <= goal.0[lane]) {
+                return Ok(solution);
+            }
+        }
+        Err(Error::NotConverged(self.max_iterations))
+    }
+}
