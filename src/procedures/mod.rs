@@ -1,8 +1,11 @@
 //! The procedures that every database has. Adding one takes a file and a line here.
 
+mod arguments;
 mod components;
 #[cfg(feature = "learning")]
 mod learn;
+mod names;
+mod properties;
 mod spectral;
 mod topology;
 mod walks;
@@ -11,7 +14,10 @@ use std::sync::{Arc, LazyLock};
 
 use hassedb_query::Registry;
 
-use crate::Result;
+use crate::{Result, Value};
+
+/// Where a procedure's rows go.
+type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
 
 pub(crate) static BUILT_IN: LazyLock<Arc<Registry>> =
     LazyLock::new(|| built_in().expect("the built-in procedures have distinct names").into());

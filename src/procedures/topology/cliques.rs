@@ -3,10 +3,10 @@
 use hassedb_cliques::{clique_graph_sizes, for_each_clique};
 
 use super::Emit;
-use super::arguments::{MAX_SIZE, budget, declare_budget, within};
 use super::lift::lift;
-use super::names::{NameRow, Names};
 use super::subject::{Subject, blame};
+use crate::procedures::arguments::{MAX_SIZE, budget, declare_budget, within};
+use crate::procedures::names::{NameRow, Names};
 use crate::{Arguments, GraphRef, Procedure, Result, Signature, Value};
 
 pub(super) struct Cliques;

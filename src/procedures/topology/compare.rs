@@ -3,10 +3,10 @@
 use hassedb_topology::{Metric, distance, signature};
 
 use super::Emit;
-use super::arguments::{MAX_SIZE, budget, choice, declare_budget, within};
 use super::complex::{Filtered, declare_options, dimension};
 use super::lift::lift;
 use super::subject::Subject;
+use crate::procedures::arguments::{MAX_SIZE, budget, choice, declare_budget, within};
 use crate::{Arguments, Procedure, Result, Signature};
 
 /// Past this, powers of small distances round to zero; the bottleneck distance is the limit.

@@ -8,10 +8,10 @@ use hassedb_topology::{
     graph_diagram,
 };
 
-use super::arguments::{MAX_SIZE, budget, choice, declare_budget, within};
 use super::filtration::{BuiltIn, Filter, Source};
 use super::lift::lift;
 use super::subject::Subject;
+use crate::procedures::arguments::{MAX_SIZE, budget, choice, declare_budget, within};
 use crate::{Arguments, Error, Result, Signature, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

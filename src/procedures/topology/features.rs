@@ -4,8 +4,8 @@ use hassedb_cliques::Lift;
 use hassedb_topology::{Diagram, Method, Range};
 
 use super::Emit;
-use super::arguments::{choice, within};
 use super::complex::{Complex, Filtered, declare_options, dimension};
+use crate::procedures::arguments::{choice, within};
 use crate::{Arguments, Error, ErrorKind, Procedure, Result, Signature, Value};
 
 const MAX_RESOLUTION: usize = 10_000;

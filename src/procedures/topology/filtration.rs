@@ -6,10 +6,10 @@ use hassedb_graph::did_you_mean;
 use hassedb_storage::Scope;
 use hassedb_topology::{Direction, Filtration, Levels, Measure, rips};
 
-use super::arguments::{budget, choice, meaning, within};
-use super::names::Names;
-use super::subject::{Subject, title};
-use crate::{Arguments, Column, Error, GraphRef, Property, Result, Signature, Value};
+use super::subject::Subject;
+use crate::procedures::arguments::{budget, choice, meaning, title, within};
+use crate::procedures::properties::{finite, require, unfit};
+use crate::{Arguments, Column, Error, GraphRef, Result, Signature, Value};
 
 const BUILT_IN: [(&str, BuiltIn); 10] = [
     ("degree", BuiltIn::Measure(Measure::Degree)),
@@ -139,31 +139,6 @@ fn find_property<'n>(graph: &GraphRef, written: &'n str) -> Result<(Scope, &'n s
     }
 }
 
-#[inline]
-fn finite(column: &Column, position: usize) -> Option<f64> {
-    match column.get(position) {
-        Property::Int(value) => Some(value as f64),
-        Property::Float(value) if value.is_finite() => Some(value),
-        _ => None,
-    }
-}
-
-/// The error for the value of a node, or of the edge between two.
-fn unfit(graph: &GraphRef, nodes: &[u32], what: &str, value: Property, wanted: &str) -> Error {
-    let names = match Names::new(graph) {
-        Ok(names) => nodes.iter().map(|&node| format!("({})", names.text(node))).collect::<Vec<_>>(),
-        Err(error) => return error,
-    };
-    let found = match value {
-        Property::Null => "missing".into(),
-        Property::Float(value) if value.is_nan() => "NaN".into(),
-        Property::Int(_) | Property::Float(_) => value.to_string(),
-        _ => format!("of type {}", value.type_name()),
-    };
-    let (part, names) = (if nodes.len() == 1 { Scope::Node } else { Scope::Edge }, names.join("--"));
-    Error::value(format!("in {}, `{what}` of {part} {names} is {found}, but must be {wanted}", title(graph)))
-}
-
 fn node_values(subject: &Subject<'_>, column: &Column, what: &str) -> Result<Vec<f64>> {
     let fault =
         |node: usize| unfit(&subject.graph, &[node as u32], what, column.get(node), "a finite number");
@@ -192,11 +167,8 @@ fn edge_values(subject: &Subject<'_>, name: &str, direction: Direction) -> Resul
 }
 
 fn edge_lengths(subject: &Subject<'_>, name: &str) -> Result<Vec<f64>> {
-    let (graph, known) = (&subject.graph, subject.graph.property_names(Scope::Edge));
-    if !known.contains(&name) {
-        let hint = did_you_mean(name, known);
-        return Err(Error::invalid(format!("no edge of {} has a property `{name}`{hint}", title(graph))));
-    }
+    let graph = &subject.graph;
+    require(graph, Scope::Edge, name)?;
     let lengths = edge_values(subject, name, Direction::Rising)?;
     match subject.simple.edges().iter().zip(&lengths).find(|(_, length)| **length < 0.0) {
         Some((ends, &length)) => Err(unfit(graph, ends, name, length.into(), "0 or more")),

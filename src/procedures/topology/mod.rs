@@ -1,22 +1,18 @@
 //! `topology.*`: cliques, persistent homology, and what is made of diagrams.
 
-mod arguments;
 mod cliques;
 mod compare;
 mod complex;
 mod features;
 mod filtration;
 mod lift;
-mod names;
 mod persistence;
 mod subject;
 
 use hassedb_query::Registry;
 
-use crate::{Result, Value};
-
-/// Where a procedure's rows go.
-type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
+use super::Emit;
+use crate::Result;
 
 pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(cliques::Cliques)?;

@@ -5,8 +5,8 @@ use hassedb_topology::{Cycle, Filtration, extended_diagram, flag_cycles, graph_c
 use super::Emit;
 use super::complex::{Complex, Filtered, declare_options, dimension};
 use super::filtration::Filter;
-use super::names::Names;
 use super::subject::Subject;
+use crate::procedures::names::Names;
 use crate::{Arguments, Error, Procedure, Result, Signature};
 
 fn declare(name: &str, help: &str) -> Signature {

@@ -2,6 +2,7 @@
 
 use hassedb_cliques::SimpleGraph;
 
+use crate::procedures::arguments::title;
 use crate::{Arguments, Error, ErrorKind, GraphRef, Monitor, Result};
 
 pub(super) struct Subject<'a> {
@@ -21,12 +22,6 @@ impl<'a> Subject<'a> {
     pub fn outcome<T>(&self, result: hassedb_cliques::Result<T>) -> Result<T> {
         result.map_err(|error| blame(&self.graph, error))
     }
-}
-
-/// `mols[7]`, or `the graph` if it is not stored.
-pub(super) fn title(graph: &GraphRef) -> String {
-    let stored = graph.collection().zip(graph.id());
-    stored.map_or("the graph".into(), |(collection, id)| format!("{collection}[{id}]"))
 }
 
 pub(super) fn blame(graph: &GraphRef, error: hassedb_cliques::Error) -> Error {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use hassedb_cliques::Budget;
 use hassedb_graph::did_you_mean;
 
-use crate::{Arguments, Error, FromValue, Result, Signature, Value};
+use crate::{Arguments, Error, FromValue, GraphRef, Result, Signature, Value};
 
 /// The largest size of clique that can be asked for.
 pub(super) const MAX_SIZE: usize = 1000;
@@ -37,6 +37,12 @@ where
         return Ok(number);
     }
     Err(Error::value(format!("`{name}` must be from {} to {}, not {number}", bounds.start(), bounds.end())))
+}
+
+/// `mols[7]`, or `the graph` if it is not stored.
+pub(super) fn title(graph: &GraphRef) -> String {
+    let stored = graph.collection().zip(graph.id());
+    stored.map_or("the graph".into(), |(collection, id)| format!("{collection}[{id}]"))
 }
 
 pub(super) fn declare_budget(signature: Signature) -> Signature {
