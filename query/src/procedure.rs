@@ -139,6 +139,8 @@ pub struct Arguments<'a> {
     pub(crate) signature: &'a Signature,
     pub(crate) values: &'a [Value],
     pub(crate) context: Context<'a>,
+    /// The columns that the query reads, each with the slot that takes it; `None` if all may be.
+    pub(crate) read: Option<&'a [(usize, usize)]>,
 }
 
 impl Arguments<'_> {
@@ -152,6 +154,12 @@ impl Arguments<'_> {
             Error::new(error.kind(), format!("`{name}` of `{procedure}`: {}", error.message()))
         };
         self.values[position].get().map_err(blame)
+    }
+
+    /// Whether the query reads a column. One that it does not, and that is costly, may be left null.
+    pub fn is_read(&self, column: &str) -> bool {
+        self.read
+            .is_none_or(|read| read.iter().any(|&(position, _)| self.signature.columns[position] == column))
     }
 
     /// Long work should poll this, so that timeouts and cancellation reach it.

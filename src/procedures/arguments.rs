@@ -39,6 +39,18 @@ where
     Err(Error::value(format!("`{name}` must be from {} to {}, not {number}", bounds.start(), bounds.end())))
 }
 
+/// An argument that may be null, and otherwise lies within some bounds.
+pub(super) fn within_if_given<T>(
+    arguments: &Arguments<'_>,
+    name: &str,
+    bounds: RangeInclusive<T>,
+) -> Result<Option<T>>
+where
+    T: FromValue + PartialOrd + Display,
+{
+    arguments.get::<Option<T>>(name)?.map(|_| within(arguments, name, bounds)).transpose()
+}
+
 /// `mols[7]`, or `the graph` if it is not stored.
 pub(super) fn title(graph: &GraphRef) -> String {
     let stored = graph.collection().zip(graph.id());

@@ -4,6 +4,7 @@ mod arguments;
 mod components;
 #[cfg(feature = "learning")]
 mod learn;
+mod models;
 mod names;
 mod properties;
 mod spectral;

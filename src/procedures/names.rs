@@ -1,8 +1,12 @@
-//! Lists of nodes, in the user's names for them.
+//! Nodes in rows: one by one, or as lists of the user's names for them.
 
 use std::sync::Arc;
 
-use crate::{Column, GraphRef, NodeId, Result, Value};
+use foldhash::HashMap;
+
+use super::Emit;
+use super::arguments::title;
+use crate::{Arguments, Column, Error, GraphRef, NodeId, Result, Value};
 
 /// The names of a graph's nodes as text, each made when first wanted.
 pub(super) struct Names {
@@ -67,4 +71,45 @@ impl NameRow {
         }
         &self.row
     }
+}
+
+/// Yields each node of a graph in turn, before the columns that go with it.
+pub(super) fn emit_nodes<const N: usize>(
+    graph: &GraphRef,
+    rows: impl Iterator<Item = [Value; N]>,
+    emit: &mut Emit<'_>,
+) -> Result<()> {
+    let mut row = Vec::with_capacity(N + 1);
+    for (node, columns) in graph.nodes()?.zip(rows) {
+        row.clear();
+        row.push(node.into());
+        row.extend(columns);
+        emit(&row)?;
+    }
+    Ok(())
+}
+
+/// The ids, sorted and distinct, of the nodes that the argument `nodes` lists as nodes, ids or names; if null, of all.
+pub(super) fn chosen_nodes(arguments: &Arguments<'_>, graph: &GraphRef) -> Result<Vec<u32>> {
+    let all = 0..graph.with_view(|view| view.node_count())? as u32;
+    let Some(listed) = arguments.get::<Option<Vec<Value>>>("nodes")? else { return Ok(all.collect()) };
+    let mut by_name = HashMap::default();
+    if listed.iter().any(|item| matches!(item, Value::Text(_))) {
+        let names = Names::new(graph)?;
+        by_name.extend(all.rev().map(|node| (names.text(node), node)));
+    }
+    let find = |item: &Value| match item {
+        Value::Text(name) => by_name
+            .get(&**name)
+            .copied()
+            .ok_or_else(|| Error::value(format!("{} has no node named '{name}'", title(graph)))),
+        Value::Node(node) if Value::from(node.graph().clone()) != Value::from(graph.clone()) => {
+            Err(Error::value(format!("`nodes` lists a node that is not of {}", title(graph))))
+        }
+        _ => Ok(graph.node(item.get()?)?.id().0),
+    };
+    let mut nodes = listed.iter().map(find).collect::<Result<Vec<_>>>()?;
+    nodes.sort_unstable();
+    nodes.dedup();
+    Ok(nodes)
 }

@@ -49,6 +49,10 @@ pub(super) fn unfit(graph: &GraphRef, nodes: &[u32], what: &str, value: Property
         Property::Null => "missing".into(),
         Property::Float(value) if value.is_nan() => "NaN".into(),
         Property::Int(_) | Property::Float(_) => value.to_string(),
+        Property::Vector(items) if items.iter().all(|item| item.is_finite()) => {
+            format!("a vector of {}", items.len())
+        }
+        Property::Vector(_) => "a vector that is not finite".into(),
         _ => format!("of type {}", value.type_name()),
     };
     let (part, names) = (if nodes.len() == 1 { Scope::Node } else { Scope::Edge }, names.join("--"));
@@ -75,4 +79,18 @@ pub(super) fn weights_named(graph: &GraphRef, name: &str) -> Result<Vec<f64>> {
         };
         (0..view.edge_count()).map(weight).collect()
     })?
+}
+
+/// Appends the numbers of a boolean, a number, a vector or a list of those. False unless all are there and finite.
+pub(super) fn append_numbers(numbers: &mut Vec<f64>, value: &Property) -> bool {
+    let start = numbers.len();
+    match value {
+        Property::Bool(truth) => numbers.push((*truth).into()),
+        Property::Int(number) => numbers.push(*number as f64),
+        Property::Float(number) => numbers.push(*number),
+        Property::Vector(items) => numbers.extend_from_slice(items),
+        Property::List(items) => return items.iter().all(|item| append_numbers(numbers, item)),
+        Property::Null | Property::Text(_) => return false,
+    }
+    numbers[start..].iter().fold(true, |all, number| all & number.is_finite())
 }

@@ -69,6 +69,25 @@ impl Arcs {
         arcs
     }
 
+    /// The graph with one more node, last, joined both ways to some sorted, distinct `nodes` with a `weight`.
+    pub fn with_hub(&self, nodes: &[u32], weight: f64) -> Self {
+        let hub = self.node_count() as u32;
+        let mut joined =
+            Self::with_capacity(hub as usize + 1, self.arc_count() + 2 * nodes.len(), self.weights.is_some());
+        let mut add_row = |arcs: &mut dyn Iterator<Item = (u32, f64)>| {
+            for (target, weight) in arcs {
+                joined.targets.push(target);
+                joined.weights.iter_mut().for_each(|weights| weights.push(weight));
+            }
+            joined.starts.push(joined.targets.len());
+        };
+        for node in 0..hub {
+            add_row(&mut self.row(node).chain(nodes.binary_search(&node).ok().map(|_| (hub, weight))));
+        }
+        add_row(&mut nodes.iter().map(|&node| (node, weight)));
+        joined
+    }
+
     /// The number of nodes.
     #[inline]
     pub fn node_count(&self) -> usize {

@@ -107,7 +107,12 @@ impl Worker<'_> {
             ExprKind::Procedure(call) => self.procedure_value(call),
             ExprKind::Fit(Call { procedure, arguments, .. }) => {
                 let (values, context) = (&self.evaluate_all(arguments)?, self.run.context);
-                match procedure.code.fit(&Arguments { signature: &procedure.signature, values, context }) {
+                match procedure.code.fit(&Arguments {
+                    signature: &procedure.signature,
+                    values,
+                    context,
+                    read: None,
+                }) {
                     // The query may never ask for this graph; if it does, the call itself fails.
                     Err(error) if matches!(error.kind(), ErrorKind::Value | ErrorKind::Limit) => {
                         Ok(Value::Null)
@@ -184,7 +189,7 @@ impl Worker<'_> {
 
     fn procedure_value(&mut self, call: &Call) -> Result<Value> {
         let mut value = None;
-        let flow = self.call(call, &mut |_, row| {
+        let flow = self.call(call, None, &mut |_, row| {
             Ok(if value.replace(row[0].clone()).is_some() {
                 super::Flow::Break(())
             } else {

@@ -41,7 +41,7 @@ impl Worker<'_> {
             }
             Step::Call(call, slots) => self.in_stage(Stage::Call, |worker| {
                 worker.profile.count(Stage::Call, 1, 0);
-                worker.call(call, &mut |worker, row| {
+                worker.call(call, Some(slots), &mut |worker, row| {
                     worker.profile.count(Stage::Call, 0, 1);
                     slots.iter().for_each(|&(column, slot)| worker.frame[slot] = row[column].clone());
                     worker.steps(rest, sink)
@@ -76,11 +76,12 @@ impl Worker<'_> {
     pub(super) fn call(
         &mut self,
         call: &Call,
+        read: Option<&[(usize, Slot)]>,
         visit: &mut dyn FnMut(&mut Self, &[Value]) -> Result<Flow>,
     ) -> Result<Flow> {
         let signature = &call.procedure.signature;
         let values = self.evaluate_all(&call.arguments)?;
-        let arguments = Arguments { signature, values: &values, context: self.run.context };
+        let arguments = Arguments { signature, values: &values, context: self.run.context, read };
         if signature.stores_model {
             arguments.check_model_name().map_err(|error| error.at(call.span))?;
         }

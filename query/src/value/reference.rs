@@ -210,6 +210,11 @@ impl GraphRef {
         }
     }
 
+    /// All its nodes, in order of id.
+    pub fn nodes(&self) -> Result<impl Iterator<Item = NodeRef>> {
+        Ok(self.with_view(|view| view.nodes())?.map(|id| NodeRef { graph: self.clone(), id }))
+    }
+
     /// One of its nodes.
     pub fn node(&self, id: NodeId) -> Result<NodeRef> {
         let count = self.with_view(|view| view.node_count())?;

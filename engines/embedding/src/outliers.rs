@@ -1,0 +1,132 @@
+//! Scores points by their nearest neighbours, which are found exactly.
+//!
+//! By the triangle inequality two points are at least as far apart as their distances to any third differ. A few
+//! such pivots rule out most pairs where the points lie near a surface of few dimensions. At worst all are measured.
+
+use std::collections::BinaryHeap;
+
+use hassedb_graph::{Interrupted, Monitor};
+use rayon::prelude::*;
+
+const PIVOTS: usize = 16;
+/// What rounding may have added to a difference of distances, beside the greatest.
+const SLACK: f64 = 1e-9;
+/// Keeps the density among equal points finite.
+const LEAST_REACH: f64 = 1e-10;
+
+/// What makes a point an outlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlier {
+    /// The mean distance to its neighbours.
+    Distance,
+    /// How much denser its neighbours' surroundings are than its own (Breunig and others, 2000).
+    LocalFactor,
+}
+
+/// For each point, the distances to its nearest others, with their numbers. Of equals, the first count.
+#[derive(Clone, Debug)]
+pub struct Neighbors(pub Vec<Vec<(f64, usize)>>);
+
+impl Neighbors {
+    /// The `k` nearest for each of more than `k` points, under a finite metric. Uses the current rayon pool.
+    pub fn new(
+        points: usize,
+        k: usize,
+        distance: impl Fn(usize, usize) -> f64 + Sync,
+        monitor: &Monitor,
+    ) -> Result<Self, Interrupted> {
+        let mut marks = Mark::all(points, &distance, monitor)?;
+        marks.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]));
+        let slack = SLACK * marks.iter().flat_map(|mark| mark.distances).fold(0.0, f64::max);
+        let search = |position: usize| {
+            monitor.check()?;
+            monitor.advance(1);
+            Ok((marks[position].point, nearest(&marks, position, k, slack, &distance)))
+        };
+        let mut found = (0..points).into_par_iter().map(search).collect::<Result<Vec<_>, _>>()?;
+        found.sort_unstable_by_key(|&(point, _)| point);
+        Ok(Self(found.into_iter().map(|(_, neighbors)| neighbors).collect()))
+    }
+
+    /// A score for each point: the higher, the odder.
+    pub fn scores(&self, outlier: Outlier) -> Vec<f64> {
+        let mean_over = |term: &dyn Fn(f64, usize) -> f64| -> Vec<f64> {
+            let mean = |near: &Vec<_>| {
+                near.iter().map(|&(distance, other)| term(distance, other)).sum::<f64>() / near.len() as f64
+            };
+            self.0.iter().map(mean).collect()
+        };
+        if outlier == Outlier::Distance {
+            return mean_over(&|distance, _| distance);
+        }
+        let radius = |point: usize| self.0[point].last().map_or(0.0, |&(distance, _)| distance);
+        let reaches = mean_over(&|distance, other| distance.max(radius(other)) + LEAST_REACH);
+        let densities = mean_over(&|_, other| reaches[other].recip());
+        densities.into_iter().zip(&reaches).map(|(density, reach)| density * reach).collect()
+    }
+}
+
+/// A point with its distance to each pivot.
+#[derive(Clone, Copy)]
+struct Mark {
+    point: usize,
+    distances: [f64; PIVOTS],
+}
+
+impl Mark {
+    /// Each pivot is the point farthest from those before it.
+    fn all(
+        points: usize,
+        distance: impl Fn(usize, usize) -> f64,
+        monitor: &Monitor,
+    ) -> Result<Vec<Self>, Interrupted> {
+        let mut marks: Vec<_> = (0..points).map(|point| Self { point, distances: [0.0; PIVOTS] }).collect();
+        let mut gaps: Vec<f64> = (0..points).map(|point| distance(0, point)).collect();
+        for number in 0..PIVOTS {
+            monitor.check()?;
+            let pivot = (0..points).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0);
+            for (mark, gap) in marks.iter_mut().zip(&mut gaps) {
+                mark.distances[number] = distance(pivot, mark.point);
+                *gap = gap.min(mark.distances[number]);
+            }
+        }
+        Ok(marks)
+    }
+
+    fn is_within(&self, radius: f64, other: &Self) -> bool {
+        self.distances
+            .iter()
+            .zip(&other.distances)
+            .fold(true, |within, (a, b)| within & ((a - b).abs() <= radius))
+    }
+}
+
+/// Goes outwards, both ways, through marks that are sorted by their first distance.
+fn nearest(
+    marks: &[Mark],
+    position: usize,
+    k: usize,
+    slack: f64,
+    distance: impl Fn(usize, usize) -> f64,
+) -> Vec<(f64, usize)> {
+    // Distances are not negative, so they are in the order of their bits.
+    let (own, mut heap, mut radius) = (&marks[position], BinaryHeap::with_capacity(k + 1), f64::INFINITY);
+    for step in 1..marks.len() {
+        let sides = [position.checked_sub(step).map(|before| &marks[before]), marks.get(position + step)];
+        let sides =
+            sides.map(|side| side.filter(|other| (other.distances[0] - own.distances[0]).abs() <= radius));
+        if sides.iter().all(Option::is_none) {
+            break;
+        }
+        for other in sides.into_iter().flatten() {
+            if own.is_within(radius, other) {
+                heap.push((distance(own.point, other.point).to_bits(), other.point));
+                if heap.len() > k {
+                    heap.pop();
+                    radius = heap.peek().map_or(0.0, |&(bits, _)| f64::from_bits(bits)) + slack;
+                }
+            }
+        }
+    }
+    heap.into_sorted_vec().into_iter().map(|(bits, point)| (f64::from_bits(bits), point)).collect()
+}

@@ -1,0 +1,232 @@
+//! Predicts a token from a vector, and learns by negative sampling (Mikolov and others, 2013): a logistic
+//! regression for each token tells the true one from a few that are drawn by frequency alone.
+
+use fastrand::Rng;
+use hassedb_graph::{Monitor, Unit};
+use serde::{Deserialize, Serialize};
+
+use crate::table::{Line, Table, add_scaled, dot};
+use crate::{Error, MAX_DIMENSIONS, Result};
+
+/// The most tokens drawn against a true one.
+const MAX_NEGATIVES: usize = 64;
+/// The loss is measured on one example in so many, since its logarithms cost more than learning does.
+const LOSS_PERIOD: u64 = 61;
+
+/// How vectors are trained.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Training {
+    /// The numbers in a vector.
+    pub dimensions: usize,
+    /// The tokens drawn against each true one.
+    pub negatives: usize,
+    /// The passes over the data, each with fresh walks.
+    pub epochs: usize,
+    /// The first step size. It falls in a line, to nearly 0 at the end.
+    pub learning_rate: f64,
+    /// Decides the walks, the first vectors and the negatives.
+    pub seed: u64,
+}
+
+impl Training {
+    /// The most [`Self::negatives`].
+    pub const MAX_NEGATIVES: usize = MAX_NEGATIVES;
+
+    pub(crate) fn is_sound(&self) -> bool {
+        (1..=MAX_DIMENSIONS).contains(&self.dimensions)
+            && (1..=MAX_NEGATIVES).contains(&self.negatives)
+            && (0.0..=1.0).contains(&self.learning_rate)
+    }
+
+    /// The step size once `done` of `total` steps are taken.
+    pub(crate) fn rate(&self, done: usize, total: usize) -> f32 {
+        (self.learning_rate * (1.0 - done as f64 / total as f64).max(0.004)) as f32
+    }
+
+    /// Does all the epochs, each of `units` that `epoch` reports to the monitor, and then goes on with its task.
+    pub(crate) fn run(
+        &self,
+        units: usize,
+        monitor: &Monitor,
+        mut epoch: impl FnMut(usize, &mut Tally) -> Result<()>,
+    ) -> Result<Losses> {
+        let mut losses = Vec::new();
+        monitor.interject("training", Unit::Graphs, (units * self.epochs) as u64, || {
+            for number in 0..self.epochs {
+                let mut tally = Tally::default();
+                epoch(number, &mut tally)?;
+                losses.push(tally.loss / tally.examples.div_ceil(LOSS_PERIOD) as f64);
+                match tally {
+                    Tally { examples: 0, .. } => return Err(Error::NoExamples),
+                    Tally { loss, .. } if !loss.is_finite() => return Err(Error::Diverged),
+                    _ => {}
+                }
+            }
+            Ok(losses)
+        })
+    }
+}
+
+/// For each epoch, the mean loss of an example, in nats.
+pub type Losses = Vec<f64>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    examples: u64,
+    loss: f64,
+}
+
+impl Tally {
+    /// For a short run whose loss nobody reads: it starts just after a measured example.
+    pub fn unmeasured() -> Self {
+        Self { examples: 1, loss: 0.0 }
+    }
+}
+
+/// Draws tokens by their counts to the power 3/4, in constant time (Walker's alias method).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Noise(Vec<(f32, u32)>);
+
+impl Noise {
+    fn new(counts: &[u64]) -> Self {
+        let weights = counts.iter().map(|&count| (count as f64 * (count as f64).sqrt()).sqrt());
+        let mean = weights.clone().sum::<f64>() / counts.len() as f64;
+        let mut shares: Vec<f64> = weights.map(|weight| weight / mean).collect();
+        let mut slots: Vec<(f32, u32)> = (0..counts.len() as u32).map(|token| (1.0, token)).collect();
+        let (mut small, mut large): (Vec<_>, Vec<_>) =
+            (0..counts.len()).partition(|&token| shares[token] < 1.0);
+        while let (Some(short), Some(&donor)) = (small.pop(), large.last()) {
+            slots[short] = (shares[short] as f32, donor as u32);
+            shares[donor] -= 1.0 - shares[short];
+            if shares[donor] < 1.0 {
+                small.extend(large.pop());
+            }
+        }
+        Self(slots)
+    }
+
+    #[inline(always)]
+    fn draw(&self, rng: &mut Rng) -> u32 {
+        let token = rng.u32(..self.0.len() as u32);
+        let (kept, alias) = self.0[token as usize];
+        if rng.f32() < kept { token } else { alias }
+    }
+}
+
+/// A true token, then those drawn against it.
+pub(crate) struct Contest {
+    tokens: [u32; MAX_NEGATIVES + 1],
+    /// For each token, the step along its gradient.
+    steps: [f32; MAX_NEGATIVES + 1],
+    count: usize,
+}
+
+impl Contest {
+    pub fn new() -> Self {
+        Self { tokens: [0; MAX_NEGATIVES + 1], steps: [0.0; MAX_NEGATIVES + 1], count: 0 }
+    }
+
+    #[inline(always)]
+    fn entries(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.tokens[..self.count].iter().zip(&self.steps).map(|(&token, &step)| (token as usize, step))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Predictor {
+    weights: Table,
+    noise: Noise,
+}
+
+impl Predictor {
+    /// For tokens that occur so often, and vectors of so many numbers.
+    pub fn new(counts: &[u64], dimensions: usize) -> Result<Self> {
+        if counts.iter().all(|&count| count == 0) {
+            return Err(Error::NoExamples);
+        }
+        Ok(Self { weights: Table::zeros(counts.len(), dimensions)?, noise: Noise::new(counts) })
+    }
+
+    pub fn is_sound(&self, tokens: usize, dimensions: usize) -> bool {
+        let aliases_exist = self.noise.0.iter().all(|&(_, alias)| (alias as usize) < tokens);
+        tokens > 0
+            && self.noise.0.len() == tokens
+            && aliases_exist
+            && self.weights.is_sound(tokens, dimensions)
+    }
+
+    /// Draws the rivals of a true token.
+    #[inline(always)]
+    pub fn open(&self, contest: &mut Contest, token: u32, negatives: usize, rng: &mut Rng) {
+        (contest.tokens[0], contest.count) = (token, 1);
+        for _ in 0..negatives {
+            contest.tokens[contest.count] = self.noise.draw(rng);
+            contest.count += usize::from(contest.tokens[contest.count] != token);
+        }
+    }
+
+    /// Scores a contest from `input`, and notes the steps that would improve the prediction.
+    #[inline(always)]
+    pub fn judge(&self, contest: &mut Contest, input: &[Line], rate: f32, tally: &mut Tally) {
+        let scores = &mut contest.steps[..contest.count];
+        for (score, &token) in scores.iter_mut().zip(&contest.tokens) {
+            *score = dot(input, self.weights.row(token as usize));
+        }
+        scores[0] = -scores[0];
+        if tally.examples.is_multiple_of(LOSS_PERIOD) {
+            let softplus = |score: f64| score.max(0.0) + (-score.abs()).exp().ln_1p();
+            tally.loss += scores.iter().map(|&score| softplus(score.into())).sum::<f64>();
+        }
+        tally.examples += 1;
+        scores.iter_mut().for_each(|score| *score = -rate * logistic(*score));
+        scores[0] = -scores[0];
+    }
+
+    /// Adds to `change` the step for the lines of the input from `first` on.
+    #[inline(always)]
+    pub fn pull(&self, contest: &Contest, first: usize, change: &mut [Line]) {
+        for (token, step) in contest.entries() {
+            add_scaled(change, step, &self.weights.row(token)[first..]);
+        }
+    }
+
+    /// Takes the step for its own weights.
+    #[inline(always)]
+    pub fn learn(&mut self, contest: &Contest, input: &[Line]) {
+        for (token, step) in contest.entries() {
+            add_scaled(self.weights.row_mut(token), step, input);
+        }
+    }
+}
+
+/// 1 / (1 + exp(-x)) to within 2e-4, by a Padé approximant of tanh: quick, and alike on every machine.
+#[inline(always)]
+pub(crate) fn logistic(x: f32) -> f32 {
+    let half = (0.5 * x).clamp(-4.9, 4.9);
+    let square = half * half;
+    let above = half * (135_135.0 + square * (17_325.0 + square * (378.0 + square)));
+    0.5 + 0.5 * above / (135_135.0 + square * (62_370.0 + square * (3150.0 + 28.0 * square)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logistic_function_is_close() {
+        for x in (-3000..3000).map(|step| step as f32 / 100.0) {
+            assert!(
+                (logistic(x) - 1.0 / (1.0 + (-x).exp())).abs() < 2e-4 && (0.0..=1.0).contains(&logistic(x))
+            );
+        }
+    }
+
+    #[test]
+    fn noise_follows_the_counts() {
+        let (noise, mut rng, mut drawn) = (Noise::new(&[1, 16, 0, 81]), Rng::with_seed(1), [0.0_f64; 4]);
+        (0..36_000).for_each(|_| drawn[noise.draw(&mut rng) as usize] += 1.0);
+        for (drawn, expected) in drawn.into_iter().zip([1000.0, 8000.0, 0.0, 27_000.0_f64]) {
+            assert!((drawn - expected).abs() <= 4.0 * expected.sqrt(), "{drawn} for {expected}");
+        }
+    }
+}
