@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::predictor::{Contest, Predictor, Tally};
-use crate::table::{Line, Table, add_scaled};
+use crate::table::Table;
 use crate::{Bias, Error, Losses, Result, Training, Walker};
 
 /// The walks that vectors are trained on.
@@ -107,7 +107,7 @@ fn learn(
     tally: &mut Tally,
 ) {
     let Lesson { window, negatives, rate } = lesson;
-    let (mut contest, mut change) = (Contest::new(), vec![Line::default(); vectors.width()]);
+    let mut contest = Contest::new();
     for (centre, &token) in walk.iter().enumerate() {
         predictor.open(&mut contest, token, negatives, rng);
         let reach = rng.u32(1..=window as u32) as usize;
@@ -115,10 +115,7 @@ fn learn(
         for &near in before.iter().chain(&after[..reach.min(after.len())]) {
             let vector = vectors.row_mut(near as usize);
             predictor.judge(&mut contest, vector, rate, tally);
-            change.fill(Line::default());
-            predictor.pull(&contest, 0, &mut change);
             predictor.learn(&contest, vector);
-            add_scaled(vector, 1.0, &change);
         }
     }
 }

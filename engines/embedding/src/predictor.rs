@@ -190,11 +190,18 @@ impl Predictor {
         }
     }
 
-    /// Takes the step for its own weights.
+    /// Takes the step for its own weights and for `input` at once.
     #[inline(always)]
-    pub fn learn(&mut self, contest: &Contest, input: &[Line]) {
-        for (token, step) in contest.entries() {
-            add_scaled(self.weights.row_mut(token), step, input);
+    pub fn learn(&mut self, contest: &Contest, input: &mut [Line]) {
+        let (width, weights) = (input.len(), self.weights.lines_mut());
+        for (position, line) in input.iter_mut().enumerate() {
+            let (old, mut new) = (*line, *line);
+            for (token, step) in contest.entries() {
+                let weight = &mut weights[token * width + position];
+                new = new.plus(step, weight);
+                *weight = weight.plus(step, &old);
+            }
+            *line = new;
         }
     }
 }

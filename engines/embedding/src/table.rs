@@ -1,5 +1,7 @@
 //! Vectors of one length, side by side, each padded with zeros to whole cache lines.
 
+use std::hint::black_box;
+
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +16,15 @@ const LANES: usize = 16;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[repr(align(64))]
 pub(crate) struct Line([f32; LANES]);
+
+impl Line {
+    #[inline(always)]
+    pub fn plus(self, factor: f32, other: &Self) -> Self {
+        // This emits nothing, but keeps each line one vector: the compiler would gather across lines.
+        black_box(());
+        Self(std::array::from_fn(|lane| self.0[lane] + factor * other.0[lane]))
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Table {
@@ -71,6 +82,12 @@ impl Table {
         &mut self.lines[row * width..][..width]
     }
 
+    /// All rows, one after another.
+    #[inline(always)]
+    pub fn lines_mut(&mut self) -> &mut [Line] {
+        &mut self.lines
+    }
+
     pub fn vector(&self, row: usize) -> impl Iterator<Item = f64> {
         self.row(row).iter().flat_map(|line| line.0).take(self.dimensions).map(f64::from)
     }
@@ -83,16 +100,17 @@ pub(crate) fn dot(a: &[Line], b: &[Line]) -> f32 {
     for (a, b) in a.iter().zip(b) {
         sums = std::array::from_fn(|lane| sums[lane] + a.0[lane] * b.0[lane]);
     }
-    // Through memory, or the compiler narrows the whole loop to the width of the last additions.
-    let sums = std::hint::black_box(sums);
-    let half: [f32; 8] = std::array::from_fn(|lane| sums[lane] + sums[lane + 8]);
-    let quarter: [f32; 4] = std::array::from_fn(|lane| half[lane] + half[lane + 4]);
+    // Through memory, or the compiler narrows all the sums before to the width of the last additions.
+    let sums = black_box(sums);
+    let quarter: [f32; 4] = black_box(std::array::from_fn(|lane| {
+        (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12])
+    }));
     (quarter[0] + quarter[2]) + (quarter[1] + quarter[3])
 }
 
 #[inline(always)]
 pub(crate) fn add_scaled(sum: &mut [Line], factor: f32, vector: &[Line]) {
     for (sum, line) in sum.iter_mut().zip(vector) {
-        sum.0 = std::array::from_fn(|lane| sum.0[lane] + factor * line.0[lane]);
+        *sum = sum.plus(factor, line);
     }
 }

@@ -82,7 +82,7 @@ impl WalkModel {
         let sources: Vec<_> = graphs.iter().filter_map(Source::new).collect();
         let mut rng = Rng::with_seed(training.seed);
         let mut model = Self::untrained(&sources, weight, sentences, training, &mut rng, monitor)?;
-        let mut graph_vectors = Table::zeros(sources.len(), training.dimensions)?;
+        let mut graph_vectors = Table::random(sources.len(), training.dimensions, &mut rng)?;
 
         let (patterns, mut scratch) = (Patterns::new(sentences.length, false), Scratch::new(&model));
         let per_epoch = sources.len() * sentences.count(sentences.samples);
@@ -236,8 +236,8 @@ fn learn(
         scratch.pose(model, scratch.sentence[position], share, graph, rng);
         model.predictor.judge(&mut scratch.contest, &scratch.input, rate, tally);
         model.predictor.pull(&scratch.contest, 0, own_step);
-        model.predictor.pull(&scratch.contest, width, graph);
-        model.predictor.learn(&scratch.contest, &scratch.input);
+        model.predictor.learn(&scratch.contest, &mut scratch.input);
+        graph.copy_from_slice(&scratch.input[width..]);
         add_scaled(total, 1.0, own_step);
     }
     for (&row, own_step) in scratch.sentence.iter().zip(own_steps.chunks_exact(width)) {

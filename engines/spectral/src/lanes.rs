@@ -14,6 +14,9 @@ pub(crate) struct Lanes(pub [f64; LANES]);
 impl Lanes {
     #[inline(always)]
     pub fn from_fn(lane: impl FnMut(usize) -> f64) -> Self {
+        // This emits nothing. It stops the compiler from vectorising a loop across its groups, with gathers, when
+        // each group is a vector already.
+        std::hint::black_box(());
         Self(std::array::from_fn(lane))
     }
 

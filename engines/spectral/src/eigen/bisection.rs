@@ -41,7 +41,8 @@ fn bisect(rows: &[(f64, f64)], first_rank: usize) -> [f64; BATCH] {
     let (mut lows, mut step) = ([0.0; BATCH], 1.0);
     for _ in 0..f64::MANTISSA_DIGITS {
         step /= 2.0;
-        let middles = lows.map(|low| low + step);
+        let mut middles = lows;
+        middles.iter_mut().for_each(|low| *low += step);
         let below = count_below(rows, &middles);
         for lane in 0..BATCH {
             lows[lane] = if below[lane] <= (first_rank + lane) as u64 { middles[lane] } else { lows[lane] };

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::sparse::linalg::SupernodalThreshold;
+use faer::sparse::linalg::cholesky::supernodal::{SupernodalLltRef, SupernodeRef};
 use faer::sparse::linalg::cholesky::{
-    LltRef, SymbolicCholesky, SymmetricOrdering, factorize_symbolic_cholesky,
+    CholeskySymbolicParams, SymbolicCholesky, SymbolicCholeskyRaw, SymmetricOrdering,
+    factorize_symbolic_cholesky,
 };
 use faer::sparse::{SparseColMat, SymbolicSparseColMat};
-use faer::{Conj, MatMut, Par, Side};
+use faer::{Par, Side};
 use hassedb_graph::{Interrupted, Monitor};
+use multiversion::multiversion;
 
 use super::dense::interruptibly;
-use crate::lanes::{LANES, Lanes, flat_mut};
+use crate::lanes::Lanes;
 use crate::{Entries, Kind, WeightedGraph};
 
 const MAX_FACTOR_ENTRIES: usize = 1 << 28;
@@ -34,12 +38,14 @@ impl Analysis {
     ) -> Result<Option<Arc<Self>>, Interrupted> {
         let matrix = grounded(graph, kind, scale);
         interruptibly(ORDERING_STEPS * graph.arc_count() as f64, monitor, move || {
-            let shape = factorize_symbolic_cholesky(
-                matrix.symbolic(),
-                Side::Lower,
-                SymmetricOrdering::Amd,
-                <_>::default(),
-            );
+            let mut settings = CholeskySymbolicParams {
+                supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
+                ..<_>::default()
+            };
+            // Zeros that pad the supernodes would speed up one factorisation, and slow down every solve.
+            settings.supernodal_params.relax = Some(&[(usize::MAX, 0.05)]);
+            let shape =
+                factorize_symbolic_cholesky(matrix.symbolic(), Side::Lower, SymmetricOrdering::Amd, settings);
             let shape = shape.ok().filter(|shape| shape.len_val() <= MAX_FACTOR_ENTRIES)?;
             Some(Arc::new(Self { matrix, shape }))
         })
@@ -103,11 +109,90 @@ pub(super) struct Inverse {
 
 impl Inverse {
     /// Solves for columns orthogonal to the null vector. The solutions are right up to a multiple of that.
-    pub fn solve(&self, signal: &mut [Lanes]) {
-        let (shape, nodes) = (&self.analysis.shape, signal.len());
-        let mut memory = MemBuffer::new(shape.solve_in_place_scratch::<f64>(LANES, Par::Seq));
-        let columns = MatMut::from_row_major_slice_mut(flat_mut(signal), nodes, LANES);
-        let stack = MemStack::new(&mut memory);
-        LltRef::new(shape, &self.factor).solve_in_place_with_conj(Conj::No, columns, Par::Seq, stack);
+    ///
+    /// faer's own solver calls dense kernels for each supernode, which costs more than the small ones take.
+    pub fn solve(&self, signal: &[Lanes]) -> Vec<Lanes> {
+        let shape = &self.analysis.shape;
+        let (SymbolicCholeskyRaw::Supernodal(supernodes), Some(order)) = (shape.raw(), shape.perm()) else {
+            unreachable!("the analysis asks for both")
+        };
+        let (factor, (nodes, positions)) = (SupernodalLltRef::new(supernodes, &self.factor), order.arrays());
+        let mut ordered: Vec<Lanes> = nodes.iter().map(|&node| signal[node]).collect();
+        for number in 0..supernodes.n_supernodes() {
+            let supernode = factor.supernode(number);
+            let (width, in_strips) = (supernode.val().ncols(), supernode.val().ncols() / STRIP * STRIP);
+            (0..in_strips)
+                .step_by(STRIP)
+                .for_each(|offset| forward::<STRIP>(&mut ordered, &supernode, offset));
+            (in_strips..width).for_each(|offset| forward::<1>(&mut ordered, &supernode, offset));
+        }
+        for number in (0..supernodes.n_supernodes()).rev() {
+            let supernode = factor.supernode(number);
+            let (width, in_strips) = (supernode.val().ncols(), supernode.val().ncols() / STRIP * STRIP);
+            (in_strips..width).rev().for_each(|offset| backward::<1>(&mut ordered, &supernode, offset));
+            (0..in_strips)
+                .step_by(STRIP)
+                .rev()
+                .for_each(|offset| backward::<STRIP>(&mut ordered, &supernode, offset));
+        }
+        positions.iter().map(|&position| ordered[position]).collect()
+    }
+}
+
+/// The columns that are applied in one pass over the rows that they share.
+const STRIP: usize = 8;
+
+type Supernode<'a> = SupernodeRef<'a, usize, f64>;
+
+/// The entries of `N` columns of a supernode, from the first one's diagonal on.
+#[inline(always)]
+fn strip<'a, const N: usize>(supernode: &Supernode<'a>, offset: usize) -> [&'a [f64]; N] {
+    let (entries, mut columns) =
+        (supernode.val().try_as_col_major().expect("faer stores by columns"), [&[][..]; N]);
+    for (column, slice) in columns.iter_mut().enumerate() {
+        *slice = &entries.col(offset + column).as_slice()[offset..entries.nrows()];
+    }
+    columns
+}
+
+/// Eliminates with `N` columns of a supernode. Their entries lie in its own rows, and then in those of its pattern.
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn forward<const N: usize>(signal: &mut [Lanes], supernode: &Supernode, offset: usize) {
+    let (columns, first, own_rows) =
+        (strip::<N>(supernode, offset), supernode.start() + offset, supernode.val().ncols() - offset);
+    let mut solved = [Lanes::default(); N];
+    for own in 0..N {
+        let left =
+            (0..own).fold(signal[first + own], |left, column| left - solved[column] * columns[column][own]);
+        solved[own] = left * columns[own][own].recip();
+        signal[first + own] = solved[own];
+    }
+    for position in N..columns[0].len() {
+        let row =
+            if position < own_rows { first + position } else { supernode.pattern()[position - own_rows] };
+        let mut left = signal[row];
+        for (solved, column) in solved.iter().zip(&columns) {
+            left = left - *solved * column[position];
+        }
+        signal[row] = left;
+    }
+}
+
+/// The same with their transpose.
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn backward<const N: usize>(signal: &mut [Lanes], supernode: &Supernode, offset: usize) {
+    let (columns, first, own_rows) =
+        (strip::<N>(supernode, offset), supernode.start() + offset, supernode.val().ncols() - offset);
+    let mut sums = [Lanes::default(); N];
+    for position in (N..columns[0].len()).rev() {
+        let row =
+            if position < own_rows { first + position } else { supernode.pattern()[position - own_rows] };
+        for (sum, column) in sums.iter_mut().zip(&columns) {
+            *sum = *sum + signal[row] * column[position];
+        }
+    }
+    for own in (0..N).rev() {
+        let sum = (own + 1..N).fold(sums[own], |sum, row| sum + signal[first + row] * columns[own][row]);
+        signal[first + own] = (signal[first + own] - sum) * columns[own][own].recip();
     }
 }

@@ -10,8 +10,9 @@ use crate::lanes::{LANES, Lanes, flat, flat_mut, for_panels};
 use crate::{Laplacian, Step};
 
 /// The logarithm of the most that one direction may grow beside another, if both are to stay known.
-const MAX_GROWTH: f64 = 18.0;
-const FIRST_DEGREE: usize = 8;
+const MAX_GROWTH: f64 = 25.0;
+const FIRST_PRODUCTS: usize = 8;
+const FIRST_SOLVES: usize = 3;
 const MAX_DEGREE: usize = 2000;
 
 /// The Laplacian of a connected graph, divided by a `bound` on its eigenvalues.
@@ -59,7 +60,8 @@ impl<'a> Sieve<'a> {
         let &Progress { cut, lowest, wanted, excess, .. } = progress;
         let safe = MAX_GROWTH / operator.growth(lowest, cut);
         let enough = ((4.0 * excess).ln() / operator.growth(wanted, cut)).ceil();
-        let degree = (safe.min(enough) as usize).clamp(1, (2 * last + FIRST_DEGREE).min(MAX_DEGREE));
+        let first = if operator.inverse.is_some() { FIRST_SOLVES } else { FIRST_PRODUCTS };
+        let degree = (safe.min(enough) as usize).clamp(1, (2 * last + first).min(MAX_DEGREE));
         Self { operator, cut, degree }
     }
 
@@ -95,8 +97,7 @@ impl<'a> Sieve<'a> {
             let step = Step { scale, shift: factor * (1.0 + cut) / (1.0 - cut), carry: -1.0 };
             return operator.laplacian.step(step, flat(current), flat_mut(other), LANES);
         };
-        let mut solved = current.to_vec();
-        inverse.solve(&mut solved);
+        let solved = inverse.solve(current);
         for ((other, &solved), &current) in other.iter_mut().zip(&solved).zip(current) {
             *other = (solved * (2.0 * cut) - current) * factor - *other;
         }

@@ -25,7 +25,7 @@ const FLOOR: f64 = 1e-13;
 /// The block is widened after so many rounds that did not halve the residual.
 const PATIENCE: usize = 6;
 /// A factorisation is considered once the products still needed are this many.
-const MANY_PRODUCTS: f64 = 600.0;
+const MANY_PRODUCTS: f64 = 250.0;
 /// The solves that an iteration with the inverse usually takes.
 const USUAL_SOLVES: f64 = 30.0;
 /// What an entry of a sparse product costs, in steps of dense arithmetic.
@@ -57,7 +57,9 @@ pub(super) fn iterate(
 
     for _ in 0..request.max_iterations {
         let progress = Progress::of(&ritz, request.count);
-        factoring.consider(&mut operator, &progress, graph, request, monitor)?;
+        if factoring.consider(&mut operator, &progress, graph, request, monitor)? {
+            degree = 0;
+        }
         let sieve = Sieve::new(&operator, &progress, degree);
         degree = sieve.degree;
         let mut block = sieve.apply(ritz.vectors, progress.converged, monitor)?;
@@ -130,7 +132,7 @@ enum Factoring {
 }
 
 impl Factoring {
-    /// Gives the operator its inverse, once going on without it looks dearer.
+    /// Gives the operator its inverse, once going on without it looks dearer. Says whether it did so now.
     fn consider(
         &mut self,
         operator: &mut Operator<'_>,
@@ -138,7 +140,7 @@ impl Factoring {
         graph: &WeightedGraph,
         request: Request,
         monitor: &Monitor,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let products = progress.excess.ln() / operator.growth(progress.wanted, progress.cut);
         if matches!(self, Self::NotConsidered) && products > MANY_PRODUCTS {
             *self = Analysis::new(graph, request.kind, operator.bound, monitor)?
@@ -150,7 +152,8 @@ impl Factoring {
         {
             operator.inverse = analysis.clone().factor(monitor)?;
             *self = Self::Settled;
+            return Ok(operator.inverse.is_some());
         }
-        Ok(())
+        Ok(false)
     }
 }
