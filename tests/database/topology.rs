@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hassedb::{Database, ErrorKind, GraphBuilder, Parameters, Session, Value};
 
-fn data() -> Option<PathBuf> {
+pub fn data() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
     if !folder.is_dir() {
         // Past the test runner's capture, so that it is seen.
@@ -16,7 +16,7 @@ fn data() -> Option<PathBuf> {
 }
 
 /// A session on a database whose collection `data` holds one file.
-fn import(path: &Path) -> Session {
+pub fn import(path: &Path) -> Session {
     let mut session = Database::temporary().unwrap().session();
     let file = Parameters::new().with("file", path.display().to_string());
     session.execute("IMPORT $file INTO data", &file).unwrap();
