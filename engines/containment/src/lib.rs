@@ -27,6 +27,7 @@ mod error;
 mod hash;
 mod host;
 mod index;
+pub mod learned;
 mod matcher;
 mod plan;
 mod prefetch;

@@ -1,1 +1,24 @@
-//! Graph neural networks, and their training.
+//! Graph neural networks and their training: classifiers with CliquePH, node labels, and order embeddings.
+//!
+//! Equal data, settings and seed give equal weights on one machine, for any number of threads.
+
+mod adam;
+mod classify;
+mod error;
+mod loss;
+mod metrics;
+mod network;
+mod nodes;
+mod order;
+mod tensor;
+mod weights;
+
+pub use adam::Descent;
+pub use classify::{Classifier, Dataset, Design, Example, Outcome, Schedule, Scores, Targets, cross_validate};
+pub use error::{Error, Result};
+pub use network::{
+    Convolution, MAX_CLIQUE_SIZE, MAX_DEPTH, MAX_FILTRATIONS, MAX_WIDTH, Network, Pool, Topology,
+};
+pub use nodes::{NodeTraining, label_nodes};
+pub use order::{Corpus, Metrics, NeuroMatch, OrderTraining, train_monotone, violation};
+pub use tensor::Matrix;

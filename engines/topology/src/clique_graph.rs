@@ -8,7 +8,7 @@ use hassedb_cliques::{Cliques, Lift, Pulse};
 use hassedb_graph::{Interrupted, Monitor};
 
 use crate::diagram::{NEVER, Tally};
-use crate::levels::entry_order;
+use crate::levels::{entry_order, ranks, sorted_cells};
 use crate::union_find::Components;
 use crate::{Diagram, Filtration, Levels};
 
@@ -31,26 +31,70 @@ pub fn clique_graph_diagram(
     levels: &Levels,
     monitor: &Monitor,
 ) -> Result<Diagram, Interrupted> {
-    let (mut components, mut pulse) = (Components::new(&levels.cells), Pulse::new(monitor));
     let (mut parts, mut cycles) = (Tally::default(), Tally::default());
+    let level = |clique: u32| levels.cells[clique as usize];
+    let components = sweep(
+        cliques,
+        (&levels.cells, entry_order(&levels.cells, &levels.scale)),
+        monitor,
+        |ended, clique| parts.add(level(ended), level(clique), 1),
+        |clique, closed| cycles.add(level(clique), NEVER, closed),
+    )?;
+    components.leaders().for_each(|clique| parts.add(level(clique), NEVER, 1));
+    Ok(Tally::diagram(&mut [parts, cycles], &levels.scale))
+}
+
+/// Which clique made and ended each class of a clique graph, those of length zero included.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CliquePairing {
+    /// For each clique, the one whose arrival ended the component that it made, if that ends.
+    pub enders: Vec<Option<u32>>,
+    /// For each clique, the number of cycles that its arrival closed.
+    pub cycles: Vec<u64>,
+}
+
+impl CliquePairing {
+    /// Pairs the cliques, which enter in rising order of their values.
+    pub fn new(cliques: Cliques<'_>, values: &[f32], monitor: &Monitor) -> Result<Self, Interrupted> {
+        let (mut enders, mut cycles, ranks) = (vec![None; values.len()], vec![0; values.len()], ranks(values));
+        sweep(
+            cliques,
+            (&ranks, sorted_cells(&ranks)),
+            monitor,
+            |ended, clique| enders[ended as usize] = Some(clique),
+            |clique, closed| cycles[clique as usize] = closed,
+        )?;
+        Ok(Self { enders, cycles })
+    }
+}
+
+/// Lets the cliques arrive in an order that agrees with their levels. `end` is told the leader of each component
+/// that ends and the clique that ends it; `close`, each clique and how many cycles it closes.
+fn sweep<'a>(
+    cliques: Cliques<'_>,
+    (levels, order): (&'a [u32], Vec<u32>),
+    monitor: &Monitor,
+    mut end: impl FnMut(u32, u32),
+    mut close: impl FnMut(u32, u64),
+) -> Result<Components<'a>, Interrupted> {
+    let (mut components, mut pulse) = (Components::new(levels), Pulse::new(monitor));
     // For each facet, the first clique to arrive and how many have.
     let mut arrivals = vec![(0, 0_u32); cliques.facet_count()];
-    for clique in entry_order(&levels.cells, &levels.scale) {
+    for clique in order {
         pulse.step(4)?;
-        let (level, mut closed) = (levels.cells[clique as usize], 0);
+        let mut closed = 0;
         for &facet in cliques.facets(clique) {
             let (first, earlier) = &mut arrivals[facet as usize];
             closed += u64::from(*earlier);
             if *earlier == 0 {
                 *first = clique;
             } else if let Some(ended) = components.join(*first, clique) {
-                parts.add(levels.cells[ended as usize], level, 1);
+                end(ended, clique);
                 closed -= 1;
             }
             *earlier += 1;
         }
-        cycles.add(level, NEVER, closed);
+        close(clique, closed);
     }
-    components.leaders().for_each(|clique| parts.add(levels.cells[clique as usize], NEVER, 1));
-    Ok(Tally::diagram(&mut [parts, cycles], &levels.scale))
+    Ok(components)
 }

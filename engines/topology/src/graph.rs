@@ -5,7 +5,7 @@
 use hassedb_cliques::SimpleGraph;
 
 use crate::diagram::{NEVER, Tally};
-use crate::levels::entry_order;
+use crate::levels::{entry_order, ranks, sorted_cells};
 use crate::union_find::Components;
 use crate::{Diagram, Filtration};
 
@@ -26,9 +26,18 @@ impl Pairing {
         Self::in_order(graph, filtration, &entry_order(&filtration.edges, filtration.scale()))
     }
 
+    /// The same for a rising filtration, given the value of each node and edge. No edge's is below its ends'.
+    pub fn of_values(graph: &SimpleGraph, nodes: &[f32], edges: &[f32]) -> Self {
+        Self::sweep(graph, &ranks(nodes), &sorted_cells(&ranks(edges)))
+    }
+
     /// The same, given an order of the edges that agrees with the filtration.
     pub(crate) fn in_order(graph: &SimpleGraph, filtration: &Filtration, order: &[u32]) -> Self {
-        let mut components = Components::new(&filtration.nodes.cells);
+        Self::sweep(graph, &filtration.nodes.cells, order)
+    }
+
+    fn sweep(graph: &SimpleGraph, node_levels: &[u32], order: &[u32]) -> Self {
+        let mut components = Components::new(node_levels);
         // Each edge is written to both lists and kept in one, since a branch on which would be a coin toss.
         let (mut merges, mut cycles) = (vec![(0, 0); graph.node_count()], vec![0; order.len()]);
         let mut merged = 0;

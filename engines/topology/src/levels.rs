@@ -130,3 +130,16 @@ pub(crate) fn entry_order(cells: &[u32], scale: &Scale) -> Vec<u32> {
     }
     order
 }
+
+/// Levels that are ordered as the values are, but not consecutive. They take no sort to find.
+pub(crate) fn ranks(values: &[f32]) -> Vec<u32> {
+    let rank = |bits: u32| bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
+    values.iter().map(|value| rank((value + 0.0).to_bits())).collect()
+}
+
+/// As [`entry_order`], for [`ranks`].
+pub(crate) fn sorted_cells(ranks: &[u32]) -> Vec<u32> {
+    let mut words: Vec<_> = (0..).zip(ranks).map(|(cell, &rank)| u64::from(rank) << 32 | cell).collect();
+    words.sort_unstable();
+    words.into_iter().map(|word| word as u32).collect()
+}

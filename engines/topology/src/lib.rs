@@ -21,7 +21,7 @@ mod transport;
 mod union_find;
 mod vectors;
 
-pub use clique_graph::{clique_graph_diagram, clique_levels};
+pub use clique_graph::{CliquePairing, clique_graph_diagram, clique_levels};
 pub use cycles::{Cycle, graph_cycles};
 pub use diagram::{Bar, Diagram};
 pub use distance::{Metric, distance};

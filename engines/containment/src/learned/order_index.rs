@@ -1,0 +1,86 @@
+//! The vectors that a monotone model gives the graphs of a segment.
+//!
+//! Page 0 is the model, so that vectors are only ever compared with those of their own maker. Each later page
+//! holds the vectors of a run of rows, a byte for each coordinate.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+use hassedb_graph::{Block, GraphView, Labels, Monitor, Pattern};
+use rayon::prelude::*;
+
+use super::{Monotone, Subject, is_dominated};
+use crate::Error;
+
+const PAGE_ROWS: usize = 2048;
+/// Fewer graphs are searched as quickly as a pattern is embedded.
+const MIN_ROWS: usize = 8;
+
+/// Costs, in steps of about a nanosecond: comparing one stored vector, and the weights that one step applies
+/// to a pattern's node.
+const COMPARE_STEPS: f32 = 15.0;
+const WEIGHTS_PER_STEP: f32 = 10.0;
+
+/// The first page of a segment's index.
+#[derive(Debug)]
+pub struct OrderIndex(Monotone);
+
+impl OrderIndex {
+    /// The pages for the graphs of `blocks`, from a model's bytes; none where an index cannot pay.
+    pub fn build(
+        model: &[u8],
+        blocks: &[Arc<Block>],
+        labels: &Labels,
+        monitor: &Monitor,
+    ) -> Result<Vec<Vec<u8>>, Error> {
+        let graphs: Vec<_> = blocks.iter().flat_map(|block| block.views()).collect();
+        if graphs.len() < MIN_ROWS {
+            return Ok(Vec::new());
+        }
+        let monotone = Monotone::decode(model)?;
+        let embed = |graph: &GraphView<'_>| {
+            monitor.check()?;
+            monitor.advance(1);
+            monotone.embed(&Subject::host(*graph, labels), monitor)
+        };
+        let vectors: Vec<_> = graphs.par_iter().map(embed).collect::<Result<_, _>>()?;
+        Ok([model.to_vec()].into_iter().chain(vectors.chunks(PAGE_ROWS).map(<[_]>::concat)).collect())
+    }
+
+    /// Reads the first page.
+    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+        Monotone::decode(bytes).map(Self)
+    }
+
+    /// About how many bytes of memory it holds.
+    pub fn heap_size(&self) -> usize {
+        self.0.size() * size_of::<u16>()
+    }
+
+    /// Whether it should save more than it costs, among candidates that each take `verify_steps` to verify.
+    pub fn pays(&self, pattern: &Pattern, candidates: usize, verify_steps: usize) -> bool {
+        let saved = self.0.parameters().selectivity * verify_steps as f32 - COMPARE_STEPS;
+        candidates as f32 * saved > (pattern.nodes.len() * self.0.size()) as f32 / WEIGHTS_PER_STEP
+    }
+
+    /// Removes the rows whose vectors do not dominate the pattern's. `page` gives the pages by number.
+    pub fn prune<E: From<Error>>(
+        &self,
+        pattern: &Pattern,
+        rows: &mut FixedBitSet,
+        monitor: &Monitor,
+        page: &mut dyn FnMut(usize) -> Result<Arc<Vec<u8>>, E>,
+    ) -> Result<(), E> {
+        let wanted = self.0.embed(&Subject::pattern(pattern), monitor).map_err(Error::from)?;
+        let candidates: Vec<_> = rows.ones().collect();
+        for run in candidates.chunk_by(|a, b| a / PAGE_ROWS == b / PAGE_ROWS) {
+            let vectors = page(1 + run[0] / PAGE_ROWS)?;
+            for &row in run {
+                let start = row % PAGE_ROWS * wanted.len();
+                let vector = vectors.get(start..start + wanted.len()).ok_or(Error::Damaged("a page is too short"))?;
+                rows.set(row, is_dominated(&wanted, vector));
+            }
+        }
+        Ok(())
+    }
+}

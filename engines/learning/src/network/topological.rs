@@ -1,0 +1,205 @@
+//! The CliquePH layer (Buffelli et al., 2024), which without clique graphs is TOGL (Horn et al., 2022).
+//!
+//! On the graph and on each clique graph, it learns filtrations from the node embeddings, computes H0 and H1,
+//! embeds the classes by DeepSets, and adds the result to the embeddings of the nodes that they belong to.
+
+use std::sync::Arc;
+
+use hassedb_cliques::{Budget, Lift, SimpleGraph};
+use hassedb_graph::Monitor;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::diagrams::{self, CLASS, CLASS_AND_CYCLES, Part};
+use crate::Result;
+use crate::tensor::Activation::{Identity, Relu};
+use crate::tensor::{Matrix, Pick, Sparse, Tensor, View, constant, join, multiply, read, runs, select};
+use crate::weights::Pass;
+
+/// The width of the networks that make filtrations and embed diagrams.
+const HIDDEN: usize = 32;
+
+/// The settings of the topological layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Topology {
+    /// The number of convolutions before it.
+    pub position: usize,
+    /// The number of filtrations of each graph.
+    pub filtrations: usize,
+    /// The size of the largest cliques: from 3 for CliquePH, and 2 for TOGL.
+    pub max_size: usize,
+    /// Whether the edges of clique graphs are written out, so that they get learned terms of their own.
+    pub clique_edges: bool,
+}
+
+/// The weight of each term in a sum of `count`. The logarithm keeps the count in view, while nodes in
+/// thousands of cliques do not drown the rest.
+fn damped(count: f32) -> f32 {
+    count.ln_1p() / count
+}
+
+/// Cells that are each made of a few smaller ones: cliques of nodes, or edges of vertices.
+struct Incidence {
+    /// A row for each cell, which sums its parts.
+    gather: Arc<Sparse>,
+    /// A row for each part, which sums its cells.
+    scatter: Arc<Sparse>,
+}
+
+impl Incidence {
+    fn new<C: IntoIterator<Item = u32>>(parts: usize, cells: impl Iterator<Item = C>) -> Self {
+        let gather = Sparse::from_rows(parts, cells.map(|cell| cell.into_iter().map(|part| (part, 1.0))));
+        Self { scatter: gather.transposed(damped).into(), gather: gather.into() }
+    }
+
+    /// That of a disjoint union, unless its graphs have none.
+    fn union<'a>(each: impl Iterator<Item = Option<&'a Self>>) -> Option<Self> {
+        let each: Vec<_> = each.collect::<Option<_>>()?;
+        let gather = Sparse::diagonal(each.iter().map(|one| &*one.gather)).into();
+        Some(Self { gather, scatter: Sparse::diagonal(each.iter().map(|one| &*one.scatter)).into() })
+    }
+}
+
+/// A graph, or one of its clique graphs.
+pub(crate) struct Stratum {
+    /// The nodes of each vertex, unless the vertices are the nodes.
+    members: Option<Incidence>,
+    links: Links,
+}
+
+enum Links {
+    Edges(SimpleGraph, Incidence),
+    Facets(Arc<Lift>, usize),
+}
+
+impl Links {
+    fn edges(graph: SimpleGraph) -> Self {
+        let ends = Incidence::new(graph.node_count(), graph.edges().iter().copied());
+        Self::Edges(graph, ends)
+    }
+}
+
+impl Stratum {
+    /// A graph and its clique graphs. A lift is made unless one is given that reaches far enough.
+    pub fn all(
+        graph: SimpleGraph,
+        lift: Option<Arc<Lift>>,
+        topology: &Topology,
+        budget: Budget,
+        monitor: &Monitor,
+    ) -> Result<Vec<Self>> {
+        let mut strata = Vec::new();
+        if topology.max_size >= 3 {
+            let lift = match lift.filter(|lift| lift.max_size() >= topology.max_size) {
+                Some(lift) => lift,
+                None => Lift::new(&graph, topology.max_size, budget, monitor)?.into(),
+            };
+            for size in 3..=topology.max_size {
+                monitor.check()?;
+                let cliques = lift.cliques(size);
+                let members = (0..cliques.len() as u32).map(|clique| cliques.members(clique));
+                let links = match topology.clique_edges {
+                    true => Links::edges(cliques.simple_graph(budget, monitor)?),
+                    false => Links::Facets(lift.clone(), size),
+                };
+                strata.push(Self { members: Some(Incidence::new(graph.node_count(), members)), links });
+            }
+        }
+        strata.insert(0, Self { members: None, links: Links::edges(graph) });
+        Ok(strata)
+    }
+
+    /// Its vertices, and its edges if they are written out.
+    pub fn counts(&self) -> [usize; 2] {
+        match &self.links {
+            Links::Edges(graph, _) => [graph.node_count(), graph.edges().len()],
+            Links::Facets(lift, size) => [lift.cliques(*size).len(), 0],
+        }
+    }
+
+    fn ends(&self) -> Option<&Incidence> {
+        if let Links::Edges(_, ends) = &self.links { Some(ends) } else { None }
+    }
+}
+
+/// The layer's output before normalisation, given the strata of each graph of a batch.
+pub(super) fn layer(
+    pass: &mut Pass<'_>,
+    x: &Tensor,
+    graphs: &[&[Stratum]],
+    filtrations: usize,
+    monitor: &Monitor,
+) -> Result<Tensor> {
+    let mut embed = |level: usize| {
+        let strata: Vec<_> = graphs.iter().map(|strata| &strata[level]).collect();
+        embed_diagrams(pass, x, &strata, filtrations, monitor)
+    };
+    let mut local = embed(0)?;
+    for level in 1..graphs[0].len() {
+        local = join(&local, &embed(level)?)?;
+    }
+    // Every node also sees the sum over its graph, which makes the whole an equivariant DeepSet.
+    let pooling = Arc::new(Sparse::pooling(graphs.iter().map(|strata| strata[0].counts()[0]), damped));
+    let summary = pass.dense(&multiply(&pooling, &local, Identity)?, HIDDEN, Relu)?;
+    let shared = multiply(&pooling.transposed(|_| 1.0).into(), &summary, Identity)?;
+    pass.dense(&join(&local, &shared)?, x.dims2()?.1, Identity)
+}
+
+/// For each node, the embedded classes of the vertices and edges that it belongs to in one stratum.
+fn embed_diagrams(
+    pass: &mut Pass<'_>,
+    x: &Tensor,
+    strata: &[&Stratum],
+    filtrations: usize,
+    monitor: &Monitor,
+) -> Result<Tensor> {
+    let members = Incidence::union(strata.iter().map(|stratum| stratum.members.as_ref()));
+    let ends = Incidence::union(strata.iter().map(|stratum| stratum.ends()));
+    // A first layer is linear in the sum of a cell's nodes, so it is applied to the nodes, which are fewer.
+    let hidden = |pass: &mut Pass<'_>, activation| match &members {
+        Some(members) => multiply(&members.gather, &pass.dense(x, HIDDEN, Identity)?, activation),
+        None => pass.dense(x, HIDDEN, activation),
+    };
+    let of_vertices = hidden(pass, Relu)?;
+    let values = pass.dense(&of_vertices, filtrations, Identity)?;
+    let delays = match &ends {
+        Some(ends) => {
+            let of_edges = multiply(&ends.gather, &hidden(pass, Identity)?, Relu)?;
+            pass.dense(&of_edges, filtrations, Relu)?
+        }
+        None => constant(Matrix::default())?,
+    };
+
+    let rows = read([&values, &delays], |matrices| persist(strata, matrices, monitor))??;
+    let (vertex_rows, edge_rows) = rows.into_iter().map(|[vertices, edges]| (vertices, edges)).unzip();
+    let mut embed = |rows, numbers: usize| {
+        pass.dense(&select([&values, &delays], numbers * filtrations, rows)?, HIDDEN, Relu)
+    };
+    let classes = match &ends {
+        Some(ends) => {
+            join(&embed(vertex_rows, CLASS)?, &multiply(&ends.scatter, &embed(edge_rows, CLASS)?, Identity)?)?
+        }
+        None => embed(vertex_rows, CLASS_AND_CYCLES)?,
+    };
+    members.map_or(Ok(classes.clone()), |members| multiply(&members.scatter, &classes, Identity))
+}
+
+/// For each graph, the rows of its vertices and of its edges.
+fn persist(
+    strata: &[&Stratum],
+    matrices: [View<'_>; 2],
+    monitor: &Monitor,
+) -> Result<Vec<[Vec<Pick>; 2]>> {
+    let [values, delays] = [0, 1].map(|kind| {
+        let rows = runs(strata.iter().map(|stratum| stratum.counts()[kind]));
+        rows.map(|rows| Part { matrix: matrices[kind], rows }).collect::<Vec<_>>()
+    });
+    let diagram = |((stratum, values), delays): ((&&Stratum, _), _)| {
+        monitor.check()?;
+        Ok(match &stratum.links {
+            Links::Edges(graph, _) => diagrams::of_graph(graph, values, delays),
+            Links::Facets(lift, size) => [diagrams::of_cliques(lift.cliques(*size), values, monitor)?, Vec::new()],
+        })
+    };
+    strata.par_iter().zip(&values).zip(&delays).map(diagram).collect()
+}

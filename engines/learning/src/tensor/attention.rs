@@ -1,0 +1,85 @@
+//! Graph attention: each node averages its neighbours, weighted by a softmax of their scores.
+
+use std::sync::Arc;
+
+use super::matrix::add_scaled;
+use super::{Flow, Matrix, Sparse, Tensor, View, read, record};
+use crate::Result;
+
+/// The slope of a negative score.
+const SLOPE: f32 = 0.2;
+
+/// The score of an arc for one head, and its derivative.
+#[inline(always)]
+fn score(scores: View<'_>, node: usize, neighbor: u32, head: usize) -> (f32, f32) {
+    let sum = scores.row(node)[head] + scores.row(neighbor as usize)[scores.columns / 2 + head];
+    if sum > 0.0 { (sum, 1.0) } else { (SLOPE * sum, SLOPE) }
+}
+
+/// For each arc and head, its share of its node's attention.
+fn shares(arcs: &Sparse, scores: View<'_>) -> Matrix {
+    let mut shares = Matrix::zeros(arcs.entry_count(), scores.columns / 2);
+    for (node, head) in (0..arcs.rows()).flat_map(|node| (0..scores.columns / 2).map(move |head| (node, head))) {
+        let row = arcs.row(node).iter().map(|arc| score(scores, node, arc.0, head).0);
+        let (highest, mut total) = (row.clone().fold(f32::MIN, f32::max), 0.0);
+        for (arc, score) in arcs.span(node).zip(row) {
+            shares.row_mut(arc)[head] = (score - highest).exp();
+            total += shares.row(arc)[head];
+        }
+        arcs.span(node).for_each(|arc| shares.row_mut(arc)[head] /= total);
+    }
+    shares
+}
+
+/// Each head averages its own part of the columns of `x` over the rows of `arcs`. For each node, `scores`
+/// holds every head's score for it as a receiver, and then as a sender.
+pub(crate) fn attend(arcs: &Arc<Sparse>, x: &Tensor, scores: &Tensor) -> Result<Tensor> {
+    let (shares, output) = read([x, scores], |[x, scores]| {
+        let shares = shares(arcs, scores);
+        let part = x.columns / shares.columns();
+        let output = Matrix::by_rows(
+            x.rows,
+            x.columns,
+            #[inline(always)]
+            |node, output| {
+                for (arc, &(neighbor, _)) in arcs.span(node).zip(arcs.row(node)) {
+                    let heads = output.chunks_exact_mut(part).zip(x.row(neighbor as usize).chunks_exact(part));
+                    for ((sum, message), &share) in heads.zip(shares.row(arc)) {
+                        add_scaled(sum, share, message);
+                    }
+                }
+            },
+        );
+        (shares, output)
+    })?;
+    let arcs = arcs.clone();
+    record([x, scores], output, move |flow| gradients(flow, &arcs, &shares))
+}
+
+fn gradients(flow: Flow<'_, 2>, arcs: &Sparse, shares: &Matrix) -> [Matrix; 2] {
+    let Flow { inputs: [x, scores], output, gradient } = flow;
+    let (heads, part) = (shares.columns(), x.columns / shares.columns());
+    let (mut by_x, mut by_scores) = (Matrix::zeros(x.rows, x.columns), Matrix::zeros(x.rows, 2 * heads));
+    for (node, head) in (0..x.rows).flat_map(|node| (0..heads).map(move |head| (node, head))) {
+        let columns = || head * part..(head + 1) * part;
+        let gradient = &gradient.row(node)[columns()];
+        let average = dot(gradient, &output.row(node)[columns()]);
+        for (arc, &(neighbor, _)) in arcs.span(node).zip(arcs.row(node)) {
+            let (share, slope) = (shares.row(arc)[head], score(scores, node, neighbor, head).1);
+            add_scaled(&mut by_x.row_mut(neighbor as usize)[columns()], share, gradient);
+            let by_score = slope * share * (dot(gradient, &x.row(neighbor as usize)[columns()]) - average);
+            by_scores.row_mut(node)[head] += by_score;
+            by_scores.row_mut(neighbor as usize)[heads + head] += by_score;
+        }
+    }
+    [by_x, by_scores]
+}
+
+/// Summed in lanes, which the compiler can keep in vectors.
+fn dot(left: &[f32], right: &[f32]) -> f32 {
+    let mut lanes = [0.0; 8];
+    for (left, right) in left.chunks(8).zip(right.chunks(8)) {
+        lanes.iter_mut().zip(left).zip(right).for_each(|((lane, left), right)| *lane += left * right);
+    }
+    lanes.iter().sum()
+}

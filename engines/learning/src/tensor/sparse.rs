@@ -1,0 +1,166 @@
+//! Constant sparse matrices: aggregation over neighbours, pooling, and the look-up of labels.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::matrix::add_scaled;
+use super::{Activation, Matrix, Tensor, View, read, record, vectorized};
+use crate::Result;
+
+/// For each row, its columns and their values.
+#[derive(Clone, Debug)]
+pub(crate) struct Sparse {
+    columns: usize,
+    starts: Vec<usize>,
+    entries: Vec<(u32, f32)>,
+    /// Whether it is known to equal its transpose.
+    is_symmetric: bool,
+}
+
+impl Sparse {
+    /// With no rows yet.
+    pub fn new(columns: usize) -> Self {
+        Self { columns, starts: vec![0], entries: Vec::new(), is_symmetric: false }
+    }
+
+    pub fn from_rows<R: IntoIterator<Item = (u32, f32)>>(
+        columns: usize,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Self {
+        let mut matrix = Self::new(columns);
+        rows.into_iter().for_each(|row| matrix.push(row));
+        matrix
+    }
+
+    /// A row for each run of columns, holding `value(length)` throughout the run.
+    pub fn pooling(lengths: impl IntoIterator<Item = usize>, value: impl Fn(f32) -> f32) -> Self {
+        let mut matrix = Self::new(0);
+        for length in lengths {
+            let (first, value) = (matrix.columns, value(length as f32));
+            matrix.columns += length;
+            matrix.push((first..first + length).map(|column| (column as u32, value)));
+        }
+        matrix
+    }
+
+    /// Some matrices along the diagonal of one.
+    pub fn diagonal<'a>(blocks: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut matrix = Self::new(0).symmetric();
+        for block in blocks {
+            let (first_entry, first_column) = (matrix.entries.len(), matrix.columns as u32);
+            matrix.starts.extend(block.starts[1..].iter().map(|start| first_entry + start));
+            matrix.entries.extend(block.entries.iter().map(|&(column, value)| (first_column + column, value)));
+            matrix.columns += block.columns;
+            matrix.is_symmetric &= block.is_symmetric;
+        }
+        matrix
+    }
+
+    pub fn push(&mut self, row: impl IntoIterator<Item = (u32, f32)>) {
+        self.entries.extend(row);
+        self.starts.push(self.entries.len());
+    }
+
+    /// Appends the rows of a matrix that is as wide.
+    pub fn append(&mut self, other: &Self) {
+        self.starts.extend(other.starts[1..].iter().map(|start| self.entries.len() + start));
+        self.entries.extend_from_slice(&other.entries);
+    }
+
+    /// Promises that it equals its transpose, so that its gradient is a parallel product too.
+    pub fn symmetric(self) -> Self {
+        Self { is_symmetric: true, ..self }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The positions of a row's entries among all.
+    #[inline(always)]
+    pub(super) fn span(&self, row: usize) -> Range<usize> {
+        self.starts[row]..self.starts[row + 1]
+    }
+
+    pub fn entry_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> &[(u32, f32)] {
+        &self.entries[self.span(row)]
+    }
+
+    /// The same entries, each with the value that `change` makes of its position and value.
+    pub fn map(&self, change: impl Fn(usize, f32) -> f32) -> Self {
+        let entries = self.entries.iter().enumerate().map(|(at, &(column, value))| (column, change(at, value)));
+        Self { entries: entries.collect(), starts: self.starts.clone(), ..Self::new(self.columns) }
+    }
+
+    /// The transpose of its pattern, each row holding `value(length of the row)`.
+    pub fn transposed(&self, value: impl Fn(f32) -> f32) -> Self {
+        let mut starts = vec![0; self.columns + 1];
+        self.entries.iter().for_each(|&(column, _)| starts[column as usize + 1] += 1);
+        let values: Vec<_> = starts[1..].iter().map(|&length| value(length as f32)).collect();
+        (0..self.columns).for_each(|column| starts[column + 1] += starts[column]);
+
+        let (mut cursors, mut entries) = (starts.clone(), vec![(0, 0.0); self.entries.len()]);
+        for row in 0..self.rows() {
+            for column in self.row(row).iter().map(|entry| entry.0 as usize) {
+                entries[cursors[column]] = (row as u32, values[column]);
+                cursors[column] += 1;
+            }
+        }
+        Self { starts, entries, ..Self::new(self.rows()) }
+    }
+
+    fn times(&self, x: View<'_>, activation: Activation) -> Matrix {
+        Matrix::by_rows(
+            self.rows(),
+            x.columns,
+            #[inline(always)]
+            |row, sum| {
+                for &(column, value) in self.row(row) {
+                    add_scaled(sum, value, x.row(column as usize));
+                }
+                activation.apply(sum);
+            },
+        )
+    }
+
+    fn transpose_times(&self, x: View<'_>) -> Matrix {
+        if self.is_symmetric {
+            return self.times(x, Activation::Identity);
+        }
+        let mut sums = Matrix::zeros(self.columns, x.columns);
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in 0..self.rows() {
+                    for &(column, value) in self.row(row) {
+                        add_scaled(sums.row_mut(column as usize), value, x.row(row));
+                    }
+                }
+            },
+        );
+        sums
+    }
+}
+
+/// `activation(matrix x)`.
+pub(crate) fn multiply(matrix: &Arc<Sparse>, x: &Tensor, activation: Activation) -> Result<Tensor> {
+    let (output, matrix) = (read([x], |[x]| matrix.times(x, activation))?, matrix.clone());
+    record([x], output, move |flow| [activation.undo(flow, |gradient| matrix.transpose_times(gradient))])
+}
+
+/// `map(x)`, for a linear map that is its own transpose.
+pub(crate) fn symmetric_map(
+    x: &Tensor,
+    map: impl Fn(View<'_>) -> Matrix + Send + Sync + 'static,
+) -> Result<Tensor> {
+    record([x], read([x], |[x]| map(x))?, move |flow| [map(flow.gradient)])
+}
