@@ -3,27 +3,38 @@
 use hassedb_cliques::{Budget, Pulse, SimpleGraph, for_each_clique};
 use hassedb_graph::{Interrupted, Monitor};
 
-use super::{Side, magnitude};
+use super::{Side, Subject, magnitude};
 
 /// The edges of the longest path that is counted. The longest cycle has one more.
 const LONGEST: usize = 7;
 /// The counts of a node: paths from it of 1 to 7 edges, cycles through it of 3 to 8, and cliques of 4.
-pub const COUNTS: usize = 2 * LONGEST;
+const KINDS: usize = 2 * LONGEST;
 const TRIANGLES: usize = LONGEST;
-const TETRAHEDRA: usize = COUNTS - 1;
+const TETRAHEDRA: usize = KINDS - 1;
+/// Each kind is counted in the whole graph, and then among the nodes of one label.
+pub const COUNTS: usize = 2 * KINDS;
 
 /// The steps allowed to one search from one node, and the cliques allowed for each edge of a graph.
 const STEPS: usize = 600;
 const CLIQUES_PER_EDGE: u64 = 64;
 const UNKNOWN: u32 = u32::MAX;
 
-/// The magnitude of each count of each node. One that is too dear to find errs to the safe side.
-pub fn local_counts(
+impl Subject<'_> {
+    /// The magnitude of each count of each node. One that is too dear to find errs to the safe side.
+    pub fn counts(&self, monitor: &Monitor) -> Result<Vec<[u8; COUNTS]>, Interrupted> {
+        let whole = local_counts(&self.simple(), self.side, monitor)?;
+        let monochrome = local_counts(&self.monochrome(), self.side, monitor)?;
+        let both = |kinds: [[u8; KINDS]; 2]| std::array::from_fn(|count| kinds.as_flattened()[count]);
+        Ok(whole.into_iter().zip(monochrome).map(|kinds| both(kinds.into())).collect())
+    }
+}
+
+fn local_counts(
     graph: &SimpleGraph,
     side: Side,
     monitor: &Monitor,
-) -> Result<Vec<[u8; COUNTS]>, Interrupted> {
-    let mut search = PathSearch { graph, on_path: vec![false; graph.node_count()], steps: 0, counts: [0; COUNTS] };
+) -> Result<Vec<[u8; KINDS]>, Interrupted> {
+    let mut search = PathSearch { graph, on_path: vec![false; graph.node_count()], steps: 0, counts: [0; KINDS] };
     let (mut counts, mut pulse) = (Vec::with_capacity(graph.node_count()), Pulse::new(monitor));
     for node in 0..graph.node_count() as u32 {
         pulse.step(STEPS)?;
@@ -59,16 +70,16 @@ struct PathSearch<'a> {
     graph: &'a SimpleGraph,
     on_path: Vec<bool>,
     steps: usize,
-    counts: [u32; COUNTS],
+    counts: [u32; KINDS],
 }
 
 impl PathSearch<'_> {
     /// Counts as far as the steps allow: to the full length, or else to a shorter one.
-    fn count_from(&mut self, root: u32) -> [u32; COUNTS] {
-        let mut known = [UNKNOWN; COUNTS];
+    fn count_from(&mut self, root: u32) -> [u32; KINDS] {
+        let mut known = [UNKNOWN; KINDS];
         known[0] = self.graph.degrees()[root as usize];
         for longest in [LONGEST, 4, 2] {
-            (self.steps, self.counts) = (0, [0; COUNTS]);
+            (self.steps, self.counts) = (0, [0; KINDS]);
             if self.extend(root, root, 0, longest) {
                 known[..longest].copy_from_slice(&self.counts[..longest]);
                 // Each cycle was found in both directions.

@@ -9,6 +9,7 @@ mod counts;
 mod monotone;
 mod node_index;
 mod order_index;
+mod profile;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
@@ -17,10 +18,11 @@ use hassedb_cliques::SimpleGraph;
 use hassedb_graph::{GraphView, LabelTest, Labels, Pattern};
 
 pub use self::codec::{decode_model, encode_model};
-pub use self::counts::{COUNTS, local_counts};
+pub use self::counts::COUNTS;
 pub use self::monotone::{Affine, Layer, Monotone, ONE, Parameters};
 pub use self::node_index::{MAX_HOPS, NodeVectors};
 pub use self::order_index::OrderIndex;
+pub use self::profile::Shape;
 pub use self::vocabulary::Vocabulary;
 
 /// Changes whenever the pages of either index would be read differently.
@@ -63,12 +65,15 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// A graph that is searched.
-    pub fn host(graph: GraphView<'_>, labels: &'a Labels) -> Self {
-        let known = |code| Known::Is(labels.text(code).map(|text| &**text));
+    /// A graph on either side. As a pattern, a node or edge with no label matches any.
+    pub fn new(graph: GraphView<'_>, labels: &'a Labels, side: Side) -> Self {
+        let known = |code| match labels.text(code) {
+            None if side == Side::Pattern => Known::Nothing,
+            text => Known::Is(text.map(|text| &**text)),
+        };
         let edges = graph.edges().filter(|edge| edge.source != edge.target);
         Self {
-            side: Side::Host,
+            side,
             nodes: graph.node_labels().iter().map(|&code| known(code)).collect(),
             edges: edges.map(|edge| ([edge.source.0, edge.target.0], known(edge.label))).collect(),
         }
@@ -82,6 +87,13 @@ impl<'a> Subject<'a> {
             nodes: pattern.nodes.iter().map(|node| (&node.label).into()).collect(),
             edges: edges.map(|edge| ([edge.source as u32, edge.target as u32], (&edge.label).into())).collect(),
         }
+    }
+
+    /// The graph without the edges whose ends may differ in label.
+    fn monochrome(&self) -> SimpleGraph {
+        let label = |node: u32| if let Known::Is(label) = self.nodes[node as usize] { label } else { None };
+        let edges = self.edges.iter().map(|edge| edge.0).filter(|&[a, b]| label(a).is_some() && label(a) == label(b));
+        SimpleGraph::from_edges(self.nodes.len(), edges.collect())
     }
 
     fn simple(&self) -> SimpleGraph {

@@ -1,15 +1,15 @@
 //! Inference of the learned monotone embedding.
 //!
 //! h0(v) = f(E[label] + C counts(v) + bias) and h'(v) = f(A h(v) + sum of B[edge label] h(u) + bias), where no
-//! weight is negative and f clamps to 0..=1. Two readouts of all of a node's states are pooled, one by sum and
-//! one by maximum. A wildcard takes the least weights of all that it may match.
+//! weight is negative and f clamps to 0..=1. Two readouts of all of a node's states follow: one is summed
+//! over the graph, and the other is the node's vector. A wildcard takes the least weights of all that it may match.
 
 use hassedb_cliques::Pulse;
 use hassedb_graph::{Interrupted, Monitor};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::{COUNTS, Known, Subject, Vocabulary, decode_model, encode_model, local_counts, magnitude};
+use super::{COUNTS, Known, Shape, Subject, Vocabulary, decode_model, encode_model, magnitude};
 use crate::Error;
 
 /// The integer that stands for 1 in a weight or a state. In a bias, it is the square of this.
@@ -40,11 +40,11 @@ pub struct Parameters {
     pub node_labels: Vocabulary,
     /// The labels of edges.
     pub edge_labels: Vocabulary,
-    /// Its inputs are the magnitudes of the [`local_counts`], at 4 each, and then one for each node label.
+    /// Its inputs are [`Subject::counts`], at 4 each, and then one for each node label.
     pub input: Affine,
     /// The rounds.
     pub layers: Vec<Layer>,
-    /// The readouts that are pooled by sum, and by maximum. Their inputs are a node's states in order.
+    /// The readout that is summed, and that of a node's vector. Their inputs are a node's states in order.
     pub readouts: [Affine; 2],
     /// The share of the counting embedding's candidates that it removed in validation.
     pub selectivity: f32,
@@ -114,9 +114,10 @@ impl Monotone {
         &self.parameters
     }
 
-    /// The length of a vector.
-    pub fn dimensions(&self) -> usize {
-        self.parameters.readouts.iter().map(|readout| readout.bias.len()).sum()
+    /// The lengths of its vectors.
+    pub fn shape(&self) -> Shape {
+        let [summed, node] = self.parameters.readouts.each_ref().map(|readout| readout.bias.len());
+        Shape { summed, node }
     }
 
     /// The number of weights.
@@ -130,16 +131,15 @@ impl Monotone {
         self.parameters.input.bias.len()
     }
 
-    /// The vector of a whole graph. A pattern's is nowhere above that of a host that contains it.
+    /// The profile of a whole graph. The [`Shape`] allows a pattern's in that of any host that contains it.
     pub fn embed(&self, subject: &Subject<'_>, monitor: &Monitor) -> Result<Vec<u8>, Interrupted> {
-        let summed = self.parameters.readouts[0].bias.len();
-        let (mut sums, mut maxima) = (vec![0_u32; summed], vec![0; self.dimensions() - summed]);
+        let shape = self.shape();
+        let (mut sums, mut nodes) = (vec![0_u32; shape.summed], Vec::new());
         self.embed_nodes(subject, monitor, |readout| {
             sums.iter_mut().zip(readout).for_each(|(sum, &value)| *sum = sum.saturating_add(value.into()));
-            maxima.iter_mut().zip(&readout[summed..]).for_each(|(most, &value)| *most = value.max(*most));
+            nodes.extend(readout[shape.summed..].iter().map(|&value| value.min(255) as u8));
         })?;
-        let maxima = maxima.into_iter().map(|most| most.min(255) as u8);
-        Ok(sums.into_iter().map(|sum| magnitude(sum / 16)).chain(maxima).collect())
+        Ok(shape.profile(sums.into_iter().map(|sum| magnitude(sum / 16)).collect(), &nodes, subject.side))
     }
 
     /// Shows the readout of each node in turn. A pattern node's is nowhere above its image's.
@@ -177,7 +177,7 @@ impl Monotone {
         let (Parameters { input, node_labels, .. }, width) = (&self.parameters, self.width());
         let row = |label: Option<&str>| &input.weights[(COUNTS + node_labels.row(label)) * width..][..width];
         let (mut states, mut sums) = (Vec::with_capacity(subject.nodes.len() * width), vec![0; width]);
-        for (label, counts) in subject.nodes.iter().zip(local_counts(&subject.simple(), subject.side, monitor)?) {
+        for (label, counts) in subject.nodes.iter().zip(subject.counts(monitor)?) {
             sums.fill(0);
             accumulate(&mut sums, &counts.map(|count| 4 * u16::from(count)), &input.weights);
             match *label {

@@ -8,7 +8,7 @@ use hassedb_graph::{Block, Interrupted, Labels, Monitor, NodeId};
 
 use super::counts::cliques_at;
 use super::monotone::exchange;
-use super::{Known, Subject, is_dominated, magnitude};
+use super::{Known, Side, Subject, is_dominated, magnitude};
 use crate::Error;
 use crate::hash::mix;
 
@@ -74,7 +74,7 @@ impl NodeVectors {
         }
         let mut page = vec![hops as u8];
         for graph in block.views() {
-            page.extend_from_slice(&Self::of(&Subject::host(graph, labels), hops, monitor)?.bytes[1..]);
+            page.extend_from_slice(&Self::of(&Subject::new(graph, labels, Side::Host), hops, monitor)?.bytes[1..]);
             monitor.advance(1);
         }
         Ok(page)

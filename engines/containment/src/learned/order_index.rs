@@ -1,7 +1,8 @@
-//! The vectors that a monotone model gives the graphs of a segment.
+//! The profiles that a monotone model gives the graphs of a segment.
 //!
 //! Page 0 is the model, so that vectors are only ever compared with those of their own maker. Each later page
-//! holds the vectors of a run of rows, a byte for each coordinate.
+//! holds the profiles of a run of rows: where each starts and where the last ends, as little-endian words of 32
+//! bits, and then the profiles.
 
 use std::sync::Arc;
 
@@ -9,10 +10,10 @@ use fixedbitset::FixedBitSet;
 use hassedb_graph::{Block, GraphView, Labels, Monitor, Pattern};
 use rayon::prelude::*;
 
-use super::{Monotone, Subject, is_dominated};
+use super::{Monotone, Side, Subject};
 use crate::Error;
 
-const PAGE_ROWS: usize = 2048;
+const PAGE_ROWS: usize = 1024;
 /// Fewer graphs are searched as quickly as a pattern is embedded.
 const MIN_ROWS: usize = 8;
 
@@ -41,10 +42,10 @@ impl OrderIndex {
         let embed = |graph: &GraphView<'_>| {
             monitor.check()?;
             monitor.advance(1);
-            monotone.embed(&Subject::host(*graph, labels), monitor)
+            monotone.embed(&Subject::new(*graph, labels, Side::Host), monitor)
         };
-        let vectors: Vec<_> = graphs.par_iter().map(embed).collect::<Result<_, _>>()?;
-        Ok([model.to_vec()].into_iter().chain(vectors.chunks(PAGE_ROWS).map(<[_]>::concat)).collect())
+        let profiles: Vec<_> = graphs.par_iter().map(embed).collect::<Result<_, _>>()?;
+        Ok([model.to_vec()].into_iter().chain(profiles.chunks(PAGE_ROWS).map(page)).collect())
     }
 
     /// Reads the first page.
@@ -72,15 +73,30 @@ impl OrderIndex {
         page: &mut dyn FnMut(usize) -> Result<Arc<Vec<u8>>, E>,
     ) -> Result<(), E> {
         let wanted = self.0.embed(&Subject::pattern(pattern), monitor).map_err(Error::from)?;
-        let candidates: Vec<_> = rows.ones().collect();
+        let (shape, candidates) = (self.0.shape(), rows.ones().collect::<Vec<_>>());
         for run in candidates.chunk_by(|a, b| a / PAGE_ROWS == b / PAGE_ROWS) {
-            let vectors = page(1 + run[0] / PAGE_ROWS)?;
+            let page = page(1 + run[0] / PAGE_ROWS)?;
             for &row in run {
-                let start = row % PAGE_ROWS * wanted.len();
-                let vector = vectors.get(start..start + wanted.len()).ok_or(Error::Damaged("a page is too short"))?;
-                rows.set(row, is_dominated(&wanted, vector));
+                let profile = profile(&page, row % PAGE_ROWS).ok_or(Error::Damaged("a page is too short"))?;
+                rows.set(row, shape.allows(&wanted, profile));
             }
         }
         Ok(())
     }
+}
+
+fn page(profiles: &[Vec<u8>]) -> Vec<u8> {
+    let mut end = size_of::<u32>() * (profiles.len() + 1);
+    let mut page = (end as u32).to_le_bytes().to_vec();
+    for profile in profiles {
+        end += profile.len();
+        page.extend((end as u32).to_le_bytes());
+    }
+    page.extend(profiles.iter().flatten());
+    page
+}
+
+fn profile(page: &[u8], position: usize) -> Option<&[u8]> {
+    let offset = |position: usize| page.as_chunks().0.get(position).map(|&word| u32::from_le_bytes(word) as usize);
+    page.get(offset(position)?..offset(position + 1)?)
 }

@@ -6,21 +6,19 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use hassedb_cliques::SimpleGraph;
 use hassedb_containment::Pruning;
 use hassedb_containment::learned::{
-    Affine, COUNTS, Layer, Monotone, ONE, Parameters, Side, Subject, Vocabulary, local_counts,
+    Affine, COUNTS, Layer, Monotone, ONE, Parameters, Side, Subject, Vocabulary,
 };
-use hassedb_graph::{Graph, GraphView, LabelId, Labels, Monitor, Pattern, Unit};
+use hassedb_graph::{Graph, GraphView, LabelId, Labels, Monitor, Unit};
 use rayon::prelude::*;
 
 use super::negatives::{Query, Searcher, sample_queries};
 use super::sampler::arcs;
 use super::{Corpus, Metrics, Objective, OrderTraining, metrics, share, train};
-use crate::loss::log_softmax;
 use crate::network::admit_pass;
 use crate::tensor::Activation::{Identity, Ramp};
-use crate::tensor::{Sparse, Tensor, dense, join, multiply};
+use crate::tensor::{Sparse, Tensor, dense, join, multiply, read, runs};
 use crate::weights::{Pass, Weights};
 use crate::{Error, Matrix, Pool, Result};
 
@@ -64,7 +62,7 @@ impl Training<'_> {
             let is_wild = side == Side::Pattern && code == LabelId::NONE && vocabulary.rows() > 1;
             (!is_wild).then(|| vocabulary.row(labels.text(code).map(|text| &**text)))
         };
-        let counts = local_counts(&SimpleGraph::new(graph), side, self.monitor)?;
+        let counts = Subject::new(graph, labels, side).counts(self.monitor)?;
         let bias = COUNTS + self.node_labels.rows();
         let nodes = counts.into_iter().zip(graph.node_labels()).map(|(counts, &label)| {
             let counts = (0..).zip(counts).filter(|entry| entry.1 > 0);
@@ -83,7 +81,7 @@ impl Training<'_> {
     }
 
     /// A row for each graph: the logarithms of the summed readouts, and the maxima of the others.
-    fn vectors(&self, pass: &mut Pass<'_>, graphs: &[Input]) -> Result<Tensor> {
+    fn vectors(&self, pass: &mut Pass<'_>, graphs: &[Input]) -> Result<[Tensor; 2]> {
         let OrderTraining { width, depth, dimensions, .. } = *self.settings;
         let mut input = Sparse::new(graphs[0].nodes.columns());
         graphs.iter().for_each(|graph| input.append(&graph.nodes));
@@ -103,10 +101,9 @@ impl Training<'_> {
             states = join(&states, &state)?;
         }
         let lengths: Vec<_> = graphs.iter().map(|graph| graph.nodes.rows()).collect();
-        let summed = ((dimensions as f32 * knob("SUMS", 0.5)) as usize).max(1);
+        let summed = ((dimensions as f32 * knob("SUMS", 0.25)) as usize).max(1);
         let sums = Pool::Sum.apply(&layer(pass, &states, summed)?, &lengths)?;
-        let maxima = Pool::Max.apply(&layer(pass, &states, dimensions - summed)?, &lengths)?;
-        join(&(sums + knob("EPS", 0.5) as f64)?.log()?, &maxima)
+        Ok([(sums + knob("EPS", 0.5) as f64)?.log()?, layer(pass, &states, dimensions - summed)?])
     }
 
     fn export(&self, weights: &Weights, selectivity: f32) -> Result<Monotone> {
@@ -133,7 +130,7 @@ impl Training<'_> {
 }
 
 fn first_weights(pass: &mut Pass<'_>, inputs: usize, width: usize) -> Result<(Tensor, Tensor)> {
-    let (a, b) = (knob("P0", 0.1), knob("P1", 0.3));
+    let (a, b) = (knob("P0", 0.05), knob("P1", 0.3));
     let weights = pass.weight(inputs, width, |random, at| if random.f32() < if at < COUNTS * width {a} else {b} { 0.5 + random.f32() } else { 0.0 })?;
     Ok((weights, pass.weight(1, width, |random, _| -0.5 * random.f32())?))
 }
@@ -143,7 +140,7 @@ fn layer(pass: &mut Pass<'_>, x: &Tensor, width: usize) -> Result<Tensor> {
     let inputs = x.dims2()?.1;
     let density = knob("FAN", 3.0) / inputs as f32;
     let b = knob("BIAS", 1.0);
-    let weights = pass.weight(inputs, width, |random, _| if random.f32() < density { random.f32() } else { 0.0 })?;
+    let weights = pass.weight(inputs, width, |random, _| if random.f32() < density { knob("G",1.0) * random.f32() } else { 0.0 })?;
     dense(x, &weights, &pass.weight(1, width, |random, _| -b * random.f32())?, Ramp)
 }
 
@@ -166,10 +163,31 @@ impl Objective for Training<'_> {
 
     fn violations(&self, pass: &mut Pass<'_>, batch: &Vec<Input>) -> Result<(Tensor, Vec<bool>)> {
         let rows = (0..batch.len() as u32).step_by(2).map(|query| [(query, 1.0), (query + 1, -1.0)]);
-        let gaps = multiply(&Sparse::from_rows(batch.len(), rows).into(), &self.vectors(pass, batch)?, Identity)?;
-        let tau = knob("TAU", 0.1) as f64;
-        let shares = log_softmax(&(gaps.detach() / tau)?)?.exp()?;
-        Ok(((gaps * shares)?.sum(1)?, vec![false; batch.len() / 2]))
+        let [sums, nodes] = self.vectors(pass, batch)?;
+        let of_sums = multiply(&Sparse::from_rows(batch.len(), rows).into(), &sums, crate::tensor::Activation::Relu)?.sum(1)?;
+        let runs: Vec<_> = runs(batch.iter().map(|graph| graph.nodes.rows())).collect();
+        let (k, margin, signed) = (knob("K", 4.0) as usize, self.settings.margin, knob("SIGNED", 0.0));
+        let rows = read([&nodes], |[nodes]| {
+            let mut rows = Vec::new();
+            for pair in runs.chunks(2) {
+                let rivals = |u: usize| {
+                    let mut r: Vec<_> = pair[1].clone().map(|v| (nodes.row(u).iter().zip(nodes.row(v)).map(|(a,b)| (a-b).max(0.0)).sum::<f32>(), v)).collect();
+                    r.sort_unstable_by(|a,b| a.0.total_cmp(&b.0));
+                    (r.iter().map(|r| (margin - r.0).max(0.0) - 1e-4*r.0).sum::<f32>(), u, r)
+                };
+                let (_, u, r) = pair[0].clone().map(rivals).min_by(|a,b| a.0.total_cmp(&b.0)).unwrap();
+                rows.extend(r.iter().cycle().take(k).map(|r| [(u as u32, 1.0), (r.1 as u32, -1.0)]));
+            }
+            rows
+        })?;
+        let gaps = multiply(&Sparse::from_rows(nodes.dims2()?.0, rows).into(), &nodes, Identity)?;
+        let mut e = gaps.relu()?.sum(1)?;
+        if signed > 0.0 {
+            let w = (gaps.detach().lt(0f32)?.to_dtype(gaps.dtype())? * (gaps.detach() / knob("TAU", 0.1) as f64)?.clamp(-30f32, 0f32)?.exp()?)?;
+            e = (e + ((((&gaps - gaps.detach())?) * w)?.sum(1)? * signed as f64)?)?;
+        }
+        let e = e.reshape((batch.len() / 2, k))?.broadcast_add(&of_sums.unsqueeze(1)?)?.flatten_all()?;
+        Ok((e, vec![false; k * batch.len() / 2]))
     }
 
     /// Weights and biases alternate.
@@ -210,15 +228,16 @@ fn tally(model: &Monotone, corpus: &Corpus, queries: &[Query], monitor: &Monitor
     let embed = |(host, is_needed): (usize, bool)| {
         monitor.check()?;
         monitor.advance(1);
-        let subject = is_needed.then(|| Subject::host(corpus.block.view(host), &corpus.labels));
+        let subject = is_needed.then(|| Subject::new(corpus.block.view(host), &corpus.labels, Side::Host));
         subject.map_or(Ok(Vec::new()), |subject| model.embed(&subject, monitor))
     };
     let hosts = is_needed.into_par_iter().enumerate().map(embed).collect::<Result<Vec<_>, _>>()?;
 
+    eprint!("[{}B] ", hosts.iter().map(|h| h.len()).sum::<usize>() / hosts.iter().filter(|h| h.len()>0).count());
     let mut totals = [0.0; 3];
     for query in queries {
-        let wanted = model.embed(&Subject::pattern(&Pattern::of(query.graph.view(), query.graph.labels())), monitor)?;
-        let is_removed = |&&host: &&usize| wanted.iter().zip(&hosts[host]).any(|(wanted, has)| wanted > has);
+        let wanted = model.embed(&Subject::new(query.graph.view(), query.graph.labels(), Side::Pattern), monitor)?;
+        let is_removed = |&&host: &&usize| !model.shape().allows(&wanted, &hosts[host]);
         let counts = [query.verified, query.absent.len(), query.absent.iter().filter(is_removed).count()];
         totals.iter_mut().zip(counts).for_each(|(total, count)| *total += query.weight * count as f64);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use hassedb_cliques::Budget;
-use hassedb_containment::learned::{COUNTS, Side, Vocabulary, decode_model, encode_model, local_counts};
+use hassedb_containment::learned::{COUNTS, Side, Subject, Vocabulary, decode_model, encode_model};
 use hassedb_graph::{Graph, Monitor, NodeId};
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +55,7 @@ impl Form {
         let first_label = COUNTS + self.hops + 1;
         let mut input = Sparse::new(first_label + self.labels.rows());
         for Neighborhood { graph, distances } in neighborhoods.iter().copied() {
-            let counts = local_counts(&hassedb_cliques::SimpleGraph::new(graph.view()), Side::Pattern, monitor)?;
+            let counts = Subject::new(graph.view(), graph.labels(), Side::Pattern).counts(monitor)?;
             for ((label, &distance), counts) in node_labels(graph).zip(distances).zip(counts) {
                 let counts = (0..).zip(counts).filter(|entry| entry.1 > 0);
                 let within = (COUNTS + usize::from(distance)..first_label).chain([first_label + self.labels.row(label)]);
@@ -75,10 +75,15 @@ impl Form {
         let nodes = self.network.embed_nodes(pass, &structures.iter().collect::<Vec<_>>(), input, monitor)?;
 
         let lengths: Vec<_> = neighborhoods.iter().map(|around| around.distances.len()).collect();
+        use super::monotone::knob;
+        let mode = knob("MODE", 0.0) as usize;
         let readout = pass.dense(&nodes, self.dimensions, Relu)?;
-        let sums = multiply(&Arc::new(Sparse::pooling(lengths.iter().copied(), |_| 0.1)), &readout, Identity)?;
-        let _ = (column_maxima, join);
-        Ok(sums)
+        let sums = multiply(&Arc::new(Sparse::pooling(lengths.iter().copied(), |_| 1.0)), &readout, Identity)?;
+        let sums = if mode & 1 == 1 { (sums + 1.0)?.log()? } else { (sums * 0.1)? };
+        let mut z = sums;
+        if mode & 2 == 2 { z = join(&z, &column_maxima(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths)?)?; }
+        if mode & 4 == 4 { let a = multiply(&Sparse::from_rows(nodes.dims2()?.0, crate::tensor::runs(lengths.iter().copied()).map(|r| [(r.start as u32, 1.0)])).into(), &nodes, Identity)?; z = join(&z, &pass.dense(&a, self.dimensions, Relu)?)?; }
+        Ok((z * knob("SC", 1.0) as f64)?)
     }
 }
 

@@ -183,12 +183,7 @@ pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
 
 #[inline(always)]
 pub(crate) fn add_scaled(sum: &mut [f32], scale: f32, terms: &[f32]) {
-    // Whole blocks first: the compiler's own loop is unrolled too far for rows as short as ours.
-    let ((sum_blocks, sum_rest), (blocks, rest)) = (sum.as_chunks_mut::<16>(), terms.as_chunks::<16>());
-    for (sum, terms) in sum_blocks.iter_mut().zip(blocks) {
-        *sum = std::array::from_fn(|lane| sum[lane] + scale * terms[lane]);
-    }
-    for (sum, term) in sum_rest.iter_mut().zip(rest) {
+    for (sum, term) in sum.iter_mut().zip(terms) {
         *sum += scale * term;
     }
 }

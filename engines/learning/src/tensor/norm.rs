@@ -5,6 +5,12 @@ use crate::Result;
 
 const EPSILON: f32 = 1e-5;
 
+/// `value` or 0, by a mask: a branch would keep a loop from being vectorised.
+#[inline(always)]
+fn kept_if(condition: bool, value: f32) -> f32 {
+    f32::from_bits(value.to_bits() & u32::from(condition).wrapping_neg())
+}
+
 /// Zeroes numbers at random and scales up the rest. A hash of the position decides, so no mask is stored.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Dropout {
@@ -22,7 +28,7 @@ impl Dropout {
     pub fn factor(self, position: usize) -> f32 {
         let hash = (position as u32 ^ self.seed).wrapping_mul(0x9E37_79B1);
         let hash = (hash ^ hash >> 15).wrapping_mul(0x85EB_CA6B);
-        if (hash ^ hash >> 13).wrapping_mul(0xC2B2_AE35) >= self.threshold { self.scale } else { 0.0 }
+        kept_if((hash ^ hash >> 13).wrapping_mul(0xC2B2_AE35) >= self.threshold, self.scale)
     }
 
     pub fn apply(self, x: &Tensor) -> Result<Tensor> {
@@ -96,6 +102,13 @@ impl<'a> Columns<'a> {
         let standard = (value - self.mean[column]) * self.scale[column];
         (standard, standard * self.gain[column] + self.shift[column])
     }
+
+    /// A value standardised, and the gradient before the ReLU, given that after it.
+    #[inline(always)]
+    fn undo(self, column: usize, value: f32, gradient: f32) -> (f32, f32) {
+        let (standard, active) = self.transform(column, value);
+        (standard, kept_if(active > 0.0, gradient))
+    }
 }
 
 /// `skip + dropout(relu(gain * standardised x + shift))`, where `affine` holds the gains and the shifts.
@@ -113,7 +126,7 @@ pub(crate) fn normalize(
             x.columns,
             #[inline(always)]
             |row, output| {
-                let width = output.len();
+                let (width, dropout) = (output.len(), dropout);
                 let columns = Columns::new(&moments, affine, width);
                 let (x, skip) = (&x.row(row)[..width], &skip.row(row)[..width]);
                 for column in 0..width {
@@ -128,20 +141,15 @@ pub(crate) fn normalize(
 
 fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 3] {
     let Flow { inputs: [x, affine, _], gradient, .. } = flow;
-    // For one number: its standardised value, and the gradient before the ReLU.
-    let terms = |columns: Columns<'_>, position: usize, column: usize, value: f32, gradient: f32| {
-        let (standard, active) = columns.transform(column, value);
-        (standard, if active > 0.0 { gradient * dropout.factor(position) } else { 0.0 })
-    };
     let by_affine = sum_pairs(
         x,
         #[inline(always)]
         |row, by_gain, by_shift| {
-            let width = by_gain.len();
+            let (width, dropout) = (by_gain.len(), dropout);
             let columns = Columns::new(moments, affine, width);
             let (x, gradient, by_shift) = (&x.row(row)[..width], &gradient.row(row)[..width], &mut by_shift[..width]);
             for column in 0..width {
-                let (standard, inner) = terms(columns, row * width + column, column, x[column], gradient[column]);
+                let (standard, inner) = columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
                 by_gain[column] += inner * standard;
                 by_shift[column] += inner;
             }
@@ -153,12 +161,12 @@ fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 
         x.columns,
         #[inline(always)]
         |row, by_x| {
-            let width = by_x.len();
+            let (width, dropout, share) = (by_x.len(), dropout, share);
             let columns = Columns::new(moments, affine, width);
             let (x, gradient) = (&x.row(row)[..width], &gradient.row(row)[..width]);
             let (by_gain, by_shift) = (&by_affine.row(0)[..width], &by_affine.row(1)[..width]);
             for column in 0..width {
-                let (standard, inner) = terms(columns, row * width + column, column, x[column], gradient[column]);
+                let (standard, inner) = columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
                 let through_moments = share * (by_shift[column] + standard * by_gain[column]);
                 by_x[column] = columns.gain[column] * columns.scale[column] * (inner - through_moments);
             }

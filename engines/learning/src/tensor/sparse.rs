@@ -7,6 +7,9 @@ use super::matrix::add_scaled;
 use super::{Activation, Matrix, Tensor, View, read, record, vectorized};
 use crate::Result;
 
+/// The columns whose sums are kept in registers.
+const BLOCK: usize = 32;
+
 /// For each row, its columns and their values.
 #[derive(Clone, Debug)]
 pub(crate) struct Sparse {
@@ -124,8 +127,16 @@ impl Sparse {
             x.columns,
             #[inline(always)]
             |row, sum| {
-                for &(column, value) in self.row(row) {
-                    add_scaled(sum, value, x.row(column as usize));
+                let (blocks, rest) = sum.as_chunks_mut::<BLOCK>();
+                for (first, block) in (0..).step_by(BLOCK).zip(blocks.iter_mut()) {
+                    let mut sum = [0.0; BLOCK];
+                    for &(column, value) in self.row(row) {
+                        add_scaled(&mut sum, value, &x.row(column as usize)[first..first + BLOCK]);
+                    }
+                    *block = sum;
+                }
+                for &(column, value) in if rest.is_empty() { &[] } else { self.row(row) } {
+                    add_scaled(rest, value, &x.row(column as usize)[BLOCK * blocks.len()..]);
                 }
                 activation.apply(sum);
             },
