@@ -61,7 +61,11 @@ impl Adam {
     /// Fails if a loss shows that training has diverged.
     pub fn check(&mut self, loss: f32) -> Result<()> {
         let limit = BLOW_UP * self.first_loss.get_or_insert(loss).max(1.0);
-        if loss.is_finite() && loss <= limit { Ok(()) } else { Err(Error::Diverged { step: self.steps, loss }) }
+        if loss.is_finite() && loss <= limit { Ok(()) } else { Err(self.divergence(loss)) }
+    }
+
+    pub fn divergence(&self, loss: f32) -> Error {
+        Error::Diverged { step: self.steps, loss }
     }
 
     fn update(&mut self, position: usize, weights: &mut [f32], gradients: &[f32]) {
@@ -73,11 +77,15 @@ impl Adam {
         vectorized(
             #[inline(always)]
             || {
-                for (((weight, gradient), mean), square) in weights.iter_mut().zip(gradients).zip(means).zip(squares) {
+                for (((weight, gradient), mean), square) in
+                    weights.iter_mut().zip(gradients).zip(means).zip(squares)
+                {
                     let gradient = gradient + weight_decay * *weight;
                     *mean = flush(DECAYS[0] * *mean + (1.0 - DECAYS[0]) * gradient);
                     *square = flush(DECAYS[1] * *square + (1.0 - DECAYS[1]) * gradient * gradient);
-                    *weight = flush(*weight - learning_rate * first * *mean / ((second * *square).sqrt() + EPSILON));
+                    *weight = flush(
+                        *weight - learning_rate * first * *mean / ((second * *square).sqrt() + EPSILON),
+                    );
                 }
             },
         );

@@ -11,14 +11,17 @@ mod network;
 mod nodes;
 mod order;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod weights;
 
 pub use adam::Descent;
-pub use classify::{Classifier, Dataset, Design, Example, Outcome, Schedule, Scores, Targets, cross_validate};
+pub use classify::{Classifier, Dataset, Design, Example, Schedule, Scores, Targets, cross_validate};
 pub use error::{Error, Result};
+pub use metrics::{Metrics, metrics};
 pub use network::{
     Convolution, MAX_CLIQUE_SIZE, MAX_DEPTH, MAX_FILTRATIONS, MAX_WIDTH, Network, Pool, Topology,
 };
 pub use nodes::{NodeTraining, label_nodes};
-pub use order::{Corpus, Metrics, NeuroMatch, OrderTraining, train_monotone, violation};
+pub use order::{Corpus, MAX_HOPS, NeuroMatch, OrderTraining, Vote, train_monotone, violation};
 pub use tensor::Matrix;

@@ -1,4 +1,17 @@
-//! The area under the ROC curve.
+//! What training measures.
+
+/// Measurements by name.
+pub type Metrics = Vec<(String, f64)>;
+
+/// Those of some measurements that have a value.
+pub fn metrics<const N: usize>(measured: [(&str, Option<f64>); N]) -> Metrics {
+    measured.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+/// `part / whole`, unless the whole is 0.
+pub(crate) fn share(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| part / whole)
+}
 
 /// The chance that a true case scores above a false one, a tie counting half. `None` unless there are both.
 pub(crate) fn auroc(cases: impl Iterator<Item = (f32, bool)>) -> Option<f64> {
@@ -11,5 +24,5 @@ pub(crate) fn auroc(cases: impl Iterator<Item = (f32, bool)>) -> Option<f64> {
         wins += tied_trues * (falses + tied_falses / 2.0);
         (trues, falses) = (trues + tied_trues, falses + tied_falses);
     }
-    (trues * falses > 0.0).then(|| wins / (trues * falses))
+    share(wins, trues * falses)
 }

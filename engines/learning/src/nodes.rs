@@ -87,7 +87,8 @@ impl NodeNetwork {
         if classes.iter().all(|&class| class == classes[0]) {
             return Err(Error::Unsuitable("the known nodes must be of at least two classes".into()));
         }
-        let nonzero = features.iter().map(|row| (0..).zip(row.iter().copied()).filter(|entry| entry.1 != 0.0));
+        let nonzero =
+            features.iter().map(|row| (0..).zip(row.iter().copied()).filter(|entry| entry.1 != 0.0));
         let picked = (0..).zip(known).filter(|(_, class)| class.is_some()).map(|(node, _)| [(node, 1.0)]);
         let factor = f64::from(settings.mu) / (graph.arc_count() / 2).max(1) as f64;
         Ok(Self {
@@ -104,8 +105,9 @@ impl NodeNetwork {
         let ([width, classes], inputs, dropout) = (self.widths, self.features.columns(), pass.dropout());
         let features = Arc::new(self.features.map(|position, value| value * dropout.factor(position)));
         let bound = (6.0 / (inputs + width) as f32).sqrt();
-        let hidden =
-            self.operator.convolve(pass, |pass| multiply(&features, &pass.uniform(inputs, width, bound)?, Identity))?;
+        let hidden = self
+            .operator
+            .convolve(pass, |pass| multiply(&features, &pass.uniform(inputs, width, bound)?, Identity))?;
         let hidden = pass.dropout().apply(&hidden.relu()?)?;
         self.operator.convolve(pass, |pass| pass.dense(&hidden, classes, Identity))
     }

@@ -45,7 +45,11 @@ impl Weights {
 
     /// Runs a network to create the weights that it lacks, and to measure its moments for inference. That
     /// is more exact than a running average, which lags behind the weights.
-    pub fn measure(&mut self, seed: u64, network: impl FnOnce(&mut Pass<'_>) -> Result<Tensor>) -> Result<()> {
+    pub fn measure(
+        &mut self,
+        seed: u64,
+        network: impl FnOnce(&mut Pass<'_>) -> Result<Tensor>,
+    ) -> Result<()> {
         self.moments.clear();
         let mut pass = self.pass(Mode::Measure, seed);
         network(&mut pass)?;

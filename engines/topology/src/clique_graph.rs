@@ -56,7 +56,8 @@ pub struct CliquePairing {
 impl CliquePairing {
     /// Pairs the cliques, which enter in rising order of their values.
     pub fn new(cliques: Cliques<'_>, values: &[f32], monitor: &Monitor) -> Result<Self, Interrupted> {
-        let (mut enders, mut cycles, ranks) = (vec![None; values.len()], vec![0; values.len()], ranks(values));
+        let (mut enders, mut cycles, ranks) =
+            (vec![None; values.len()], vec![0; values.len()], ranks(values));
         sweep(
             cliques,
             (&ranks, sorted_cells(&ranks)),

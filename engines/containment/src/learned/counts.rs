@@ -29,12 +29,9 @@ impl Subject<'_> {
     }
 }
 
-fn local_counts(
-    graph: &SimpleGraph,
-    side: Side,
-    monitor: &Monitor,
-) -> Result<Vec<[u8; KINDS]>, Interrupted> {
-    let mut search = PathSearch { graph, on_path: vec![false; graph.node_count()], steps: 0, counts: [0; KINDS] };
+fn local_counts(graph: &SimpleGraph, side: Side, monitor: &Monitor) -> Result<Vec<[u8; KINDS]>, Interrupted> {
+    let mut search =
+        PathSearch { graph, on_path: vec![false; graph.node_count()], steps: 0, counts: [0; KINDS] };
     let (mut counts, mut pulse) = (Vec::with_capacity(graph.node_count()), Pulse::new(monitor));
     for node in 0..graph.node_count() as u32 {
         pulse.step(STEPS)?;
@@ -46,7 +43,10 @@ fn local_counts(
         for (size, column) in [(3, TRIANGLES), (4, TETRAHEDRA)] {
             let budget = Budget(CLIQUES_PER_EDGE * graph.edges().len() as u64);
             match budget.admit_cliques(graph, size, monitor) {
-                Ok(()) => counts.iter_mut().zip(cliques_at(graph, size, monitor)?).for_each(|(to, n)| to[column] = n),
+                Ok(()) => counts
+                    .iter_mut()
+                    .zip(cliques_at(graph, size, monitor)?)
+                    .for_each(|(to, n)| to[column] = n),
                 Err(hassedb_cliques::Error::Interrupted(cause)) => return Err(cause),
                 Err(_) => break,
             }
@@ -57,7 +57,11 @@ fn local_counts(
 }
 
 /// For each node, the cliques of one size that it is in.
-pub(super) fn cliques_at(graph: &SimpleGraph, size: usize, monitor: &Monitor) -> Result<Vec<u32>, Interrupted> {
+pub(super) fn cliques_at(
+    graph: &SimpleGraph,
+    size: usize,
+    monitor: &Monitor,
+) -> Result<Vec<u32>, Interrupted> {
     let mut counts = vec![0_u32; graph.node_count()];
     for_each_clique(graph, size, monitor, |clique| {
         clique.iter().for_each(|&node| counts[node as usize] = counts[node as usize].saturating_add(1));

@@ -10,8 +10,6 @@ mod monotone;
 mod node_index;
 mod order_index;
 mod profile;
-#[cfg(test)]
-mod tests;
 mod vocabulary;
 
 use hassedb_cliques::SimpleGraph;
@@ -85,14 +83,17 @@ impl<'a> Subject<'a> {
         Self {
             side: Side::Pattern,
             nodes: pattern.nodes.iter().map(|node| (&node.label).into()).collect(),
-            edges: edges.map(|edge| ([edge.source as u32, edge.target as u32], (&edge.label).into())).collect(),
+            edges: edges
+                .map(|edge| ([edge.source as u32, edge.target as u32], (&edge.label).into()))
+                .collect(),
         }
     }
 
     /// The graph without the edges whose ends may differ in label.
     fn monochrome(&self) -> SimpleGraph {
         let label = |node: u32| if let Known::Is(label) = self.nodes[node as usize] { label } else { None };
-        let edges = self.edges.iter().map(|edge| edge.0).filter(|&[a, b]| label(a).is_some() && label(a) == label(b));
+        let edges =
+            self.edges.iter().map(|edge| edge.0).filter(|&[a, b]| label(a).is_some() && label(a) == label(b));
         SimpleGraph::from_edges(self.nodes.len(), edges.collect())
     }
 

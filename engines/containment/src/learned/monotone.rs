@@ -123,7 +123,8 @@ impl Monotone {
     /// The number of weights.
     pub(super) fn size(&self) -> usize {
         let Parameters { input, layers, readouts, edge_labels, .. } = &self.parameters;
-        let in_layers: usize = layers.iter().map(|layer| layer.own.weights.len() * (1 + edge_labels.rows())).sum();
+        let in_layers: usize =
+            layers.iter().map(|layer| layer.own.weights.len() * (1 + edge_labels.rows())).sum();
         input.weights.len() + in_layers + readouts.iter().map(|readout| readout.weights.len()).sum::<usize>()
     }
 
@@ -230,10 +231,17 @@ impl Monotone {
 
 /// Adds to each end of each edge the row of `messages` of the other end.
 #[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn exchange(sums: &mut [u32], messages: &[u32], width: usize, edges: impl Iterator<Item = [u32; 2]>) {
+pub(super) fn exchange(
+    sums: &mut [u32],
+    messages: &[u32],
+    width: usize,
+    edges: impl Iterator<Item = [u32; 2]>,
+) {
     for [a, b] in edges {
         for (to, from) in [(a as usize, b as usize), (b as usize, a as usize)] {
-            for (sum, message) in sums[to * width..][..width].iter_mut().zip(&messages[from * width..][..width]) {
+            for (sum, message) in
+                sums[to * width..][..width].iter_mut().zip(&messages[from * width..][..width])
+            {
                 // Saturate, never wrap: a wrapped sum would prune a true answer.
                 *sum = sum.saturating_add(*message);
             }
@@ -253,6 +261,7 @@ fn accumulate(sums: &mut [u32], inputs: &[u16], weights: &[u16]) {
 
 #[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 fn activate(sums: &[u32], bias: &[i32], states: &mut Vec<u16>) {
-    let state = |(&sum, &bias): (&u32, &i32)| (sum.saturating_add_signed(bias) / u32::from(ONE)).min(ONE.into());
+    let state =
+        |(&sum, &bias): (&u32, &i32)| (sum.saturating_add_signed(bias) / u32::from(ONE)).min(ONE.into());
     states.extend(sums.iter().zip(bias).map(|pair| state(pair) as u16));
 }

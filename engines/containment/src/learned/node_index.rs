@@ -60,7 +60,10 @@ impl NodeVectors {
                 if hop == 0 {
                     counts[TRIANGLES] = own;
                 }
-                vector[hop * CHANNELS..].iter_mut().zip(counts).for_each(|(to, count)| *to = magnitude(*count));
+                vector[hop * CHANNELS..]
+                    .iter_mut()
+                    .zip(counts)
+                    .for_each(|(to, count)| *to = magnitude(*count));
             }
         }
         Ok(Self { bytes })
@@ -70,11 +73,15 @@ impl NodeVectors {
     pub fn page(block: &Block, labels: &Labels, hops: usize, monitor: &Monitor) -> Result<Vec<u8>, Error> {
         let most = MAX_BYTES / (hops * CHANNELS);
         if block.node_count() > most {
-            return Err(Error::TooLarge(format!("with {hops} hops, the node index holds graphs of at most {most} nodes")));
+            return Err(Error::TooLarge(format!(
+                "with {hops} hops, the node index holds graphs of at most {most} nodes"
+            )));
         }
         let mut page = vec![hops as u8];
         for graph in block.views() {
-            page.extend_from_slice(&Self::of(&Subject::new(graph, labels, Side::Host), hops, monitor)?.bytes[1..]);
+            page.extend_from_slice(
+                &Self::of(&Subject::new(graph, labels, Side::Host), hops, monitor)?.bytes[1..],
+            );
             monitor.advance(1);
         }
         Ok(page)
@@ -83,7 +90,9 @@ impl NodeVectors {
     /// Reads the page of a block of so many nodes.
     pub fn decode(page: &[u8], nodes: usize) -> Result<Self, Error> {
         match page.first().map(|&hops| usize::from(hops)) {
-            Some(hops @ 1..=MAX_HOPS) if page.len() == 1 + nodes * hops * CHANNELS => Ok(Self { bytes: page.into() }),
+            Some(hops @ 1..=MAX_HOPS) if page.len() == 1 + nodes * hops * CHANNELS => {
+                Ok(Self { bytes: page.into() })
+            }
             _ => Err(Error::Damaged("a page of node vectors has the wrong length")),
         }
     }

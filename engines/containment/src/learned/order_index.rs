@@ -97,6 +97,7 @@ fn page(profiles: &[Vec<u8>]) -> Vec<u8> {
 }
 
 fn profile(page: &[u8], position: usize) -> Option<&[u8]> {
-    let offset = |position: usize| page.as_chunks().0.get(position).map(|&word| u32::from_le_bytes(word) as usize);
+    let offset =
+        |position: usize| page.as_chunks().0.get(position).map(|&word| u32::from_le_bytes(word) as usize);
     page.get(offset(position)?..offset(position + 1)?)
 }

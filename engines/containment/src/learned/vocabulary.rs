@@ -31,7 +31,8 @@ impl Vocabulary {
 
     /// The row of a label, or of none.
     pub fn row(&self, label: Option<&str>) -> usize {
-        let known = label.and_then(|label| self.labels.binary_search_by(|known| known.as_str().cmp(label)).ok());
+        let known =
+            label.and_then(|label| self.labels.binary_search_by(|known| known.as_str().cmp(label)).ok());
         known.unwrap_or(self.labels.len())
     }
 }

@@ -2,6 +2,7 @@
 
 mod canonical;
 mod index;
+mod learned;
 mod oracle;
 mod random;
 mod scale;

@@ -45,7 +45,12 @@ pub struct Example {
 
 impl From<Graph> for Example {
     fn from(graph: Graph) -> Self {
-        Self { node_values: Matrix::zeros(graph.node_count(), 0), graph_values: Vec::new(), lift: None, graph }
+        Self {
+            node_values: Matrix::zeros(graph.node_count(), 0),
+            graph_values: Vec::new(),
+            lift: None,
+            graph,
+        }
     }
 }
 
@@ -84,8 +89,11 @@ impl Dataset {
         budget: Budget,
         monitor: &Monitor,
     ) -> Result<Self> {
-        if examples.len() != targets.values.len() || design.network.is_some_and(|network| !network.is_valid()) {
-            return Err(Error::Unsuitable("a dataset needs a valid network, and a target for each graph".into()));
+        if examples.len() != targets.values.len() || design.network.is_some_and(|network| !network.is_valid())
+        {
+            return Err(Error::Unsuitable(
+                "a dataset needs a valid network, and a target for each graph".into(),
+            ));
         }
         monitor.start("preparing graphs", Unit::Graphs, examples.len() as u64);
         let cells = AtomicU64::new(0);
@@ -131,9 +139,14 @@ impl Standard {
     fn apply(&self, row: &[f32], what: &str) -> Result<impl Iterator<Item = f32>> {
         if row.len() != self.0.len() {
             let (found, wanted) = (row.len(), self.0.len());
-            return Err(Error::Unsuitable(format!("the model reads {wanted} numbers of {what}, but there are {found}")));
+            return Err(Error::Unsuitable(format!(
+                "the model reads {wanted} numbers of {what}, but there are {found}"
+            )));
         }
-        Ok(row.iter().zip(&self.0).map(|(&value, (mean, deviation))| ((f64::from(value) - mean) / deviation) as f32))
+        Ok(row
+            .iter()
+            .zip(&self.0)
+            .map(|(&value, (mean, deviation))| ((f64::from(value) - mean) / deviation) as f32))
     }
 }
 
@@ -158,7 +171,10 @@ impl Encoder {
         let examples = || graphs.iter().map(|graph| &graph.example);
         let labelled = examples().filter(|_| design.labels);
         Self {
-            labels: Vocabulary::commonest(labelled.flat_map(|example| node_labels(&example.graph)).flatten(), MAX_LABELS),
+            labels: Vocabulary::commonest(
+                labelled.flat_map(|example| node_labels(&example.graph)).flatten(),
+                MAX_LABELS,
+            ),
             nodes: Standard::fit(examples().flat_map(|example| example.node_values.iter()).map(widened)),
             graphs: Standard::fit(examples().map(|example| widened(&example.graph_values))),
         }
@@ -170,8 +186,11 @@ impl Encoder {
         let mut input = Sparse::new(first_label + self.labels.rows());
         for Prepared { example, structure } in graphs.iter().copied() {
             let degrees = structure.iter().flat_map(|structure| &structure.degrees);
-            for ((label, values), &degree) in node_labels(&example.graph).zip(example.node_values.iter()).zip(degrees) {
-                let numbers = [(degree as f32).ln_1p()].into_iter().chain(self.nodes.apply(values, "each node")?);
+            for ((label, values), &degree) in
+                node_labels(&example.graph).zip(example.node_values.iter()).zip(degrees)
+            {
+                let numbers =
+                    [(degree as f32).ln_1p()].into_iter().chain(self.nodes.apply(values, "each node")?);
                 input.push((0..).zip(numbers).chain([((first_label + self.labels.row(label)) as u32, 1.0)]));
             }
         }

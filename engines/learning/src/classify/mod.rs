@@ -14,7 +14,7 @@ use self::dataset::{Encoder, Prepared, Standard};
 pub(crate) use self::dataset::{MAX_LABELS, node_labels};
 use self::targets::Class;
 pub use self::targets::{Scores, Targets};
-pub use self::training::{Outcome, Schedule, cross_validate};
+pub use self::training::{Schedule, cross_validate};
 use crate::loss::{cross_entropy, probabilities, squared_error};
 use crate::tensor::Activation::Identity;
 use crate::tensor::{Tensor, constant, dense, join, to_matrix};
@@ -64,7 +64,8 @@ impl Form {
     fn outputs(&self, pass: &mut Pass<'_>, graphs: &[&Prepared], monitor: &Monitor) -> Result<Tensor> {
         let (vectors, outputs) = (self.vectors(pass, graphs, monitor)?, self.classes.len().max(1));
         let Some(network) = &self.design.network else {
-            let (weights, bias) = (pass.uniform(vectors.dims2()?.1, outputs, 0.0)?, pass.uniform(1, outputs, 0.0)?);
+            let (weights, bias) =
+                (pass.uniform(vectors.dims2()?.1, outputs, 0.0)?, pass.uniform(1, outputs, 0.0)?);
             return dense(&vectors, &weights, &bias, Identity);
         };
         // Pooled vectors differ little from graph to graph, and normalising brings that difference out.
@@ -104,7 +105,11 @@ impl Classifier {
         monitor: &Monitor,
     ) -> Result<Vec<(Property, Option<f64>)>> {
         let graph = Prepared::new(example, self.design(), budget, monitor)?;
-        let row = self.form.predictions(&self.form.outputs(&mut self.weights.inference(), &[&graph], monitor)?)?;
+        let row = self.form.predictions(&self.form.outputs(
+            &mut self.weights.inference(),
+            &[&graph],
+            monitor,
+        )?)?;
         if self.form.classes.is_empty() {
             return Ok(vec![(Property::Float(row.values()[0].into()), None)]);
         }

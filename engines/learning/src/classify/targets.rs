@@ -4,7 +4,7 @@ use fastrand::Rng;
 use hassedb_graph::Property;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::auroc;
+use crate::metrics::{Metrics, auroc, metrics, share};
 use crate::{Error, Matrix, Result};
 
 const MAX_CLASSES: usize = 1000;
@@ -65,6 +65,19 @@ pub struct Scores {
     pub r2: Option<f64>,
 }
 
+impl Scores {
+    /// Each name follows `prefix`.
+    pub(super) fn named(self, prefix: &str) -> Metrics {
+        let named = metrics([
+            ("accuracy", self.accuracy),
+            ("auroc", self.auroc),
+            ("rmse", self.rmse),
+            ("r2", self.r2),
+        ]);
+        named.into_iter().map(|(name, value)| (format!("{prefix}{name}"), value)).collect()
+    }
+}
+
 impl Targets {
     /// Numbers if some value is a float and there are more than two values; otherwise classes.
     pub fn guess(values: &[Property]) -> Result<Self> {
@@ -102,9 +115,11 @@ impl Targets {
     fn varied(self, values: &[Property]) -> Result<Self> {
         match values.first() {
             None => Err(Error::Unsuitable("no graph has a target to learn from".into())),
-            Some(only) if self.values.iter().all(|&value| value == self.values[0]) => Err(Error::Unsuitable(
-                format!("every target is {only}: a single class leaves nothing to learn; at least two are needed"),
-            )),
+            Some(only) if self.values.iter().all(|&value| value == self.values[0]) => {
+                Err(Error::Unsuitable(format!(
+                    "every target is {only}: a single class leaves nothing to learn; at least two are needed"
+                )))
+            }
             Some(_) => Ok(self),
         }
     }
@@ -150,9 +165,9 @@ impl Targets {
     }
 }
 
-pub(super) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    (count > 0.0).then(|| sum / count)
+    share(sum, count)
 }
 
 /// The first position of the highest probability.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{Classifier, Dataset, Form, Scores};
 use crate::adam::Adam;
+use crate::metrics::{Metrics, metrics};
 use crate::tensor::{Tensor, constant, to_matrix};
 use crate::weights::{Pass, Weights};
 use crate::{Descent, Error, Matrix, Result};
@@ -21,7 +22,7 @@ pub struct Schedule {
     pub epochs: usize,
     /// Training stops after this many without a better validation loss, and halves its step after half.
     pub patience: usize,
-    /// The graphs in one step, from 2.
+    /// The graphs in one step, from 3.
     pub batch: usize,
     /// The share of the training graphs that is kept for validation. With none, every epoch is run.
     pub validation: f64,
@@ -29,21 +30,6 @@ pub struct Schedule {
     pub descent: Descent,
     /// Decides the splits, the first weights, the order of graphs and the dropout.
     pub seed: u64,
-}
-
-/// How training went.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Outcome {
-    /// The epochs that were run.
-    pub epochs: usize,
-    /// The epoch whose weights were kept.
-    pub best_epoch: usize,
-    /// The mean training loss in that epoch.
-    pub loss: f64,
-    /// On the graphs that it was fitted to.
-    pub training: Scores,
-    /// On the graphs that were kept for validation.
-    pub validation: Scores,
 }
 
 /// The training of one model.
@@ -111,56 +97,61 @@ impl<'a> Session<'a> {
         let steps = order.len().div_ceil(self.schedule.batch);
         for step in 0..steps {
             let batch = &order[step * order.len() / steps..(step + 1) * order.len() / steps];
-            total += f64::from(adam.step(weights, random, |pass| self.loss(&self.outputs(pass, batch)?, batch))?);
+            total +=
+                f64::from(adam.step(weights, random, |pass| self.loss(&self.outputs(pass, batch)?, batch))?);
         }
         Ok(total / steps as f64)
     }
 
     /// The weights with the least validation loss, or else the last.
-    fn train(&self, random: &mut Rng) -> Result<(Weights, Outcome)> {
+    fn train(&self, random: &mut Rng) -> Result<(Weights, Metrics)> {
         let Schedule { epochs, patience, descent, .. } = *self.schedule;
         let mut weights = Weights::default();
         self.measure(&mut weights, random.u64(..))?;
         let mut adam = Adam::new(descent, &weights);
-        let (mut best, mut least, mut outcome) = (weights.clone(), f32::INFINITY, Outcome::default());
-        while outcome.epochs < epochs {
+        let (mut best, mut least, mut best_epoch, mut epoch) = (weights.clone(), f32::INFINITY, 0, 0);
+        let mut best_loss = None;
+        while epoch < epochs && (self.validation.is_empty() || epoch - best_epoch < patience) {
             let loss = self.epoch(&mut weights, &mut adam, random)?;
-            outcome.epochs += 1;
+            epoch += 1;
             self.monitor.advance(self.training.len() as u64);
-            if self.validation.is_empty() && outcome.epochs < epochs {
+            if self.validation.is_empty() && epoch < epochs {
                 continue;
             }
             self.measure(&mut weights, 0)?;
+            // Without validation, one graph shows whether the last step diverged.
             let judged = if self.validation.is_empty() { &self.training[..1] } else { &self.validation };
             let judgement: f32 = self.loss(&self.infer(&weights, judged)?, judged)?.to_scalar()?;
             if !judgement.is_finite() {
-                adam.check(judgement)?;
-            }
-            match outcome.epochs - outcome.best_epoch {
-                _ if judgement < least => {
-                    (best, least) = (weights.clone(), judgement);
-                    (outcome.best_epoch, outcome.loss) = (outcome.epochs, loss);
-                }
-                stalled if stalled >= patience => break,
-                stalled if stalled == patience / 2 => adam.descent.learning_rate /= 2.0,
-                _ => {}
+                return Err(adam.divergence(judgement));
+            } else if judgement < least {
+                (best, least, best_epoch, best_loss) = (weights.clone(), judgement, epoch, Some(loss));
+            } else if epoch - best_epoch == patience / 2 {
+                adam.descent.learning_rate /= 2.0;
             }
         }
-        self.monitor.advance(((epochs - outcome.epochs) * self.training.len()) as u64);
-        Ok((best, outcome))
+        self.monitor.advance(((epochs - epoch) * self.training.len()) as u64);
+        Ok((
+            best,
+            metrics([
+                ("epochs", Some(epoch as f64)),
+                ("best_epoch", Some(best_epoch as f64)),
+                ("loss", best_loss),
+            ]),
+        ))
     }
 }
 
 impl Classifier {
     /// Trains a model on a whole dataset.
-    pub fn train(dataset: &Dataset, schedule: &Schedule, monitor: &Monitor) -> Result<(Self, Outcome)> {
+    pub fn train(dataset: &Dataset, schedule: &Schedule, monitor: &Monitor) -> Result<(Self, Metrics)> {
         let random = &mut Rng::with_seed(schedule.seed);
         let session = Session::new(dataset, (0..dataset.graphs.len()).collect(), schedule, random, monitor);
         monitor.start("training", Unit::Graphs, (schedule.epochs * session.training.len()) as u64);
-        let (weights, mut outcome) = session.train(random)?;
-        outcome.training = session.score(&weights, &session.training)?;
-        outcome.validation = session.score(&weights, &session.validation)?;
-        Ok((Self { form: session.form, weights }, outcome))
+        let (weights, mut measured) = session.train(random)?;
+        measured.extend(session.score(&weights, &session.training)?.named("training_"));
+        measured.extend(session.score(&weights, &session.validation)?.named("validation_"));
+        Ok((Self { form: session.form, weights }, measured))
     }
 }
 
@@ -174,11 +165,14 @@ pub fn cross_validate(
 ) -> Result<Vec<Scores>> {
     let (count, mut random) = (dataset.graphs.len(), Rng::with_seed(schedule.seed));
     if !(2..=count).contains(&folds) {
-        return Err(Error::Unsuitable(format!("{count} graphs with a target cannot be cut into {folds} folds")));
+        return Err(Error::Unsuitable(format!(
+            "{count} graphs with a target cannot be cut into {folds} folds"
+        )));
     }
     let order = dataset.targets.stratify((0..count).collect(), &mut random);
     let split = |fold: usize| {
-        let part = |is_test| (0..count).filter(|at| (at % folds == fold) == is_test).map(|at| order[at]).collect();
+        let part =
+            |is_test| (0..count).filter(|at| (at % folds == fold) == is_test).map(|at| order[at]).collect();
         let (test, mut random): (Vec<_>, _) = (part(true), random.fork());
         (Session::new(dataset, part(false), schedule, &mut random, monitor), test, random)
     };

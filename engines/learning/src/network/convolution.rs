@@ -49,9 +49,13 @@ impl Operator {
             Convolution::Gcn => nodes.clone().map(|node| (graph.degree(node) + 1.0).sqrt().recip()).collect(),
             Convolution::Gin | Convolution::Gat => vec![1.0; graph.node_count()],
         };
-        let scaled = |a: u32, b: u32, weight: f64| (weight * (factors[a as usize] * factors[b as usize])) as f32;
+        let scaled =
+            |a: u32, b: u32, weight: f64| (weight * (factors[a as usize] * factors[b as usize])) as f32;
         let row = |node| {
-            graph.row(node).chain([(node, 1.0)]).map(move |(other, weight)| (other, scaled(node, other, weight)))
+            graph
+                .row(node)
+                .chain([(node, 1.0)])
+                .map(move |(other, weight)| (other, scaled(node, other, weight)))
         };
         operator.arcs = Sparse::from_rows(graph.node_count(), nodes.map(row)).symmetric().into();
         operator

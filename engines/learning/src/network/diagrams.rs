@@ -48,23 +48,32 @@ pub(super) fn of_graph(graph: &SimpleGraph, values: &Part<'_>, delays: &Part<'_>
     let [mut vertex_rows, mut edge_rows] = [values, delays].map(|part| vec![ZERO; part.rows.len() * width]);
     for filtration in 0..values.matrix.columns {
         let ((values, value_at), (delays, delay_at)) = (values.column(filtration), delays.column(filtration));
-        let vertex = |vertex: u32| Pick { value: values[vertex as usize], sources: [value_at(vertex), Pick::NONE] };
+        let vertex =
+            |vertex: u32| Pick { value: values[vertex as usize], sources: [value_at(vertex), Pick::NONE] };
         let edge = |(edge, (&[a, b], delay)): (u32, (&[u32; 2], &f32))| {
             let later = if values[a as usize] > values[b as usize] { a } else { b };
             Pick { value: values[later as usize] + delay, sources: [value_at(later), delay_at(edge)] }
         };
         let edges: Vec<_> = (0..).zip(graph.edges().iter().zip(&delays)).map(edge).collect();
-        let pairing = Pairing::of_values(graph, &values, &edges.iter().map(|edge| edge.value).collect::<Vec<_>>());
+        let pairing =
+            Pairing::of_values(graph, &values, &edges.iter().map(|edge| edge.value).collect::<Vec<_>>());
 
-        let last = highest(pairing.components.iter().map(|&leader| vertex(leader)).chain(edges.iter().copied()));
+        let last =
+            highest(pairing.components.iter().map(|&leader| vertex(leader)).chain(edges.iter().copied()));
         let write = |rows: &mut [Pick], row: u32, class: [Pick; CLASS]| {
             rows[row as usize * width + CLASS * filtration..][..CLASS].copy_from_slice(&class)
         };
         for &(maker, ender) in &pairing.merges {
             write(&mut vertex_rows, maker, [vertex(maker), edges[ender as usize], ZERO]);
         }
-        pairing.components.iter().for_each(|&maker| write(&mut vertex_rows, maker, [vertex(maker), last, ONE]));
-        pairing.cycles.iter().for_each(|&maker| write(&mut edge_rows, maker, [edges[maker as usize], last, ONE]));
+        pairing
+            .components
+            .iter()
+            .for_each(|&maker| write(&mut vertex_rows, maker, [vertex(maker), last, ONE]));
+        pairing
+            .cycles
+            .iter()
+            .for_each(|&maker| write(&mut edge_rows, maker, [edges[maker as usize], last, ONE]));
     }
     [vertex_rows, edge_rows]
 }
@@ -79,9 +88,11 @@ pub(super) fn of_cliques(cliques: Cliques<'_>, values: &Part<'_>, monitor: &Moni
     for filtration in 0..values.matrix.columns {
         let (values, value_at) = values.column(filtration);
         let CliquePairing { enders, cycles } = CliquePairing::new(cliques, &values, monitor)?;
-        let clique = |clique: u32| Pick { value: values[clique as usize], sources: [value_at(clique), Pick::NONE] };
+        let clique =
+            |clique: u32| Pick { value: values[clique as usize], sources: [value_at(clique), Pick::NONE] };
         let last = highest((0..cliques.len() as u32).map(clique));
-        for (maker, ((row, ender), cycles)) in (0..).zip(rows.chunks_exact_mut(width).zip(enders).zip(cycles)) {
+        for (maker, ((row, ender), cycles)) in (0..).zip(rows.chunks_exact_mut(width).zip(enders).zip(cycles))
+        {
             let (death, lasts) = ender.map_or((last, ONE), |ender| (clique(ender), ZERO));
             let cycles = logarithms.get(cycles as usize).copied().unwrap_or_else(|| (cycles as f32).ln_1p());
             let class = [clique(maker), death, lasts, Pick::constant(cycles)];
@@ -89,4 +100,21 @@ pub(super) fn of_cliques(cliques: Cliques<'_>, values: &Part<'_>, monitor: &Moni
         }
     }
     Ok(rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Matrix;
+
+    #[test]
+    fn a_triangle_with_a_late_edge() {
+        let graph = SimpleGraph::from_edges(3, vec![[0, 1], [0, 2], [1, 2]]);
+        let matrices = [vec![1.0, 3.0, 2.0], vec![0.0, 5.0, 0.5]].map(|column| Matrix::new(3, 1, column));
+        let [values, delays] = matrices.each_ref().map(|matrix| Part { matrix: matrix.view(), rows: 0..3 });
+        let rows =
+            of_graph(&graph, &values, &delays).map(|rows| Vec::from_iter(rows.iter().map(|pick| pick.value)));
+        assert_eq!(rows[0], [[1.0, 7.0, 1.0], [3.0, 3.0, 0.0], [2.0, 3.5, 0.0]].as_flattened());
+        assert_eq!(rows[1], [[0.0; 3], [7.0, 7.0, 1.0], [0.0; 3]].as_flattened());
+    }
 }

@@ -185,11 +185,7 @@ fn embed_diagrams(
 }
 
 /// For each graph, the rows of its vertices and of its edges.
-fn persist(
-    strata: &[&Stratum],
-    matrices: [View<'_>; 2],
-    monitor: &Monitor,
-) -> Result<Vec<[Vec<Pick>; 2]>> {
+fn persist(strata: &[&Stratum], matrices: [View<'_>; 2], monitor: &Monitor) -> Result<Vec<[Vec<Pick>; 2]>> {
     let [values, delays] = [0, 1].map(|kind| {
         let rows = runs(strata.iter().map(|stratum| stratum.counts()[kind]));
         rows.map(|rows| Part { matrix: matrices[kind], rows }).collect::<Vec<_>>()
@@ -198,7 +194,9 @@ fn persist(
         monitor.check()?;
         Ok(match &stratum.links {
             Links::Edges(graph, _) => diagrams::of_graph(graph, values, delays),
-            Links::Facets(lift, size) => [diagrams::of_cliques(lift.cliques(*size), values, monitor)?, Vec::new()],
+            Links::Facets(lift, size) => {
+                [diagrams::of_cliques(lift.cliques(*size), values, monitor)?, Vec::new()]
+            }
         })
     };
     strata.par_iter().zip(&values).zip(&delays).map(diagram).collect()

@@ -4,11 +4,14 @@
 //! max-margin loss. NeuroMatch only learns the order. The monotone kind has it by construction, and learns
 //! to break it wherever a pattern is absent.
 
-pub(crate) mod monotone;
+mod monotone;
 mod negatives;
 mod neuromatch;
 mod pairs;
+mod ramps;
 mod sampler;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -17,15 +20,15 @@ use hassedb_containment::learned::Vocabulary;
 use hassedb_graph::{Block, Graph, GraphView, LabelId, Labels, MAX_EDGES, MAX_NODES, Monitor, NodeId, Unit};
 
 pub use self::monotone::train_monotone;
-pub use self::neuromatch::{NeuroMatch, violation};
+pub use self::neuromatch::{MAX_HOPS, NeuroMatch, Vote, violation};
 use self::sampler::Piece;
 use crate::adam::Adam;
-use crate::tensor::Tensor;
+use crate::tensor::{Activation, Sparse, Tensor, multiply};
 use crate::weights::{Pass, Weights};
 use crate::{Descent, Error, Result};
 
-/// What training measured, by name.
-pub type Metrics = Vec<(String, f64)>;
+/// One graph or query in this many is kept out of training, to measure on.
+const HELD_OUT: usize = 5;
 
 /// The settings of either kind of order embedding.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +37,7 @@ pub struct OrderTraining {
     pub width: usize,
     /// The rounds of message passing.
     pub depth: usize,
-    /// The length of a vector, from 2.
+    /// The units of a readout. In the monotone kind, that is the length of a node's vector.
     pub dimensions: usize,
     /// The radius of an anchor's neighbourhood, in NeuroMatch.
     pub hops: usize,
@@ -50,6 +53,31 @@ pub struct OrderTraining {
     pub seed: u64,
 }
 
+impl OrderTraining {
+    /// The defaults for a monotone model.
+    pub const MONOTONE: Self = Self {
+        width: 32,
+        depth: 3,
+        dimensions: 32,
+        hops: 4,
+        steps: 2000,
+        batch: 32,
+        margin: 0.2,
+        learning_rate: 2e-3,
+        seed: 0,
+    };
+    /// The defaults for NeuroMatch.
+    pub const NEUROMATCH: Self = Self {
+        width: 64,
+        depth: 4,
+        dimensions: 64,
+        batch: 64,
+        margin: 0.1,
+        learning_rate: 4e-3,
+        ..Self::MONOTONE
+    };
+}
+
 /// The graphs to learn from, without directions, and with one dictionary.
 pub struct Corpus {
     labels: Arc<Labels>,
@@ -59,6 +87,13 @@ pub struct Corpus {
 impl Corpus {
     /// The most graphs: as many as one counting index holds.
     pub const MAX_GRAPHS: usize = 1 << 16;
+
+    /// The positions, in order, of at most `limit` of `count` graphs, drawn at random.
+    pub fn draw(count: usize, limit: usize, seed: u64) -> Vec<usize> {
+        let mut drawn = Rng::with_seed(seed).choose_multiple(0..count, limit.min(count));
+        drawn.sort_unstable();
+        drawn
+    }
 
     /// Copies the graphs that have nodes.
     pub fn new(graphs: &[Graph]) -> Result<Self> {
@@ -102,9 +137,16 @@ trait Objective {
     fn project(&self, _weights: &mut Weights) {}
 }
 
+/// For each pair of rows, by how much the first exceeds the second in each column.
+fn excess(vectors: &Tensor, pairs: impl Iterator<Item = [usize; 2]>) -> Result<Tensor> {
+    let rows = pairs.map(|[query, target]| [(query as u32, 1.0), (target as u32, -1.0)]);
+    multiply(&Sparse::from_rows(vectors.dims2()?.0, rows).into(), vectors, Activation::Relu)
+}
+
 /// The violation of a positive pair, and what a negative one's lacks of the margin.
 fn max_margin_loss(violations: &Tensor, contained: &[bool], margin: f32) -> Result<Tensor> {
-    let is_positive = Tensor::from_iter(contained.iter().map(|&contained| u8::from(contained)), violations.device())?;
+    let is_positive =
+        Tensor::from_iter(contained.iter().map(|&contained| u8::from(contained)), violations.device())?;
     Ok(is_positive.where_cond(violations, &violations.affine(-1.0, margin.into())?.relu()?)?.mean_all()?)
 }
 
@@ -137,13 +179,4 @@ fn train(
         monitor.advance(batch as u64);
     }
     Ok((weights, last_loss))
-}
-
-fn metrics<const N: usize>(measured: [(&str, Option<f64>); N]) -> Metrics {
-    measured.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
-}
-
-/// `part / whole`, unless that is 0.
-fn share(part: f64, whole: f64) -> Option<f64> {
-    (whole > 0.0).then(|| part / whole)
 }

@@ -33,10 +33,12 @@ pub(super) struct Query {
 pub(super) fn sample_queries(corpus: &Corpus, count: usize, corrupt: bool, random: &mut Rng) -> Vec<Graph> {
     let graphs = Vec::from_iter(0..corpus.block.len());
     let query = |_| {
-        let max_edges = (LOG_EDGES.start + random.f32() * (LOG_EDGES.end - LOG_EDGES.start)).exp2().round() as usize;
+        let max_edges =
+            (LOG_EDGES.start + random.f32() * (LOG_EDGES.end - LOG_EDGES.start)).exp2().round() as usize;
         let (keep, close) = (1.4 * random.f32() - 0.2, 1.5 * random.f32());
         let (graph, anchor) = corpus.anchor(&graphs, random);
-        let mut piece = Piece::grow(graph, anchor, Growth { rounds: max_edges, keep, close, max_edges }, random);
+        let mut piece =
+            Piece::grow(graph, anchor, Growth { rounds: max_edges, keep, close, max_edges }, random);
         if corrupt {
             piece.corrupt(corpus.anchor(&graphs, random).0, random);
         }
@@ -91,7 +93,12 @@ impl Searcher {
             let matcher = Matcher::new(&pattern, Semantics::default(), &self.alphabet)?;
             matcher.contains_each(&hosts, &mut found, scratch, monitor)?;
             let absent = rows.iter().zip(found).filter(|(_, found)| !found).map(|(&row, _)| row).collect();
-            Ok(Query { graph, weight: candidates as f64 / rows.len().max(1) as f64, verified: rows.len(), absent })
+            Ok(Query {
+                graph,
+                weight: candidates as f64 / rows.len().max(1) as f64,
+                verified: rows.len(),
+                absent,
+            })
         };
         seeded.into_par_iter().map_init(Scratch::default, search).collect()
     }
@@ -99,6 +106,10 @@ impl Searcher {
     fn candidates(&self, pattern: &Pattern, pruning: Pruning) -> Result<Vec<usize>, Error> {
         let Some((index, pages)) = &self.index else { return Ok((0..self.hosts.block().len()).collect()) };
         let page = &mut |number: usize| Ok::<_, Error>(pages[number - 1].clone());
-        Ok(index.hosts_of(pattern, Semantics::default(), &self.alphabet, pruning, page)?.rows.ones().collect())
+        Ok(index
+            .hosts_of(pattern, Semantics::default(), &self.alphabet, pruning, page)?
+            .rows
+            .ones()
+            .collect())
     }
 }

@@ -7,29 +7,39 @@ use std::sync::Arc;
 use fastrand::Rng;
 use hassedb_cliques::Budget;
 use hassedb_containment::learned::{COUNTS, Side, Subject, Vocabulary, decode_model, encode_model};
-use hassedb_graph::{Graph, Monitor, NodeId};
+use hassedb_graph::{GraphView, Interrupted, Labels, Monitor, NodeId};
 use serde::{Deserialize, Serialize};
 
 use super::pairs::{Neighborhood, Origin, Pair, PairSampler};
-use super::{Corpus, Metrics, Objective, OrderTraining, metrics, share, train};
+use super::{Corpus, HELD_OUT, Objective, OrderTraining, excess, train};
 use crate::classify::{MAX_LABELS, node_labels};
-use crate::metrics::auroc;
+use crate::metrics::{Metrics, auroc, metrics, share};
 use crate::tensor::Activation::{Identity, Relu};
-use crate::tensor::{Sparse, Tensor, column_maxima, join, multiply, to_matrix};
+use crate::tensor::{Sparse, Tensor, join, multiply, runs, sum_over_pairs, to_matrix};
 use crate::weights::{Pass, Weights};
-use crate::{Convolution, Error, Matrix, Network, Pool, Result};
+use crate::{Convolution, Error, MAX_WIDTH, Matrix, Network, Pool, Result};
 
 /// The pairs on which the threshold is chosen, and again those on which it is tested.
 const JUDGED_PAIRS: usize = 2000;
-/// One graph in this many is kept out of training.
-const HELD_OUT: usize = 5;
 /// About the nodes that one pass of inference takes.
 const PASS_NODES: usize = 8192;
-const MAX_HOPS: usize = 8;
+/// Brings the first violations near the usual margin.
+const SCALE: f64 = 0.02;
+/// The widest neighbourhood.
+pub const MAX_HOPS: usize = 8;
 
 /// How far a query's vector breaks the order: the squared length of its excess over the target's.
 pub fn violation(query: &[f32], target: &[f32]) -> f32 {
-    query.iter().zip(target).map(|(query, target)| (query - target).max(0.0).powi(2)).sum()
+    sum_over_pairs(query, target, |query, target| (query - target).max(0.0).powi(2))
+}
+
+/// How near a target comes to containing a query.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vote {
+    /// The mean, over the query's anchors, of the least violation.
+    pub violation: f64,
+    /// The share of those that are within the threshold.
+    pub votes: f64,
 }
 
 /// A trained model.
@@ -58,7 +68,8 @@ impl Form {
             let counts = Subject::new(graph.view(), graph.labels(), Side::Pattern).counts(monitor)?;
             for ((label, &distance), counts) in node_labels(graph).zip(distances).zip(counts) {
                 let counts = (0..).zip(counts).filter(|entry| entry.1 > 0);
-                let within = (COUNTS + usize::from(distance)..first_label).chain([first_label + self.labels.row(label)]);
+                let within = (COUNTS + usize::from(distance)..first_label)
+                    .chain([first_label + self.labels.row(label)]);
                 let counts = counts.map(|(column, count)| (column, f32::from(count) / 128.0));
                 input.push(counts.chain(within.map(|column| (column as u32, 1.0))));
             }
@@ -66,24 +77,64 @@ impl Form {
         Ok(input)
     }
 
-    /// A row for each neighbourhood, with no negative number.
-    fn vectors(&self, pass: &mut Pass<'_>, neighborhoods: &[&Neighborhood], monitor: &Monitor) -> Result<Tensor> {
-        let structure =
-            |around: &&Neighborhood| self.network.structure(around.graph.view(), None, Budget::DEFAULT, monitor);
+    /// A row for each neighbourhood, with no negative number: readouts of the anchor, and of all the nodes by
+    /// maximum, by sum, and by sum for each pair of labels.
+    fn vectors(
+        &self,
+        pass: &mut Pass<'_>,
+        neighborhoods: &[&Neighborhood],
+        monitor: &Monitor,
+    ) -> Result<Tensor> {
+        let structure = |around: &&Neighborhood| {
+            self.network.structure(around.graph.view(), None, Budget::DEFAULT, monitor)
+        };
         let structures = neighborhoods.iter().map(structure).collect::<Result<Vec<_>>>()?;
         let input = self.input(neighborhoods, monitor)?;
         let nodes = self.network.embed_nodes(pass, &structures.iter().collect::<Vec<_>>(), input, monitor)?;
 
         let lengths: Vec<_> = neighborhoods.iter().map(|around| around.distances.len()).collect();
-        use super::monotone::knob;
-        let mode = knob("MODE", 0.0) as usize;
-        let readout = pass.dense(&nodes, self.dimensions, Relu)?;
-        let sums = multiply(&Arc::new(Sparse::pooling(lengths.iter().copied(), |_| 1.0)), &readout, Identity)?;
-        let sums = if mode & 1 == 1 { (sums + 1.0)?.log()? } else { (sums * 0.1)? };
-        let mut z = sums;
-        if mode & 2 == 2 { z = join(&z, &column_maxima(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths)?)?; }
-        if mode & 4 == 4 { let a = multiply(&Sparse::from_rows(nodes.dims2()?.0, crate::tensor::runs(lengths.iter().copied()).map(|r| [(r.start as u32, 1.0)])).into(), &nodes, Identity)?; z = join(&z, &pass.dense(&a, self.dimensions, Relu)?)?; }
-        Ok((z * knob("SC", 1.0) as f64)?)
+        let anchors = Sparse::from_rows(
+            nodes.dims2()?.0,
+            runs(lengths.iter().copied()).map(|run| [(run.start as u32, 1.0)]),
+        );
+        let anchors = multiply(&anchors.into(), &nodes, Identity)?;
+        let of_anchors = pass.dense(&anchors, self.dimensions, Relu)?;
+        let maxima = Pool::Max.apply(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths)?;
+        let sums = Pool::Sum.apply(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths)?;
+
+        let [buckets, units] = self.buckets();
+        let by_labels = multiply(
+            &self.arcs_by_labels(neighborhoods).into(),
+            &pass.dense(&nodes, units, Relu)?,
+            Identity,
+        )?;
+        let by_labels = by_labels.reshape((neighborhoods.len(), buckets * units))?;
+        let damped = |sums: Tensor| (sums + 1.0)?.log();
+        let pooled = join(&damped(sums)?, &(damped(by_labels)? * 3.0)?)?;
+        Ok((join(&join(&of_anchors, &maxima)?, &pooled)? * SCALE)?)
+    }
+
+    /// The buckets that pairs of labels share, and the units of the readout that is summed in each.
+    fn buckets(&self) -> [usize; 2] {
+        let buckets = self.labels.rows().pow(2).min(4 * self.dimensions);
+        [buckets, (8 * self.dimensions / buckets).min(16)]
+    }
+
+    /// For each neighbourhood and bucket, the tails of the arcs whose two labels fall into it. One set of weights
+    /// then serves every pair of labels, of which there may be far too many to learn one by one.
+    fn arcs_by_labels(&self, neighborhoods: &[&Neighborhood]) -> Sparse {
+        let ([buckets, _], labels) = (self.buckets(), self.labels.rows());
+        let mut by_node = Sparse::new(buckets * neighborhoods.len());
+        for (first, Neighborhood { graph, .. }) in (0..).step_by(buckets).zip(neighborhoods.iter().copied()) {
+            let rows: Vec<_> = node_labels(graph).map(|label| self.labels.row(label)).collect();
+            for (tail, row) in graph.view().nodes().zip(&rows) {
+                let bucket = |head: &NodeId| first + (row * labels + rows[head.index()]) % buckets;
+                by_node.push(
+                    graph.view().outgoing().neighbors(tail).iter().map(|head| (bucket(head) as u32, 1.0)),
+                );
+            }
+        }
+        by_node.transposed(|_| 1.0)
     }
 }
 
@@ -105,8 +156,7 @@ impl Objective for Training<'_> {
         let targets = pairs.iter().step_by(2).map(|pair| &pair.target);
         let all: Vec<_> = pairs.iter().map(|pair| &pair.query).chain(targets).collect();
         let vectors = self.form.vectors(pass, &all, self.sampler.monitor)?;
-        let rows = (0..pairs.len() as u32).map(|pair| [(pair, 1.0), (pairs.len() as u32 + pair / 2, -1.0)]);
-        let excess = multiply(&Sparse::from_rows(all.len(), rows).into(), &vectors, Relu)?;
+        let excess = excess(&vectors, (0..pairs.len()).map(|pair| [pair, pairs.len() + pair / 2]))?;
         Ok((excess.sqr()?.sum(1)?, pairs.iter().map(|pair| pair.origin == Origin::Positive).collect()))
     }
 }
@@ -146,9 +196,11 @@ impl NeuroMatch {
         let (unseen, seen) = graphs.split_at(graphs.len() / HELD_OUT);
 
         let uses = seen.iter().flat_map(|&graph| corpus.block.view(graph).node_labels()).copied();
-        let network = Network { convolution: Convolution::Gin, width, depth, topology: None, pool: Pool::Sum };
+        let network =
+            Network { convolution: Convolution::Gin, width, depth, topology: None, pool: Pool::Sum };
         let form = Form { network, dimensions, hops, labels: corpus.vocabulary(uses, MAX_LABELS) };
-        let on = |graphs| Training { form: &form, sampler: PairSampler { corpus, graphs, hops, monitor }, batch };
+        let on =
+            |graphs| Training { form: &form, sampler: PairSampler { corpus, graphs, hops, monitor }, batch };
         let (mut weights, loss) = train(&on(seen), settings, random, monitor)?;
         let sample = on(seen).sampler.draw(batch.max(256), random)?;
         weights.measure(0, |pass| Ok(on(seen).violations(pass, &sample)?.0))?;
@@ -168,23 +220,42 @@ impl NeuroMatch {
     /// A row for each of some anchors of a graph.
     pub fn embed(
         &self,
-        graph: &Graph,
-        anchors: impl Iterator<Item = NodeId>,
+        graph: GraphView<'_>,
+        labels: &Arc<Labels>,
+        anchors: &[NodeId],
         monitor: &Monitor,
     ) -> Result<Matrix> {
-        let (mut vectors, mut waiting, mut nodes) = (Matrix::zeros(0, self.form.dimensions), Vec::new(), 0);
-        let mut anchors = anchors.peekable();
-        while let Some(anchor) = anchors.next() {
-            let around = Neighborhood::new(graph.view(), graph.labels(), anchor, self.form.hops)?;
+        let length = 3 * self.form.dimensions + self.form.buckets().iter().product::<usize>();
+        let (mut vectors, mut waiting, mut nodes) = (Matrix::zeros(0, length), Vec::new(), 0);
+        let mut anchors = anchors.iter().peekable();
+        while let Some(&anchor) = anchors.next() {
+            let around = Neighborhood::new(graph, labels, anchor, self.form.hops)?;
             nodes += around.distances.len();
             waiting.push(around);
             if nodes >= PASS_NODES || anchors.peek().is_none() {
                 let batch: Vec<_> = waiting.iter().collect();
-                vectors.append(&to_matrix(&self.form.vectors(&mut self.weights.inference(), &batch, monitor)?)?);
+                vectors.append(&to_matrix(&self.form.vectors(
+                    &mut self.weights.inference(),
+                    &batch,
+                    monitor,
+                )?)?);
                 (waiting, nodes) = (Vec::new(), 0);
             }
         }
         Ok(vectors)
+    }
+
+    /// Each anchor of a query looks for its closest anchor of a target.
+    pub fn vote(&self, query: &Matrix, target: &Matrix, monitor: &Monitor) -> Result<Vote, Interrupted> {
+        let (mut total, mut dissent) = (0.0, 0.0);
+        for wanted in query.iter() {
+            monitor.check()?;
+            let least = target.iter().map(|has| violation(wanted, has)).fold(f32::INFINITY, f32::min);
+            total += f64::from(least);
+            dissent += f64::from(least > self.threshold);
+        }
+        let anchors = query.rows().max(1) as f64;
+        Ok(Vote { violation: total / anchors, votes: 1.0 - dissent / anchors })
     }
 
     /// The bytes to store.
@@ -196,7 +267,7 @@ impl NeuroMatch {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let model: Self = decode_model(bytes).map_err(Error::Damaged)?;
         let Form { network, hops, dimensions, .. } = model.form;
-        if network.is_valid() && hops <= MAX_HOPS && dimensions > 0 {
+        if network.is_valid() && hops <= MAX_HOPS && (1..=MAX_WIDTH).contains(&dimensions) {
             Ok(model)
         } else {
             Err(Error::Damaged("a setting is out of range"))
@@ -210,7 +281,9 @@ fn score(judged: &[(f32, Origin)], threshold: f32) -> Metrics {
         auroc(pairs.map(|&(violation, origin)| (-violation, origin == Origin::Positive)))
     };
     let count = |is_positive: bool, is_accepted: bool| {
-        let fits = |pair: &&(f32, Origin)| (pair.1 == Origin::Positive, pair.0 <= threshold) == (is_positive, is_accepted);
+        let fits = |pair: &&(f32, Origin)| {
+            (pair.1 == Origin::Positive, pair.0 <= threshold) == (is_positive, is_accepted)
+        };
         judged.iter().filter(fits).count() as f64
     };
     metrics([

@@ -1,5 +1,7 @@
 //! Anchored pairs of a query and a target, each judged by the exact matcher.
 
+use std::sync::Arc;
+
 use fastrand::Rng;
 use hassedb_containment::{Alphabet, Conditions, Hosts, Matcher, Scratch, Search, Semantics};
 use hassedb_graph::{Census, Graph, GraphView, Labels, Monitor, NodeId, Pattern};
@@ -22,9 +24,10 @@ pub(super) struct Neighborhood {
 }
 
 impl Neighborhood {
-    pub fn new(graph: GraphView<'_>, labels: &std::sync::Arc<Labels>, anchor: NodeId, hops: usize) -> Result<Self> {
+    pub fn new(graph: GraphView<'_>, labels: &Arc<Labels>, anchor: NodeId, hops: usize) -> Result<Self> {
         let (piece, distances) = Piece::neighborhood(graph, anchor, hops).ok_or_else(|| {
-            let problem = format!("more than {MAX_NEIGHBORHOOD} nodes lie within {hops} hops of node {anchor}");
+            let problem =
+                format!("more than {MAX_NEIGHBORHOOD} nodes lie within {hops} hops of node {anchor}");
             Error::TooLarge(format!("{problem}; train with fewer `hops:`"))
         })?;
         Ok(Self { graph: piece.to_graph(labels), distances })
@@ -74,7 +77,8 @@ impl PairSampler<'_> {
             self.monitor.check()?;
             let (graph, anchor) = self.corpus.anchor(self.graphs, random);
             let target = Neighborhood::new(graph, &self.corpus.labels, anchor, self.hops)?;
-            let origin = if (pairs.len() / 2 + failures) % 2 == 0 { Origin::Corrupted } else { Origin::Foreign };
+            let origin =
+                if (pairs.len() / 2 + failures) % 2 == 0 { Origin::Corrupted } else { Origin::Foreign };
             let Some(negative) = self.negative(&target, origin, random)? else {
                 failures += 1;
                 if failures > TARGETS * (1 + pairs.len()) {
@@ -100,7 +104,12 @@ impl PairSampler<'_> {
         Neighborhood::new(piece.to_graph(labels).view(), labels, NodeId(0), self.hops)
     }
 
-    fn negative(&self, target: &Neighborhood, origin: Origin, random: &mut Rng) -> Result<Option<Neighborhood>> {
+    fn negative(
+        &self,
+        target: &Neighborhood,
+        origin: Origin,
+        random: &mut Rng,
+    ) -> Result<Option<Neighborhood>> {
         let host = &target.graph;
         let alphabet = Alphabet::new(&Census::of(host.labels().clone(), [host.view()]));
         let (hosts, scratch) = (Hosts::new(host.block().clone(), &alphabet), &mut Scratch::default());

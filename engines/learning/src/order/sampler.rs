@@ -31,7 +31,10 @@ fn edge(a: usize, b: usize, label: LabelId) -> Edge {
 }
 
 /// The neighbours of a node, whichever way their edges run.
-pub(super) fn arcs<'a>(graph: GraphView<'a>, node: NodeId) -> impl Iterator<Item = (NodeId, LabelId)> + use<'a> {
+pub(super) fn arcs<'a>(
+    graph: GraphView<'a>,
+    node: NodeId,
+) -> impl Iterator<Item = (NodeId, LabelId)> + use<'a> {
     let incoming = graph.incoming().arcs(node).take(if graph.is_directed() { usize::MAX } else { 0 });
     graph.outgoing().arcs(node).chain(incoming).filter(move |arc| arc.0 != node)
 }
@@ -42,7 +45,8 @@ impl Piece {
         let mut piece = Self { labels: vec![graph.node_labels()[anchor.index()]], edges: Vec::new() };
         let (mut nodes, mut newest, mut passed_over) = (vec![anchor], 0, Vec::new());
         for _ in 0..growth.rounds {
-            let around = |parent: usize| arcs(graph, nodes[parent]).map(move |(node, label)| (parent, node, label));
+            let around =
+                |parent: usize| arcs(graph, nodes[parent]).map(move |(node, label)| (parent, node, label));
             let mut frontier: Vec<_> = (newest..nodes.len()).flat_map(around).collect();
             frontier.retain(|arc| !nodes.contains(&arc.1));
             if frontier.is_empty() {
@@ -78,7 +82,8 @@ impl Piece {
         random: &mut Rng,
     ) {
         for (neighbor, label) in arcs(graph, node) {
-            if let Some(other) = nodes.iter().position(|&kept| kept == neighbor).filter(|&other| other != parent)
+            if let Some(other) =
+                nodes.iter().position(|&kept| kept == neighbor).filter(|&other| other != parent)
                 && self.edges.len() < growth.max_edges
                 && random.f32() < growth.close
             {
@@ -123,7 +128,8 @@ impl Piece {
         let edge_label = arcs(donor, lender).next().map_or(LabelId::NONE, |arc| arc.1);
         let (a, b) = (random.usize(..self.labels.len()), random.usize(..self.labels.len()));
         let new = edge(a, b, edge_label);
-        let is_free = a != b && !self.edges.iter().any(|old| (old.source, old.target) == (new.source, new.target));
+        let is_free =
+            a != b && !self.edges.iter().any(|old| (old.source, old.target) == (new.source, new.target));
         match random.u8(..4) {
             0 if is_free => self.edges.push(new),
             1 if is_free && !self.edges.is_empty() => {
@@ -156,7 +162,9 @@ impl Piece {
         let view = graph.view();
         let mut recode = |text: Option<&str>| labels.intern(text.unwrap_or(""));
         let labels = view.nodes().map(|node| recode(graph.node_label(node))).collect();
-        let edges = view.edges().map(|old| edge(old.source.index(), old.target.index(), recode(graph.edge_label(old))));
+        let edges = view
+            .edges()
+            .map(|old| edge(old.source.index(), old.target.index(), recode(graph.edge_label(old))));
         Self { labels, edges: edges.collect() }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::matrix::add_scaled;
-use super::{Flow, Matrix, Sparse, Tensor, View, read, record};
+use super::{Flow, Matrix, Sparse, Tensor, View, read, record, sum_over_pairs};
 use crate::Result;
 
 /// The slope of a negative score.
@@ -19,7 +19,9 @@ fn score(scores: View<'_>, node: usize, neighbor: u32, head: usize) -> (f32, f32
 /// For each arc and head, its share of its node's attention.
 fn shares(arcs: &Sparse, scores: View<'_>) -> Matrix {
     let mut shares = Matrix::zeros(arcs.entry_count(), scores.columns / 2);
-    for (node, head) in (0..arcs.rows()).flat_map(|node| (0..scores.columns / 2).map(move |head| (node, head))) {
+    for (node, head) in
+        (0..arcs.rows()).flat_map(|node| (0..scores.columns / 2).map(move |head| (node, head)))
+    {
         let row = arcs.row(node).iter().map(|arc| score(scores, node, arc.0, head).0);
         let (highest, mut total) = (row.clone().fold(f32::MIN, f32::max), 0.0);
         for (arc, score) in arcs.span(node).zip(row) {
@@ -43,7 +45,8 @@ pub(crate) fn attend(arcs: &Arc<Sparse>, x: &Tensor, scores: &Tensor) -> Result<
             #[inline(always)]
             |node, output| {
                 for (arc, &(neighbor, _)) in arcs.span(node).zip(arcs.row(node)) {
-                    let heads = output.chunks_exact_mut(part).zip(x.row(neighbor as usize).chunks_exact(part));
+                    let heads =
+                        output.chunks_exact_mut(part).zip(x.row(neighbor as usize).chunks_exact(part));
                     for ((sum, message), &share) in heads.zip(shares.row(arc)) {
                         add_scaled(sum, share, message);
                     }
@@ -75,11 +78,6 @@ fn gradients(flow: Flow<'_, 2>, arcs: &Sparse, shares: &Matrix) -> [Matrix; 2] {
     [by_x, by_scores]
 }
 
-/// Summed in lanes, which the compiler can keep in vectors.
 fn dot(left: &[f32], right: &[f32]) -> f32 {
-    let mut lanes = [0.0; 8];
-    for (left, right) in left.chunks(8).zip(right.chunks(8)) {
-        lanes.iter_mut().zip(left).zip(right).for_each(|((lane, left), right)| *lane += left * right);
-    }
-    lanes.iter().sum()
+    sum_over_pairs(left, right, |left, right| left * right)
 }

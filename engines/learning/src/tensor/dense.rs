@@ -28,7 +28,7 @@ impl Activation {
 
     /// Calls `work` with the gradient before the activation.
     pub(super) fn undo<const N: usize, T>(self, flow: Flow<'_, N>, work: impl FnOnce(View<'_>) -> T) -> T {
-        #[allow(non_snake_case)] let LEAK: f32 = if self == Self::Ramp {crate::order::monotone::knob("LEAK", 0.02)} else {0.0};
+        const LEAK: f32 = 0.05;
 
         let gated = match self {
             Self::Identity => return work(flow.gradient),
@@ -77,7 +77,9 @@ pub(crate) fn dense(x: &Tensor, weights: &Tensor, bias: &Tensor, activation: Act
 fn dense_gradients(x: View<'_>, weights: View<'_>, gradient: View<'_>) -> [Matrix; 3] {
     // Transposed once here, rather than by every chunk's product.
     let transposed = Matrix::by_rows(weights.columns, weights.rows, |column, row| {
-        row.iter_mut().zip(weights.values.chunks_exact(weights.columns)).for_each(|(to, from)| *to = from[column])
+        row.iter_mut()
+            .zip(weights.values.chunks_exact(weights.columns))
+            .for_each(|(to, from)| *to = from[column])
     });
     let by_x = Matrix::by_chunks(x.rows, x.columns, |rows, by_x| {
         add_product(by_x, Factor::plain(gradient.slice(rows)), Factor::plain(transposed.view()))

@@ -187,3 +187,16 @@ pub(crate) fn add_scaled(sum: &mut [f32], scale: f32, terms: &[f32]) {
         *sum += scale * term;
     }
 }
+
+/// Summed in lanes, which the compiler can keep in vectors.
+#[inline(always)]
+pub(crate) fn sum_over_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let mut lanes = [0.0; 8];
+    let mut add = |left: &[f32], right: &[f32]| {
+        lanes.iter_mut().zip(left).zip(right).for_each(|((lane, &left), &right)| *lane += term(left, right))
+    };
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
+    left.iter().zip(right).for_each(|(left, right)| add(left, right));
+    add(left_rest, right_rest);
+    lanes.iter().sum()
+}

@@ -12,13 +12,13 @@ mod sparse;
 
 use std::sync::{Mutex, PoisonError};
 
-use candle_core::{CpuStorage, CustomOp3, Device, Layout, Shape, Storage};
 pub(crate) use candle_core::Tensor;
+use candle_core::{CpuStorage, CustomOp3, Device, Layout, Shape, Storage};
 
 pub(crate) use self::attention::attend;
 pub(crate) use self::dense::{Activation, dense, join};
 pub use self::matrix::Matrix;
-pub(crate) use self::matrix::{View, vectorized};
+pub(crate) use self::matrix::{View, sum_over_pairs, vectorized};
 pub(crate) use self::norm::{Dropout, moments, normalize};
 pub(crate) use self::select::{Pick, column_maxima, runs, select};
 pub(crate) use self::sparse::{Sparse, multiply, symmetric_map};
@@ -42,7 +42,8 @@ pub(crate) fn read<const N: usize, T>(
         let (Storage::Cpu(storage), (rows, columns)) = (&**storage, layout.shape().dims2()?) else {
             candle_core::bail!("a tensor is not in main memory")
         };
-        *view = View { rows, columns, values: &storage.as_slice()?[layout.start_offset()..][..rows * columns] };
+        *view =
+            View { rows, columns, values: &storage.as_slice()?[layout.start_offset()..][..rows * columns] };
     }
     Ok(work(views))
 }

@@ -147,9 +147,11 @@ fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 
         |row, by_gain, by_shift| {
             let (width, dropout) = (by_gain.len(), dropout);
             let columns = Columns::new(moments, affine, width);
-            let (x, gradient, by_shift) = (&x.row(row)[..width], &gradient.row(row)[..width], &mut by_shift[..width]);
+            let (x, gradient, by_shift) =
+                (&x.row(row)[..width], &gradient.row(row)[..width], &mut by_shift[..width]);
             for column in 0..width {
-                let (standard, inner) = columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
+                let (standard, inner) =
+                    columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
                 by_gain[column] += inner * standard;
                 by_shift[column] += inner;
             }
@@ -166,7 +168,8 @@ fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 
             let (x, gradient) = (&x.row(row)[..width], &gradient.row(row)[..width]);
             let (by_gain, by_shift) = (&by_affine.row(0)[..width], &by_affine.row(1)[..width]);
             for column in 0..width {
-                let (standard, inner) = columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
+                let (standard, inner) =
+                    columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
                 let through_moments = share * (by_shift[column] + standard * by_gain[column]);
                 by_x[column] = columns.gain[column] * columns.scale[column] * (inner - through_moments);
             }

@@ -52,7 +52,9 @@ impl Sparse {
         for block in blocks {
             let (first_entry, first_column) = (matrix.entries.len(), matrix.columns as u32);
             matrix.starts.extend(block.starts[1..].iter().map(|start| first_entry + start));
-            matrix.entries.extend(block.entries.iter().map(|&(column, value)| (first_column + column, value)));
+            matrix
+                .entries
+                .extend(block.entries.iter().map(|&(column, value)| (first_column + column, value)));
             matrix.columns += block.columns;
             matrix.is_symmetric &= block.is_symmetric;
         }
@@ -100,7 +102,8 @@ impl Sparse {
 
     /// The same entries, each with the value that `change` makes of its position and value.
     pub fn map(&self, change: impl Fn(usize, f32) -> f32) -> Self {
-        let entries = self.entries.iter().enumerate().map(|(at, &(column, value))| (column, change(at, value)));
+        let entries =
+            self.entries.iter().enumerate().map(|(at, &(column, value))| (column, change(at, value)));
         Self { entries: entries.collect(), starts: self.starts.clone(), ..Self::new(self.columns) }
     }
 

@@ -1,5 +1,6 @@
 //! Each fast method against a slow, obvious twin, on seeded random input.
 
+mod pairings;
 mod persistence;
 mod reduction;
 mod summaries;
