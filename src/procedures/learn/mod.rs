@@ -1,9 +1,45 @@
-//! The `learn` procedures.
+//! `learn.*` and `embed.*` for neural networks: classifiers and order embeddings.
 
+mod classifier;
+mod examples;
+mod near;
+mod order;
+mod settings;
+
+use hassedb_graph::Graph;
 use hassedb_query::Registry;
 
-use crate::Result;
+use crate::{Error, ErrorKind, GraphRef, Result, Value};
 
-pub(super) fn register(_registry: &mut Registry) -> Result<()> {
-    Ok(())
+pub(super) fn register(registry: &mut Registry) -> Result<()> {
+    registry.register(classifier::CrossValidate)?;
+    registry.register(classifier::GraphVector)?;
+    registry.register(classifier::Predict)?;
+    registry.register(classifier::Train)?;
+    registry.register(near::Alignment)?;
+    registry.register(near::MatchScore)?;
+    registry.register(near::NearMatches)?;
+    registry.register(order::Embed)?;
+    registry.register(order::Train)
+}
+
+/// The engine's error as the database's.
+pub(super) fn failure(error: hassedb_learning::Error) -> Error {
+    use hassedb_learning::Error::*;
+    match error {
+        Interrupted(cause) => cause.into(),
+        TooLarge(_) => Error::new(ErrorKind::Limit, error),
+        Damaged(_) => Error::new(ErrorKind::Damaged, error),
+        Unsuitable(_) | Diverged { .. } | Tensor(_) => Error::value(error),
+    }
+}
+
+/// A copy of a graph's structure and labels.
+fn structure(graph: &GraphRef) -> Result<Graph> {
+    let labels = graph.labels()?;
+    graph.with_view(|view| Graph::from_view(view, labels.clone()))
+}
+
+fn vector(numbers: impl IntoIterator<Item = impl Into<f64>>) -> Value {
+    Value::Vector(numbers.into_iter().map(Into::into).collect())
 }

@@ -1,0 +1,169 @@
+//! Reads what a model learns from: targets and features.
+
+use hassedb_graph::did_you_mean;
+use hassedb_learning::{Dataset, Design, Example, Matrix, Network, Targets};
+use hassedb_storage::Scope;
+
+use super::{failure, structure};
+use crate::indexes::cliques::stored_lift;
+use crate::procedures::arguments::{budget, choice, title};
+use crate::procedures::models::training_graphs;
+use crate::procedures::properties::{append_numbers, require};
+use crate::{Arguments, Error, GraphRef, Property, Result, Value};
+
+/// The graphs that have a target, ready for training.
+pub(super) struct Lesson {
+    pub dataset: Dataset,
+    pub graphs: usize,
+    /// Those whose target is null.
+    pub skipped: usize,
+}
+
+impl Lesson {
+    pub fn read(arguments: &Arguments<'_>, network: Option<Network>) -> Result<Self> {
+        type Reader = fn(&[Property]) -> hassedb_learning::Result<Targets>;
+        let tasks: [(_, Reader); 3] = [
+            ("auto", Targets::guess),
+            ("classification", Targets::classes),
+            ("regression", Targets::numbers),
+        ];
+        let (task, target) = (choice(arguments, "task", &tasks)?, arguments.get::<String>("target")?);
+        let graphs = training_graphs(arguments)?;
+        require(&graphs[0], Scope::Graph, &target)?;
+        let design = design(arguments, network, &graphs[0], &target)?;
+
+        let (mut examples, mut values) = (Vec::new(), Vec::new());
+        let mut widths = Widths::default();
+        for graph in &graphs {
+            arguments.monitor().check()?;
+            let value = graph.property(&target)?;
+            if !value.is_null() {
+                let example = example(graph, &design)?.map_err(|name| {
+                    Error::value(format!(
+                        "the feature `{name}` is null in {}, which has a target",
+                        title(graph)
+                    ))
+                })?;
+                widths.check(graph, &example)?;
+                examples.push(example);
+                values.push(value);
+            }
+        }
+        let about_target =
+            |error: Error| Error::new(error.kind(), format!("`{target}`: {}", error.message()));
+        let targets = task(&values).map_err(failure).map_err(about_target)?;
+        let (budget, monitor) = (budget(arguments)?, arguments.monitor());
+        let dataset = arguments
+            .install(|| Dataset::new(design, examples, targets, budget, monitor).map_err(failure))?;
+        Ok(Self { dataset, graphs: values.len(), skipped: graphs.len() - values.len() })
+    }
+}
+
+/// How many numbers the features of the first graph had, and those of the first node.
+#[derive(Default)]
+struct Widths([Option<usize>; 2]);
+
+impl Widths {
+    fn check(&mut self, graph: &GraphRef, example: &Example) -> Result<()> {
+        let own = [Some(example.graph_values.len()), example.node_values.iter().next().map(<[_]>::len)];
+        for (first, own) in self.0.iter_mut().zip(own).filter_map(|(first, own)| Some((first, own?))) {
+            let first = *first.get_or_insert(own);
+            if own != first {
+                let graph = title(graph);
+                return Err(Error::value(format!(
+                    "the features of {graph} are {own} numbers, but others are {first}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Sorts the names in `features` into labels, properties of nodes and properties of graphs.
+fn design(
+    arguments: &Arguments<'_>,
+    network: Option<Network>,
+    first: &GraphRef,
+    target: &str,
+) -> Result<Design> {
+    let names = match arguments.get("features")? {
+        Value::Text(name) => vec![name.to_string()],
+        _ => arguments.get("features")?,
+    };
+    let mut design =
+        Design { network, labels: false, node_properties: Vec::new(), graph_properties: Vec::new() };
+    let (of_nodes, of_graphs) = (first.property_names(Scope::Node), first.property_names(Scope::Graph));
+    for name in names {
+        match name.as_str() {
+            "none" => {}
+            "labels" => design.labels = true,
+            known if network.is_some() && of_nodes.contains(&known) => design.node_properties.push(name),
+            known if known == target => {
+                return Err(Error::invalid(format!("`{target}` is the target, so it cannot be a feature")));
+            }
+            known if of_graphs.contains(&known) => design.graph_properties.push(name),
+            _ if network.is_none() => return require(first, Scope::Graph, &name).map(|()| design),
+            _ => {
+                let hint = did_you_mean(&name, of_nodes.iter().chain(&of_graphs).chain(&["none", "labels"]));
+                return Err(Error::invalid(format!(
+                    "no node or graph has a property `{name}` for `features`{hint}"
+                )));
+            }
+        }
+    }
+    if network.is_none() && design.graph_properties.is_empty() {
+        return Err(Error::invalid(
+            "a linear model needs `features:` to name a number or a vector of the graphs",
+        ));
+    }
+    Ok(design)
+}
+
+/// A graph as a model reads it, or the name of a feature that is null in it.
+pub(super) fn example<'a>(graph: &GraphRef, design: &'a Design) -> Result<Result<Example, &'a str>> {
+    let mut example = Example::from(structure(graph)?);
+    for name in &design.graph_properties {
+        if !append(&mut example.graph_values, graph.property(name)?, name, graph)? {
+            return Ok(Err(name));
+        }
+    }
+
+    let column = |name: &'a String| Ok((name, graph.column(Scope::Node, name)?));
+    let columns = design.node_properties.iter().map(column).collect::<Result<Vec<_>>>()?;
+    let (nodes, mut values, mut width) = (example.graph.node_count(), Vec::new(), None);
+    for node in 0..nodes {
+        for (name, column) in &columns {
+            if !append(&mut values, column.get(node), name, graph)? {
+                return Ok(Err(name));
+            }
+        }
+        if *width.get_or_insert(values.len()) * (node + 1) != values.len() {
+            let graph = title(graph);
+            return Err(Error::value(format!(
+                "in {graph}, the features of nodes 0 and {node} differ in length"
+            )));
+        }
+    }
+    example.node_values = Matrix::new(nodes, width.unwrap_or(0), values);
+
+    if let Some(topology) = design.network.and_then(|network| network.topology).filter(|it| it.max_size >= 3)
+    {
+        example.lift = stored_lift(graph, topology.max_size)?;
+    }
+    Ok(Ok(example))
+}
+
+/// Appends the numbers of a value. False if it is null.
+fn append(numbers: &mut Vec<f32>, value: Property, name: &str, graph: &GraphRef) -> Result<bool> {
+    let mut wide = Vec::new();
+    let is_numeric =
+        append_numbers(&mut wide, &value) && wide.iter().all(|&number| (number as f32).is_finite());
+    if !is_numeric && !value.is_null() {
+        return Err(Error::value(format!(
+            "the feature `{name}` must hold finite numbers, but in {} it does not",
+            title(graph)
+        )));
+    }
+    numbers.extend(wide.into_iter().map(|number| number as f32));
+    Ok(is_numeric)
+}
