@@ -52,6 +52,7 @@ pub(super) fn unfit(graph: &GraphRef, nodes: &[u32], what: &str, value: Property
         Property::Vector(items) if items.iter().all(|item| item.is_finite()) => {
             format!("a vector of {}", items.len())
         }
+        Property::List(items) => format!("a list of {}", items.len()),
         Property::Vector(_) => "a vector that is not finite".into(),
         _ => format!("of type {}", value.type_name()),
     };

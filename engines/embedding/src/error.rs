@@ -14,7 +14,7 @@ pub enum Error {
     #[error(transparent)]
     Interrupted(#[from] Interrupted),
     /// It would follow more walks than it may.
-    #[error("this would follow {count:.3e} walks, and the limit is {limit:e}")]
+    #[error("this would follow {count} walks, and the limit is {limit}")]
     TooManyWalks {
         /// How many are needed.
         count: f64,

@@ -1,5 +1,6 @@
 //! Signals: a number, or a vector of numbers, for each node.
 
+use hassedb_graph::counted;
 use hassedb_storage::Scope;
 
 use super::Emit;
@@ -80,7 +81,7 @@ impl Signal {
                 return Err((
                     row,
                     if is_vector {
-                        format!("a vector of {width} finite numbers")
+                        format!("a vector of {}", counted(width as u64, "finite number"))
                     } else {
                         "a finite number".into()
                     },
