@@ -35,7 +35,7 @@ pub use directory::{Access, FORMAT_VERSION};
 pub use error::{Error, Result};
 pub use model::{Model, Training};
 pub use rejects::Reject;
-pub use segment::{Segment, SegmentKey};
+pub use segment::{PAGE_ROWS, Segment, SegmentKey};
 pub use store::{Snapshot, Store};
 pub use transaction::Transaction;
 pub use update::Change;

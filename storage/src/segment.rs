@@ -19,7 +19,7 @@ pub(crate) const CENSUS_PART: usize = 1;
 pub(crate) const FIRST_BLOCK_PART: usize = 2;
 
 /// The rows in a page of a graph property. A node or edge property has one page for each block.
-pub(crate) const PAGE_ROWS: usize = 1024;
+pub const PAGE_ROWS: usize = 1024;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Layout {
@@ -197,6 +197,22 @@ impl Segment {
     pub fn page(&self, field: &Field, page: usize) -> Result<Option<Arc<Column>>> {
         let read = |file: &Arc<File>| self.pages(file).get(page, Column::heap_size, codec::decode_column);
         self.entry.columns.get(field).filter(|file| page < file.parts as usize).map(read).transpose()
+    }
+
+    /// One of two summaries of a page of a field, cached under its type at the bytes that `size` tells.
+    pub fn summary<T: Any + Send + Sync>(
+        &self,
+        field: &Field,
+        page: usize,
+        second: bool,
+        size: fn(&T) -> usize,
+        make: impl FnOnce(&Column) -> T,
+    ) -> Result<Arc<T>> {
+        let Some(file) = self.entry.columns.get(field).filter(|file| page < file.parts as usize) else {
+            return Ok(make(&Column::default()).into());
+        };
+        let make = || Ok(make(&self.page(field, page)?.unwrap_or_default()));
+        self.disk.cache.get(file.token, 2 * page + usize::from(second), size, make)
     }
 
     /// The page that holds a row's values of one scope, and where they lie in it.

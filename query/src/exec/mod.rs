@@ -3,11 +3,13 @@
 mod catalogue;
 mod evaluate;
 mod groups;
+mod nearest;
 mod probe;
 mod profile;
 mod scan;
 mod search;
 mod sink;
+mod sketch;
 mod spread;
 mod steps;
 mod wanted;

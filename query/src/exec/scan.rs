@@ -13,6 +13,7 @@ use hassedb_storage::Segment;
 use super::probe::{Probe, patterns_in};
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
+use crate::plan::Nearest;
 use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Slot, Sought, Step};
 use crate::value::TypedGraphs;
 use crate::{GraphRef, Result, Value};
@@ -25,10 +26,12 @@ const FEW_PATTERNS: usize = 2048;
 const CATALOGUE_PATTERNS: usize = 8192;
 
 /// The ids that a scan's filters allow.
-struct Ids {
+pub(super) struct Ids {
     range: RangeInclusive<u64>,
     /// Sorted.
     among: Option<Vec<u64>>,
+    /// Whether `among` is what a search for nearest neighbours has left.
+    is_shortlist: bool,
 }
 
 impl Ids {
@@ -38,7 +41,7 @@ impl Ids {
 }
 
 /// The rows of a segment that are still possible.
-enum Rows {
+pub(super) enum Rows {
     All,
     Listed(Vec<u32>),
     Marked(FixedBitSet),
@@ -64,7 +67,7 @@ impl Rows {
         }
     }
 
-    fn into_list(self, segment: &Segment) -> Vec<u32> {
+    pub fn into_list(self, segment: &Segment) -> Vec<u32> {
         match self {
             Self::All => Self::Marked(segment.live_rows()).into_list(segment),
             Self::Listed(rows) => rows,
@@ -78,20 +81,42 @@ impl Rows {
 }
 
 /// What is left to do for the surviving rows of one segment.
-struct Pass<'a> {
-    scan: &'a Scan,
+pub(super) struct Pass<'a> {
+    pub scan: &'a Scan,
     /// The segment's position in the collection.
-    position: usize,
+    pub position: usize,
     /// For each of `scan.contains`, its probe, unless the index has answered exactly.
     probes: Vec<Option<Arc<Probe>>>,
     /// For each of `scan.within`, whether its host's index is still to be asked.
     prune_within: Vec<bool>,
-    rest: &'a [Step],
+    pub rest: &'a [Step],
 }
+
+/// Does a scan's work on the segment at a position, and reports progress if told to.
+type SegmentBody<'b> = dyn Fn(&mut Worker<'_>, usize, bool, &mut Sink<'_>) -> Result<Flow> + Sync + 'b;
 
 impl Worker<'_> {
     pub(super) fn scan(&mut self, scan: &Scan, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
-        let ids = self.allowed_ids(scan);
+        let mut ids = self.allowed_ids(scan);
+        if let Some(nearest) = Nearest::of(scan, rest, sink.output)
+            && self.run.context.pruning != Pruning::Off
+            && ids.at_most() > nearest.count as u64
+            && let Some(near) = self.shortlist(&nearest, scan, &ids, rest, sink)?
+        {
+            (ids.among, ids.is_shortlist) = (Some(near), true);
+        }
+        self.each_segment(scan, &ids, sink, &|worker, position, reports, sink| {
+            worker.scan_segment(scan, position, &ids, reports, rest, sink)
+        })
+    }
+
+    pub(super) fn each_segment(
+        &mut self,
+        scan: &Scan,
+        ids: &Ids,
+        sink: &mut Sink<'_>,
+        body: &SegmentBody<'_>,
+    ) -> Result<Flow> {
         let collection = &scan.collection;
         let first = collection.segment_of(GraphId(*ids.range.start())).unwrap_or(0);
         let end = collection.segment_of(GraphId(*ids.range.end())).map_or(0, |last| last + 1).max(first);
@@ -104,7 +129,7 @@ impl Worker<'_> {
         self.reporting |= reports;
         let flow = self.spread(end - first, 1, Stage::Scan, sink, &|worker, share, sink| {
             for position in share {
-                if worker.scan_segment(scan, first + position, &ids, reports, rest, sink)?.is_break() {
+                if body(worker, first + position, reports, sink)?.is_break() {
                     return Ok(Flow::Break(()));
                 }
             }
@@ -139,10 +164,37 @@ impl Worker<'_> {
             }
         }
         if high < low {
-            Ids { range: 0..=0, among: Some(Vec::new()) }
+            Ids { range: 0..=0, among: Some(Vec::new()), is_shortlist: false }
         } else {
-            Ids { range: low as u64..=high as u64, among }
+            Ids { range: low as u64..=high as u64, among, is_shortlist: false }
         }
+    }
+
+    /// The rows of a segment that seeking and dominance leave. The others count as done.
+    pub(super) fn candidates<'s>(
+        &mut self,
+        scan: &'s Scan,
+        position: usize,
+        ids: &Ids,
+        reports: bool,
+        rest: &'s [Step],
+    ) -> Result<(Pass<'s>, Rows)> {
+        let first = &self.first_graph(scan, position)?;
+        let segment = first.segment().expect("a scan opens segments");
+        let mut rows = match &scan.lookup {
+            Some(lookup) if ids.at_most() > 1 && !ids.is_shortlist => {
+                self.look_up(scan, lookup, first, position)
+            }
+            _ if scan.ids.is_empty() && !ids.is_shortlist => Rows::All,
+            _ => seek(segment, ids),
+        };
+        let count = rows.len(segment);
+        self.profile.count(Stage::Scan, count, count);
+
+        let mut pass = Pass { scan, position, probes: Vec::new(), prune_within: Vec::new(), rest };
+        self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, first, segment, &mut rows))?;
+        reports.then(|| self.run.context.monitor.advance((count - rows.len(segment)) as u64));
+        Ok((pass, rows))
     }
 
     fn scan_segment(
@@ -154,27 +206,15 @@ impl Worker<'_> {
         rest: &[Step],
         sink: &mut Sink<'_>,
     ) -> Result<Flow> {
+        let (pass, rows) = self.candidates(scan, position, ids, reports, rest)?;
         let first = &self.first_graph(scan, position)?;
-        let segment = first.segment().expect("a scan opens segments");
-        let mut rows = match &scan.lookup {
-            Some(lookup) if ids.at_most() > 1 => self.look_up(scan, lookup, first, position),
-            _ if scan.ids.is_empty() => Rows::All,
-            _ => seek(segment, ids),
-        };
-        let count = rows.len(segment);
-        self.profile.count(Stage::Scan, count, count);
-
-        let mut pass = Pass { scan, position, probes: Vec::new(), prune_within: Vec::new(), rest };
-        self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, first, segment, &mut rows))?;
-        let monitor = self.run.context.monitor;
+        let (segment, monitor) = (first.segment().expect("a scan opens segments"), self.run.context.monitor);
         let unfiltered =
             scan.filters.is_empty() && scan.within.is_empty() && pass.probes.iter().all(Option::is_none);
         let left = rows.len(segment);
         let counted = unfiltered && rest.is_empty() && sink.only_counts(|&slot| slot == scan.slot);
-        if reports {
-            monitor.advance((count - if counted { 0 } else { left }) as u64);
-        }
         if counted {
+            reports.then(|| monitor.advance(left as u64));
             self.profile.count(Stage::Verify, left * pass.probes.len(), left * pass.probes.len());
             return sink.push_times(self, left as u128);
         }
@@ -195,7 +235,7 @@ impl Worker<'_> {
     }
 
     /// This thread's own handle on a segment: threads that shared one would contend for its reference count.
-    fn first_graph(&mut self, scan: &Scan, position: usize) -> Result<GraphRef> {
+    pub(super) fn first_graph(&mut self, scan: &Scan, position: usize) -> Result<GraphRef> {
         let first = match self.memory.segments.entry((scan.slot, position)) {
             Entry::Occupied(opened) => opened.into_mut(),
             Entry::Vacant(vacant) => vacant
@@ -279,9 +319,25 @@ impl Worker<'_> {
     fn scan_rows(&mut self, pass: &Pass<'_>, rows: &[u32], sink: &mut Sink<'_>) -> Result<Flow> {
         let Pass { scan, position, rest, .. } = *pass;
         let first = &self.first_graph(scan, position)?;
-        let mut rows = rows.to_vec();
+        let (rows, outcome) = self.sift(pass, first, rows.to_vec())?;
+        for row in rows {
+            self.frame[scan.slot].set_graph(first, row as usize);
+            if self.steps(rest, sink)?.is_break() {
+                return Ok(Flow::Break(()));
+            }
+        }
+        outcome
+    }
+
+    /// The rows that pass the scan's filters and searches, and the error of the row that cut them short, if any.
+    pub(super) fn sift(
+        &mut self,
+        pass: &Pass<'_>,
+        first: &GraphRef,
+        mut rows: Vec<u32>,
+    ) -> Result<(Vec<u32>, Result<Flow>)> {
         // An error waits until the rows before it have had their turn, however the scan is cut into shares.
-        let mut outcome = Ok(Flow::Continue(()));
+        let (scan, mut outcome) = (pass.scan, Ok(Flow::Continue(())));
         if !scan.filters.is_empty() {
             self.retain(scan.slot, first, &mut rows, &mut outcome, |worker, _| worker.filter(&scan.filters));
         }
@@ -304,13 +360,7 @@ impl Worker<'_> {
                 worker.is_found(search, prune)
             });
         }
-        for row in rows {
-            self.frame[scan.slot].set_graph(first, row as usize);
-            if self.steps(rest, sink)?.is_break() {
-                return Ok(Flow::Break(()));
-            }
-        }
-        outcome
+        Ok((rows, outcome))
     }
 
     fn is_found(&mut self, search: &Search, prune: bool) -> Result<bool> {

@@ -68,7 +68,7 @@ struct Exit<'a> {
 }
 
 pub(super) struct Sink<'a> {
-    output: &'a Output,
+    pub output: &'a Output,
     partial: Partial,
     /// A fork has none.
     exit: Option<Exit<'a>>,

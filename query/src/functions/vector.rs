@@ -10,7 +10,9 @@ use crate::{Error, Result, Value};
 /// Sums are split this many ways, always alike, so that any vector instructions give the same result.
 const LANES: usize = 8;
 
-pub(super) const FUNCTIONS: &[Function] = &[
+pub(crate) const DISTANCE: &str = "distance";
+
+pub(crate) const FUNCTIONS: &[Function] = &[
     Function::new(
         "distance(u, v, metric?)",
         "the distance between two vectors: 'euclidean', the default, or 'cosine'",

@@ -7,9 +7,10 @@ use hassedb_graph::did_you_mean;
 use hassedb_storage::Scope;
 
 use super::binder::{Binder, constant};
+use super::origin::Origin;
 use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
 use crate::functions::aggregate::Aggregate;
-use crate::functions::{COUNT_EMBEDDINGS, Function};
+use crate::functions::{COUNT_EMBEDDINGS, Function, vector};
 use crate::procedure::Registered;
 use crate::syntax::{Span, ast};
 use crate::{Error, Result, StoredProcedure, Value, functions};
@@ -40,13 +41,18 @@ impl Binder<'_> {
             if procedure.signature.columns.len() > 1 {
                 return Err(Error::invalid(format!("`{name}` yields several columns; use CALL ... YIELD")));
             }
-            return Ok((ExprKind::Procedure(self.procedure_call(&procedure, call)?), Shape::Unknown));
+            let call = self.procedure_call(&procedure, call)?;
+            let shape = Origin::of_call(&call).into();
+            return Ok((ExprKind::Procedure(call), shape));
         };
         let given = in_order(function, call)?;
         let arguments = given
             .into_iter()
             .map(|argument| argument.map_or(Ok(constant(Value::Null, span)), |it| self.expr(it)))
             .collect::<Result<Vec<_>>>()?;
+        if vector::FUNCTIONS.iter().any(|comparison| comparison.usage == function.usage) {
+            self.check_comparable(&arguments[0], &arguments[1])?;
+        }
         let shape = shape_of(function, &arguments);
         let variable = arguments.first().and_then(Expr::slot).filter(|_| function.name() == "id");
         Ok((variable.map_or(ExprKind::Function(function, arguments), ExprKind::Id), shape))

@@ -4,6 +4,7 @@ use hassedb_containment::Semantics;
 use hassedb_graph::did_you_mean;
 
 use super::binder::Binder;
+use super::origin::Origin;
 use super::pushdown::{Source, arrange};
 use super::tree::{Action, Expr, ExprKind, Question, Scan, Select, Shape, Slot, Sought, Step};
 use crate::syntax::Span;
@@ -148,7 +149,7 @@ impl Binder<'_> {
                     format!("`{}` yields {}, but no `{}`{hint}", name.text, columns.join(", "), column.text);
                 return Err(Error::invalid(message).at(column.span));
             };
-            slots.push((position, self.declare(&variable, Shape::Unknown, false)?));
+            slots.push((position, self.declare(&variable, Origin::of_call(&bound).into(), false)?));
         }
         Ok(Step::Call(bound, slots))
     }

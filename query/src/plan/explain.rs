@@ -1,7 +1,7 @@
 //! Describes a plan, a stage to a row, in the order in which rows pass through them.
 
-use super::Plan;
 use super::tree::{Action, Expr, ExprKind, Output, Scan, Search, Select, Sought, Step};
+use super::{Nearest, Plan};
 use crate::syntax::Span;
 
 struct Explanation<'a> {
@@ -73,9 +73,11 @@ impl Explanation<'_> {
     }
 
     fn select(&mut self, select: &Select) {
-        for step in &select.steps {
+        for (position, step) in select.steps.iter().enumerate() {
             match step {
-                Step::Scan(scan) => self.scan(scan),
+                Step::Scan(scan) => {
+                    self.scan(scan, Nearest::of(scan, &select.steps[position + 1..], &select.output))
+                }
                 Step::Filter(condition) => self.expressions("filter", [condition]),
                 Step::Match { search, screened } => self.matching(search, *screened),
                 Step::Unwind { list, .. } => self.expressions("unwind", [list]),
@@ -85,7 +87,7 @@ impl Explanation<'_> {
         self.output(&select.output);
     }
 
-    fn scan(&mut self, scan: &Scan) {
+    fn scan(&mut self, scan: &Scan, nearest: Option<Nearest<'_>>) {
         let collection = &scan.collection;
         self.add("scan", format!("{} ({} graphs)", collection.name(), collection.graph_count()));
         let seeks = |filter| scan.ids.iter().any(|test| test.filter == filter);
@@ -97,6 +99,9 @@ impl Explanation<'_> {
         }
         let verified = || scan.contains.iter().chain(&scan.within);
         verified().chain(&scan.screens).for_each(|search| self.dominance(search));
+        if let Some(nearest) = nearest.filter(|_| self.pruning) {
+            self.add("nearest", self.text(nearest.span));
+        }
         late.into_iter().for_each(|filter| self.expressions("filter", [&scan.filters[filter]]));
         verified().for_each(|search| self.add("verify", self.text(search.span)));
     }

@@ -5,6 +5,7 @@ use hassedb_graph::did_you_mean;
 use hassedb_storage::{Collection, Field, Scope};
 
 use super::binder::{Binder, constant};
+use super::origin::Origin;
 use super::tree::{Expr, ExprKind, Question, Shape};
 use crate::syntax::ast::{self, ExprKind as Written, Operator};
 use crate::{Error, Result, Value};
@@ -78,6 +79,16 @@ impl Binder<'_> {
                     if *operator == Operator::Index { operands[0].shape.item() } else { Shape::Unknown };
                 Ok((ExprKind::Binary(*operator, operands.into()), shape))
             }
+            Written::Property(of, name) => {
+                let of = self.expr(of)?;
+                let shape = Origin::of_property(&of.shape, &name.text).into();
+                Ok((property(of, name)?, shape))
+            }
+            Written::Subquery(reading, query) => {
+                let kind = self.subquery(*reading, query)?;
+                let shape = Origin::of_subquery(&kind).into();
+                Ok((kind, shape))
+            }
             _ => Ok((self.shapeless(written)?, Shape::Unknown)),
         }
     }
@@ -85,7 +96,6 @@ impl Binder<'_> {
     fn shapeless(&mut self, written: &ast::Expr) -> Result<ExprKind> {
         Ok(match &*written.kind {
             Written::Literal(value) => ExprKind::Constant(value.clone().into()),
-            Written::Property(of, name) => property(self.expr(of)?, name)?,
             Written::List(items) => ExprKind::List(self.exprs(items)?),
             Written::Slice(list, from, to) => {
                 let from = self.or_constant(from.as_ref(), 0.into(), written)?;
@@ -120,9 +130,10 @@ impl Binder<'_> {
                     .collect::<Result<_>>()?,
                 otherwise: self.or_constant(otherwise.as_ref(), Value::Null, written)?.into(),
             },
-            Written::Subquery(reading, query) => self.subquery(*reading, query)?,
             Written::Variable(_)
             | Written::Call(_)
+            | Written::Property(..)
+            | Written::Subquery(..)
             | Written::Pattern(_)
             | Written::Parameter(_)
             | Written::Comprehension { .. }

@@ -7,6 +7,7 @@ use hassedb_containment::Semantics;
 use hassedb_graph::Pattern;
 use hassedb_storage::{Collection, Field, Scope};
 
+use super::origin::Origin;
 use crate::functions::Function;
 use crate::functions::aggregate::Aggregate;
 use crate::procedure::Registered;
@@ -26,6 +27,8 @@ pub(crate) enum Shape {
     Graph(Option<Arc<Collection>>),
     Part(Scope, Option<Arc<Collection>>),
     List(Box<Shape>),
+    /// A value that a model or a fit may have gone into.
+    Made(Origin),
 }
 
 impl Shape {

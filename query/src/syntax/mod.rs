@@ -11,4 +11,4 @@ mod statement;
 
 pub use lexer::{KEYWORDS, Span, Token, tokens};
 pub use statement::Script;
-pub(crate) use statement::literal;
+pub(crate) use statement::{literal, whole_expression};

@@ -47,11 +47,16 @@ impl Iterator for Script<'_> {
     }
 }
 
-/// The constant, list or pattern that is the whole of `text`, if there is one.
-pub(crate) fn literal(text: &str) -> Option<Expr> {
+/// The expression that is the whole of `text`, if there is one.
+pub(crate) fn whole_expression(text: &str) -> Option<Expr> {
     let end = (Token::End, Span { start: text.len(), end: text.len() });
     let mut parser = Parser::new(text, tokens(text, 0).chain([end]).collect());
-    let expr = parser.expression().ok().filter(|_| parser.token(0) == Token::End)?;
+    parser.expression().ok().filter(|_| parser.token(0) == Token::End)
+}
+
+/// The constant, list or pattern that is the whole of `text`, if there is one.
+pub(crate) fn literal(text: &str) -> Option<Expr> {
+    let expr = whole_expression(text)?;
     matches!(*expr.kind, ExprKind::Literal(_) | ExprKind::List(_) | ExprKind::Pattern(_)).then_some(expr)
 }
 
