@@ -43,7 +43,7 @@ impl From<hassedb_cliques::Error> for Error {
     fn from(error: hassedb_cliques::Error) -> Self {
         match error {
             hassedb_cliques::Error::Interrupted(cause) => cause.into(),
-            other => Self::TooLarge(other.to_string()),
+            other => Self::TooLarge(format!("{other}; lower `max_size:`, or raise `max_cliques:`")),
         }
     }
 }
@@ -54,6 +54,17 @@ impl From<hassedb_containment::Error> for Error {
             hassedb_containment::Error::Interrupted(cause) => cause.into(),
             hassedb_containment::Error::TooLarge(problem) => Self::TooLarge(problem),
             hassedb_containment::Error::Damaged(problem) => Self::Damaged(problem),
+        }
+    }
+}
+
+impl Error {
+    /// Names the graph that an error is about.
+    pub(crate) fn inside(self, graph: &str) -> Self {
+        match self {
+            Self::Unsuitable(problem) => Self::Unsuitable(format!("in {graph}, {problem}")),
+            Self::TooLarge(problem) => Self::TooLarge(format!("in {graph}, {problem}")),
+            other => other,
         }
     }
 }

@@ -7,9 +7,9 @@ use super::examples::{Lesson, example};
 use super::settings::{declare_budget, declare_model, declare_training, network, schedule};
 use super::{failure, vector};
 use crate::procedures::Emit;
-use crate::procedures::arguments::{budget, title, within};
+use crate::procedures::arguments::{budget, within};
 use crate::procedures::models::store;
-use crate::{Arguments, Error, ErrorKind, GraphRef, Monitor, Procedure, Result, Signature};
+use crate::{Arguments, GraphRef, Monitor, Procedure, Result, Signature};
 
 const KIND: &str = "classifier";
 const MAX_FOLDS: usize = 1000;
@@ -66,13 +66,7 @@ fn apply<T: Send>(
     let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(None) };
     let Ok(example) = example(&graph, model.design())? else { return Ok(None) };
     let (budget, monitor) = (budget(arguments)?, arguments.monitor());
-    let blame = |error: Error| match error.kind() {
-        ErrorKind::Value | ErrorKind::Limit => {
-            Error::new(error.kind(), format!("in {}, {}", title(&graph), error.message()))
-        }
-        _ => error,
-    };
-    arguments.install(|| work(&model, example, budget, monitor).map_err(failure)).map(Some).map_err(blame)
+    arguments.install(|| work(&model, example, budget, monitor).map_err(failure)).map(Some)
 }
 
 pub(super) struct Predict;

@@ -121,7 +121,7 @@ fn design(
 
 /// A graph as a model reads it, or the name of a feature that is null in it.
 pub(super) fn example<'a>(graph: &GraphRef, design: &'a Design) -> Result<Result<Example, &'a str>> {
-    let mut example = Example::from(structure(graph)?);
+    let mut example = Example { name: title(graph), ..structure(graph)?.into() };
     for name in &design.graph_properties {
         if !append(&mut example.graph_values, graph.property(name)?, name, graph)? {
             return Ok(Err(name));

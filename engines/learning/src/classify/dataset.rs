@@ -33,6 +33,8 @@ pub struct Design {
 /// One graph, as a model reads it. Its numbers are finite.
 #[derive(Clone, Debug)]
 pub struct Example {
+    /// What errors call it.
+    pub name: String,
     /// The structure and the labels.
     pub graph: Graph,
     /// A row for each node, which may be empty.
@@ -46,6 +48,7 @@ pub struct Example {
 impl From<Graph> for Example {
     fn from(graph: Graph) -> Self {
         Self {
+            name: "the graph".into(),
             node_values: Matrix::zeros(graph.node_count(), 0),
             graph_values: Vec::new(),
             lift: None,
@@ -64,7 +67,7 @@ impl Prepared {
     pub fn new(mut example: Example, design: &Design, budget: Budget, monitor: &Monitor) -> Result<Self> {
         let (view, lift) = (example.graph.view(), example.lift.take());
         let structure = design.network.map(|network| network.structure(view, lift, budget, monitor));
-        Ok(Self { structure: structure.transpose()?, example })
+        Ok(Self { structure: structure.transpose().map_err(|error| error.inside(&example.name))?, example })
     }
 
     /// The rows that a pass has for it.
@@ -102,7 +105,7 @@ impl Dataset {
             let prepared = Prepared::new(example, &design, budget, monitor)?;
             let own = prepared.structure.as_ref().map_or(0, Structure::lifted_cells) as u64;
             let so_far = (cells.fetch_add(own, Relaxed) + own) as f64;
-            budget.admit(so_far, || "cliques and edges among them in the first graphs alone".into())?;
+            budget.admit(so_far, || "cliques and listed edges in the graphs so far".into())?;
             monitor.advance(1);
             Ok(prepared)
         };
@@ -136,12 +139,11 @@ impl Standard {
         Self(columns.into_iter().map(|(mean, squares)| (mean, deviation(squares))).collect())
     }
 
-    fn apply(&self, row: &[f32], what: &str) -> Result<impl Iterator<Item = f32>> {
+    fn apply(&self, row: &[f32], what: &str, example: &Example) -> Result<impl Iterator<Item = f32>> {
         if row.len() != self.0.len() {
             let (found, wanted) = (row.len(), self.0.len());
-            return Err(Error::Unsuitable(format!(
-                "the model reads {wanted} numbers of {what}, but there are {found}"
-            )));
+            let problem = format!("the model reads {wanted} numbers of {what}, but there are {found}");
+            return Err(Error::Unsuitable(problem).inside(&example.name));
         }
         Ok(row
             .iter()
@@ -189,8 +191,11 @@ impl Encoder {
             for ((label, values), &degree) in
                 node_labels(&example.graph).zip(example.node_values.iter()).zip(degrees)
             {
-                let numbers =
-                    [(degree as f32).ln_1p()].into_iter().chain(self.nodes.apply(values, "each node")?);
+                let numbers = [(degree as f32).ln_1p()].into_iter().chain(self.nodes.apply(
+                    values,
+                    "each node",
+                    example,
+                )?);
                 input.push((0..).zip(numbers).chain([((first_label + self.labels.row(label)) as u32, 1.0)]));
             }
         }
@@ -201,7 +206,7 @@ impl Encoder {
     pub fn graphs(&self, graphs: &[&Prepared]) -> Result<Matrix> {
         let mut values = Vec::new();
         for graph in graphs {
-            values.extend(self.graphs.apply(&graph.example.graph_values, "the graph")?);
+            values.extend(self.graphs.apply(&graph.example.graph_values, "the graph", &graph.example)?);
         }
         Ok(Matrix::new(graphs.len(), self.graphs.0.len(), values))
     }

@@ -93,7 +93,7 @@ impl Objective for Training<'_> {
     }
 }
 
-/// Queries with their false candidates. Where the counting embedding leaves none, any graph that lacks a query
+/// Queries with their false candidates, and the pruning that left those. Where the counting embedding leaves none, any graph that lacks a query
 /// serves, and failing that the queries are corrupted.
 fn find_negatives(
     corpus: &Corpus,
@@ -101,7 +101,7 @@ fn find_negatives(
     steps: usize,
     random: &mut Rng,
     monitor: &Monitor,
-) -> Result<Vec<Query>> {
+) -> Result<(Vec<Query>, Pruning)> {
     let searcher = Searcher::new(corpus, monitor)?;
     let count = (QUERIES_PER_STEP * steps).clamp(*QUERIES.start(), *QUERIES.end());
     for (pruning, corrupt) in [(Pruning::Full, false), (Pruning::Off, false), (Pruning::Off, true)] {
@@ -109,7 +109,7 @@ fn find_negatives(
         random.shuffle(&mut queries);
         let queries = searcher.search(queries, pruning, random, monitor)?;
         if queries[queries.len() / HELD_OUT..].iter().any(|query| !query.absent.is_empty()) {
-            return Ok(queries);
+            return Ok((queries, pruning));
         }
     }
     Err(Error::Unsuitable("no graph lacks any of the queries, so there is nothing to learn".into()))
@@ -148,7 +148,7 @@ pub fn train_monotone(
     monitor: &Monitor,
 ) -> Result<(Monotone, Metrics)> {
     let random = &mut Rng::with_seed(settings.seed);
-    let queries = find_negatives(corpus, queries, settings.steps, random, monitor)?;
+    let (queries, pruning) = find_negatives(corpus, queries, settings.steps, random, monitor)?;
     let (unseen, seen) = queries.split_at(queries.len() / HELD_OUT);
 
     // The root tempers the few queries that have most of the false candidates.
@@ -163,6 +163,8 @@ pub fn train_monotone(
     let judged = if unseen.is_empty() { seen } else { unseen };
     let [candidates, absent, removed] =
         tally(&training.network.export(&weights, 0.0)?, corpus, judged, monitor)?;
+    // Graphs that the counting embedding would have removed anyway are no gain.
+    let [absent, removed] = if pruning == Pruning::Full { [absent, removed] } else { [0.0; 2] };
     let measured = metrics([
         ("graphs", Some(corpus.block.len() as f64)),
         ("queries", Some(queries.len() as f64)),
