@@ -4,7 +4,8 @@
     python benches/embedding.py --hasse target/release/hasse --data ../shared/data
 
 Times are processor time on one thread. PecanPy's exclude reading the graph and compiling its code.
-Nearest neighbours are timed once the vectors are in memory, one query at a time, for both.
+Nearest neighbours are sought one query at a time by both. Our time there is the mean, by --timer,
+of all but the first query, which reads the vectors; that is wall time, so use an idle machine.
 
 Accuracy is the mean and deviation over 10 stratified folds. Vectors are learned from all the
 graphs, without their classes. An SVM with an RBF kernel then classifies them; its C and its width
@@ -108,34 +109,38 @@ def node2vec(hasse: Hasse) -> Iterator[list[str]]:
 
 
 def neighbours(hasse: Hasse) -> Iterator[list[str]]:
-    numpy, faiss = module("numpy"), module("faiss")
+    """Uniform noise: of 24 bits, as FAISS holds it, and of more, which overflows our cache."""
     (hasse.scratch / "points.g6").write_text("@\n" * VECTORS)
     hasse.load(hasse.scratch / "points.g6", "points")
-    noise = f"[i IN range(1, {WIDTH}) | abs(sin(id(g) * {WIDTH} + i) * 43758.5453) % 1]"
-    hasse.run(f"CREATE FEATURE v ON points g AS vector({noise})")
-    vectors = hasse.array("FROM points g RETURN g.v").astype("float32")
-    queries = numpy.random.default_rng(0).random((QUERIES, WIDTH), dtype="float32")
-
-    for metric, index in (
-        ("euclidean", faiss.IndexFlatL2(WIDTH)),
-        ("cosine", faiss.IndexFlatIP(WIDTH)),
+    noise = f"abs(sin(id(g) * {WIDTH} + i) * 43758.5453) % 1"
+    for precision, number, metrics in (
+        ("single", f"floor({noise} * {2**24}) / {2.0**24}", ("euclidean", "cosine")),
+        ("double", noise, ("euclidean",)),
     ):
-        if metric == "cosine":
-            faiss.normalize_L2(vectors)
-        index.add(vectors)
-        seconds, theirs = timed(partial(search_each, index, queries))
-        statements = [
-            "FROM points g RETURN id(g) "
-            f"ORDER BY distance(g.v, {query.tolist()}, metric: '{metric}') LIMIT {NEAREST};"
-            for query in queries
-        ]
-        first = hasse.process_seconds(statements[0])
-        ours = (hasse.process_seconds("".join(statements)) - first) / (QUERIES - 1)
-        found = [int(row[0]) for row in hasse.rows("".join(statements)) if row[0].isdigit()]
-        equal = (numpy.reshape(found, (QUERIES, NEAREST)) == theirs).mean()
-        answers = f"{100 * equal:.1f}% of ranks equal; our first query took {first:.2g} s"
-        work = f"{NEAREST} nearest of {VECTORS:,} vectors of {WIDTH}, {metric}"
-        yield speed_row(work, ours, {"FAISS flat": seconds / QUERIES}, 1, answers)
+        hasse.run(f"CREATE FEATURE v ON points g AS vector([i IN range(1, {WIDTH}) | {number}])")
+        vectors = hasse.array("FROM points g RETURN g.v").astype("float32")
+        for metric in metrics:
+            work = f"{NEAREST} nearest of {VECTORS:,} x {WIDTH}, {precision} precision, {metric}"
+            yield search(hasse, work, vectors, metric)
+        hasse.run("DROP FEATURE v ON points")
+
+
+def search(hasse: Hasse, work: str, vectors: Any, metric: str) -> list[str]:
+    numpy, faiss = module("numpy"), module("faiss")
+    queries = numpy.random.default_rng(0).random((QUERIES, WIDTH), dtype="float32")
+    index = faiss.IndexFlatIP(WIDTH) if metric == "cosine" else faiss.IndexFlatL2(WIDTH)
+    index.add(module("sklearn.preprocessing").normalize(vectors) if metric == "cosine" else vectors)
+    seconds, theirs = timed(partial(search_each, index, queries))
+
+    statements = [
+        "FROM points g RETURN id(g) "
+        f"ORDER BY distance(g.v, {query.tolist()}, metric: '{metric}') LIMIT {NEAREST};"
+        for query in queries
+    ]
+    (first, *later), rows = hasse.seconds_of_each(statements)
+    found = numpy.reshape([int(row) for row in rows if row.isdigit()], (QUERIES, NEAREST))
+    answers = f"{100 * (found == theirs).mean():.1f}% of ranks equal; our first took {first:.2g} s"
+    return speed_row(work, numpy.mean(later), {"FAISS flat": seconds / QUERIES}, 1, answers)
 
 
 def search_each(index: Any, queries: Any) -> list[Any]:

@@ -5,6 +5,7 @@ import csv
 import os
 import re
 import resource
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from typing import Any, TypeVar
 
 from containment import executable, log
 from ours import quoted
-from topology import execute
+from topology import execute, statement_seconds
 from topology_peers import module
 
 T = TypeVar("T")
@@ -32,11 +33,19 @@ class Hasse:
     data: Path
     scratch: Path
 
-    def run(self, script: str) -> str:
+    def execute(self, script: str) -> subprocess.CompletedProcess[str]:
         path = self.scratch / "script.hql"
         path.write_text(script)
         database = str(self.scratch / "bench.db")
-        return execute([str(self.program), database, "--threads", "1", "-f", str(path)]).stdout
+        return execute([str(self.program), database, "--threads", "1", "--timer", "-f", str(path)])
+
+    def run(self, script: str) -> str:
+        return self.execute(script).stdout
+
+    def seconds_of_each(self, statements: list[str]) -> tuple[list[float], list[str]]:
+        """The wall time of each statement, and all the lines that they print."""
+        done = self.execute("".join(statements))
+        return statement_seconds(done.stderr), done.stdout.splitlines()
 
     def load(self, path: Path, collection: str) -> None:
         self.run(f"DROP COLLECTION IF EXISTS {collection}; IMPORT {quoted(path)} INTO {collection}")

@@ -15,6 +15,13 @@ pub enum Column {
     Ints(Vec<i64>),
     /// Floats, with no null among them.
     Floats(Vec<f64>),
+    /// Vectors of one `width`, with no null among them, whose numbers single precision holds exactly.
+    Singles {
+        /// The numbers in each; at least 1.
+        width: usize,
+        /// All the numbers, vector after vector.
+        numbers: Vec<f32>,
+    },
     /// Anything else.
     Mixed(Vec<Property>),
 }
@@ -26,11 +33,29 @@ impl Default for Column {
 }
 
 impl Column {
+    /// A column of these values. Learned vectors and those from most files then take half the memory.
+    pub fn compact(values: Vec<Property>) -> Self {
+        let width = if let Some(Property::Vector(first)) = values.first() { first.len() } else { 0 };
+        let is_single = |number: &f64| f64::from(*number as f32).to_bits() == number.to_bits();
+        let fits = |value: &Property| matches!(value, Property::Vector(items) if items.len() == width && items.iter().all(is_single));
+        if width == 0 || !values.iter().all(fits) {
+            return Self::Mixed(values);
+        }
+        let mut numbers = Vec::with_capacity(width * values.len());
+        for value in values {
+            if let Property::Vector(items) = value {
+                numbers.extend(items.iter().map(|&item| item as f32));
+            }
+        }
+        Self::Singles { width, numbers }
+    }
+
     /// The number of positions held.
     pub fn len(&self) -> usize {
         match self {
             Self::Ints(values) => values.len(),
             Self::Floats(values) => values.len(),
+            Self::Singles { width, numbers } => numbers.len() / width,
             Self::Mixed(values) => values.len(),
         }
     }
@@ -46,6 +71,11 @@ impl Column {
         match self {
             Self::Ints(values) => values.get(position).copied().into(),
             Self::Floats(values) => values.get(position).copied().into(),
+            Self::Singles { width, numbers } => {
+                let vector =
+                    |items: &[f32]| Property::Vector(items.iter().map(|&item| item.into()).collect());
+                numbers.chunks_exact(*width).nth(position).map_or(Property::Null, vector)
+            }
             Self::Mixed(values) => values.get(position).cloned().unwrap_or_default(),
         }
     }
@@ -95,6 +125,7 @@ impl Column {
     pub fn heap_size(&self) -> usize {
         match self {
             Self::Mixed(values) => values.iter().map(Property::size_in_memory).sum(),
+            Self::Singles { numbers, .. } => size_of_val(&**numbers),
             _ => self.len() * size_of::<i64>(),
         }
     }

@@ -179,7 +179,7 @@ pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
             )
         }
         Column::Floats(values) => StoredColumn::Floats(values.into()),
-        Column::Mixed(values) => StoredColumn::Mixed(values.iter().map(StoredProperty::from).collect()),
+        _ => StoredColumn::Mixed(column.iter().map(|value| StoredProperty::from(&value)).collect()),
     })
 }
 
@@ -190,6 +190,6 @@ pub(crate) fn decode_column(bytes: &[u8]) -> Result<Column> {
             Column::Ints(values)
         }
         StoredColumn::Floats(values) => Column::Floats(values.into_owned()),
-        StoredColumn::Mixed(values) => Column::Mixed(values.into_iter().map(Property::from).collect()),
+        StoredColumn::Mixed(values) => Column::compact(values.into_iter().map(Property::from).collect()),
     })
 }

@@ -115,7 +115,7 @@ fn a_search_measures_few_vectors_and_still_meets_one_of_another_length() {
             &none,
         )
         .unwrap();
-    let query = "FROM data g RETURN id(g) ORDER BY distance(g.v, [0, 0, 0]) LIMIT 5";
+    let query = "FROM data g RETURN id(g) ORDER BY distance(g.v, [1, 0, 0]) LIMIT 5";
     let profile = rows(&mut session, &format!("PROFILE {query}"), &none).unwrap();
     let nearest = profile.iter().find(|row| row[0] == "nearest".into()).unwrap();
     assert!(nearest[1] == 3000.into() && nearest[2] < 15.into(), "{nearest:?}");
@@ -209,4 +209,19 @@ fn cora_is_labelled_about_as_well_as_published() {
             right("method: 'gcn', features: 'words', width: 16, epochs: 40, learning_rate: 0.05") >= 770.0
         );
     }
+}
+
+#[test]
+fn vectors_that_single_precision_holds_read_back_exactly() {
+    let (mut session, none) = (crate::open(None, 1).session(), Parameters::new());
+    let vectors = "FROM data g RETURN g.v";
+    let expected = |rows: [[f64; 2]; 3]| Ok(rows.map(|row| vec![Value::from(&row[..])]).to_vec());
+    session
+        .execute("UNWIND [1, 2, 3] AS i INSERT (:C) INTO data SET v = vector([i / 4.0, -i])", &none)
+        .unwrap();
+    assert_eq!(rows(&mut session, vectors, &none), expected([[0.25, -1.0], [0.5, -2.0], [0.75, -3.0]]));
+    session
+        .execute("FROM data g WHERE id(g) = 1 SET g.v = vector([0.1, 1e300]); COMPACT; CHECK", &none)
+        .unwrap();
+    assert_eq!(rows(&mut session, vectors, &none), expected([[0.25, -1.0], [0.1, 1e300], [0.75, -3.0]]));
 }
