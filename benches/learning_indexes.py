@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from learning_database import Database, Row
-from ours import Hasse, HasseError, quoted, statement
+from ours import Hasse, HasseError, quoted, statement, to_answer
 from workload import Collection, QuerySet
 
 ROUNDS = 4
@@ -36,6 +36,7 @@ class Contest:
 
     def times(self, queries: QuerySet) -> Row:
         """The mean time of a query without the index and with it, and the ratio."""
+        self.check(queries)
         best = [[math.inf] * len(queries.answers) for _ in self.runners]
         for _ in range(ROUNDS):
             for times, runner in zip(best, self.runners, strict=True):
@@ -45,6 +46,13 @@ class Contest:
                     times[query] = min(times[query], outcome.ms)
         before, after = map(statistics.mean, best)
         return [f"{before:.3f}", f"{after:.3f}", f"{before / after:.2f}x"]
+
+    def check(self, queries: QuerySet) -> None:
+        """With full pruning, so that the index is used whether or not it pays."""
+        statements = [statement(queries, query) for query in range(len(queries.answers))]
+        rows = self.databases[1].rows("; ".join(["SET pruning = 'full'", *statements]))
+        if [to_answer(row) for row in rows[::2]] != queries.answers:
+            raise HasseError(f"{queries.name}: wrong answers with full pruning")
 
     def stage(self, indexed: bool, queries: QuerySet, name: str) -> tuple[int, int]:
         """The rows into and out of a stage, over all the queries, with full pruning."""

@@ -17,7 +17,7 @@ mod value;
 
 pub use context::{Context, Parameters, Threads};
 pub use error::{Error, ErrorKind, Location, Result};
-pub use exec::{CLIQUE_INDEX, DOMINANCE_INDEX, Written};
+pub use exec::{CLIQUE_INDEX, DOMINANCE_INDEX, NODE_INDEX, ORDER_INDEX, Written};
 pub use functions::functions;
 pub use functions::vector::Metric;
 pub use model::Trained;

@@ -27,17 +27,12 @@ impl Deriver for Cliques {
         INDEX_VERSION
     }
 
-    fn is_automatic(&self) -> bool {
-        false
-    }
-
     fn build(&self, content: Content<'_>, parameters: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
         let &[max_size, max_cliques] = parameters else {
             return Err(Error::Damaged("the clique index has lost its parameters".into()));
         };
         let (max_size, budget) = (max_size as usize, Budget(max_cliques));
-        let graphs = content.blocks.iter().map(|block| block.len() as u64).sum();
-        monitor.interject("finding cliques", Unit::Graphs, graphs, || {
+        monitor.interject("finding cliques", Unit::Graphs, content.graph_count(), || {
             let (counts, stored) = plan_index(content.blocks, max_size, budget, monitor).map_err(refusal)?;
             let pages = content.blocks.par_iter().zip(stored).map(|(block, stored)| {
                 let page =

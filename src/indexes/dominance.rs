@@ -3,7 +3,7 @@
 use hassedb_containment::{INDEX_VERSION, build_index};
 use hassedb_graph::{Monitor, Unit};
 use hassedb_query::DOMINANCE_INDEX;
-use hassedb_storage::{Content, Deriver, Error, Result};
+use hassedb_storage::{Content, Deriver, Result};
 
 pub(super) const KIND: super::Kind = super::Kind { deriver: &Dominance, parameters: &[] };
 
@@ -23,11 +23,7 @@ impl Deriver for Dominance {
     }
 
     fn build(&self, content: Content<'_>, _: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
-        let graphs: usize = content.blocks.iter().map(|block| block.len()).sum();
         let build = || build_index(content.blocks, content.census, monitor);
-        monitor.interject("indexing", Unit::Graphs, graphs as u64, build).map_err(|error| match error {
-            hassedb_containment::Error::Interrupted(cause) => cause.into(),
-            other => Error::Engine(other.to_string()),
-        })
+        monitor.interject("indexing", Unit::Graphs, content.graph_count(), build).map_err(super::refusal)
     }
 }

@@ -58,11 +58,15 @@ pub(crate) fn create_index(
         return Err(Error::invalid(format!("`{}` has that index already; DROP it first", collection.text))
             .at(name.span));
     }
-    let names: Vec<_> = parameters.iter().map(|(name, ..)| *name).collect();
+    let names = deriver.model_kind().map(|_| "model").into_iter().chain(parameters.iter().map(|(name, ..)| *name));
+    let mut given = hassedb_query::arrange(deriver.kind(), &names.collect::<Vec<_>>(), &[], arguments)?.into_iter();
     let mut values = Vec::new();
-    for ((name, default, range), given) in
-        parameters.iter().zip(hassedb_query::arrange(deriver.kind(), &names, &[], arguments)?)
-    {
+    if let Some(kind) = deriver.model_kind() {
+        let missing = || Error::invalid(format!("this index needs `model:`, naming a model of kind {kind}")).at(name.span);
+        let written = given.next().flatten().ok_or_else(missing)?;
+        values.push(model_token(written, kind, context).map_err(|error| error.at(written.span))?);
+    }
+    for ((name, default, range), given) in parameters.iter().zip(given) {
         let Some(written) = given else {
             values.push(*default);
             continue;
@@ -82,6 +86,32 @@ pub(crate) fn create_index(
         existing.graph_count(),
         format!("indexed {} of {}", counted(existing.graph_count(), "graph"), collection.text),
     ))
+}
+
+fn model_token(written: &ast::Expr, kind: &str, context: Context<'_>) -> Result<u64> {
+    let name: String = context.parameters.evaluate(written)?.get()?;
+    let model = context.data()?.model(&name)?;
+    if model.training.kind != kind {
+        let found = &model.training.kind;
+        return Err(Error::invalid(format!("only a model of kind {kind} can never lose an answer, and `{name}` is of kind {found}")));
+    }
+    Ok(model.token())
+}
+
+/// Fails if some index was made from a model.
+pub(crate) fn check_no_index_needs(model: &ast::Name, context: Context<'_>) -> Result<()> {
+    let snapshot = context.data()?;
+    for collection in snapshot.collections() {
+        for Kind { deriver, .. } in KINDS {
+            let used = collection.index(deriver.kind()).and_then(|values| snapshot.index_model(*deriver, values));
+            if used.is_some_and(|(name, _)| name == model.text) {
+                let (kind, collection) = (deriver.kind(), collection.name());
+                let problem = format!("`{}` is still needed by the index {kind} of `{collection}`; DROP that first", model.text);
+                return Err(Error::invalid(problem).at(model.span));
+            }
+        }
+    }
+    Ok(())
 }
 
 pub(crate) fn drop_index(

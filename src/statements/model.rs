@@ -29,6 +29,7 @@ pub(crate) fn train(
 }
 
 pub(crate) fn drop(name: &ast::Name, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
+    super::define::check_no_index_needs(name, context)?;
     transaction.remove_model(&name.text).map_err(|error| Error::from(error).at(name.span))?;
     feature::check_without(name, context, transaction)?;
     Ok(Report::new(0, format!("dropped the model {}", name.text)))

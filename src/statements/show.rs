@@ -49,8 +49,9 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
                         .iter()
                         .filter(|kind| kind.deriver.kind() == index.kind())
                         .flat_map(|kind| kind.parameters);
-                    let arguments: Vec<_> =
-                        declared.zip(values).map(|((name, ..), value)| format!("{name}: {value}")).collect();
+                    let model = context.snapshot.and_then(|snapshot| snapshot.index_model(index, values));
+                    let numbers = declared.zip(&values[model.iter().len()..]).map(|((name, ..), value)| format!("{name}: {value}"));
+                    let arguments: Vec<_> = model.map(|(name, _)| format!("model: '{name}'")).into_iter().chain(numbers).collect();
                     [
                         collection.name().into(),
                         index.kind().into(),

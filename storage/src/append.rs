@@ -32,7 +32,8 @@ impl Transaction {
     pub(crate) fn seal(&mut self, name: &str, draft: Draft, monitor: &Monitor) -> Result<Arc<SegmentEntry>> {
         draft.note_fields(&mut self.collection(name)?.fields);
         let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
-        let derivers: Vec<_> = store.derivers(&collection).collect();
+        let with_model = |(deriver, parameters)| Ok((deriver, parameters, self.state.index_weights(deriver, parameters)?));
+        let derivers = store.derivers(&collection).map(with_model).collect::<Result<Vec<_>>>()?;
         Ok(Arc::new(draft.write(&store.disk, &derivers, monitor)?))
     }
 }

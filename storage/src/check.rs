@@ -28,7 +28,7 @@ impl Store {
                     "ids are out of order",
                 )?;
                 next_id = ids().next_back().map_or(next_id, |last| last + 1);
-                self.check_segment(&segment, monitor)
+                self.check_segment(snapshot, &segment, monitor)
             };
             check().map_err(|error| match error {
                 Error::Damaged(cause) => {
@@ -40,7 +40,7 @@ impl Store {
         require(next_id <= collection.next_id, "an id would be reused")
     }
 
-    fn check_segment(&self, segment: &Segment, monitor: &Monitor) -> Result<()> {
+    fn check_segment(&self, snapshot: &Snapshot, segment: &Segment, monitor: &Monitor) -> Result<()> {
         let (entry, disk) = (&segment.entry, &self.disk);
         for file in entry.files() {
             for part in 0..file.parts as usize {
@@ -82,7 +82,8 @@ impl Store {
         for (deriver, parameters) in self.derivers(segment.collection()) {
             let Some(file) = entry.derived(deriver.kind(), deriver.version()) else { continue };
             let stored: Result<Vec<_>> = (0..file.parts as usize).map(|part| disk.read(file, part)).collect();
-            let built = segment.derive_from(&blocks, &census, deriver, parameters, monitor)?;
+            let model = snapshot.index_weights(deriver, parameters)?;
+ let built = segment.derive_from(&blocks, &census, deriver, parameters, &model, monitor)?;
             require(stored? == built, &format!("the {} index does not match the graphs", deriver.kind()))?;
         }
         Ok(())

@@ -68,7 +68,8 @@ impl Transaction {
             let mut entry = (*segment.entry).clone();
             entry.derived.remove(&kind);
             if let Some(parameters) = &parameters {
-                let pages = segment.derive(deriver, parameters, monitor)?;
+                let (blocks, model) = (segment.blocks()?, self.state.index_weights(deriver, parameters)?);
+                let pages = segment.derive_from(&blocks, segment.census()?, deriver, parameters, &model, monitor)?;
                 entry.derived.insert(kind.clone(), (deriver.version(), self.state.disk.write(pages)?));
             }
             entries.push(Arc::new(entry));

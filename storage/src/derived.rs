@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hassedb_graph::{Block, Census, Column, Monitor};
 
 use crate::disk::{Disk, File};
-use crate::{Error, Field, Result, Segment};
+use crate::{Error, Field, Model, Result, Segment, Snapshot};
 
 /// The graphs of one segment, deleted ones included. A graph's *row* is its position among them.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,15 @@ pub struct Content<'a> {
     pub census: &'a Census,
     /// For each field that the maker [reads](Deriver::reads), its page for each block; trailing ones may be missing.
     pub columns: &'a [Vec<&'a Column>],
+    /// The weights of the maker's [model](Deriver::model_kind), if it has one.
+    pub model: &'a [u8],
+}
+
+impl Content<'_> {
+    /// The number of rows.
+    pub fn graph_count(&self) -> u64 {
+        self.blocks.iter().map(|block| block.len() as u64).sum()
+    }
 }
 
 /// The maker of one kind of derived data, which is built with each segment and dropped with it.
@@ -28,7 +37,14 @@ pub trait Deriver: Send + Sync {
     fn version(&self) -> u32;
 
     /// Whether every collection has it unasked.
-    fn is_automatic(&self) -> bool;
+    fn is_automatic(&self) -> bool {
+        false
+    }
+
+    /// The kind of model that it needs, if any. Its first parameter is then that model's [token](Model::token).
+    fn model_kind(&self) -> Option<&'static str> {
+        None
+    }
 
     /// The node and edge properties that it reads; its data is made again when one of them changes. If it is
     /// automatic, only collections that have the first get it.
@@ -40,16 +56,36 @@ pub trait Deriver: Send + Sync {
     fn build(&self, content: Content<'_>, parameters: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>>;
 }
 
+impl Snapshot {
+    /// The model that an index with these parameters was made from, and its name.
+    pub fn index_model(&self, deriver: &dyn Deriver, parameters: &[u64]) -> Option<(&str, &Model)> {
+        let token = deriver.model_kind().and(parameters.first())?;
+        self.models().find(|(_, model)| model.token() == *token)
+    }
+
+    /// That model's weights; nothing for an index that needs none.
+    pub(crate) fn index_weights(&self, deriver: &dyn Deriver, parameters: &[u64]) -> Result<Vec<u8>> {
+        match self.index_model(deriver, parameters) {
+            Some((_, model)) => self.disk.read(&model.weights, 0),
+            None if deriver.model_kind().is_none() => Ok(Vec::new()),
+            None => Err(Error::damaged(format!("the {} index has lost its model", deriver.kind()))),
+        }
+    }
+}
+
 impl Segment {
-    /// The pages that a maker gives for this segment as it is.
+    /// The pages that a maker with no model gives for this segment as it is.
     pub fn derive(
         &self,
         deriver: &dyn Deriver,
         parameters: &[u64],
         monitor: &Monitor,
     ) -> Result<Vec<Vec<u8>>> {
-        let blocks: Vec<_> = (0..self.block_count()).map(|block| self.block(block)).collect::<Result<_>>()?;
-        self.derive_from(&blocks, self.census()?, deriver, parameters, monitor)
+        self.derive_from(&self.blocks()?, self.census()?, deriver, parameters, &[], monitor)
+    }
+
+    pub(crate) fn blocks(&self) -> Result<Vec<Arc<Block>>> {
+        (0..self.block_count()).map(|block| self.block(block)).collect()
     }
 
     pub(crate) fn derive_from(
@@ -58,13 +94,14 @@ impl Segment {
         census: &Census,
         deriver: &dyn Deriver,
         parameters: &[u64],
+        model: &[u8],
         monitor: &Monitor,
     ) -> Result<Vec<Vec<u8>>> {
         let pages =
             |field| (0..).map_while(|page| self.page(field, page).transpose()).collect::<Result<Vec<_>>>();
         let pages = deriver.reads().iter().map(pages).collect::<Result<Vec<_>>>()?;
         let columns: Vec<_> = pages.iter().map(|pages| pages.iter().map(|page| &**page).collect()).collect();
-        deriver.build(Content { blocks, census, columns: &columns }, parameters, monitor)
+        deriver.build(Content { blocks, census, columns: &columns, model }, parameters, monitor)
     }
 }
 

@@ -163,7 +163,7 @@ impl Draft {
     pub fn write(
         mut self,
         disk: &Disk,
-        derivers: &[(&dyn Deriver, &[u64])],
+        derivers: &[(&dyn Deriver, &[u64], Vec<u8>)],
         monitor: &Monitor,
     ) -> Result<SegmentEntry> {
         self.close_block();
@@ -179,13 +179,13 @@ impl Draft {
         }
 
         let mut derived = BTreeMap::new();
-        for (deriver, parameters) in derivers {
+        for (deriver, parameters, model) in derivers {
             let read = |wanted| {
                 self.fields().filter(|(field, _)| field == wanted).flat_map(|(_, pages)| pages).collect()
             };
             let columns: Vec<_> = deriver.reads().iter().map(read).collect();
             let pages = deriver.build(
-                Content { blocks: &self.blocks, census: &census, columns: &columns },
+                Content { blocks: &self.blocks, census: &census, columns: &columns, model },
                 parameters,
                 monitor,
             )?;

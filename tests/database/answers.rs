@@ -14,11 +14,13 @@ fn data() -> Option<PathBuf> {
     folder.is_dir().then_some(folder)
 }
 
-fn reproduce(collection: &str, answer_files: usize) {
+/// `setup` runs once the graphs are in the collection `data`.
+pub fn reproduce(collection: &str, answer_files: usize, setup: &str) {
     let Some(folder) = data() else { return };
     let mut session = Database::temporary().unwrap().session();
     let file = |path: PathBuf| Parameters::new().with("file", path.display().to_string());
     session.execute("IMPORT $file INTO data", &file(folder.join(format!("{collection}.txt.gz")))).unwrap();
+    session.execute(setup, &Parameters::new()).unwrap();
 
     let names = folder
         .join("queries")
@@ -59,7 +61,7 @@ macro_rules! collections {
     ($($name:ident: $files:literal),*) => {$(
         #[test]
         fn $name() {
-            reproduce(stringify!($name), $files);
+            reproduce(stringify!($name), $files, "");
         }
     )*};
 }

@@ -137,3 +137,16 @@ fn the_indexes_prune_and_change_no_answer_as_graphs_come_and_go() {
         }
     }
 }
+
+/// `benches/learning.py` checks the larger collections, which take too long to embed without optimisation.
+#[test]
+fn the_shared_answers_stand_with_the_indexes() {
+    let nodes = "CREATE INDEX ON data USING node_embedding";
+    let both = format!(
+        "CALL learn.order_embedding('data', name: 'm', steps: 20, width: 16);
+         CREATE INDEX ON data USING order_embedding(model: 'm'); {nodes}"
+    );
+    crate::answers::reproduce("chemical340", 3, &both);
+    crate::answers::reproduce("compound422", 2, &both);
+    crate::answers::reproduce("hprd", 1, nodes);
+}

@@ -23,6 +23,16 @@ pub trait Conditions {
         None
     }
 
+    /// Whether [`Self::may_map`] is worth asking.
+    fn screens(&self) -> bool {
+        false
+    }
+
+    /// False only if no embedding maps a pattern node to `node`. It is a hint, which a search may ignore.
+    fn may_map(&mut self, pattern_node: usize, node: NodeId) -> bool {
+        true
+    }
+
     /// Whether a pattern node may map to `node`, whose label it accepts.
     fn node(&mut self, pattern_node: usize, node: NodeId) -> bool {
         true

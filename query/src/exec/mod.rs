@@ -3,6 +3,7 @@
 mod catalogue;
 mod evaluate;
 mod groups;
+mod learned;
 mod probe;
 mod profile;
 mod scan;
@@ -20,6 +21,7 @@ use foldhash::HashMap;
 use hassedb_containment::Scratch;
 
 use self::catalogue::Catalogue;
+pub use self::learned::{NODE_INDEX, ORDER_INDEX};
 use self::probe::Probes;
 pub use self::probe::{CLIQUE_INDEX, DOMINANCE_INDEX};
 use self::profile::{Profile, Stage};

@@ -9,12 +9,14 @@ use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
 use hassedb_chemistry::{Resolved, SMARTS};
 use hassedb_cliques::{SimpleGraph, StoredCounts};
+use hassedb_containment::learned::NodeVectors;
 use hassedb_containment::{
     Alphabet, Candidates, Hosts, INDEX_VERSION, Index, Matcher, Page, Pruning, Semantics,
 };
 use hassedb_graph::{Monitor, Pattern};
 use hassedb_storage::{Pages, Scope, Segment};
 
+use super::learned::{NodeScreen, node_index, prune_by_order};
 use super::wanted::Wanted;
 use super::{Stage, Worker};
 use crate::plan::arrow_error;
@@ -46,6 +48,8 @@ pub(super) struct Probe {
     /// The graphs that it has been asked about.
     asked: AtomicU32,
     candidates: OnceLock<Candidates>,
+    /// Present if the segment's node index is to be asked; filled on first use.
+    node_vectors: Option<OnceLock<NodeVectors>>,
 }
 
 /// They last for one statement.
@@ -108,7 +112,7 @@ impl Probe {
     /// Whether the matcher needs nothing from the query.
     pub fn is_self_contained(&self) -> bool {
         match &self.wanted.plain {
-            Some(pattern) => pattern.is_self_contained(),
+            Some(pattern) => pattern.is_self_contained() && self.node_vectors.is_none(),
             None => self.wanted.query().is_some_and(|query| !query.matches_stereo()),
         }
     }
@@ -118,6 +122,11 @@ impl Probe {
         let Some(typed) = &self.typed else { return graph.hosts_at(graph.row()) };
         let (packed, rows) = typed.block_at(graph.row())?;
         Ok(packed.unpack(graph.row() - rows.start, &typed.types.alphabet))
+    }
+
+    /// What the node index says of the nodes of a graph, if it is to be asked.
+    pub fn node_screen(&self, host: &GraphRef, context: Context<'_>) -> Result<Option<NodeScreen<'_>>> {
+        self.node_vectors.as_ref().map_or(Ok(None), |vectors| NodeScreen::new(self.outline(), vectors, host, context))
     }
 
     /// False if the index has been asked, and has ruled out a row.
@@ -155,6 +164,10 @@ impl Probe {
             index.narrow(&mut found, &resolved.typed, &typed.types.alphabet, pruning, &mut |page| {
                 typed.index_page(page)
             })?;
+        }
+        if !found.exact && !found.rows.is_clear() {
+            let verify_steps = stored.index.verify_steps(&self.alphabet);
+            prune_by_order(segment, self.outline(), &mut found.rows, verify_steps, context)?;
         }
         Ok(Some(self.candidates.get_or_init(|| found)))
     }
@@ -233,7 +246,9 @@ impl Worker<'_> {
         };
         let (resolved, matcher, asked, candidates) = Default::default();
         let (alphabet, semantics) = (host.alphabet()?, search.semantics);
-        let probe = Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates };
+        let nodes = host.segment().filter(|_| typed.is_none()).and_then(|it| node_index(it, run.context.pruning));
+        let node_vectors = nodes.map(|_| OnceLock::new());
+        let probe = Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates, node_vectors };
         // Pruning must not hide that a pattern is past a limit.
         probe.typed.is_none().then(|| probe.matcher()).transpose()?;
         Ok(probe.into())

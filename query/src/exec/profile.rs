@@ -8,6 +8,7 @@ use crate::Value;
 pub(super) enum Stage {
     Scan,
     Dominance,
+    NodeDominance,
     Filter,
     Verify,
     Match,
@@ -23,6 +24,7 @@ pub(super) enum Stage {
 const REPORTED: [(Stage, &str); Stage::Idle as usize] = [
     (Stage::Scan, "scan"),
     (Stage::Dominance, "dominance"),
+    (Stage::NodeDominance, "node_dominance"),
     (Stage::Filter, "filter"),
     (Stage::Verify, "verify"),
     (Stage::Match, "match"),

@@ -6,6 +6,7 @@ use hassedb_chemistry::{Molecule, Query};
 use hassedb_containment::{self as containment, Conditions, Embedding, Host, Matcher};
 use hassedb_graph::{EdgeId, NodeId};
 
+use super::learned::NodeScreen;
 use super::probe::Probe;
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
@@ -20,6 +21,7 @@ struct Judge<'j, 'w> {
     written: Option<&'j WrittenPattern>,
     /// A query whose stereo marks count, and the host as a molecule once that is needed.
     stereo: Option<(&'j Query, Option<Molecule>)>,
+    screen: Option<NodeScreen<'j>>,
     host: &'j GraphRef,
     error: Option<Error>,
 }
@@ -47,6 +49,14 @@ impl Conditions for Judge<'_, '_> {
             Ok(true)
         });
         found
+    }
+
+    fn screens(&self) -> bool {
+        self.screen.is_some()
+    }
+
+    fn may_map(&mut self, pattern_node: usize, node: NodeId) -> bool {
+        self.screen.as_mut().is_none_or(|screen| screen.may_map(pattern_node, node))
     }
 
     fn node(&mut self, pattern_node: usize, node: NodeId) -> bool {
@@ -161,16 +171,17 @@ impl<'w> Worker<'w> {
         ) -> Result<T, containment::Error>,
     ) -> Result<T> {
         let (hosts, position) = probe.hosts(host)?;
-        let matcher = probe.matcher()?;
+        let (matcher, screen) = (probe.matcher()?, probe.node_screen(host, self.run.context)?);
         let (mut scratch, monitor) =
             (self.memory.scratches.pop().unwrap_or_default(), self.run.context.monitor);
         let written = if let Sought::Written(written) = &search.pattern { Some(written) } else { None };
         let worker = std::cell::RefCell::new(&mut *self);
         let stereo = probe.typed.as_ref().and_then(|_| probe.wanted.query()).map(|query| (query, None));
-        let mut judge = Judge { worker: &worker, written, stereo, host, error: None };
+        let mut judge = Judge { worker: &worker, written, stereo, screen, host, error: None };
         let mut inputs = containment::Search { scratch: &mut scratch, conditions: &mut judge, monitor };
         let result = run(matcher, hosts.get(position), &mut inputs, &|work| work(&mut worker.borrow_mut()));
-        let error = judge.error;
+        let (error, tests) = (judge.error, judge.screen.map(|screen| (screen.tested, screen.passed)));
+        tests.inspect(|&(tested, passed)| self.profile.count(Stage::NodeDominance, tested, passed));
         self.memory.scratches.push(scratch);
         error.map_or(result.map_err(Error::from), Err)
     }

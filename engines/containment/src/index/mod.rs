@@ -176,7 +176,7 @@ impl Index {
     }
 
     /// What it costs to verify a host that the index might have ruled out. Masks reject one almost at once.
-    fn verify_steps(&self, alphabet: &Alphabet) -> usize {
+    pub fn verify_steps(&self, alphabet: &Alphabet) -> usize {
         let size = self.summary.graph_size;
         let nodes = (size as f32 / (1.0 + alphabet.mean_degree / 2.0)) as usize;
         VERIFY_STEPS + if masks::width(nodes, size - nodes).is_some() { nodes / 2 } else { 4 * nodes }

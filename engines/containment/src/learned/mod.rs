@@ -48,7 +48,7 @@ impl<'a> From<&'a LabelTest> for Known<'a> {
         match test {
             LabelTest::Is(label) => Self::Is(Some(label)),
             LabelTest::OneOf(labels) => Self::OneOf(labels),
-            LabelTest::Any | LabelTest::NoneOf(_) => Self::Nothing,
+            LabelTest::Any | LabelTest::NoneOf(_) | LabelTest::Codes(_) => Self::Nothing,
         }
     }
 }

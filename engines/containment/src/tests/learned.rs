@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use hassedb_graph::{Graph, Monitor, Pattern};
+use hassedb_graph::{Graph, Monitor, NodeId, Pattern};
 
 use super::oracle::{Oracle, Whims};
 use super::random::Random;
@@ -11,7 +11,7 @@ use super::{Segment, by_rule, pattern_of};
 use crate::learned::{
     Affine, COUNTS, Layer, Monotone, NodeVectors, ONE, OrderIndex, Parameters, Side, Subject, Vocabulary,
 };
-use crate::{Error, Semantics};
+use crate::{Conditions, Error, Scratch, Search, Semantics};
 
 /// It knows only some of the labels that random graphs have. One model in four has weights so large, and biases
 /// so low, that its states depend on sums at the edge of saturation.
@@ -77,6 +77,39 @@ fn every_node_of_every_embedding_is_below_its_image() {
             .count();
     }
     assert!(mapped > 10_000 && refused > 2000, "{mapped}, {refused}");
+}
+
+struct Screen([NodeVectors; 2]);
+
+impl Conditions for Screen {
+    fn screens(&self) -> bool {
+        true
+    }
+
+    fn may_map(&mut self, pattern_node: usize, node: NodeId) -> bool {
+        self.0[0].may_map(pattern_node, &self.0[1], 0, node)
+    }
+}
+
+#[test]
+fn screening_nodes_changes_no_count_in_any_tier() {
+    let (monitor, scratch) = (&Monitor::default(), &mut Scratch::default());
+    for seed in 0..400 {
+        let random = &mut Random::new(seed);
+        let kind = random.kind();
+        let graph = random.graph(kind, 20, 35);
+        let (pattern, segment) = (random.pattern(&graph, kind, 5), Segment::of(std::slice::from_ref(&graph)));
+        let semantics = Semantics { induced: random.one_in(3), unique: random.one_in(3) };
+        let expected = segment.count(&pattern, semantics, monitor);
+        let subjects = [Subject::pattern(&pattern), host(&graph)];
+        let conditions = &mut Screen(subjects.map(|subject| NodeVectors::of(&subject, 2, monitor).unwrap()));
+        let mut matcher = segment.matcher(&pattern, semantics);
+        for (masks, budget) in [(true, None), (false, None), (false, Some(0)), (false, Some(30))] {
+            (matcher.tiers.masks, matcher.tiers.budget) = (masks, budget);
+            let found = matcher.count(segment.hosts.get(0), &mut Search { scratch, conditions, monitor });
+            assert_eq!(found, expected, "seed {seed}");
+        }
+    }
 }
 
 /// The rows that the index of a model leaves.

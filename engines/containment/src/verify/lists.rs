@@ -160,9 +160,10 @@ impl<'a> Lists<'_, 'a, '_> {
                 continue;
             };
             if is_plain {
-                return Ok(Some(image));
-            }
-            if self.run.admits(node, image)?
+                if self.run.passes_screen(node, image) {
+                    return Ok(Some(image));
+                }
+            } else if self.run.admits(node, image)?
                 && self.run.stranger(node, image, 0..node, |image| holders.get(image)).is_none()
                 && self.run.joins_earlier(node, image)?
             {

@@ -80,6 +80,8 @@ pub(crate) struct Run<'a, 'v> {
     skeleton: Adjacency<'a>,
     labels: &'a [LabelId],
     simple: bool,
+    /// Whether the searcher can rule out images.
+    screened: bool,
     conditions: &'a mut dyn Conditions,
     monitor: &'a Monitor,
     work: &'a mut Workspace,
@@ -121,6 +123,7 @@ impl<'a, 'v> Run<'a, 'v> {
             skeleton: host.skeleton().outgoing(),
             labels: graph.node_labels(),
             simple: host.is_simple(),
+            screened: search.conditions.screens(),
             conditions: &mut *search.conditions,
             monitor: search.monitor,
             work,
@@ -159,6 +162,11 @@ impl<'a, 'v> Run<'a, 'v> {
         self.anchors.get(node).copied()
     }
 
+    #[inline]
+    fn passes_screen(&mut self, node: usize, image: NodeId) -> bool {
+        !self.screened || self.conditions.may_map(self.plan.nodes[node].origin, image)
+    }
+
     /// Whether `node` may map to `image`, whatever the other nodes do.
     #[inline]
     fn admits(&mut self, node: usize, image: NodeId) -> Flow<bool> {
@@ -166,6 +174,7 @@ impl<'a, 'v> Run<'a, 'v> {
         if !wanted.accepts.holds(self.labels[image.index()])
             || self.skeleton.neighbors(image).len() < wanted.degree
             || (wanted.anchored && self.anchor(node) != Some(image))
+            || !self.passes_screen(node, image)
         {
             return Ok(false);
         }
