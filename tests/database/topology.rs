@@ -9,7 +9,7 @@ use hassedb::{Database, ErrorKind, GraphBuilder, Parameters, Session, Value};
 use crate::answers::shared;
 
 /// A session on a database whose collection `data` holds one file.
-fn import(path: &Path) -> Session {
+pub fn import(path: &Path) -> Session {
     let mut session = Database::temporary().unwrap().session();
     let file = Parameters::new().with("file", path.display().to_string());
     session.execute("IMPORT $file INTO data", &file).unwrap();

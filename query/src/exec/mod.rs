@@ -3,11 +3,14 @@
 mod catalogue;
 mod evaluate;
 mod groups;
+mod learned;
+mod nearest;
 mod probe;
 mod profile;
 mod scan;
 mod search;
 mod sink;
+mod sketch;
 mod spread;
 mod steps;
 mod wanted;
@@ -20,6 +23,7 @@ use foldhash::HashMap;
 use hassedb_containment::Scratch;
 
 use self::catalogue::Catalogue;
+pub use self::learned::{NODE_INDEX, ORDER_INDEX};
 use self::probe::Probes;
 pub use self::probe::{CLIQUE_INDEX, DOMINANCE_INDEX};
 use self::profile::{Profile, Stage};

@@ -8,6 +8,8 @@ use crate::Value;
 pub(super) enum Stage {
     Scan,
     Dominance,
+    Nearest,
+    NodeDominance,
     Filter,
     Verify,
     Match,
@@ -23,6 +25,8 @@ pub(super) enum Stage {
 const REPORTED: [(Stage, &str); Stage::Idle as usize] = [
     (Stage::Scan, "scan"),
     (Stage::Dominance, "dominance"),
+    (Stage::Nearest, "nearest"),
+    (Stage::NodeDominance, "node_dominance"),
     (Stage::Filter, "filter"),
     (Stage::Verify, "verify"),
     (Stage::Match, "match"),
