@@ -187,7 +187,7 @@ fn large_work_is_refused_or_stopped_in_time() {
 
 #[test]
 fn cora_is_labelled_about_as_well_as_published() {
-    let Some(folder) = data().map(|folder| folder.join("graphs")) else { return };
+    let Some(folder) = shared("graphs") else { return };
     let mut session = import(&folder.join("cora.cites.gz"));
     let path = |name: &str| folder.join(name).display().to_string();
     let files =

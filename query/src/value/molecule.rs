@@ -181,7 +181,7 @@ impl GraphRef {
 
     /// Whether it was made from a molecule.
     pub(crate) fn is_molecule(&self) -> Result<bool> {
-        Ok(!self.value(&FACTS[0], 0)?.is_null())
+        Ok(!self.column(Scope::Node, NODE_FACTS[0])?.is_empty())
     }
 
     /// The molecule that it stands for, whether or not it was made from one.

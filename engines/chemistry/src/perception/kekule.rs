@@ -110,7 +110,7 @@ fn exact(molecule: &Molecule, needs: &[Need], may_double: impl Fn(u32, &Arm) -> 
     let matching = maximum_matching(&graph);
     if let Some(atom) = with(Need::Double).find(|&atom| !matching.contains_node(atom.into())) {
         return Err(invalid(format!(
-            "the aromatic ring at {} cannot have alternating bonds; is the hydrogen of an [nH] missing?",
+            "the aromatic ring at {} cannot have alternating bonds, as when an [nH] lacks its H",
             molecule.describe(atom)
         )));
     }

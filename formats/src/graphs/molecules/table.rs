@@ -8,6 +8,7 @@ use hassedb_graph::Property;
 use indexmap::IndexSet;
 
 use super::{Notation, list};
+use crate::error::shown;
 use crate::files::{Destination, Lines, Member, RowSpool};
 use crate::graphs::Reading;
 use crate::graphs::writing::{Encoder, Losses, Record, Target};
@@ -29,7 +30,8 @@ impl Notation {
             names.clone().position(|name| is_spelling(name, self.option(options).unwrap_or(self.name())));
         let mentions = |name: &str| {
             name.len() <= 32
-                && (name.to_lowercase().contains(self.name()) || is_spelling(name, &self.name()[..3]))
+                && (name.to_lowercase().contains(self.name())
+                    || self == Self::Smiles && is_spelling(name, "smi"))
         };
         exact.or_else(|| names.clone().position(mentions).filter(|_| self.option(options).is_none()))
     }
@@ -47,6 +49,16 @@ impl Notation {
             })
         };
         found.or_else(first).filter(|_| options.header != Some(false))
+    }
+
+    /// Whether a header is borne out: it names the notation outright, or some row below has it.
+    fn follows(self, header: &Row, sample: &Sample, options: &Options) -> bool {
+        let column = self.column(header.cells.iter().map(String::as_str), options).unwrap_or(0);
+        let column = column + usize::from(sample.omits_row_names(header));
+        let mut below = sample.rows.iter().filter(|row| row.first_line > header.last_line).peekable();
+        sample.delimiter != b' ' && is_spelling(header.cell(column), self.name())
+            || below.peek().is_none()
+            || below.any(|row| self.parse(list::split(self, row.cell(column)).0).is_ok())
     }
 }
 
@@ -77,7 +89,9 @@ pub(in crate::graphs) fn notation_in(
     }
     let named = notations().find(|notation| match &options.columns {
         Some(names) => notation.column(names.iter().map(String::as_str), options).is_some(),
-        None => notation.header(sample, options).is_some(),
+        None => {
+            notation.header(sample, options).is_some_and(|header| notation.follows(header, sample, options))
+        }
     });
     named.or_else(|| {
         evident_column(sample).filter(|_| sample.find_header(names_edges).is_none()).map(|_| Notation::Smiles)
@@ -172,6 +186,16 @@ fn read_rows(
     });
     let names = crate::rows::distinct(&names.collect::<Vec<_>>());
     let (mut notes, mut kinds) = (layout.notes.clone(), Vec::new());
+    if layout.fields[column].is_named
+        && others.iter().any(|&field| layout.fields[field].name.to_lowercase().contains(notation.name()))
+    {
+        let (name, option) = (shown(&layout.fields[column].name), notation.name());
+        notes.push(format!(
+            "{}:{}: read the column {name}; `{option}:` names another",
+            lines.place(),
+            layout.line
+        ));
+    }
     if !others.is_empty() {
         kinds = Rows::new(lines, layout)?.infer(&others, &mut notes, |_| ())?;
         lines = member.start(reading.monitor)?;
