@@ -4,8 +4,8 @@
     python benches/embedding.py --hasse target/release/hasse --data ../shared/data
 
 Times are processor time on one thread. PecanPy's exclude reading the graph and compiling its code.
-Nearest neighbours are sought one query at a time by both. Our time there is the mean, by --timer,
-of all but the first query, which reads the vectors; that is wall time, so use an idle machine.
+Nearest neighbours are sought one query at a time by both. Our time there is the mean of all
+but the first query, which reads the vectors, and the last, which ends the process.
 
 Accuracy is the mean and deviation over 10 stratified folds. Vectors are learned from all the
 graphs, without their classes. An SVM with an RBF kernel then classifies them; its C and its width
@@ -137,10 +137,11 @@ def search(hasse: Hasse, work: str, vectors: Any, metric: str) -> list[str]:
         f"ORDER BY distance(g.v, {query.tolist()}, metric: '{metric}') LIMIT {NEAREST};"
         for query in queries
     ]
-    (first, *later), rows = hasse.seconds_of_each(statements)
+    (first, *later, _), rows = hasse.seconds_after_each(statements)
+    ours = (later[-1] - first) / len(later)
     found = numpy.reshape([int(row) for row in rows if row.isdigit()], (QUERIES, NEAREST))
     answers = f"{100 * (found == theirs).mean():.1f}% of ranks equal; our first took {first:.2g} s"
-    return speed_row(work, numpy.mean(later), {"FAISS flat": seconds / QUERIES}, 1, answers)
+    return speed_row(work, ours, {"FAISS flat": seconds / QUERIES}, 1, answers)
 
 
 def search_each(index: Any, queries: Any) -> list[Any]:

@@ -79,7 +79,9 @@ def order(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         contest = Contest(options, scratch, name, setup)
         for queries in contest.sets:
             hits = sum(answer.count for answer in queries.answers)
-            before, after = (contest.stage(i, queries, "dominance")[1] - hits for i in (False, True))
+            before, after = (
+                contest.stage(i, queries, "dominance")[1] - hits for i in (False, True)
+            )
             removed = f"{1 - after / before:.0%}" if before else ""
             times = contest.times(queries)
             yield [queries.name, f"{before:,}", removed, *times, f"{contest.setup_s:.0f}"]

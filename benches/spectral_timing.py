@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from containment import executable, log
 from ours import quoted
-from topology import execute, statement_seconds
+from topology import execute
 from topology_peers import module
 
 T = TypeVar("T")
@@ -33,19 +33,27 @@ class Hasse:
     data: Path
     scratch: Path
 
-    def execute(self, script: str) -> subprocess.CompletedProcess[str]:
+    def command(self, script: str) -> list[str]:
         path = self.scratch / "script.hql"
         path.write_text(script)
         database = str(self.scratch / "bench.db")
-        return execute([str(self.program), database, "--threads", "1", "--timer", "-f", str(path)])
+        return [str(self.program), database, "--threads", "1", "--timer", "-f", str(path)]
 
     def run(self, script: str) -> str:
-        return self.execute(script).stdout
+        return execute(self.command(script)).stdout
 
-    def seconds_of_each(self, statements: list[str]) -> tuple[list[float], list[str]]:
-        """The wall time of each statement, and all the lines that they print."""
-        done = self.execute("".join(statements))
-        return statement_seconds(done.stderr), done.stdout.splitlines()
+    def seconds_after_each(self, statements: list[str]) -> tuple[list[float], list[str]]:
+        """One process's time when each statement ends, as Linux tells it, and the lines printed."""
+        path, seconds = self.scratch / "rows.csv", []
+        command = self.command("".join(statements))
+        with (
+            path.open("w") as rows,
+            subprocess.Popen(command, stdout=rows, stderr=subprocess.PIPE) as process,
+        ):
+            for _ in process.stderr or ():
+                fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+                seconds.append((int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"))
+        return seconds, path.read_text().splitlines()
 
     def load(self, path: Path, collection: str) -> None:
         self.run(f"DROP COLLECTION IF EXISTS {collection}; IMPORT {quoted(path)} INTO {collection}")

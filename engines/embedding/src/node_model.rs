@@ -113,9 +113,10 @@ impl NodeModel {
         })
     }
 
-    /// The vectors of some nodes, pooled, unless none has one.
-    pub fn pooled(&self, roles: &Roles, nodes: &[u32], pool: Pool) -> Option<Vec<f64>> {
-        self.pool(self.node_vectors(roles, nodes).flatten(), pool)
+    /// The vectors of some nodes, pooled; zeros if none has one.
+    pub fn pooled(&self, roles: &Roles, nodes: &[u32], pool: Pool) -> Vec<f64> {
+        let pooled = self.pool(self.node_vectors(roles, nodes).flatten(), pool);
+        pooled.unwrap_or_else(|| vec![0.0; self.training.dimensions])
     }
 
     fn pool(
@@ -138,7 +139,7 @@ impl NodeModel {
     }
 
     /// The vector that a new node, joined to some sorted and distinct `nodes`, learns from `samples` walks that start
-    /// at it, while the model stays as it is. There is none if they meet no known token.
+    /// at it, while the model stays as it is. It stays zero if they meet no known token.
     pub fn virtual_node(
         &self,
         walker: &Walker,
@@ -146,7 +147,7 @@ impl NodeModel {
         nodes: &[u32],
         samples: usize,
         monitor: &Monitor,
-    ) -> Result<Option<Vec<f64>>> {
+    ) -> Result<Vec<f64>> {
         let arcs = walker.arcs();
         let weights = arcs.weights().filter(|weights| !weights.is_empty());
         let mean_weight = weights.map_or(1.0, |weights| weights.iter().sum::<f64>() / weights.len() as f64);
@@ -155,16 +156,15 @@ impl NodeModel {
 
         let (mut vector, mut rng) =
             (Table::zeros(1, self.training.dimensions)?, Rng::with_seed(self.training.seed));
-        let (mut walk, mut learned) = (Vec::new(), false);
+        let mut walk = Vec::new();
         for sample in 0..samples {
             monitor.check()?;
             let reach = rng.u32(1..=self.walks.window as u32) as usize;
             joined.walk(arcs.node_count() as u32, reach, self.walks.bias, &mut rng, &mut walk);
             walk.retain_mut(|node| draw_token(&known, *node, &mut rng).map(|token| *node = token).is_some());
-            learned |= !walk.is_empty();
             infer(self, &walk, self.training.rate(sample, samples), vector.row_mut(0), &mut rng);
         }
-        Ok(learned.then(|| vector.vector(0).collect()))
+        Ok(vector.vector(0).collect())
     }
 
     /// The bytes to store.

@@ -136,20 +136,19 @@ impl WalkModel {
             .retain_mut(|pattern| self.rows[*pattern as usize].map(|row| *pattern = row).is_some());
     }
 
-    /// The vector of a graph, from about `samples` walks. There is none if they show no sentence of known patterns.
-    pub fn infer(&self, walker: &Walker, samples: usize, monitor: &Monitor) -> Result<Option<Vec<f64>>> {
-        let Some(source) = Source::new(walker) else { return Ok(None) };
+    /// The vector of a graph, from about `samples` walks. It stays zero if they show no sentence of known patterns.
+    pub fn infer(&self, walker: &Walker, samples: usize, monitor: &Monitor) -> Result<Vec<f64>> {
+        let Some(source) = Source::new(walker) else { return Ok(vec![0.0; self.training.dimensions]) };
         let (patterns, count) = (Patterns::new(self.sentences.length, false), self.sentences.count(samples));
         let (mut vector, mut rng) =
             (Table::zeros(1, self.training.dimensions)?, Rng::with_seed(self.training.seed));
-        let (mut scratch, mut learned) = (Scratch::new(self), false);
+        let mut scratch = Scratch::new(self);
         for done in 0..count {
             monitor.check()?;
             self.read(&source, &patterns, &mut rng, &mut scratch);
-            learned |= scratch.sentence.len() > 1;
             infer(self, vector.row_mut(0), self.training.rate(done, count), &mut rng, &mut scratch);
         }
-        Ok(learned.then(|| vector.vector(0).collect()))
+        Ok(vector.vector(0).collect())
     }
 
     /// Each pattern that it knows, with its vector.

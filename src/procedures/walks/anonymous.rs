@@ -88,7 +88,7 @@ impl Procedure for Distribution {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        distribution(arguments, &patterns(arguments)?)?.map_or(Ok(()), |found| emit(&[vector(Some(found))]))
+        distribution(arguments, &patterns(arguments)?)?.map_or(Ok(()), |found| emit(&[vector(found)]))
     }
 }
 

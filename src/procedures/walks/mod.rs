@@ -51,6 +51,6 @@ fn blame(place: &str, error: hassedb_embedding::Error) -> Error {
     Error::new(kind, format!("in {place}, {error}{advice}"))
 }
 
-fn vector(numbers: Option<Vec<f64>>) -> Value {
-    numbers.map_or(Value::Null, |numbers| Value::Vector(numbers.into()))
+fn vector(numbers: Vec<f64>) -> Value {
+    Value::Vector(numbers.into())
 }

@@ -41,7 +41,7 @@ impl Procedure for Node2Vec {
         let Some((graph, walker)) = subject(arguments)? else { return Ok(()) };
         let vectors = node2vec(&walker, walks, &training, arguments.monitor());
         let vectors = vectors.map_err(|error| blame(&title(&graph), error))?;
-        emit_nodes(&graph, vectors.map(|numbers| [vector(Some(numbers))]), emit)
+        emit_nodes(&graph, vectors.map(|numbers| [vector(numbers)]), emit)
     }
 }
 

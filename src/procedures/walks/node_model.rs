@@ -107,7 +107,11 @@ impl Procedure for Nodes {
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let Some(Reading { model, graph, roles }) = Reading::new(arguments)? else { return Ok(()) };
         let nodes: Vec<u32> = graph.with_view(|view| view.nodes().map(|node| node.0).collect())?;
-        emit_nodes(&graph, model.node_vectors(&roles, &nodes).map(|numbers| [vector(numbers)]), emit)
+        emit_nodes(
+            &graph,
+            model.node_vectors(&roles, &nodes).map(|numbers| [numbers.map(vector).into()]),
+            emit,
+        )
     }
 }
 

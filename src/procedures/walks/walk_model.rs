@@ -92,8 +92,6 @@ impl Procedure for PatternVectors {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        model(arguments)?
-            .patterns()
-            .try_for_each(|(walk, numbers)| emit(&[walk.into(), vector(Some(numbers))]))
+        model(arguments)?.patterns().try_for_each(|(walk, numbers)| emit(&[walk.into(), vector(numbers)]))
     }
 }

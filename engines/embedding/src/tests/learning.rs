@@ -5,6 +5,9 @@ const WALKS: Walks = Walks { count: 5, length: 12, window: 3, bias: Bias::NONE }
 const TRAINING: Training =
     Training { dimensions: 20, negatives: 5, epochs: 2, learning_rate: 0.025, seed: 0 };
 
+/// That of even odds on the true token and on each negative.
+const UNTRAINED_LOSS: f64 = 6.0 * std::f64::consts::LN_2;
+
 /// Asserts that the nearest other vector of each has the same class, which is its position's parity.
 #[track_caller]
 fn assert_separated(vectors: &[Vec<f64>]) {
@@ -57,28 +60,26 @@ fn pooled_and_virtual_vectors_tell_apart_graphs_that_were_not_trained_on() {
     let graphs: Vec<_> = (0..40).map(|number| make(number % 2)).collect();
     let (model, losses) =
         NodeModel::train(&graphs[..30], (Tokens::Names, None), 1, WALKS, TRAINING, &monitor).unwrap();
-    assert!(model.token_count() == 5 && losses[1] < losses[0]);
+    assert!(model.token_count() == 5 && losses[1] < UNTRAINED_LOSS * 0.75);
 
     let (bytes, all) = (model.encode(), Vec::from_iter(0..12));
     let (model, fresh) = (NodeModel::decode(&bytes).unwrap(), &graphs[30..]);
     let joined = |model: &NodeModel, (walker, roles): &(Walker, Roles), samples| {
         model.virtual_node(walker, roles, &all, samples, &monitor)
     };
+    assert_separated(&fresh.iter().map(|graph| joined(&model, graph, 500).unwrap()).collect::<Vec<_>>());
     assert_separated(
-        &fresh.iter().map(|graph| joined(&model, graph, 500).unwrap().unwrap()).collect::<Vec<_>>(),
-    );
-    assert_separated(
-        &fresh.iter().map(|(_, roles)| model.pooled(roles, &all, Pool::Mean).unwrap()).collect::<Vec<_>>(),
+        &fresh.iter().map(|(_, roles)| model.pooled(roles, &all, Pool::Mean)).collect::<Vec<_>>(),
     );
 
     let roles = &fresh[0].1;
     let [a, b] = [3, 7].map(|node| model.node_vectors(roles, &[node]).next().flatten().unwrap());
     let combined =
-        |combine: fn(f64, f64) -> f64| Some(a.iter().zip(&b).map(|(&a, &b)| combine(a, b)).collect());
+        |combine: fn(f64, f64) -> f64| a.iter().zip(&b).map(|(&a, &b)| combine(a, b)).collect::<Vec<_>>();
     assert_eq!(model.pooled(roles, &[3, 7], Pool::Sum), combined(|a, b| a + b));
     assert_eq!(model.pooled(roles, &[3, 7], Pool::Mean), combined(|a, b| (a + b) / 2.0));
     assert_eq!(model.pooled(roles, &[3, 7], Pool::Max), combined(f64::max));
-    assert_eq!(model.pooled(&Roles::of_texts(["new"].iter()), &[0], Pool::Sum), None);
+    assert_eq!(model.pooled(&Roles::of_texts(["new"].iter()), &[0], Pool::Sum), [0.0; 20]);
     assert_damage_is_safe(&bytes, NodeModel::decode, |model| _ = joined(&model, &fresh[0], 3));
 }
 
@@ -88,17 +89,14 @@ fn inferred_walk_vectors_tell_apart_graphs_that_were_not_trained_on() {
     let graphs: Vec<_> = (0..24).map(|number| ring(10 + number, 1 + number % 2)).collect();
     let sentences = Sentences { length: 4, window: 2, samples: 500 };
     let (model, losses) = WalkModel::train(&graphs[..14], None, sentences, TRAINING, &monitor).unwrap();
-    assert!(losses[1] < losses[0] && model.patterns().count() == 15);
+    assert!(losses[1] < UNTRAINED_LOSS * 0.75 && model.patterns().count() == 15);
 
     let bytes = model.encode();
     let model = WalkModel::decode(&bytes).unwrap();
     assert_separated(
-        &graphs[14..]
-            .iter()
-            .map(|graph| model.infer(graph, 1000, &monitor).unwrap().unwrap())
-            .collect::<Vec<_>>(),
+        &graphs[14..].iter().map(|graph| model.infer(graph, 1000, &monitor).unwrap()).collect::<Vec<_>>(),
     );
-    assert_eq!(model.infer(&walker(3, &[], None), 1000, &monitor), Ok(None));
+    assert_eq!(model.infer(&walker(3, &[], None), 1000, &monitor), Ok(vec![0.0; 20]));
     assert_damage_is_safe(&bytes, WalkModel::decode, |model| _ = model.infer(&graphs[0], 5, &monitor));
 
     let edgeless = WalkModel::train(&[walker(3, &[], None)], None, sentences, TRAINING, &monitor);
