@@ -6,6 +6,8 @@ use crate::{
     smooth, smoothness,
 };
 
+type Gain = fn(f64) -> f64;
+
 /// U g(Λ) U' x, for a symmetric Laplacian.
 fn by_definition((values, vectors): &(Vec<f64>, Matrix), gain: impl Fn(f64) -> f64, x: &[f64]) -> Vec<f64> {
     let scaled: Vec<f64> = times(vectors, x).iter().zip(values).map(|(c, &value)| c * gain(value)).collect();
@@ -16,7 +18,7 @@ fn by_definition((values, vectors): &(Vec<f64>, Matrix), gain: impl Fn(f64) -> f
 fn filters_equal_their_definition_by_either_method() {
     let (mut rng, monitor) = (Rng::with_seed(6), Monitor::default());
     let quadratic = Polynomial { coefficients: vec![0.5, -1.0, 0.25], max_frequency: 20.0 };
-    let responses: [(Response, fn(f64) -> f64); 7] = [
+    let responses: [(Response, Gain); 7] = [
         (Response::Heat(0.7), |value| (-0.7 * value).exp()),
         (Response::Heat(300.0), |value| (-300.0 * value).exp()),
         (Response::Tikhonov(3.0), |value| 1.0 / (1.0 + 3.0 * value)),
