@@ -98,7 +98,9 @@ def prepare(peer: Library, collection: Collection) -> float:
     return float((folder / "seconds").read_text())
 
 
-def time_peer(peer: Library, queries: list[str], is_smarts: bool) -> tuple[list[Answer], list[float]]:
+def time_peer(
+    peer: Library, queries: list[str], is_smarts: bool
+) -> tuple[list[Answer], list[float]]:
     """A query that the peer cannot read has no hits, and counts with the time of its failure."""
     answers, times = [], []
     for query in queries:

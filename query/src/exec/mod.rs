@@ -1,5 +1,6 @@
 //! Runs plans. Each step binds its variables in the frame and calls the rest, so rows stream.
 
+mod batch;
 mod catalogue;
 mod evaluate;
 mod groups;

@@ -62,7 +62,9 @@ impl Deriver for AtomTypes {
 }
 
 /// The pages of [`AtomTypes`] for graphs that have none stored, each with what it was decoded to.
-struct Unstored(Vec<(Vec<u8>, OnceLock<Arc<dyn Any + Send + Sync>>)>);
+struct Unstored(Vec<(Vec<u8>, OnceLock<Decoded>)>);
+
+type Decoded = Arc<dyn Any + Send + Sync>;
 
 /// The graphs of one space, with types for labels.
 pub(crate) struct TypedGraphs {
