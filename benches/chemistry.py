@@ -65,7 +65,8 @@ class Hasse:
         """Each statement's row and its milliseconds."""
         script, out, err = (self.database.with_name(name) for name in ("in.hql", "out", "err"))
         script.write_text("".join(f"{text};\n" for text in statements))
-        command = [self.program, self.database, "--threads", "1", "--timer", "-f", script]
+        command = [str(self.program), str(self.database), "--threads", "1", "--timer"]
+        command += ["-f", str(script)]
         with out.open("w") as stdout, err.open("w") as stderr:
             subprocess.run(command, stdout=stdout, stderr=stderr, check=True)
         rows = [line.split(",") for line in out.read_text().splitlines()[1::2]]

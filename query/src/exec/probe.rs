@@ -215,7 +215,9 @@ impl Worker<'_> {
             *probes = Probes::default();
         }
         let parts = probe.outline().nodes.len() + probe.outline().edges.len();
-        probes.bytes += 1024 + 256 * parts + host.segment().map_or(0, |segment| segment.row_count() / 8);
+        let loose_types = if probe.typed.is_some() { 16 << 10 } else { 0 };
+        probes.bytes +=
+            1024 + 256 * parts + host.segment().map_or(loose_types, |segment| segment.row_count() / 8);
         probes.made.insert(key, probe.clone());
         Ok(probe)
     }
