@@ -16,8 +16,13 @@ pub(crate) struct Kind {
     pub parameters: &'static [(&'static str, u64, RangeInclusive<u64>)],
 }
 
-pub(crate) const KINDS: &[Kind] =
-    &[dominance::KIND, Kind { deriver: &AtomTypes, parameters: &[] }, cliques::KIND, nodes::KIND, order::KIND];
+pub(crate) const KINDS: &[Kind] = &[
+    dominance::KIND,
+    Kind { deriver: &AtomTypes, parameters: &[] },
+    cliques::KIND,
+    nodes::KIND,
+    order::KIND,
+];
 
 fn refusal(error: hassedb_containment::Error) -> Error {
     match error {

@@ -25,7 +25,14 @@ impl Deriver for Nodes {
         let &[hops] = parameters else {
             return Err(Error::Damaged("the node index has lost its parameters".into()));
         };
-        let pages = content.blocks.par_iter().map(|block| NodeVectors::page(block, &content.census.labels, hops as usize, monitor));
-        monitor.interject("embedding nodes", Unit::Graphs, content.graph_count(), || pages.collect::<Result<_, _>>()).map_err(refusal)
+        let pages = content
+            .blocks
+            .par_iter()
+            .map(|block| NodeVectors::page(block, &content.census.labels, hops as usize, monitor));
+        monitor
+            .interject("embedding nodes", Unit::Graphs, content.graph_count(), || {
+                pages.collect::<Result<_, _>>()
+            })
+            .map_err(refusal)
     }
 }

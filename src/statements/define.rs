@@ -58,11 +58,15 @@ pub(crate) fn create_index(
         return Err(Error::invalid(format!("`{}` has that index already; DROP it first", collection.text))
             .at(name.span));
     }
-    let names = deriver.model_kind().map(|_| "model").into_iter().chain(parameters.iter().map(|(name, ..)| *name));
-    let mut given = hassedb_query::arrange(deriver.kind(), &names.collect::<Vec<_>>(), &[], arguments)?.into_iter();
+    let names =
+        deriver.model_kind().map(|_| "model").into_iter().chain(parameters.iter().map(|(name, ..)| *name));
+    let mut given =
+        hassedb_query::arrange(deriver.kind(), &names.collect::<Vec<_>>(), &[], arguments)?.into_iter();
     let mut values = Vec::new();
     if let Some(kind) = deriver.model_kind() {
-        let missing = || Error::invalid(format!("this index needs `model:`, naming a model of kind {kind}")).at(name.span);
+        let missing = || {
+            Error::invalid(format!("this index needs `model:`, naming a model of kind {kind}")).at(name.span)
+        };
         let written = given.next().flatten().ok_or_else(missing)?;
         values.push(model_token(written, kind, context).map_err(|error| error.at(written.span))?);
     }
@@ -93,7 +97,9 @@ fn model_token(written: &ast::Expr, kind: &str, context: Context<'_>) -> Result<
     let model = context.data()?.model(&name)?;
     if model.training.kind != kind {
         let found = &model.training.kind;
-        return Err(Error::invalid(format!("only a model of kind {kind} can never lose an answer, and `{name}` is of kind {found}")));
+        return Err(Error::invalid(format!(
+            "only a model of kind {kind} can never lose an answer, and `{name}` is of kind {found}"
+        )));
     }
     Ok(model.token())
 }
@@ -103,10 +109,14 @@ pub(crate) fn check_no_index_needs(model: &ast::Name, context: Context<'_>) -> R
     let snapshot = context.data()?;
     for collection in snapshot.collections() {
         for Kind { deriver, .. } in KINDS {
-            let used = collection.index(deriver.kind()).and_then(|values| snapshot.index_model(*deriver, values));
+            let used =
+                collection.index(deriver.kind()).and_then(|values| snapshot.index_model(*deriver, values));
             if used.is_some_and(|(name, _)| name == model.text) {
                 let (kind, collection) = (deriver.kind(), collection.name());
-                let problem = format!("`{}` is still needed by the index {kind} of `{collection}`; DROP that first", model.text);
+                let problem = format!(
+                    "`{}` is still needed by the index {kind} of `{collection}`; DROP that first",
+                    model.text
+                );
                 return Err(Error::invalid(problem).at(model.span));
             }
         }

@@ -50,8 +50,14 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
                         .filter(|kind| kind.deriver.kind() == index.kind())
                         .flat_map(|kind| kind.parameters);
                     let model = context.snapshot.and_then(|snapshot| snapshot.index_model(index, values));
-                    let numbers = declared.zip(&values[model.iter().len()..]).map(|((name, ..), value)| format!("{name}: {value}"));
-                    let arguments: Vec<_> = model.map(|(name, _)| format!("model: '{name}'")).into_iter().chain(numbers).collect();
+                    let numbers = declared
+                        .zip(&values[model.iter().len()..])
+                        .map(|((name, ..), value)| format!("{name}: {value}"));
+                    let arguments: Vec<_> = model
+                        .map(|(name, _)| format!("model: '{name}'"))
+                        .into_iter()
+                        .chain(numbers)
+                        .collect();
                     [
                         collection.name().into(),
                         index.kind().into(),

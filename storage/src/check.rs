@@ -83,7 +83,7 @@ impl Store {
             let Some(file) = entry.derived(deriver.kind(), deriver.version()) else { continue };
             let stored: Result<Vec<_>> = (0..file.parts as usize).map(|part| disk.read(file, part)).collect();
             let model = snapshot.index_weights(deriver, parameters)?;
- let built = segment.derive_from(&blocks, &census, deriver, parameters, &model, monitor)?;
+            let built = segment.derive_from(&blocks, &census, deriver, parameters, &model, monitor)?;
             require(stored? == built, &format!("the {} index does not match the graphs", deriver.kind()))?;
         }
         Ok(())

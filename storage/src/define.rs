@@ -69,7 +69,8 @@ impl Transaction {
             entry.derived.remove(&kind);
             if let Some(parameters) = &parameters {
                 let (blocks, model) = (segment.blocks()?, self.state.index_weights(deriver, parameters)?);
-                let pages = segment.derive_from(&blocks, segment.census()?, deriver, parameters, &model, monitor)?;
+                let pages =
+                    segment.derive_from(&blocks, segment.census()?, deriver, parameters, &model, monitor)?;
                 entry.derived.insert(kind.clone(), (deriver.version(), self.state.disk.write(pages)?));
             }
             entries.push(Arc::new(entry));

@@ -16,7 +16,7 @@ use hassedb_containment::{
 use hassedb_graph::{Monitor, Pattern};
 use hassedb_storage::{Pages, Scope, Segment};
 
-use super::learned::{NodeScreen, node_index, prune_by_order};
+use super::learned::{NodeScreen, prune_by_order, uses_node_index};
 use super::wanted::Wanted;
 use super::{Stage, Worker};
 use crate::plan::arrow_error;
@@ -126,7 +126,9 @@ impl Probe {
 
     /// What the node index says of the nodes of a graph, if it is to be asked.
     pub fn node_screen(&self, host: &GraphRef, context: Context<'_>) -> Result<Option<NodeScreen<'_>>> {
-        self.node_vectors.as_ref().map_or(Ok(None), |vectors| NodeScreen::new(self.outline(), vectors, host, context))
+        self.node_vectors
+            .as_ref()
+            .map_or(Ok(None), |vectors| NodeScreen::new(self.outline(), vectors, host, context))
     }
 
     /// False if the index has been asked, and has ruled out a row.
@@ -246,9 +248,12 @@ impl Worker<'_> {
         };
         let (resolved, matcher, asked, candidates) = Default::default();
         let (alphabet, semantics) = (host.alphabet()?, search.semantics);
-        let nodes = host.segment().filter(|_| typed.is_none()).and_then(|it| node_index(it, run.context.pruning));
-        let node_vectors = nodes.map(|_| OnceLock::new());
-        let probe = Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates, node_vectors };
+        let is_scan =
+            question == Question::Contains && wanted.plain.as_ref().is_some_and(|it| it.is_self_contained());
+        let screens = |segment| typed.is_none() && uses_node_index(segment, is_scan, run.context.pruning);
+        let node_vectors = host.segment().is_some_and(screens).then(OnceLock::new);
+        let probe =
+            Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates, node_vectors };
         // Pruning must not hide that a pattern is past a limit.
         probe.typed.is_none().then(|| probe.matcher()).transpose()?;
         Ok(probe.into())

@@ -17,10 +17,11 @@ const PAGE_ROWS: usize = 1024;
 /// Fewer graphs are searched as quickly as a pattern is embedded.
 const MIN_ROWS: usize = 8;
 
-/// Costs, in steps of about a nanosecond: comparing one stored vector, and the weights that one step applies
-/// to a pattern's node.
-const COMPARE_STEPS: f32 = 15.0;
-const WEIGHTS_PER_STEP: f32 = 10.0;
+/// Costs, in steps of about a nanosecond: fetching one profile, seeking one node of the pattern in it, and the
+/// weights that one step applies in embedding that node.
+const FETCH_STEPS: f32 = 100.0;
+const SEEK_STEPS: f32 = 25.0;
+const WEIGHTS_PER_STEP: f32 = 5.0;
 
 /// The first page of a segment's index.
 #[derive(Debug)]
@@ -60,11 +61,12 @@ impl OrderIndex {
 
     /// Whether it should save more than it costs, among candidates that each take `verify_steps` to verify.
     pub fn pays(&self, pattern: &Pattern, candidates: usize, verify_steps: usize) -> bool {
-        let saved = self.0.parameters().selectivity * verify_steps as f32 - COMPARE_STEPS;
-        candidates as f32 * saved > (pattern.nodes.len() * self.0.size()) as f32 / WEIGHTS_PER_STEP
+        let nodes = pattern.nodes.len() as f32;
+        let saved = self.0.parameters().selectivity * verify_steps as f32 - FETCH_STEPS - SEEK_STEPS * nodes;
+        candidates as f32 * saved > nodes * self.0.size() as f32 / WEIGHTS_PER_STEP
     }
 
-    /// Removes the rows whose vectors do not dominate the pattern's. `page` gives the pages by number.
+    /// Removes the rows whose profiles do not allow the pattern's. `page` gives the pages by number.
     pub fn prune<E: From<Error>>(
         &self,
         pattern: &Pattern,
