@@ -98,10 +98,10 @@ def epoch_seconds(database: Database, topology: str) -> float:
 def neuromatch(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     shown = ["auroc", "auroc_corrupted", "auroc_foreign", "accuracy", "answers_lost"]
     yield ["data", *shown]
-    steps = {"tu/ENZYMES.zip": 12_000, "tu/DD.zip": 2000, "subgraph/aids.txt.gz": 2000}
-    for file in (file for file in steps if re.search(options.only, file)):
+    files = ("subgraph/aids.txt.gz", "tu/DD.zip", "tu/ENZYMES.zip")
+    for file in (file for file in files if re.search(options.only, file)):
         database = Database(options.hasse, scratch, options.data / file)
-        arguments = f"name: 'm', kind: 'neuromatch', seed: 1, steps: {steps[file]}"
+        arguments = "name: 'm', kind: 'neuromatch', seed: 1"
         metrics = dict(database.rows(f"CALL learn.order_embedding('data', {arguments})"))
         yield [file, *(f"{float(metrics[name]):.3f}" for name in shown)]
 
