@@ -108,6 +108,9 @@ fn the_indexes_prune_and_change_no_answer_as_graphs_come_and_go() {
         &mut session,
         "FROM mols g WHERE id(g) < 40 INSERT neighborhood(nodes(g)[0], 4) INTO queries; SET pruning = 'full'",
     );
+    // Rings let a long chain pass the counting embedding.
+    let chain = ["(:C)"; 10].join("--");
+    rows(&mut session, &format!("UNWIND range(1, 9) AS n INSERT {chain} INTO queries"));
     let join = "FROM queries q, mols g WHERE g CONTAINS q RETURN id(q), count(*), sum(id(g))";
     let before = survivors(&mut session, join, "dominance")[1];
     rows(
