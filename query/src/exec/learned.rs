@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use hassedb_containment::Pruning;
 use hassedb_containment::learned::{LEARNED_INDEX_VERSION, NodeVectors, OrderIndex, Subject};
 use hassedb_graph::{NodeId, Pattern};
-use hassedb_storage::{Pages, Segment};
+use hassedb_storage::Segment;
 
 use crate::{Context, Error, GraphRef, Result};
 
@@ -38,10 +38,15 @@ pub(super) fn prune_by_order(
     })
 }
 
-/// The node index of a segment, if it has one and that pays.
-pub(super) fn node_index(segment: &Segment, pruning: Pruning) -> Option<Pages<'_>> {
-    let pays = pruning == Pruning::Full || (pruning == Pruning::Auto && segment.mean_size() >= LARGE_HOST);
-    pays.then(|| segment.derived(NODE_INDEX, LEARNED_INDEX_VERSION)).flatten()
+/// Whether a segment has a node index, and that pays. It does not in a scan of many graphs for a pattern with no
+/// conditions, which is faster as one batch.
+pub(super) fn uses_node_index(segment: &Segment, is_scan: bool, pruning: Pruning) -> bool {
+    let pays = match pruning {
+        Pruning::Off => false,
+        Pruning::Auto => segment.mean_size() >= LARGE_HOST && !(is_scan && segment.graph_count() > 1),
+        Pruning::Full => true,
+    };
+    pays && segment.derived(NODE_INDEX, LEARNED_INDEX_VERSION).is_some()
 }
 
 /// Rules out images of a pattern's nodes in one host, and counts how many.
@@ -63,7 +68,7 @@ impl<'a> NodeScreen<'a> {
         context: Context<'_>,
     ) -> Result<Option<Self>> {
         let Some((segment, row)) = host.place() else { return Ok(None) };
-        let Some(pages) = node_index(segment, context.pruning) else { return Ok(None) };
+        let Some(pages) = segment.derived(NODE_INDEX, LEARNED_INDEX_VERSION) else { return Ok(None) };
         let (page, position) = segment.locate(row);
         let block = segment.block(page)?;
         let decode = |bytes: &[u8]| NodeVectors::decode(bytes, block.node_count()).map_err(Error::from);

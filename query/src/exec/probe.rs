@@ -16,7 +16,7 @@ use hassedb_containment::{
 use hassedb_graph::{Monitor, Pattern};
 use hassedb_storage::{Pages, Scope, Segment};
 
-use super::learned::{NodeScreen, node_index, prune_by_order};
+use super::learned::{NodeScreen, prune_by_order, uses_node_index};
 use super::wanted::Wanted;
 use super::{Stage, Worker};
 use crate::plan::arrow_error;
@@ -250,9 +250,10 @@ impl Worker<'_> {
         };
         let (resolved, matcher, asked, candidates) = Default::default();
         let (alphabet, semantics) = (host.alphabet()?, search.semantics);
-        let nodes =
-            host.segment().filter(|_| typed.is_none()).and_then(|it| node_index(it, run.context.pruning));
-        let node_vectors = nodes.map(|_| OnceLock::new());
+        let is_scan =
+            question == Question::Contains && wanted.plain.as_ref().is_some_and(|it| it.is_self_contained());
+        let screens = |segment| typed.is_none() && uses_node_index(segment, is_scan, run.context.pruning);
+        let node_vectors = host.segment().is_some_and(screens).then(OnceLock::new);
         let probe =
             Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates, node_vectors };
         // Pruning must not hide that a pattern is past a limit.

@@ -8,8 +8,8 @@ use crate::Value;
 pub(super) enum Stage {
     Scan,
     Dominance,
-    Nearest,
     NodeDominance,
+    Nearest,
     Filter,
     Verify,
     Match,
@@ -25,8 +25,8 @@ pub(super) enum Stage {
 const REPORTED: [(Stage, &str); Stage::Idle as usize] = [
     (Stage::Scan, "scan"),
     (Stage::Dominance, "dominance"),
-    (Stage::Nearest, "nearest"),
     (Stage::NodeDominance, "node_dominance"),
+    (Stage::Nearest, "nearest"),
     (Stage::Filter, "filter"),
     (Stage::Verify, "verify"),
     (Stage::Match, "match"),
