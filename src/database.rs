@@ -40,6 +40,7 @@ pub struct Database(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     pub store: Arc<Store>,
+    access: Access,
     pub threads: Threads,
     pub file_access: bool,
     registry: RwLock<Arc<Registry>>,
@@ -63,23 +64,31 @@ impl Database {
 
     /// Opens the database in a folder, or a temporary one if there is no `path`.
     pub fn with_options(path: Option<&Path>, options: Options) -> Result<Self> {
+        let derivers = crate::indexes::KINDS.iter().map(|kind| kind.deriver).collect();
+        let store = Store::open(path, options.access, options.cache.clone(), derivers)?;
+        Ok(Self::on(store.clone(), &Options { access: store.access(), ..options }))
+    }
+
+    fn on(store: Arc<Store>, options: &Options) -> Self {
         let threads = options.threads.or_else(|| std::thread::available_parallelism().ok());
-        Ok(Self(Arc::new(Shared {
-            store: Store::open(
-                path,
-                options.access,
-                options.cache,
-                crate::indexes::KINDS.iter().map(|kind| kind.deriver).collect(),
-            )?,
+        Self(Arc::new(Shared {
+            access: options.access.min(store.access()),
+            store,
             threads: Threads::new(threads.unwrap_or(NonZeroUsize::MIN)),
             file_access: options.file_access,
             registry: RwLock::new(crate::procedures::BUILT_IN.clone()),
-        })))
+        }))
+    }
+
+    /// Another handle on the same data, with threads, procedures and file access of its own. It shares the
+    /// lock and the cache, and can write only if the database was opened for that.
+    pub fn share(&self, options: &Options) -> Self {
+        Self::on(self.0.store.clone(), options)
     }
 
     /// How it is open.
     pub fn access(&self) -> Access {
-        self.0.store.access()
+        self.0.access
     }
 
     /// Starts a run of statements with settings and transactions of its own.
@@ -117,6 +126,13 @@ impl Database {
             .register(procedure)
     }
 
+    /// Takes away the procedure that was registered under a name, if any.
+    pub fn unregister(&self, name: &str) {
+        if !crate::procedures::BUILT_IN.is_taken(name) {
+            Arc::make_mut(&mut self.0.registry.write().unwrap_or_else(PoisonError::into_inner)).remove(name);
+        }
+    }
+
     /// The built-in and registered procedures.
     pub fn procedures(&self) -> Vec<Signature> {
         self.registry().signatures().cloned().collect()
@@ -143,6 +159,7 @@ impl Database {
             monitor,
             nesting: 0,
             trained: None,
+            shard: None,
         }
     }
 

@@ -1,10 +1,13 @@
 #![doc = include_str!("../docs/rust.md")]
 
+#[cfg(feature = "cli")]
+pub mod cli;
 mod database;
 mod indexes;
 mod procedures;
 mod session;
 mod settings;
+pub mod shard;
 mod statement;
 mod statements;
 
@@ -16,8 +19,8 @@ pub use hassedb_graph::{
     Labels, Monitor, NodeId, Progress, Property, Unit,
 };
 pub use hassedb_query::{
-    Arguments, EdgeRef, Error, ErrorKind, FromRow, FromValue, GraphRef, Location, NodeRef, Parameters,
-    Procedure, Receiver, Result, Row, Rows, Signature, Value,
+    Arguments, Copier, EdgeRef, Error, ErrorKind, FromRow, FromValue, GraphRef, Location, NodeRef,
+    Parameters, Procedure, Receiver, Result, Row, Rows, Signature, Value,
 };
 pub use hassedb_storage::{Access, Cache};
 pub use petgraph;

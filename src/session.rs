@@ -2,19 +2,17 @@
 
 use std::borrow::Borrow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hassedb_query::syntax::ast;
-use hassedb_query::{Context, Plan};
-use hassedb_storage::{Snapshot, Transaction};
+use hassedb_query::{Context, Plan, Shard};
+use hassedb_storage::{Snapshot, Store, Transaction};
 
-use crate::statements::{self, define, export, feature, import, join, maintain, model, show};
+use crate::statements::{self, define, export, feature, import, insert, join, maintain, model, show};
 use crate::{
     Access, Database, Error, Graph, Monitor, Parameters, Pruning, Receiver, Result, Rows, Settings,
     Statement, Value,
 };
-
-/// Graphs are handed from the caller's iterator to the indexing threads in batches of about this size.
-const INSERT_BATCH_ELEMENTS: usize = 1 << 20;
 
 /// What a statement did, beside returning rows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,8 +39,8 @@ enum State {
     /// Each statement is its own transaction.
     Automatic,
     Writing(Transaction),
-    /// After `BEGIN` on a read-only database, which nothing can change.
-    Reading,
+    /// After `BEGIN` on a read-only handle.
+    Reading(Snapshot),
 }
 
 /// Runs statements one after another. Dropping it rolls back its open transaction.
@@ -52,13 +50,20 @@ pub struct Session {
     /// Another thread can cancel a statement, and watch its progress, through a clone of this.
     /// A cancellation stands until [`Monitor::reset`].
     pub monitor: Monitor,
+    pub(crate) shard: Option<Arc<Shard>>,
     state: State,
     database: Database,
 }
 
 impl Session {
     pub(crate) fn new(database: Database) -> Self {
-        Self { settings: Settings::default(), monitor: Monitor::default(), state: State::Automatic, database }
+        Self {
+            settings: Settings::default(),
+            monitor: Monitor::default(),
+            shard: None,
+            state: State::Automatic,
+            database,
+        }
     }
 
     /// The database.
@@ -99,31 +104,19 @@ impl Session {
         collection: &str,
         graphs: impl IntoIterator<Item = G>,
     ) -> Result<Range<u64>> {
-        let (database, monitor) = (self.database.clone(), self.limited());
-        let (registry, none) = (database.registry(), Parameters::new());
-        let context = database.context(&registry, &none, self.settings.pruning, &monitor);
-        self.write(&monitor, |transaction| {
-            let before = transaction.snapshot();
-            let mut appender = transaction.appender(collection, &monitor);
-            let first = appender.next_id().0;
-            let mut graphs = graphs.into_iter().peekable();
-            while graphs.peek().is_some() {
-                monitor.check()?;
-                let (mut owners, mut elements) = (Vec::new(), 0);
-                while let Some(graph) = graphs.next_if(|_| elements < INSERT_BATCH_ELEMENTS) {
-                    elements += 1 + graph.borrow().node_count() + graph.borrow().edge_count();
-                    owners.push(graph);
-                }
-                let batch: Vec<&Graph> = owners.iter().map(Borrow::borrow).collect();
-                database
-                    .0
-                    .threads
-                    .install(|| Ok(batch.iter().try_for_each(|graph| appender.push(graph).map(drop))?))?;
-            }
-            let end = appender.next_id().0;
-            database.0.threads.install(|| Ok(appender.finish(false)?))?;
-            context.threads.install(|| feature::keep_up(&before, context, transaction))?;
-            Ok(first..end)
+        self.try_insert(collection, graphs.into_iter().map(Ok))
+    }
+
+    /// [`Self::insert`], from a source that may fail; then nothing is added.
+    pub fn try_insert<G: Borrow<Graph>>(
+        &mut self,
+        collection: &str,
+        graphs: impl IntoIterator<Item = Result<G>>,
+    ) -> Result<Range<u64>> {
+        self.in_context(&Parameters::new(), |session, context| {
+            session.write(context.monitor, |transaction| {
+                insert::insert(collection, graphs, context, transaction)
+            })
         })
     }
 
@@ -134,53 +127,78 @@ impl Session {
         parameters: &Parameters,
         receiver: &mut dyn Receiver,
     ) -> Result<Report> {
-        let (database, monitor) = (self.database.clone(), self.limited());
+        self.in_context(parameters, |session, context| session.dispatch(statement, context, receiver))
+            .map_err(|error| error.locate(statement.script))
+    }
+
+    /// Calls `work` with the surroundings of a statement that starts now, but for its snapshot.
+    pub(crate) fn in_context<T>(
+        &mut self,
+        parameters: &Parameters,
+        work: impl FnOnce(&mut Self, Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (database, shard, timeout) = (self.database.clone(), self.shard.clone(), self.settings.timeout);
+        let monitor =
+            timeout.map_or_else(|| self.monitor.clone(), |timeout| self.monitor.with_timeout(timeout));
         monitor.check()?;
         let registry = database.registry();
         let context = database.context(&registry, parameters, self.settings.pruning, &monitor);
-        let threads = context.threads;
-        let result = match &statement.tree {
+        work(self, Context { shard: shard.as_deref(), ..context })
+    }
+
+    fn dispatch(
+        &mut self,
+        statement: &Statement<'_>,
+        context: Context<'_>,
+        receiver: &mut dyn Receiver,
+    ) -> Result<Report> {
+        let Context { registry, parameters, threads, monitor, .. } = context;
+        match &statement.tree {
             ast::Statement::Import { .. } | ast::Statement::Export { .. } | ast::Statement::Backup(_)
-                if !database.0.file_access =>
+                if !self.database.0.file_access =>
             {
                 Err(Error::invalid("statements may not use files in this database"))
             }
             ast::Statement::Set(..) => self.settings.apply(statement, parameters).map(|()| Report::default()),
-            ast::Statement::Begin => self.begin(&monitor),
+            ast::Statement::Begin => self.begin(monitor),
             ast::Statement::Commit => self.end("COMMIT", Transaction::commit),
             ast::Statement::Rollback => self.end("ROLLBACK", |_| Ok(())),
             ast::Statement::Compact | ast::Statement::Backup(_) if self.in_transaction() => {
                 Err(Error::invalid("this statement cannot run inside a transaction"))
             }
-            ast::Statement::Compact => threads.install(|| maintain::compact(&database.0.store, &monitor)),
+            ast::Statement::Compact => {
+                let store = self.writable()?;
+                threads.install(|| maintain::compact(store, monitor))
+            }
             ast::Statement::Query(query) if registry.trains(query) => self
-                .write(&monitor, |transaction| model::train(query, statement.script, context, transaction))
+                .write(monitor, |transaction| model::train(query, statement.script, context, transaction))
                 .and_then(|(table, report)| table.send(receiver).map(|()| report)),
-            _ if statement.access() == Some(Access::Write) => self
-                .write(&monitor, |transaction| threads.install(|| change(statement, context, transaction))),
+            _ if statement.access() == Some(Access::Write) => {
+                self.write(monitor, |transaction| threads.install(|| change(statement, context, transaction)))
+            }
             _ => self.read(statement, Context { snapshot: Some(&self.snapshot()), ..context }, receiver),
-        };
-        result.map_err(|error| error.locate(statement.script))
+        }
     }
 
-    fn limited(&self) -> Monitor {
-        self.settings
-            .timeout
-            .map_or_else(|| self.monitor.clone(), |timeout| self.monitor.with_timeout(timeout))
+    fn writable(&self) -> Result<&Arc<Store>> {
+        match self.database.access() {
+            Access::Read => Err(hassedb_storage::Error::ReadOnly.into()),
+            Access::Write => Ok(&self.database.0.store),
+        }
     }
 
-    fn snapshot(&self) -> Snapshot {
-        if let State::Writing(transaction) = &self.state {
-            transaction.snapshot()
-        } else {
-            self.database.0.store.snapshot()
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        match &self.state {
+            State::Automatic => self.database.0.store.snapshot(),
+            State::Writing(transaction) => transaction.snapshot(),
+            State::Reading(snapshot) => snapshot.clone(),
         }
     }
 
     fn begin(&mut self, monitor: &Monitor) -> Result<Report> {
         self.state = match self.database.access() {
             _ if self.in_transaction() => return Err(Error::invalid("a transaction is open already")),
-            Access::Read => State::Reading,
+            Access::Read => State::Reading(self.snapshot()),
             Access::Write => State::Writing(self.database.0.store.begin(monitor)?),
         };
         Ok(Report::default())
@@ -190,13 +208,13 @@ impl Session {
         match std::mem::replace(&mut self.state, State::Automatic) {
             State::Automatic => return Err(Error::invalid(format!("{word} needs a BEGIN before it"))),
             State::Writing(transaction) => end(transaction)?,
-            State::Reading => {}
+            State::Reading(_) => {}
         }
         Ok(Report::default())
     }
 
     /// Makes a change whole or not at all: in the open transaction, or else in one of its own.
-    fn write<T>(
+    pub(crate) fn write<T>(
         &mut self,
         monitor: &Monitor,
         change: impl FnOnce(&mut Transaction) -> Result<T>,
@@ -204,7 +222,7 @@ impl Session {
         if let State::Writing(transaction) = &mut self.state {
             return transaction.atomically(change);
         }
-        let mut transaction = self.database.0.store.begin(monitor)?;
+        let mut transaction = self.writable()?.begin(monitor)?;
         let result = change(&mut transaction)?;
         transaction.commit()?;
         Ok(result)

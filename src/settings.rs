@@ -11,7 +11,7 @@ const PRUNINGS: [(&str, Pruning); 3] =
     [("auto", Pruning::Auto), ("full", Pruning::Full), ("off", Pruning::Off)];
 
 /// How a session runs its statements.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
     /// How far containment relies on the dominance index. It never changes an answer.

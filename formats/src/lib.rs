@@ -33,5 +33,5 @@ pub use error::Error;
 pub use files::{Input, inputs};
 pub use graphs::{GraphWriter, Marks, Output, ReadSummary, Rejected, output_kind, read_graphs};
 pub use options::Options;
-pub use rows::{RowFormat, RowWriter, is_diagram};
+pub use rows::{RowFormat, RowWriter, Shape, is_diagram};
 pub use tables::{Table, read_table};

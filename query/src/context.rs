@@ -10,7 +10,7 @@ use hassedb_storage::{Collection, Snapshot};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::syntax::ast::Name;
-use crate::{Error, ErrorKind, Registry, Result, Trained, Value};
+use crate::{Error, ErrorKind, Registry, Result, Shard, Trained, Value};
 
 /// The surroundings of one statement.
 #[derive(Clone, Copy)]
@@ -31,6 +31,8 @@ pub struct Context<'a> {
     pub nesting: usize,
     /// Where the models that it trains are put, if it may store any.
     pub trained: Option<&'a Trained>,
+    /// The database's place among shards, if it is run as one.
+    pub shard: Option<&'a Shard>,
 }
 
 impl<'a> Context<'a> {

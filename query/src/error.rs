@@ -1,6 +1,7 @@
 //! The one error type that users see.
 
 use std::fmt;
+use std::sync::Arc;
 
 use hassedb_graph::{GraphError, Interrupted};
 
@@ -58,12 +59,26 @@ struct Details {
     message: String,
     span: Option<Span>,
     location: Option<Location>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
     /// An error with no place yet.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), span: None, location: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            span: None,
+            location: None,
+            source: None,
+        }))
+    }
+
+    /// An error of a host program's own, which [`source`](std::error::Error::source) gives back.
+    pub fn caused_by(kind: ErrorKind, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        let mut error = Self::new(kind, &source);
+        error.0.source = Some(Arc::new(source));
+        error
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -101,7 +116,7 @@ impl Error {
     }
 
     /// Restates an error that arose in a stored definition, whose `text` the user's statement does not hold.
-    pub fn inside(self, definition: &str, text: &str) -> Self {
+    pub fn inside(mut self, definition: &str, text: &str) -> Self {
         if matches!(self.kind(), ErrorKind::Cancelled | ErrorKind::Timeout) {
             return self;
         }
@@ -110,7 +125,9 @@ impl Error {
             .span
             .and_then(|span| text.get(span.start..span.end))
             .map_or(String::new(), |part| format!(", at {part}"));
-        Self::new(self.kind(), format!("in {definition}{part}: {}", self.message()))
+        self.0.message = format!("in {definition}{part}: {}", self.message());
+        (self.0.span, self.0.location) = (None, None);
+        self
     }
 
     /// Works out the [`Self::location`] in the script that the statement came from.
@@ -144,7 +161,11 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
 
 impl From<Interrupted> for Error {
     fn from(cause: Interrupted) -> Self {
@@ -169,6 +190,7 @@ impl From<hassedb_storage::Error> for Error {
             NoCollection { .. }
             | NoModel { .. }
             | CollectionExists(_)
+            | ModelExists(_)
             | NoGraph { .. }
             | Directedness { .. }
             | Reentrant

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use hassedb_storage::{Training, Transaction};
 
 use crate::procedure::shown;
+use crate::shard::unsplittable;
 use crate::{Arguments, Error, GraphRef, Result};
 
 /// The models that a statement has trained, until its transaction takes them.
@@ -26,9 +27,15 @@ impl Trained {
 impl Arguments<'_> {
     /// Every graph of the collection that an argument names, in order of id.
     pub fn graphs(&self, argument: &str) -> Result<Vec<GraphRef>> {
-        let snapshot = self.context.data()?;
+        let (snapshot, name) = (self.context.data()?, self.get::<String>(argument)?);
+        if self.context.is_sharded(&name) {
+            return Err(unsplittable(format_args!(
+                "`{}` needs all of `{name}` at once; run it on a replicated collection or in one database",
+                self.signature.name
+            )));
+        }
         let mut graphs = Vec::new();
-        for segment in snapshot.segments(snapshot.collection(&self.get::<String>(argument)?)?) {
+        for segment in snapshot.segments(snapshot.collection(&name)?) {
             let segment = segment?;
             let (rows, first) = (segment.live_rows(), GraphRef::first_of(segment));
             graphs.extend(rows.ones().map(|row| first.sibling(row)));
@@ -81,7 +88,7 @@ impl Arguments<'_> {
         let (name, trained) = (self.get::<String>("name")?, self.trained()?);
         let trained = trained.0.lock().unwrap_or_else(PoisonError::into_inner);
         if self.context.data()?.model(&name).is_ok() || trained.iter().any(|(other, ..)| *other == name) {
-            return Err(Error::invalid(format!("there is a model `{name}` already; DROP MODEL it first")));
+            return Err(hassedb_storage::Error::ModelExists(name).into());
         }
         Ok(())
     }

@@ -197,6 +197,11 @@ impl Registry {
         Ok(())
     }
 
+    /// Removes the procedure with a name, if there is one.
+    pub fn remove(&mut self, name: &str) {
+        self.0.remove(&name.to_lowercase());
+    }
+
     /// Whether a procedure here, or a function, has this name.
     pub fn is_taken(&self, name: &str) -> bool {
         self.get(name).is_some()

@@ -17,7 +17,7 @@ fn quoted(name: &str) -> String {
 }
 
 /// Plans a query on a collection that involves a feature's expression, and passes it to `run`.
-fn with_plan<T>(
+pub(crate) fn with_plan<T>(
     collection: &str,
     feature: &Feature,
     ending: &str,
@@ -69,7 +69,8 @@ pub(crate) fn keep_up(before: &Snapshot, context: Context<'_>, transaction: &mut
     for collection in now.collections().filter(|collection| !collection.features().is_empty()) {
         let name = collection.name();
         let mut ids: Vec<_> = changed.remove(name).into_iter().flatten().map(|id| id.0).collect();
-        ids.extend(before.collection(name).map_or(0, |earlier| earlier.next_id().0)..collection.next_id().0);
+        let first_new = before.collection(name).map_or(0, |earlier| earlier.next_id().0);
+        ids.extend(first_new.max(collection.ids().start)..collection.ids().end);
         collection
             .features()
             .iter()
@@ -117,7 +118,7 @@ pub(crate) fn create(
     check(into, &feature, context)?;
 
     transaction.add_feature(into, feature.clone())?;
-    let ids: Vec<_> = (0..existing.next_id().0).collect();
+    let ids: Vec<_> = existing.ids().collect();
     compute(into, &feature, &ids, context, transaction)?;
     let count = existing.graph_count();
     Ok(Report::new(count, format!("computed {} for {} of {into}", name.text, counted(count, "graph"))))
@@ -125,7 +126,9 @@ pub(crate) fn create(
 
 fn fit(mut feature: Feature, collection: &Collection, context: Context<'_>) -> Result<Feature> {
     let fits = with_plan(collection.name(), &feature, "RETURN", None, context, |plan| plan.fit(context))?;
-    if !fits.is_empty() && collection.graph_count() == 0 {
+    // A shard may be empty, and fitted to the graphs of the others.
+    let is_fitted_elsewhere = context.shard.is_some() && !fits.iter().any(Value::is_null);
+    if !fits.is_empty() && collection.graph_count() == 0 && !is_fitted_elsewhere {
         return Err(Error::invalid(format!(
             "`{}` has no graphs to fit the feature to; add some, or use LIKE",
             collection.name()

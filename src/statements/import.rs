@@ -1,6 +1,6 @@
 //! `IMPORT` of graphs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use hassedb_formats::{Input, Options, Rejected, inputs, read_graphs};
@@ -9,6 +9,7 @@ use hassedb_query::Context;
 use hassedb_query::syntax::{Span, ast};
 use hassedb_storage::{Field, Reject, Scope, Source, Transaction};
 
+use super::portion::Portion;
 use super::{With, add_notes};
 use crate::{Error, ErrorKind, Graph, GraphId, Report, Result};
 
@@ -73,6 +74,15 @@ pub(crate) fn import(
 
     let kept = existing.filter(|_| !matches!(mode, Mode::Replace));
     let mut sources = kept.map_or(Ok(Vec::new()), |collection| snapshot.sources(collection))?;
+    let portions = Portion::of(&inputs, context.shard_of(name), matches!(mode, Mode::Upsert(_)));
+    // Of another shard's files, only one with a name that is known here can be a repeat.
+    let file_name = |path: &Path| path.file_name().map(ToOwned::to_owned);
+    let names: HashSet<_> = sources.iter().map(|source| file_name(source.path.as_ref())).collect();
+    let (inputs, portions): (Vec<_>, Vec<_>) = std::iter::zip(inputs, portions)
+        .filter(|(input, portion)| {
+            *portion != Portion::Nothing || names.contains(&file_name(&path_of(input, &options)))
+        })
+        .unzip();
     let new_sources = inputs.iter().map(|input| source_of(input, &options)).collect::<Result<Vec<_>>>()?;
     if matches!(mode, Mode::New) {
         refuse_repeats(&inputs, &new_sources, &sources, name)?;
@@ -82,17 +92,22 @@ pub(crate) fn import(
     }
 
     let mut tally = Tally::default();
-    let mut appender = transaction.appender(name, context.monitor);
-    for input in &inputs {
+    let mut appender = transaction.appender(name, context.monitor).starting_at(context.first_id(name));
+    for (input, portion) in inputs.iter().zip(portions).filter(|(_, portion)| *portion != Portion::Nothing) {
+        let mut records = 0..;
         let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |graph| {
-            tally.add(&graph, &mode, input)?;
-            Ok::<_, Error>(appender.push(&graph).map(drop)?)
+            tally.add_key(&graph, &mode, input)?;
+            if records.next().is_some_and(|record| portion.holds(record)) {
+                tally.add(&graph);
+                appender.push(&graph)?;
+            }
+            Ok::<_, Error>(())
         })?;
         tally.merged += summary.merged;
         tally.notes.extend(summary.notes);
         let stored =
             |Rejected { file, line, record, text, reason }| Reject { file, line, record, text, reason };
-        tally.rejects.extend(summary.rejects.into_iter().map(stored));
+        tally.rejects.extend(summary.rejects.into_iter().filter(|it| portion.holds(it.record)).map(stored));
     }
     appender.finish(options.directed().unwrap_or(false))?;
     tally.rejects.chunks(REJECT_BATCH).try_for_each(|batch| transaction.add_rejects(name, batch))?;
@@ -111,10 +126,13 @@ pub(crate) fn import(
 }
 
 /// Two members of one archive are two files.
-fn source_of(input: &Input, options: &Options) -> Result<Source> {
+fn path_of(input: &Input, options: &Options) -> PathBuf {
     let path = input.path().canonicalize().unwrap_or_else(|_| input.path().to_owned());
-    let path = options.member().map_or(path.clone(), |member| path.join(member));
-    Ok(Source { path: path.display().to_string(), fingerprint: input.fingerprint()? })
+    options.member().map_or(path.clone(), |member| path.join(member))
+}
+
+fn source_of(input: &Input, options: &Options) -> Result<Source> {
+    Ok(Source { path: path_of(input, options).display().to_string(), fingerprint: input.fingerprint()? })
 }
 
 /// A file is the same if its path is, or if both its name and its bytes are: it has only moved.
@@ -154,10 +172,13 @@ fn superseded(name: &str, key: &str, keys: &HashSet<String>, context: Context<'_
 }
 
 impl Tally {
-    fn add(&mut self, graph: &Graph, mode: &Mode, input: &Input) -> Result<()> {
+    fn add(&mut self, graph: &Graph) {
         self.graphs += 1;
         self.nodes += graph.node_count() as u64;
         self.edges += graph.edge_count() as u64;
+    }
+
+    fn add_key(&mut self, graph: &Graph, mode: &Mode, input: &Input) -> Result<()> {
         let Mode::Upsert(key) = mode else { return Ok(()) };
         let problem = match graph.properties.get(key).map(ToString::to_string) {
             None => format!(

@@ -4,9 +4,11 @@ pub(crate) mod define;
 pub(crate) mod export;
 pub(crate) mod feature;
 pub(crate) mod import;
+pub(crate) mod insert;
 pub(crate) mod join;
 pub(crate) mod maintain;
 pub(crate) mod model;
+mod portion;
 pub(crate) mod show;
 
 use hassedb_graph::did_you_mean;

@@ -68,15 +68,18 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
                 })
             }),
         ),
-        Listing::Features => Table::new(
-            ["collection", "name", "variable", "expression"],
-            collections.flat_map(|collection| {
-                let row = |of: &Feature| {
-                    [collection.name(), &of.name, &of.variable, &of.expression].map(Value::from)
-                };
-                collection.features().iter().map(row)
-            }),
-        ),
+        Listing::Features => {
+            let row = |collection: &Collection, of: &Feature| {
+                let [collection, name, variable, expression] =
+                    [collection.name(), &of.name, &of.variable, &of.expression].map(Value::from);
+                Ok([collection, name, variable, expression, of.fitted()?.iter().collect()])
+            };
+            let rows = collections.flat_map(|it| it.features().iter().map(|feature| row(it, feature)));
+            Table::new(
+                ["collection", "name", "variable", "expression", "fitted"],
+                rows.collect::<Result<Vec<_>>>()?,
+            )
+        }
         Listing::Procedures => {
             let stored =
                 context.data()?.procedures().map(|(_, text)| Ok(StoredProcedure::parse(text)?.signature()));

@@ -40,6 +40,11 @@ impl Transaction {
 }
 
 impl Appender<'_> {
+    /// Gives no graph an id below `first`.
+    pub fn starting_at(self, first: GraphId) -> Self {
+        Self { next_id: self.next_id.max(first.0), ..self }
+    }
+
     /// Whether the collection is directed, if it exists by now.
     pub fn directed(&self) -> Option<bool> {
         self.directed

@@ -131,6 +131,11 @@ impl Collection {
         GraphId(self.next_id)
     }
 
+    /// A range that holds the id of every graph.
+    pub fn ids(&self) -> std::ops::Range<u64> {
+        self.segments.first().map_or(self.next_id, |segment| segment.first_id)..self.next_id
+    }
+
     /// The parameters of its index of this kind, if one was asked for.
     pub fn index(&self, kind: &str) -> Option<&[u64]> {
         self.indexes.get(kind).map(Vec::as_slice)

@@ -37,6 +37,8 @@ pub enum Error {
     NoModel { name: String, hint: String },
     #[error("the collection `{0}` already exists")]
     CollectionExists(String),
+    #[error("there is a model `{0}` already; DROP MODEL it first")]
+    ModelExists(String),
     #[error("the collection `{collection}` has no graph with id {id}")]
     NoGraph { collection: String, id: GraphId },
     #[error("`{collection}` holds {} graphs, but this one is {}", kind(*.directed), kind(!*.directed))]

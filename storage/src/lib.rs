@@ -17,6 +17,7 @@ mod draft;
 mod error;
 mod merge;
 mod model;
+pub mod portable;
 mod rejects;
 mod rocks;
 mod segment;

@@ -137,7 +137,12 @@ impl Rocks {
             fs::create_dir(path)?;
             for entry in fs::read_dir(self.db.path())? {
                 let entry = entry?;
-                let mut copy = File::create_new(path.join(entry.file_name()))?;
+                let name = path.join(entry.file_name());
+                // Tables never change, so the copy may share them, as a checkpoint does.
+                if name.extension() == Some("sst".as_ref()) && fs::hard_link(entry.path(), &name).is_ok() {
+                    continue;
+                }
+                let mut copy = File::create_new(name)?;
                 io::copy(&mut File::open(entry.path())?, &mut copy)?;
                 copy.sync_all()?;
             }

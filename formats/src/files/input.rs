@@ -99,6 +99,11 @@ fn tu_files(folder: &Path, only: Option<&str>) -> io::Result<Vec<PathBuf>> {
 }
 
 impl Input {
+    /// The size of its files on the disk, as far as they can be read.
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().flat_map(fs::metadata).map(|file| file.len()).sum()
+    }
+
     fn new(path: &Path) -> io::Result<Self> {
         let mut files = Vec::new();
         if path.is_dir() {

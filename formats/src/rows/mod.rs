@@ -6,6 +6,7 @@ mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod plot;
+mod shape;
 
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
@@ -15,6 +16,7 @@ use hassedb_graph::Property;
 
 use self::csv::CsvStyle;
 pub use self::plot::is_diagram;
+pub use self::shape::Shape;
 use crate::files::{Destination, extension};
 use crate::{Error, Options};
 

@@ -15,50 +15,13 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::Type;
 
+use super::Shape;
 use crate::files::{Destination, RowSpool};
 
 /// A row group ends once its values take about this many bytes.
 const GROUP_BYTES: usize = 32 << 20;
 
-/// The narrowest type that holds every value seen.
-#[derive(Clone, Debug, Default, PartialEq)]
-enum Shape {
-    #[default]
-    Unknown,
-    Bool,
-    Int,
-    /// Integers of which some would be rounded as floats.
-    LargeInt,
-    Float,
-    /// Also values of mixed types, as they print.
-    Text,
-    List(Box<Shape>),
-}
-
 impl Shape {
-    fn widen(&mut self, value: &Property) {
-        if *self == Self::Unknown && matches!(value, Property::List(_) | Property::Vector(_)) {
-            *self = Self::List(Box::default());
-        }
-        let seen = match (&mut *self, value) {
-            (_, Property::Null) => return,
-            (Self::List(item), Property::List(items)) => return items.iter().for_each(|it| item.widen(it)),
-            (Self::List(item), Property::Vector(_)) => return item.widen(&Property::Float(0.0)),
-            (_, Property::Bool(_)) => Self::Bool,
-            (_, Property::Int(number)) if number.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => Self::Int,
-            (_, Property::Int(_)) => Self::LargeInt,
-            (_, Property::Float(_)) => Self::Float,
-            _ => Self::Text,
-        };
-        *self = match (std::mem::take(self), seen) {
-            (Self::Unknown, seen) => seen,
-            (Self::Int, wider @ (Self::LargeInt | Self::Float))
-            | (wider @ (Self::LargeInt | Self::Float), Self::Int) => wider,
-            (before, seen) if before == seen => seen,
-            _ => Self::Text,
-        };
-    }
-
     fn field(&self, name: &str) -> Result<Arc<Type>> {
         let primitive =
             |physical| Type::primitive_type_builder(name, physical).with_repetition(Repetition::OPTIONAL);

@@ -2,7 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::Worker;
+use super::gather::check_identity;
+use super::{Emit, Worker};
 use crate::functions::aggregate::State;
 use crate::plan::tree::Grouping;
 use crate::{Result, Value};
@@ -13,6 +14,10 @@ pub(super) struct Groups {
     /// The group of the row before, which is very often the next row's too.
     last: usize,
     key: Vec<Value>,
+}
+
+fn new_states(grouping: &Grouping) -> Box<[State]> {
+    grouping.aggregates.iter().map(|of| State::new(of.aggregate, of.distinct)).collect()
 }
 
 impl Groups {
@@ -28,8 +33,7 @@ impl Groups {
         }
         if self.states.get_index(self.last).is_none_or(|(key, _)| **key != *self.key) {
             self.last = self.states.get_index_of(&*self.key).unwrap_or_else(|| {
-                let states = grouping.aggregates.iter().map(|of| State::new(of.aggregate, of.distinct));
-                self.states.insert_full(self.key.as_slice().into(), states.collect()).0
+                self.states.insert_full(self.key.as_slice().into(), new_states(grouping)).0
             });
         }
         Ok(&mut self.states[self.last])
@@ -60,6 +64,27 @@ impl Groups {
             }
         }
         Ok(())
+    }
+
+    /// Emits each group's keys and states, for [`Self::add_part`] in a merge.
+    pub fn emit_part(self, emit: &mut Emit<'_>) -> Result<()> {
+        for (key, states) in self.states {
+            let mut row = key.into_vec();
+            check_identity(&row)?;
+            for state in states {
+                let is_distinct = matches!(state, State::Distinct(..));
+                row.push(state.into_part()?);
+                check_identity(&row[row.len() - usize::from(is_distinct)..])?;
+            }
+            emit(&row)?;
+        }
+        Ok(())
+    }
+
+    pub fn add_part(&mut self, grouping: &Grouping, row: &[Value]) -> Result<()> {
+        let (key, parts) = row.split_at(grouping.keys.len());
+        let states = self.states.entry(key.into()).or_insert_with(|| new_states(grouping));
+        states.iter_mut().zip(parts).try_for_each(|(state, part)| state.add_part(part))
     }
 
     /// Puts each group's keys and aggregates in their slots and calls `visit`, until that breaks.

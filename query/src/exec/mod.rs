@@ -3,6 +3,7 @@
 mod batch;
 mod catalogue;
 mod evaluate;
+mod gather;
 mod groups;
 mod learned;
 mod nearest;
@@ -45,6 +46,8 @@ pub(crate) struct Run<'a> {
     context: Context<'a>,
     profiling: bool,
     hints: Hints,
+    /// In a merge, the rows that the shards found in place of a split query's steps.
+    parts: Option<&'a [Value]>,
     /// What workers have learnt, for the next to start.
     idle: Mutex<Vec<Memory>>,
 }
@@ -76,7 +79,7 @@ pub(crate) struct Worker<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(context: Context<'a>, profiling: bool) -> Self {
-        Self { context, profiling, hints: Hints::default(), idle: Mutex::default() }
+        Self { context, profiling, hints: Hints::default(), parts: None, idle: Mutex::default() }
     }
 
     pub fn worker(&self, frame_size: usize) -> Worker<'_> {
@@ -107,8 +110,11 @@ impl Worker<'_> {
 impl Plan {
     /// Passes each row to `emit`, on the calling thread, in an order that threads do not change.
     pub fn run(&self, context: Context<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let run = Run::new(context, false);
-        self.execute(&run, emit)?;
+        self.run_with(&Run::new(context, false), emit)
+    }
+
+    fn run_with(&self, run: &Run<'_>, emit: &mut Emit<'_>) -> Result<()> {
+        self.execute(run, emit)?;
         self.hints.get_or_init(|| run.hints.messages());
         Ok(())
     }

@@ -295,14 +295,15 @@ impl Worker<'_> {
             let before = rows.len(segment);
             let host = self.evaluate(&search.host)?;
             // A stored host has an index of its own, which each pattern need ask only once.
-            let worth_it =
-                |host: &&GraphRef| host.id().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full;
+            let worth_it = |host: &&GraphRef| {
+                host.segment().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full
+            };
             let is_graph = matches!(&search.pattern, Sought::Graph(pattern) if pattern.slot().is_some());
             let host = host.graph().ok().filter(|_| pruning != Pruning::Off);
             let embedded =
                 host.filter(|host| is_graph && worth_it(host)).map(|host| patterns_in(first, host));
             let screened = host.filter(|host| {
-                host.id().is_some() && before == segment.graph_count() && before <= CATALOGUE_PATTERNS
+                host.segment().is_some() && before == segment.graph_count() && before <= CATALOGUE_PATTERNS
             });
             let allowed =
                 embedded.transpose()?.flatten().or_else(|| self.screen(search, scan.slot, first, screened?));

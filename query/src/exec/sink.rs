@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use foldhash::HashSet;
 
+use super::gather::check_identity;
 use super::groups::Groups;
 use super::{Emit, Flow, Stage, Worker};
 use crate::plan::tree::{Output, Slot};
@@ -81,6 +82,15 @@ impl<'a> Sink<'a> {
     pub fn new(output: &'a Output, emit: &'a mut Emit<'a>) -> Self {
         let (seen, left) = (output.distinct.then(HashSet::default), output.limit.unwrap_or(u64::MAX));
         Self { exit: Some(Exit { emit, seen, skip: output.skip, left }), ..Fork { output, room: 0 }.sink() }
+    }
+
+    /// A sink for one shard's part, which leaves `SKIP` to the merge.
+    pub fn for_part(output: &'a Output, emit: &'a mut Emit<'a>) -> Self {
+        let mut sink = Self::new(output, emit);
+        if let Some(exit) = &mut sink.exit {
+            (exit.skip, exit.left) = (0, exit.left.saturating_add(exit.skip));
+        }
+        sink
     }
 
     pub fn fork(&self) -> Fork<'a> {
@@ -203,6 +213,31 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Adds the rows of shards' parts.
+    pub fn gather(&mut self, rows: &[Value], worker: &mut Worker<'_>) -> Result<Flow> {
+        for row in rows {
+            worker.tick()?;
+            let row = row.items()?;
+            if let (Partial::Groups(groups), Some(grouping)) = (&mut self.partial, &self.output.grouping) {
+                groups.add_part(grouping, &row)?;
+            } else if self.take(&row, worker)?.is_break() {
+                return Ok(Flow::Break(()));
+            }
+        }
+        Ok(Flow::Continue(()))
+    }
+
+    /// Emits the groups as they stand, or the sorted rows with their keys.
+    pub fn finish_part(self, worker: &mut Worker<'_>) -> Result<()> {
+        match self {
+            Self { partial: Partial::Groups(groups), exit: Some(exit), .. } => groups.emit_part(exit.emit),
+            Self { exit: Some(Exit { seen: Some(seen), .. }), .. } => {
+                seen.iter().try_for_each(|row| check_identity(row))
+            }
+            Self { output, .. } => self.emit_sorted(output.columns.len() + output.order.len(), worker),
+        }
+    }
+
     /// Emits whatever waited for the last row.
     pub fn finish(mut self, worker: &mut Worker<'_>) -> Result<()> {
         let output = self.output;
@@ -214,12 +249,17 @@ impl<'a> Sink<'a> {
                 groups.finish(grouping, worker, |worker| self.push(worker))
             })?;
         }
+        self.emit_sorted(output.columns.len(), worker)
+    }
+
+    /// Emits the first `width` values of each row that waited for the sort.
+    fn emit_sorted(mut self, width: usize, worker: &mut Worker<'_>) -> Result<()> {
         if let (Partial::Sorted(rows), Some(exit)) = (&mut self.partial, &mut self.exit) {
-            worker.in_stage(Stage::Sort, |_| sort(output, rows));
+            worker.in_stage(Stage::Sort, |_| sort(self.output, rows));
             for row in rows {
                 worker.tick()?;
                 worker.profile.count(Stage::Sort, 0, 1);
-                if exit.take(&row[..output.columns.len()], worker)?.is_break() {
+                if exit.take(&row[..width], worker)?.is_break() {
                     break;
                 }
             }

@@ -11,7 +11,10 @@ impl Worker<'_> {
             return Ok(());
         }
         let mut sink = Sink::new(&select.output, emit);
-        let _ = self.steps(&select.steps, &mut sink)?;
+        let _ = match self.run.parts {
+            Some(rows) if select.is_split => sink.gather(rows, self)?,
+            _ => self.steps(&select.steps, &mut sink)?,
+        };
         sink.finish(self)
     }
 

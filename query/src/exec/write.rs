@@ -6,6 +6,7 @@ use hassedb_graph::GraphId;
 use hassedb_storage::{Change, Collection, Field, Scope, Transaction};
 
 use crate::plan::tree::Action;
+use crate::shard::unsplittable;
 use crate::{Context, Error, Plan, Result, Value};
 
 /// What a writing query did.
@@ -15,14 +16,6 @@ pub struct Written {
     pub count: u64,
     /// The same in words.
     pub summary: String,
-}
-
-/// Where a graph, or the graph of a node or edge, is stored.
-fn address(value: &Value) -> Result<(&Arc<Collection>, GraphId)> {
-    let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
-    let segment =
-        graph.segment().ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
-    Ok((segment.collection(), segment.id(graph.row())))
 }
 
 /// The list under `key`. There are only ever a few keys.
@@ -52,6 +45,21 @@ impl Plan {
         Ok(Written { count, summary: format!("{verb} {}", hassedb_graph::counted(count, noun)) })
     }
 
+    /// Where a graph to change, or the graph of a node or edge, is stored.
+    fn address<'a>(&self, value: &'a Value, context: Context<'_>) -> Result<(&'a Arc<Collection>, GraphId)> {
+        let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
+        let segment = graph
+            .segment()
+            .ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
+        let name = segment.collection().name();
+        if self.is_split() && !context.is_sharded(name) {
+            return Err(unsplittable(format_args!(
+                "each shard would make other changes to the replicated `{name}`"
+            )));
+        }
+        Ok((segment.collection(), segment.id(graph.row())))
+    }
+
     fn blame(&self, column: usize) -> impl Fn(Error) -> Error {
         let span = self.select.output.columns[column].value.span;
         move |error| error.at(span)
@@ -63,7 +71,7 @@ impl Plan {
             for (number, (name, pair)) in
                 properties.iter().zip(row.chunks(2)).enumerate().filter(|(_, (_, pair))| !pair[0].is_null())
             {
-                let (collection, graph) = address(&pair[0]).map_err(self.blame(2 * number))?;
+                let (collection, graph) = self.address(&pair[0], context).map_err(self.blame(2 * number))?;
                 let (scope, element) = match &pair[0] {
                     Value::Node(node) => (Scope::Node, node.id.0),
                     Value::Edge(edge) => (Scope::Edge, edge.id.0),
@@ -95,7 +103,8 @@ impl Plan {
         self.run(context, &mut |row| {
             for (column, value) in row.iter().enumerate().filter(|(_, value)| !value.is_null()) {
                 let whole = value.graph().map_err(|_| value.mismatch("a whole graph to delete"));
-                let (collection, id) = whole.and_then(|_| address(value)).map_err(self.blame(column))?;
+                let (collection, id) =
+                    whole.and_then(|_| self.address(value, context)).map_err(self.blame(column))?;
                 entry(&mut doomed, |key| key.name() == collection.name(), || collection.clone()).push(id);
             }
             Ok(())
@@ -115,7 +124,12 @@ impl Plan {
         context: Context<'_>,
         transaction: &mut Transaction,
     ) -> Result<u64> {
-        let (mut appender, mut count) = (transaction.appender(collection, context.monitor), 0);
+        // Every shard would find the same graphs, so the first takes them.
+        if !self.is_split() && context.shard_of(collection).is_some_and(|shard| shard.number > 0) {
+            return Ok(0);
+        }
+        let appender = transaction.appender(collection, context.monitor);
+        let (mut appender, mut count) = (appender.starting_at(context.first_id(collection)), 0);
         self.run(context, &mut |row| {
             let mut graph = row[0].graph().map_err(self.blame(0))?.load()?;
             for (column, name) in (1..).zip(properties) {

@@ -90,6 +90,30 @@ impl State {
         Ok(())
     }
 
+    /// The state as a value that can go to another process.
+    pub fn into_part(self) -> Result<Value> {
+        Ok(match self {
+            Self::Count(count) => count_value(count)?,
+            Self::Sum(sum) | Self::Avg(sum) => sum.into_part(),
+            Self::Min(value) | Self::Max(value) => value,
+            Self::Values(_, values) => values.into(),
+            Self::Distinct(_, values) => values.into_iter().collect(),
+        })
+    }
+
+    /// [`Self::merge`], with what [`Self::into_part`] gave.
+    pub fn add_part(&mut self, part: &Value) -> Result<()> {
+        let later = match self {
+            Self::Count(_) => Self::Count(part.get::<u64>()?.into()),
+            Self::Sum(_) | Self::Avg(_) => Self::Sum(Sum::from_part(part)?),
+            Self::Min(_) | Self::Max(_) => Self::Min(part.clone()),
+            Self::Values(aggregate, _) | Self::Distinct(aggregate, _) => {
+                Self::Values(*aggregate, part.get()?)
+            }
+        };
+        self.merge(later)
+    }
+
     pub fn finish(self) -> Result<Value> {
         Ok(match self {
             Self::Count(count) => count_value(count)?,

@@ -4,15 +4,15 @@ use hassedb_chemistry::{Circular, Molecule, Query, SMARTS, STEREO};
 use hassedb_graph::Graph;
 
 use super::Function;
-use crate::{Error, FromValue, Result, Value};
+use crate::{Error, FromValue, GraphRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("smiles(text, stereo?)", "the molecule that a SMILES spells", |a, _| {
-        read(a, "smiles", |text| Molecule::from_smiles(text).map(|molecule| molecule.to_graph()))
+        read(a[0].text()?, optional(a, 1)?, &MOLECULE).map(Value::from)
     })
     .remembered(),
     Function::new("smarts(text, stereo?)", "the pattern that a SMARTS spells", |a, _| {
-        read(a, SMARTS, |text| Query::from_smarts(text).map(|query| query.to_graph()))
+        read(a[0].text()?, optional(a, 1)?, &PATTERN).map(Value::from)
     })
     .remembered(),
     Function::new("to_smiles(graph)", "a molecule as SMILES, written from its atoms and bonds", |a, _| {
@@ -45,20 +45,34 @@ fn optional<T: FromValue>(arguments: &[Value], position: usize) -> Result<Option
     arguments.get(position).map_or(Ok(None), Value::get)
 }
 
+/// A notation's name, and its reader.
+type Notation = (&'static str, fn(&str) -> Result<Graph, hassedb_chemistry::Error>);
+
+const MOLECULE: Notation = ("smiles", |text| Ok(Molecule::from_smiles(text)?.to_graph()));
+const PATTERN: Notation = (SMARTS, |text| Ok(Query::from_smarts(text)?.to_graph()));
+
+impl GraphRef {
+    /// The molecule that a SMILES spells, as `smiles(text)` gives it.
+    pub fn from_smiles(text: &str) -> Result<Self> {
+        read(text, None, &MOLECULE)
+    }
+
+    /// The pattern that a SMARTS spells, as `smarts(text)` gives it.
+    pub fn from_smarts(text: &str) -> Result<Self> {
+        read(text, None, &PATTERN)
+    }
+}
+
 /// The graph for some text, which it keeps as a property that is named after the notation.
-fn read(
-    arguments: &[Value],
-    notation: &str,
-    parse: fn(&str) -> Result<Graph, hassedb_chemistry::Error>,
-) -> Result<Value> {
-    let text = arguments[0].text()?.trim();
+fn read(text: &str, stereo: Option<bool>, &(notation, parse): &Notation) -> Result<GraphRef> {
+    let text = text.trim();
     let mut graph = parse(text).map_err(|cause| {
         let start: String = text.chars().take(60).collect();
         let more = if start.len() < text.len() { "..." } else { "" };
         Error::value(format!("'{start}{more}' is not valid {}: {cause}", notation.to_uppercase()))
     })?;
     graph.properties.insert(notation.to_owned(), text.into());
-    if optional(arguments, 1)? == Some(true) {
+    if stereo == Some(true) {
         graph.properties.insert(STEREO.to_owned(), true.into());
     }
     Ok(graph.into())

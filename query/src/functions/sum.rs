@@ -53,6 +53,20 @@ impl Sum {
         other.partials.into_iter().for_each(|partial| self.add_float(partial));
     }
 
+    /// The sum as a value that loses nothing.
+    pub fn into_part(self) -> Value {
+        let [high, low] = [self.integers >> 64, self.integers].map(|half| Value::Int(half as i64));
+        vec![self.terms.into(), high, low, self.partials[..].into(), self.unbounded.into()].into()
+    }
+
+    pub fn from_part(part: &Value) -> Result<Self> {
+        let [terms, high, low, partials, unbounded] = &*part.items()? else {
+            return Err(part.mismatch("a sum"));
+        };
+        let integers = i128::from(high.get::<i64>()?) << 64 | i128::from(low.get::<i64>()?.cast_unsigned());
+        Ok(Self { terms: terms.get()?, integers, partials: partials.get()?, unbounded: unbounded.get()? })
+    }
+
     /// An integer if every term was one.
     pub fn total(self) -> Result<Value> {
         if self.partials.is_empty() {

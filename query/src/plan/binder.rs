@@ -1,11 +1,12 @@
 //! The names in scope while a statement is planned.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use hassedb_graph::did_you_mean;
 use indexmap::IndexMap;
 
 use super::fit::Fits;
+use super::split::Rounds;
 use super::tree::{Aggregation, Expr, ExprKind, Once, Shape, Slot};
 use crate::exec::Run;
 use crate::syntax::{Span, ast};
@@ -41,6 +42,7 @@ pub(super) struct Binder<'a> {
     /// Present where an aggregate may stand.
     pub groups: Option<Groups>,
     pub fits: Fits,
+    pub rounds: Rounds,
     /// Whether the query computes a feature.
     pub for_feature: bool,
 }
@@ -58,6 +60,7 @@ impl<'a> Binder<'a> {
             prelude: Vec::new(),
             groups: None,
             fits: Fits::default(),
+            rounds: Rounds::default(),
             for_feature: false,
         }
     }
@@ -144,7 +147,7 @@ impl<'a> Binder<'a> {
         reads.sort_unstable();
         reads.dedup();
         self.reads.extend(&reads);
-        let expr = Expr { kind, span, shape, reads, costly: self.costly > costly };
+        let (expr, value) = self.settle(Expr { kind, span, shape, reads, costly: self.costly > costly })?;
 
         if !expr.reads.is_empty() || matches!(expr.kind, ExprKind::Constant(_) | ExprKind::Once(_)) {
             return Ok(expr);
@@ -152,7 +155,7 @@ impl<'a> Binder<'a> {
         let shape = expr.shape.clone();
         let kind = if expr.costly {
             self.costly = costly;
-            let once = Arc::new(Once { expr, value: OnceLock::new() });
+            let once = Arc::new(Once { expr, value });
             self.prelude.push(once.clone());
             ExprKind::Once(once)
         } else {

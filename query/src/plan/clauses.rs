@@ -44,7 +44,9 @@ impl Binder<'_> {
                     yielded.retain(|&(_, slot)| binder.is_read(slot));
                 }
             }
-            Ok((Select { steps, output }, action))
+            let select = binder.select(steps, output).map_err(|error| error.at(query.span))?;
+            binder.check_split_write(&select, &action).map_err(|error| error.at(query.span))?;
+            Ok((select, action))
         })
     }
 

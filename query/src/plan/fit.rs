@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::binder::{Binder, constant};
 use super::output::plain;
-use super::tree::{Call, Expr, ExprKind, Output, Scan, Select, Shape, Slot, Step};
+use super::tree::{Call, Expr, ExprKind, Output, Scan, Shape, Slot, Step};
 use crate::procedure::Registered;
 use crate::syntax::ast;
 use crate::{Error, Result, Value};
@@ -55,7 +55,7 @@ impl Binder<'_> {
                     let value = binder.apart(|binder| binder.fit_of_one_graph(procedure, call))?;
                     let output = Output { columns: vec![plain(value)], ..Output::default() };
                     let select =
-                        Select { steps: vec![Step::Scan(Scan::new(slot, collection).into())], output };
+                        binder.select(vec![Step::Scan(Scan::new(slot, collection).into())], output)?;
                     Ok((ExprKind::MergedFits(procedure.clone(), select.into()), Shape::Unknown))
                 })
             })?;

@@ -11,6 +11,7 @@ mod origin;
 mod output;
 mod pattern;
 mod pushdown;
+mod split;
 pub(crate) mod tree;
 
 use std::num::NonZeroUsize;
@@ -23,7 +24,7 @@ pub use self::call::arrange;
 pub(crate) use self::expression::find_property;
 pub(crate) use self::nearest::Nearest;
 pub(crate) use self::pattern::arrow_error;
-use self::tree::{Action, Once, Select, Shape};
+use self::tree::{Action, Expr, Once, Select, Shape};
 use crate::syntax::ast;
 use crate::{Context, Parameters, Registry, Result, Threads, Value};
 
@@ -39,6 +40,8 @@ pub struct Plan {
     /// The part of the prelude that fits arguments to collections.
     pub(crate) fits: Vec<Arc<Once>>,
     pub(crate) for_feature: bool,
+    /// A subquery that must be merged from all shards before the rest can be planned.
+    pub(crate) pending: Option<Expr>,
     pub(crate) hints: OnceLock<Vec<String>>,
 }
 
@@ -63,7 +66,8 @@ impl Plan {
     }
 
     fn bind(query: &ast::Query, mut binder: Binder<'_>, with_matches: bool) -> Result<Self> {
-        let (select, action) = binder.query(query, with_matches)?;
+        let (bound, pending) = (binder.query(query, with_matches), binder.rounds.pending.take());
+        let (select, action) = if pending.is_some() { (Select::default(), Action::Return) } else { bound? };
         let Binder { slots: frame_size, prelude, searches, fits, for_feature, .. } = binder;
         Ok(Self {
             select,
@@ -73,6 +77,7 @@ impl Plan {
             searches: searches > 0,
             fits: fits.values,
             for_feature,
+            pending,
             hints: OnceLock::new(),
         })
     }
@@ -105,6 +110,7 @@ impl Parameters {
             monitor,
             nesting: 0,
             trained: None,
+            shard: None,
         };
         Binder::new(context).constant(expr)
     }

@@ -198,9 +198,12 @@ pub(crate) struct PatternPart {
 }
 
 /// Nested loops, and what becomes of the rows at their heart.
+#[derive(Default)]
 pub(crate) struct Select {
     pub steps: Vec<Step>,
     pub output: Output,
+    /// Whether a step scans a collection of which this database holds only a part.
+    pub is_split: bool,
 }
 
 pub(crate) enum Step {

@@ -4,6 +4,7 @@ mod compare;
 mod convert;
 mod molecule;
 mod part;
+mod portable;
 mod reference;
 mod set;
 
@@ -15,6 +16,7 @@ pub use convert::FromValue;
 pub use molecule::AtomTypes;
 pub(crate) use molecule::TypedGraphs;
 pub use part::{EdgeRef, NodeRef};
+pub use portable::Copier;
 pub use reference::GraphRef;
 pub(crate) use reference::{GraphKey, Space};
 pub(crate) use set::ValueSet;

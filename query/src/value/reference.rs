@@ -25,6 +25,8 @@ enum Home {
     Stored(Segment),
     Loose {
         graph: Arc<Graph>,
+        /// The collection and id of the stored graph that it is a copy of.
+        original: Option<(Arc<str>, GraphId)>,
         serial: u64,
         prepared: OnceLock<(Arc<Alphabet>, Arc<Hosts>)>,
         fingerprint: OnceLock<(Circular, Arc<Fingerprints>)>,
@@ -52,18 +54,23 @@ pub(crate) type GraphKey = (Space, u32);
 
 impl From<Graph> for GraphRef {
     fn from(graph: Graph) -> Self {
+        Self::loose(graph.into(), None)
+    }
+}
+
+impl GraphRef {
+    pub(super) fn loose(graph: Arc<Graph>, original: Option<(Arc<str>, GraphId)>) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         let home = Home::Loose {
-            graph: graph.into(),
+            graph,
+            original,
             serial: SERIAL.fetch_add(1, Relaxed),
             prepared: OnceLock::new(),
             fingerprint: OnceLock::new(),
         };
         Self { home: home.into(), row: 0 }
     }
-}
 
-impl GraphRef {
     pub(crate) fn first_of(segment: Segment) -> Self {
         Self { home: Arc::new(Home::Stored(segment)), row: 0 }
     }
@@ -106,15 +113,21 @@ impl GraphRef {
         Some((self.segment()?, self.row()))
     }
 
-    /// Its id, if it is stored.
+    /// Its id, if it is stored or a copy of one that is.
     #[inline]
     pub fn id(&self) -> Option<GraphId> {
-        self.segment().map(|segment| segment.id(self.row()))
+        match &*self.home {
+            Home::Stored(segment) => Some(segment.id(self.row())),
+            Home::Loose { original, .. } => original.as_ref().map(|(_, id)| *id),
+        }
     }
 
-    /// The name of its collection, if it is stored.
+    /// The name of its collection, if it has an [`id`](Self::id).
     pub fn collection(&self) -> Option<&str> {
-        self.segment().map(|segment| segment.collection().name())
+        match &*self.home {
+            Home::Stored(segment) => Some(segment.collection().name()),
+            Home::Loose { original, .. } => original.as_ref().map(|(name, _)| &**name),
+        }
     }
 
     /// Whether its edges have a direction.

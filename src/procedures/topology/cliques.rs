@@ -33,6 +33,27 @@ impl Procedure for Cliques {
     }
 }
 
+pub(super) struct Facets;
+
+impl Procedure for Facets {
+    fn signature(&self) -> Signature {
+        let help =
+            "each clique of `size` nodes as their ids, and its facets as row numbers for the size below";
+        let signature = Signature::new("topology.facets", help).required("graph").optional("size", 3);
+        declare_budget(signature).yields(["nodes", "facets"])
+    }
+
+    fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
+        let (size, budget) = (within(arguments, "size", 2..=MAX_SIZE)?, budget(arguments)?);
+        let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(()) };
+        let lift = lift(&graph, size, budget, arguments.monitor())?;
+        let cliques = lift.cliques(size);
+        (0..).zip(cliques.iter()).try_for_each(|(clique, facets)| {
+            emit(&[cliques.members(clique).into(), facets.iter().copied().collect()])
+        })
+    }
+}
+
 pub(super) struct CliqueCounts;
 
 impl Procedure for CliqueCounts {

@@ -18,6 +18,7 @@ pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(cliques::Cliques)?;
     registry.register(cliques::CliqueCounts)?;
     registry.register(cliques::CliqueGraph)?;
+    registry.register(cliques::Facets)?;
     registry.register(compare::Distance)?;
     registry.register(compare::GraphSignature)?;
     registry.register(features::Features)?;

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::{Error, ErrorKind, Result, Value};
 use clap::ValueEnum;
-use hassedb::{Error, ErrorKind, Result, Value};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
 
-use crate::connection::Connection;
-use crate::editor::{Helper, command_in};
-use crate::printer::{Format, print};
-use crate::{help, terminal};
+use super::connection::Connection;
+use super::editor::{Helper, command_in};
+use super::printer::{Format, print};
+use super::{help, terminal};
 
 const HISTORY_LINES: usize = 10_000;
 
@@ -84,13 +84,13 @@ fn obey(command: &str, argument: &str, connection: &mut Connection) -> Result<()
                 .map_err(|_| Error::invalid("the formats are table, csv and json"))?;
         }
         ("param", assignment) => {
-            let (name, value) = crate::assignment(assignment).map_err(Error::invalid)?;
+            let (name, value) = super::assignment(assignment).map_err(Error::invalid)?;
             connection.parameters =
                 connection.parameters.clone().with(name.trim(), Value::spelt(value.trim()));
         }
         ("read", file) => {
             let file = std::path::Path::new(file.trim_matches('\''));
-            let script = crate::read_script(Some(file))?;
+            let script = super::read_script(Some(file))?;
             connection.run(&script).unwrap_or_else(|error| terminal::complain(&error, Some(file)));
         }
         _ => {

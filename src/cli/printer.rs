@@ -2,10 +2,10 @@
 
 use std::io::{IsTerminal, Write};
 
+use crate::{Error, ErrorKind, Property, Receiver, Result, RowFormat, RowWriter, Value};
 use comfy_table::{Attribute, Cell, CellAlignment, ContentArrangement, ContentLineStyle, Table, presets};
-use hassedb::{Error, ErrorKind, Property, Receiver, Result, RowFormat, RowWriter, Value};
 
-use crate::terminal::{self, ProgressBar};
+use super::terminal::{self, ProgressBar};
 
 /// A table is laid out this many rows at a time, so that a long result streams.
 const PAGE_ROWS: usize = 1000;

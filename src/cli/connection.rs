@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::Once;
 use std::time::Instant;
 
-use hassedb::{
+use crate::{
     Access, Database, Monitor, Options, Parameters, Result, Rows, Session, Settings, Statement, Value,
 };
 
-use crate::Arguments;
-use crate::printer::{Format, Printer};
-use crate::terminal::{self, ProgressBar};
+use super::Arguments;
+use super::printer::{Format, Printer};
+use super::terminal::{self, ProgressBar};
 
 pub struct Connection {
     pub path: Option<PathBuf>,

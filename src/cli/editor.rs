@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use hassedb::language::{KEYWORDS, Token, functions, tokens};
+use crate::language::{KEYWORDS, Token, functions, tokens};
 use rustyline::Context;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 
-use crate::connection::Connection;
+use super::connection::Connection;
 
 const BEFORE_COLLECTIONS: &[&str] = &["FROM", "INTO", "DESCRIBE", "EXPORT", "COLLECTION", "ON"];
 

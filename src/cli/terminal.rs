@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use hassedb::{Error, Monitor, Progress, Unit};
+use crate::{Error, Monitor, Progress, Unit};
 use indicatif::ProgressStyle;
 
 const QUIET_TIME: Duration = Duration::from_millis(400);

@@ -7,20 +7,17 @@ mod printer;
 mod shell;
 mod terminal;
 
+use std::ffi::OsString;
 use std::io::{IsTerminal, Read};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::{Error, ErrorKind, Result};
 use clap::Parser;
-use hassedb::{Error, ErrorKind, Result};
 
-use crate::connection::Connection;
-use crate::printer::Format;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use self::connection::Connection;
+use self::printer::Format;
 
 /// An embedded graph database: which of my graphs contain this one?
 ///
@@ -90,8 +87,9 @@ fn read_script(file: Option<&Path>) -> Result<String> {
     read().map_err(|error| Error::new(ErrorKind::File, format!("{name}: {error}")))
 }
 
-fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+/// Runs the program with a command line, and returns its exit status. The process should then end.
+pub fn main(command_line: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = Arguments::parse_from(command_line);
     let file = arguments.file.as_deref().filter(|path| *path != Path::new("-"));
     let interactive =
         arguments.command.is_empty() && arguments.file.is_none() && std::io::stdin().is_terminal();
@@ -107,9 +105,9 @@ fn main() -> ExitCode {
     let status = match result {
         Err(error) if error.kind() != ErrorKind::ClosedPipe => {
             terminal::complain(&error, file);
-            ExitCode::FAILURE
+            1
         }
-        _ => ExitCode::SUCCESS,
+        _ => 0,
     };
     connection.close();
     status

@@ -1,9 +1,9 @@
 //! The shell's help: sections of the language reference, and each function's and procedure's declaration.
 
-use hassedb::language::functions;
-use hassedb::{Error, Result, Rows};
+use crate::language::functions;
+use crate::{Error, Result, Rows};
 
-const REFERENCE: &str = include_str!("../../../docs/language.md");
+const REFERENCE: &str = include_str!("../../docs/language.md");
 
 const OVERVIEW: &str = "\
 IMPORT 'mols.txt.gz' INTO mols;

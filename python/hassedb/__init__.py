@@ -1,0 +1,48 @@
+"""HasseDB: an embedded database for large collections of graphs."""
+
+from . import _native
+from ._connection import Connection, connect
+from ._native import Cache, Edge, Graph, Node
+from ._result import Result
+from .errors import (
+    CancelledError,
+    ClosedError,
+    DamagedError,
+    DataError,
+    Error,
+    FileError,
+    LimitError,
+    LockedError,
+    Note,
+    ParseError,
+    QueryError,
+    ShardLostError,
+    StorageError,
+    TimedOutError,
+)
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "Cache",
+    "CancelledError",
+    "ClosedError",
+    "Connection",
+    "DamagedError",
+    "DataError",
+    "Edge",
+    "Error",
+    "FileError",
+    "Graph",
+    "LimitError",
+    "LockedError",
+    "Node",
+    "Note",
+    "ParseError",
+    "QueryError",
+    "Result",
+    "ShardLostError",
+    "StorageError",
+    "TimedOutError",
+    "connect",
+]

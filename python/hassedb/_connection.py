@@ -1,0 +1,179 @@
+"""Connections to a database."""
+
+import atexit
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar, overload
+
+from . import _native
+from ._convert import to_graphs
+from ._native import Cache
+from ._procedures import Declaration
+from ._result import Result, announced
+from .errors import LockedError
+
+Path = str | os.PathLike[str]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_connections: "weakref.WeakSet[Connection]" = weakref.WeakSet()
+_connecting = threading.RLock()
+
+
+def connect(
+    path: Path | None = None,
+    *,
+    read_only: bool = False,
+    threads: int | None = None,
+    file_access: bool = True,
+    cache: Cache | None = None,
+) -> "Connection":
+    """Open the database in a folder, creating it if need be, or a temporary one.
+
+    Between processes there may be many readers or one writer. Connections within one share the
+    lock and the first one's cache. Without `file_access`, IMPORT, EXPORT and BACKUP are refused.
+    """
+    if path is not None:
+        path = os.path.realpath(os.path.expanduser(path))
+    with _connecting:
+        beside = None if path is None else _open_beside(path, read_only)
+        native = _native.Connection(path, read_only, threads, file_access, cache, beside)
+        connection = Connection(native, path)
+        connection._holds_writer = not read_only or any(it._holds_writer for it in _open_at(path))
+        _connections.add(connection)
+    return connection
+
+
+def _open_at(path: str | None) -> "list[Connection]":
+    return [it for it in _connections if it.path == path and not it.closed]
+
+
+def _open_beside(path: str, read_only: bool) -> _native.Connection | None:
+    """A connection of this process whose database a new one can share."""
+    others = _open_at(path)
+    if not os.path.isdir(path):
+        # They would write into the new database when they close.
+        for other in others:
+            other.close()
+        return None
+    if others and not read_only and not others[0]._holds_writer:
+        raise LockedError(f"{path} is open read-only in this process; close that connection first")
+    return others[0]._native if others else None
+
+
+class Connection:
+    """An open database. Threads may share it, and their statements run at the same time."""
+
+    def __init__(self, native: _native.Connection, path: str | None) -> None:
+        self._native, self._holds_writer = native, False
+        self.path = path
+        """The database's folder; None for a temporary one."""
+
+    def execute(self, statements: str, parameters: Mapping[str, Any] | None = None) -> Result:
+        """Run statements, and return the rows of the last that has any columns."""
+        given = None if parameters is None else dict(parameters)
+        return announced(self._native.execute(statements, given))
+
+    def stream(
+        self, query: str, parameters: Mapping[str, Any] | None = None, *, batch_rows: int = 65536
+    ) -> Iterator[Result]:
+        """Run a query whose result need not fit in memory, and yield it in batches."""
+        stream = self._native.stream(query, dict(parameters or {}), batch_rows)
+        try:
+            while (rows := stream.take()) is not None:
+                yield announced(rows)
+        finally:
+            stream.cancel()
+
+    def insert(
+        self,
+        collection: str,
+        graphs: Iterable[object] | object,
+        *,
+        node_label: str = "label",
+        edge_label: str = "label",
+        directed: bool | None = None,
+    ) -> range:
+        """Add one graph or many to a collection, all or none, and return their ids.
+
+        The options are those of `Graph.of`.
+        """
+        items = to_graphs(graphs, node_label, edge_label, directed)
+        return range(*self._native.insert(collection, items))
+
+    @contextmanager
+    def transaction(self) -> Iterator[Self]:
+        """Commit this thread's statements together, or roll them back on an exception."""
+        self.execute("BEGIN")
+        try:
+            yield self
+            self.execute("COMMIT")
+        finally:
+            if self._native.in_transaction:
+                self.execute("ROLLBACK")
+
+    @overload
+    def register(
+        self, name: str, function: Function, *, yields: Sequence[str] | None = None
+    ) -> Function: ...
+    @overload
+    def register(
+        self, name: str, *, yields: Sequence[str] | None = None
+    ) -> Callable[[Function], Function]: ...
+    def register(
+        self, name: str, function: Function | None = None, *, yields: Sequence[str] | None = None
+    ) -> Function | Callable[[Function], Function]:
+        """Let this connection's queries call a function; without one, a decorator that does so.
+
+        It returns one value, or with `yields`, the names of its columns, an iterable of rows.
+        """
+
+        def register(function: Function) -> Function:
+            self._native.register(Declaration(name, function, yields))
+            return function
+
+        return register if function is None else register(function)
+
+    def interrupt(self) -> None:
+        """Stop the statements that other threads are running."""
+        self._native.interrupt()
+
+    @property
+    def closed(self) -> bool:
+        return not self._native.is_open
+
+    def close(self) -> None:
+        """Stop what runs, roll back what is not committed, and give up the lock."""
+        self._native.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a connection cannot be pickled; pass its path, and connect there")
+
+    def __repr__(self) -> str:
+        state = "closed " if self.closed else "read-only " if self._native.read_only else ""
+        return f"<{state}connection to {self.path or 'a temporary database'}>"
+
+
+@atexit.register
+def _close_all() -> None:
+    for connection in list(_connections):
+        connection.close()
+
+
+def _after_fork() -> None:
+    global _connecting
+    _connecting = threading.RLock()
+    _native.set_main_thread(threading.get_ident())
+
+
+_native.set_main_thread(threading.main_thread().ident or 0)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,107 @@
+"""Turns the objects of other libraries into ours. No library is imported before it is met."""
+
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from types import ModuleType
+from typing import Any
+
+from ._native import Graph
+from .errors import DataError
+
+# By the package and name of a class, its module in `_libraries`.
+_CLASSES = {
+    ("networkx", "Graph"): "networkx",
+    ("igraph", "Graph"): "igraph",
+    ("rustworkx", "PyGraph"): "rustworkx",
+    ("rustworkx", "PyDiGraph"): "rustworkx",
+    ("scipy", "sparray"): "scipy",
+    ("scipy", "spmatrix"): "scipy",
+    ("torch_geometric", "Data"): "torch_geometric",
+    ("rdkit", "Mol"): "rdkit",
+}
+
+Reader = Callable[[Any, str, str, bool | None], Graph]
+_readers: dict[type, Reader | None] = {Graph: lambda graph, *_: graph}
+
+
+def library(name: str) -> ModuleType:
+    """An optional library, or an error that says how to get it."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        package = name.partition(".")[0]
+        raise ModuleNotFoundError(f"this needs {package}: pip install {package}") from error
+
+
+def _reader(kind: type) -> Reader | None:
+    if kind not in _readers:
+        keys = ((base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__)
+        module = next(filter(None, map(_CLASSES.get, keys)), None)
+        path = f"{__package__}._libraries.{module}"
+        _readers[kind] = importlib.import_module(path).read if module else None
+    return _readers[kind]
+
+
+def to_graph(
+    graph: object,
+    node_label: str = "label",
+    edge_label: str = "label",
+    directed: bool | None = None,
+) -> Graph:
+    if (read := _reader(type(graph))) is None:
+        libraries = "NetworkX, igraph, rustworkx, SciPy sparse, PyTorch Geometric or RDKit"
+        raise DataError(f"expected a graph of {libraries}, but got {type(graph).__name__}")
+    return read(graph, node_label, edge_label, directed)
+
+
+def to_graphs(
+    graphs: object,
+    node_label: str = "label",
+    edge_label: str = "label",
+    directed: bool | None = None,
+) -> Iterator[Graph]:
+    """Each of one graph or many."""
+    is_one = _reader(type(graphs)) is not None or isinstance(graphs, str)
+    is_many = not is_one and (isinstance(graphs, Iterable) or hasattr(graphs, "__getitem__"))
+    items: Any = graphs if is_many else [graphs]
+    return (to_graph(graph, node_label, edge_label, directed) for graph in items)
+
+
+def plain(value: Any) -> object:
+    """Something nearer to a boolean, number, text, list, vector of float64 or graph."""
+    kind = type(value)
+    if _reader(kind):
+        return to_graph(value)
+    if hasattr(value, "__array__"):
+        return _from_array(value.detach().cpu() if hasattr(value, "detach") else value)
+    if kind.__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, Set):
+        return sorted(value, key=lambda item: (type(item).__name__, item))
+    if isinstance(value, range):
+        return list(value)
+    if isinstance(value, Mapping):
+        return importlib.import_module("json").dumps(dict(value), default=_for_json)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if hasattr(value, "__fspath__"):
+        return value.__fspath__()
+    if hasattr(value, "__float__"):
+        return float(value)
+    raise DataError(f"a {kind.__name__} cannot be stored; convert it to numbers, text or lists")
+
+
+def _from_array(value: Any) -> object:
+    array = library("numpy").asarray(value)
+    if array.dtype.kind == "M":
+        return array.astype(str).tolist()
+    if array.dtype.kind not in "biufUOT":
+        raise DataError(f"an array of {array.dtype} cannot be stored")
+    if array.dtype.kind == "f":
+        array = array.astype("float64")
+        return array if array.ndim == 1 else array.item() if array.ndim == 0 else list(array)
+    return array.tolist()
+
+
+def _for_json(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else plain(value)

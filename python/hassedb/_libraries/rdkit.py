@@ -1,0 +1,124 @@
+"""RDKit's molecules, by way of SMILES, so that they are perceived as an imported file would be."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .._convert import library
+from .._native import Graph
+from ..errors import DataError
+from . import as_columns, records
+
+Chem = library("rdkit.Chem")
+
+AXES = ("x", "y", "z")
+# The properties that SMILES and conformers carry.
+CARRIED = {"hydrogens", "charge", "isotope", "chirality", "atom_map", "donor", "geometry", *AXES}
+INDEX = "_hassedb_index"
+
+
+def _properties(holder: Any) -> dict[str, Any]:
+    """The public ones. Text stays text, even if it spells a number."""
+    if not holder.GetPropNames():
+        return {}
+    found = holder.GetPropsAsDict(False, False, autoConvertStrings=False)
+    found.pop("molAtomMapNumber", None)
+    return {key: value for key, value in found.items() if not key.startswith("_")}
+
+
+def _without_hydrogens(molecule: Any) -> tuple[Any, list[int]]:
+    """The molecule with its hydrogens folded, and the index that each atom had."""
+    if molecule.GetNumHeavyAtoms() == molecule.GetNumAtoms():
+        return molecule, list(range(molecule.GetNumAtoms()))
+    marked = Chem.Mol(molecule)
+    for atom in marked.GetAtoms():
+        atom.SetIntProp(INDEX, atom.GetIdx())
+    folded = Chem.RemoveHs(marked, sanitize=False)
+    return folded, [atom.GetIntProp(INDEX) for atom in folded.GetAtoms()]
+
+
+def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:
+    if directed:
+        raise DataError("`directed=True` is given, but a molecule is undirected")
+    own = _properties(molecule)
+    if molecule.HasProp("_Name") and molecule.GetProp("_Name"):
+        own["name"] = molecule.GetProp("_Name")
+    if molecule.HasQuery():
+        graph, names, of_nodes, of_edges = (
+            Graph.from_smarts(Chem.MolToSmarts(molecule)),
+            None,
+            {},
+            {},
+        )
+    else:
+        molecule, indices = _without_hydrogens(molecule)
+        graph = Graph.from_smiles(Chem.MolToSmiles(molecule, canonical=False))
+        order = [
+            int(word)
+            for word in molecule.GetProp("_smilesAtomOutputOrder")[1:-1].split(",")
+            if word
+        ]
+        if len(order) != graph.node_count:
+            raise DataError(f"RDKit keeps other hydrogens of {graph.properties['smiles']} as atoms")
+        names = [indices[atom] for atom in order]
+        of_nodes = as_columns(_properties(molecule.GetAtomWithIdx(atom)) for atom in order)
+        bonds = (molecule.GetBondBetweenAtoms(order[a], order[b]) for a, b in graph.edges)
+        of_edges = as_columns(map(_properties, bonds))
+        if molecule.GetNumConformers():
+            of_nodes.update(zip(AXES, molecule.GetConformer().GetPositions()[order].T, strict=True))
+    return Graph(
+        graph.node_count if names is None else names,
+        graph.edges,
+        node_labels=graph.node_labels,
+        edge_labels=graph.edge_labels,
+        properties=graph.properties | own,
+        node_properties=of_nodes | graph.node_properties,
+        edge_properties=of_edges | graph.edge_properties,
+    )
+
+
+def _set(holders: Iterable[Any], values: list[dict[str, Any]], carried: set[str]) -> None:
+    setters = {bool: "SetBoolProp", float: "SetDoubleProp"}
+    for holder, record in zip(holders, values, strict=True):
+        for key in record.keys() - carried:
+            value = record[key]
+            if type(value) is int and abs(value) < 2**31:
+                holder.SetIntProp(key, value)
+            elif type(value) in setters:
+                getattr(holder, setters[type(value)])(key, value)
+            else:
+                holder.SetProp(key, str(value))
+
+
+def write(graph: Graph) -> Any:
+    own, of_nodes = graph.properties, graph.node_properties
+    if "smarts" in own and "hydrogens" not in of_nodes:
+        molecule = Chem.MolFromSmarts(own["smarts"])
+    else:
+        molecule = _molecule(graph, of_nodes)
+    if "name" in own:
+        own["_Name"] = str(own.pop("name"))
+    _set([molecule], [own], set())
+    return molecule
+
+
+def _molecule(graph: Graph, of_nodes: dict[str, list[Any]]) -> Any:
+    (smiles, order), settings = graph._spelling(), Chem.SmilesParserParams()
+    settings.removeHs = False
+    if (molecule := Chem.MolFromSmiles(smiles, settings)) is None:
+        raise DataError(f"RDKit does not accept the molecule {smiles}")
+    if not order:
+        return molecule
+    # Atoms get back the indices that they came with, and otherwise their ids.
+    names, ids = graph.nodes, range(len(order))
+    indices = names if set(names) == set(ids) else list(ids)
+    molecule = Chem.RenumberAtoms(molecule, sorted(ids, key=lambda at: indices[order[at]]))
+    _set(map(molecule.GetAtomWithIdx, indices), records(of_nodes, len(order)), CARRIED)
+    bonds = (molecule.GetBondBetweenAtoms(indices[a], indices[b]) for a, b in graph.edges)
+    _set(bonds, records(graph.edge_properties, graph.edge_count), CARRIED)
+    if all(None not in of_nodes.get(axis, [None]) for axis in AXES):
+        conformer = Chem.Conformer(len(order))
+        for index, *point in zip(indices, *(of_nodes[axis] for axis in AXES), strict=True):
+            conformer.SetAtomPosition(index, point)
+        conformer.Set3D(any(of_nodes["z"]))
+        molecule.AddConformer(conformer)
+    return molecule

@@ -1,0 +1,153 @@
+//! Puts a graph together from Python's sequences: one of names, one of edges, and one for each property.
+
+use hassedb::{Column, GraphBuilder, NodeId, Property};
+use hassedb_graph::{MAX_NODES, counted};
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyInt, PyString, PyTuple};
+
+use crate::errors::{Raise, exception, noted, warn};
+use crate::values::property;
+
+type Object<'a, 'py> = &'a Bound<'py, PyAny>;
+
+/// Calls `use_it` with the text of a label or key. `None` is no label.
+#[inline]
+pub(crate) fn with_text<T>(object: Object<'_, '_>, use_it: impl FnOnce(&str) -> PyResult<T>) -> PyResult<T> {
+    match object.cast::<PyString>() {
+        Ok(text) => use_it(text.to_str()?),
+        Err(_) if object.is_none() => use_it(""),
+        Err(_) => use_it(object.str()?.to_str()?),
+    }
+}
+
+/// A node's name: text, a number or a tuple of such, and for anything else its text.
+pub(crate) fn name(object: Object<'_, '_>) -> PyResult<Property> {
+    let is_plain = object.is_instance_of::<PyTuple>() || object.hasattr("__float__").unwrap_or(false);
+    match is_plain.then(|| property(object)) {
+        Some(Ok(name)) => Ok(name),
+        _ => with_text(object, |text| Ok(text.into())),
+    }
+}
+
+/// Finishes a graph, and warns if edges were merged.
+pub(crate) fn build(py: Python<'_>, builder: GraphBuilder, names: Column) -> PyResult<hassedb::Graph> {
+    let (mut graph, merged) = builder.build_counting().raise()?;
+    if merged.edges > 0 {
+        let edges = counted(merged.edges, "repeated edge");
+        warn(
+            py,
+            format!(
+                "merged {edges}, keeping the first value of each property; parallel edges need different labels"
+            ),
+        )?;
+    }
+    if !(0..).zip(names.iter()).all(|(position, name)| name == Property::Int(position)) {
+        graph.node_names = names;
+    }
+    Ok(graph)
+}
+
+/// Visits a sequence that must have one item for each of `count` nodes or edges.
+fn each(
+    what: &str,
+    items: Object<'_, '_>,
+    count: usize,
+    mut visit: impl FnMut(usize, Object<'_, '_>) -> PyResult<()>,
+) -> PyResult<()> {
+    if items.len()? != count {
+        return Err(exception("DataError", format!("{what} has {} items, but needs {count}", items.len()?)));
+    }
+    let items = if items.getattr("ndim").is_ok_and(|it| it.eq(1).unwrap_or(false)) {
+        &items.call_method0("tolist")?
+    } else {
+        items
+    };
+    std::iter::zip(0..count, items.try_iter()?).try_for_each(|(position, item)| {
+        visit(position, &item?)
+            .map_err(|error| noted(items.py(), error, format_args!("in item {position} of {what}")))
+    })
+}
+
+/// The ends of each edge in turn.
+fn ends(edges: Object<'_, '_>) -> PyResult<Vec<i64>> {
+    if let Some(matrix) = PyBuffer::<i64>::get(edges).ok().filter(|it| matches!(it.shape(), [_, 2])) {
+        return matrix.to_vec(edges.py());
+    }
+    let pairs = edges.try_iter()?.map(|edge| edge?.extract::<[i64; 2]>()).collect::<PyResult<Vec<_>>>();
+    let blame = |error| noted(edges.py(), error, "an edge is a pair of positions in `nodes`");
+    Ok(pairs.map_err(blame)?.into_flattened())
+}
+
+pub(crate) struct Parts<'a, 'py> {
+    pub nodes: Object<'a, 'py>,
+    pub edges: Option<Object<'a, 'py>>,
+    pub directed: bool,
+    /// Of the nodes and of the edges.
+    pub labels: [Option<Object<'a, 'py>>; 2],
+    /// Of the graph, the nodes and the edges.
+    pub properties: [Option<&'a Bound<'py, PyDict>>; 3],
+}
+
+impl Parts<'_, '_> {
+    pub fn assemble(self) -> PyResult<hassedb::Graph> {
+        let Self { nodes, edges, directed, labels: [node_labels, edge_labels], properties } = self;
+        let (mut builder, mut names) = (GraphBuilder::new(directed), Column::default());
+        let is_count = nodes.is_instance_of::<PyInt>();
+        let count = if is_count { nodes.extract()? } else { nodes.len()? };
+        if count > MAX_NODES {
+            return Err(hassedb::GraphError::TooLarge).raise();
+        } else if !is_count {
+            each("`nodes`", nodes, count, |at, node| name(node).map(|name| names.set(at, name)))?;
+        }
+        (0..count).for_each(|_| _ = builder.add_node(""));
+
+        for (edge, pair) in edges.map_or(Ok(Vec::new()), ends)?.chunks_exact(2).enumerate() {
+            if let Some(node) = pair.iter().find(|&&node| !(0..count as i64).contains(&node)) {
+                let cause = format!("edge {edge} names node {node}, but the graph has {count} nodes");
+                return Err(exception("DataError", cause));
+            }
+            builder.add_edge(NodeId(pair[0] as u32), NodeId(pair[1] as u32), "");
+        }
+        let edge_count = builder.edge_count();
+        if let Some(labels) = node_labels {
+            each("`node_labels`", labels, count, |at, label| {
+                with_text(label, |text| Ok(text.to_owned()))
+                    .map(|text| builder.set_node_label(NodeId(at as u32), &text))
+            })?;
+        }
+        if let Some(labels) = edge_labels {
+            each("`edge_labels`", labels, edge_count, |at, label| {
+                with_text(label, |text| Ok(text.to_owned())).map(|text| builder.set_edge_label(at, &text))
+            })?;
+        }
+
+        let [own, of_nodes, of_edges] = properties.map(|given| given.into_iter().flatten());
+        set_properties(&mut builder, own)?;
+        for (name, column) in of_nodes {
+            let name = name.to_string();
+            each(&format!("the node property `{name}`"), &column, count, |at, item| {
+                property(item).map(|item| builder.set_node_property(NodeId(at as u32), &name, item))
+            })?;
+        }
+        for (name, column) in of_edges {
+            let name = name.to_string();
+            each(&format!("the edge property `{name}`"), &column, edge_count, |at, item| {
+                property(item).map(|item| builder.set_edge_property(at, &name, item))
+            })?;
+        }
+        build(nodes.py(), builder, names)
+    }
+}
+
+/// Sets the graph's own properties.
+pub(crate) fn set_properties<'py>(
+    builder: &mut GraphBuilder,
+    entries: impl IntoIterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)>,
+) -> PyResult<()> {
+    entries.into_iter().try_for_each(|(name, value)| {
+        let blame = |error| noted(name.py(), error, format_args!("in the graph's property `{name}`"));
+        with_text(&name, |name| property(&value).map(|value| builder.set_property(name, value)))
+            .map_err(blame)
+    })
+}

@@ -1,0 +1,72 @@
+//! Rows as one NumPy matrix, with each list or vector spread over as many columns as it has items.
+
+use hassedb::Value;
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+
+use crate::errors::exception;
+use crate::rows::Rows;
+
+/// The narrowest type that holds some values.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    #[default]
+    Int,
+    Float,
+    Other,
+}
+
+/// How many numbers a value holds, raising `kind` to fit them.
+fn measure(value: &Value, kind: &mut Kind) -> usize {
+    let (own, width) = match value {
+        Value::Int(_) | Value::Bool(_) => return 1,
+        Value::List(items) => return items.iter().map(|item| measure(item, kind)).sum(),
+        Value::Float(_) | Value::Null => (Kind::Float, 1),
+        Value::Vector(items) => (Kind::Float, items.len()),
+        _ => (Kind::Other, 1),
+    };
+    *kind = own.max(*kind);
+    width
+}
+
+/// Appends the bits of a value's `width` numbers.
+fn spread(value: &Value, width: usize, kind: Kind, bits: &mut Vec<u64>) {
+    let whole =
+        |number: i64| if kind == Kind::Int { number.cast_unsigned() } else { (number as f64).to_bits() };
+    match value {
+        Value::Int(number) => bits.push(whole(*number)),
+        Value::Bool(flag) => bits.push(whole((*flag).into())),
+        Value::Float(number) => bits.push(number.to_bits()),
+        Value::Vector(items) => bits.extend_from_slice(bytemuck::cast_slice(items)),
+        Value::List(items) => items.iter().for_each(|item| spread(item, 1, kind, bits)),
+        _ => bits.resize(bits.len() + width, f64::NAN.to_bits()),
+    }
+}
+
+pub(crate) fn matrix<'py>(py: Python<'py>, rows: &Rows) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (mut kind, mut widths, mut ragged) = (Kind::default(), vec![None; rows.columns.len()], None);
+    for (number, row) in rows.iter().enumerate() {
+        for ((value, known), name) in row.iter().zip(&mut widths).zip(&rows.columns) {
+            let width = measure(value, &mut kind);
+            if !value.is_null() && *known.get_or_insert(width) != width {
+                ragged.get_or_insert((name, number, width));
+            }
+        }
+    }
+    if kind == Kind::Other {
+        return Ok(None);
+    } else if let Some((name, row, width)) = ragged {
+        let cause = format!("`{name}` has {width} numbers in row {row}, and another count in those before");
+        return Err(exception("DataError", cause));
+    }
+
+    let widths: Vec<_> = widths.into_iter().map(|width| width.unwrap_or(1)).collect();
+    let shape = (rows.iter().len(), widths.iter().sum::<usize>());
+    let mut bits = Vec::with_capacity(shape.0 * shape.1);
+    for row in rows.iter() {
+        row.iter().zip(&widths).for_each(|(value, &width)| spread(value, width, kind, &mut bits));
+    }
+    let bytes = PyByteArray::new(py, bytemuck::cast_slice(&bits));
+    let kind = if kind == Kind::Int { "int64" } else { "float64" };
+    py.import("numpy")?.call_method1("ndarray", (shape, kind, bytes)).map(Some)
+}

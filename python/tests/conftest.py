@@ -1,0 +1,39 @@
+import random
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+import hassedb
+
+ROOT = Path(__file__).parents[2]
+# No machine finds all of these embeddings.
+ENDLESS = "UNWIND [$host] AS g MATCH (a)--(b)--(c)--(d)--(e)--(f)--(h)--(i) IN g RETURN sum(id(a) * id(i))"
+
+
+@pytest.fixture
+def db():
+    with hassedb.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def endless():
+    return ENDLESS, {"host": nx.complete_graph(60)}
+
+
+def random_graphs(count, seed=0):
+    """Small labelled graphs with names, weights and classes."""
+    rng = random.Random(seed)
+    graphs = []
+    for number in range(count):
+        graph = nx.gnm_random_graph(
+            rng.randint(3, 11), rng.randint(2, 16), seed=rng.getrandbits(32)
+        )
+        nx.set_node_attributes(graph, {node: rng.choice("CCNO") for node in graph}, "label")
+        graph.graph.update(
+            name=f"g{seed}-{number}", weight=rng.uniform(-1, 1) * 10 ** rng.randint(-8, 8)
+        )
+        graph.graph["class"] = rng.randrange(3)
+        graphs.append(graph)
+    return graphs

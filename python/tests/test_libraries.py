@@ -1,0 +1,181 @@
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+import rustworkx as rx
+import scipy.sparse
+import torch
+from rdkit import Chem
+from rdkit.Chem import AllChem
+from torch_geometric.data import Data
+
+import hassedb
+from hassedb import Graph
+
+
+@pytest.fixture
+def stored(db):
+    """A graph's way through a database."""
+
+    def through(graph, **options):
+        db.execute("DROP COLLECTION IF EXISTS nets")
+        db.insert("nets", graph, **options)
+        return db.execute("FROM nets g RETURN g").scalar()
+
+    return through
+
+
+def rich(kind):
+    graph = kind(name="rich", year=1999)
+    graph.add_node("b", label="N", mass=14.5, tags=["x", 1])
+    graph.add_node("7", label="C", mass=12.0)
+    graph.add_node((0, 1), mass=0.25)
+    graph.add_node(-3, mass=1.0)
+    graph.add_edge("7", "b", label="double", weight=2.5)
+    graph.add_edge((0, 1), "b", weight=1.0)
+    graph.add_edge("b", "b", weight=0.5)
+    return graph
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph])
+@pytest.mark.parametrize("library", ["networkx", "igraph", "rustworkx", "pyg"])
+def test_names_and_attributes_survive_each_library(stored, kind, library):
+    graph = rich(kind)
+    there = getattr(stored(graph), f"to_{library}")()
+    back = stored(there).to_networkx()
+    assert type(back) is kind
+    assert nx.utils.graphs_equal(back, graph)
+    assert list(back) == list(graph)
+
+
+def test_networkx_views_multigraphs_and_other_labels(stored):
+    view = nx.karate_club_graph().subgraph(range(5, 20))
+    graph = stored(view, node_label="club")
+    assert set(graph.node_labels) == {"Mr. Hi", "Officer"}
+    assert nx.utils.graphs_equal(graph.to_networkx(node_label="club"), nx.Graph(view))
+
+    parallel = nx.MultiDiGraph(
+        [(0, 1, {"label": "a"}), (0, 1, {"label": "b"}), (1, 0, {"label": "a"})]
+    )
+    assert nx.utils.graphs_equal(stored(parallel).to_networkx(), parallel)
+    with pytest.warns(hassedb.Note, match="merged 1 repeated edge"):
+        assert stored(parallel, directed=False).edge_labels == ["a", "b"]
+    with pytest.raises(hassedb.DataError, match="undirected"):
+        stored(nx.path_graph(2), directed=True)
+
+
+def test_igraph_names_that_repeat_stay_a_property(stored):
+    graph = stored(igraph.Graph([(0, 1)], vertex_attrs={"name": ["C", "C"]}))
+    assert (graph.nodes, graph.node_properties) == ([0, 1], {"name": ["C", "C"]})
+
+
+def test_rustworkx_payloads_and_gaps(stored):
+    graph = rx.PyGraph()
+    graph.add_nodes_from(["a", "b", "c"])
+    graph.add_edges_from([(0, 1, None), (1, 2, 2.5)])
+    graph.remove_node(0)
+    found = stored(graph)
+    assert (found.nodes, found.edges, found.edge_properties) == (
+        ["b", "c"],
+        [(0, 1)],
+        {"weight": [2.5]},
+    )
+
+
+@pytest.mark.parametrize(
+    "kind", [scipy.sparse.csr_matrix, scipy.sparse.coo_array, scipy.sparse.lil_array]
+)
+@pytest.mark.parametrize("symmetric", [False, True])
+def test_scipy_matrices(stored, kind, symmetric):
+    dense = np.random.default_rng(0).random((9, 9)).round(1) * (
+        np.random.default_rng(1).random((9, 9)) < 0.3
+    )
+    dense = dense + dense.T if symmetric else dense
+    graph = stored(kind(dense))
+    assert graph.directed != symmetric
+    np.testing.assert_array_equal(graph.to_scipy().toarray(), dense)
+    np.testing.assert_array_equal(graph.to_scipy(weight=None).toarray(), dense != 0)
+
+
+def test_pyg_tensors(stored):
+    data = Data(
+        x=torch.rand(3, 2, requires_grad=True),
+        edge_index=torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]),
+        edge_attr=torch.tensor([[1.0], [1.0], [2.0], [2.0]]),
+        y=torch.tensor([4]),
+    )
+    graph = stored(data)
+    assert (graph.directed, graph.edge_count, graph.properties) == (False, 2, {"y": 4})
+    back = graph.to_pyg()
+    assert all(torch.equal(back[key], value) for key, value in data.items())
+    data.edge_attr[0] = 5
+    assert stored(data).directed
+
+
+SMILES = [
+    "C[C@H](N)C(=O)[O-]",
+    "F/C=C/c1cc[nH]c1",
+    "[13CH4].[Na+]",
+    "[2H]O[CH3:4]",
+    "c1ccc2ccccc2c1",
+    "[H][H]",
+]
+
+
+@pytest.mark.parametrize("smiles", SMILES)
+def test_rdkit_molecules_keep_atoms_stereo_and_properties(stored, db, smiles):
+    molecule = Chem.MolFromSmiles(smiles)
+    molecule = Chem.RenumberAtoms(molecule, list(range(molecule.GetNumAtoms()))[::-1])
+    molecule.SetProp("_Name", "some")
+    molecule.SetProp("code", "007")
+    molecule.SetDoubleProp("logp", 1.5)
+    molecule.GetAtomWithIdx(0).SetIntProp("mark", 3)
+    AllChem.Compute2DCoords(molecule)
+
+    back = stored(molecule).to_rdkit()
+    assert Chem.MolToSmiles(back) == Chem.MolToSmiles(molecule)
+    assert [it.GetSymbol() for it in back.GetAtoms()] == [
+        it.GetSymbol() for it in molecule.GetAtoms()
+    ]
+    assert (back.GetProp("_Name"), back.GetProp("code"), back.GetDoubleProp("logp")) == (
+        "some",
+        "007",
+        1.5,
+    )
+    assert back.GetAtomWithIdx(0).GetIntProp("mark") == 3
+    np.testing.assert_array_equal(
+        back.GetConformer().GetPositions(), molecule.GetConformer().GetPositions()
+    )
+    same = "RETURN canonical($m) = canonical(smiles($s))"
+    assert db.execute(same, {"m": Chem.AddHs(molecule), "s": smiles}).scalar()
+
+
+@pytest.mark.parametrize("smarts", ["[CX3](=O)[O-]", "[nH]", "[R2]", "C=C", "[!C;!c]~*"])
+def test_rdkit_patterns_find_what_rdkit_does(db, smarts):
+    molecules, pattern = [Chem.MolFromSmiles(it) for it in SMILES], Chem.MolFromSmarts(smarts)
+    db.insert("mols", molecules)
+    found = db.execute("FROM mols g WHERE g CONTAINS $p RETURN id(g)", {"p": pattern}).column()
+    assert found == [at for at, it in enumerate(molecules) if it.HasSubstructMatch(pattern)]
+    assert Chem.MolToSmarts(Graph.of(pattern).to_rdkit()) == Chem.MolToSmarts(pattern)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Graph(2, [(0, 2)]), "edge 0 names node 2"),
+        (lambda: Graph(2, np.array([[0, -1]])), "edge 0 names node -1"),
+        (lambda: Graph(2, node_labels=["C"]), "has 1 items, but needs 2"),
+        (lambda: Graph(10**10), "at most"),
+        (lambda: Graph.of(None), "got NoneType"),
+        (lambda: Graph.of(scipy.sparse.csr_array((2, 3))), "square"),
+        (lambda: Graph.from_smiles("C(C"), "not valid SMILES"),
+        (lambda: Graph.of(nx.path_graph(2)).to_rdkit(), "element"),
+        (
+            lambda: Graph(1, node_labels=["C"], node_properties={"label": [1]}).to_igraph(),
+            "node_label=",
+        ),
+    ],
+)
+def test_bad_graphs(make, cause):
+    with pytest.raises(hassedb.DataError, match=cause):
+        make()

@@ -1,0 +1,283 @@
+import json
+import shutil
+import signal
+import threading
+import time
+
+import networkx as nx
+import pytest
+
+import hassedb
+from cluster import Cluster
+from conftest import random_graphs
+from hassedb.dask import Place, Shards
+
+IDS_PER_SHARD = 10**12
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture
+def cluster(running):
+    running.fill("a", "b")
+    return running
+
+
+def write_files(folder, sizes):
+    folder.mkdir()
+    for seed, size in enumerate(sizes):
+        with hassedb.connect() as db:
+            db.insert("nets", random_graphs(size, seed))
+            if seed == 1:
+                db.execute("FROM nets g WHERE id(g) < 5 SET g.rare = id(g)")
+            db.execute("EXPORT nets TO $path", {"path": folder / f"part{seed}.json"})
+    return str(folder / "part*.json")
+
+
+LOAD = """
+IMPORT $files INTO nets;
+INSERT (:C)--(:N) INTO motifs SET name = 'bond';
+INSERT (a)--(b)--(c)--(a) INTO motifs SET name = 'triangle';
+INSERT (:O)--(:O)--(:O)--(:O)--(:O)--(:O)--(:O)--(:O) INTO motifs SET name = 'rare';
+CREATE FEATURE shape ON nets g AS topology.features(g, method: 'betti', max_size: 3);
+"""
+
+
+@pytest.fixture(scope="module")
+def pair(running, tmp_path_factory):
+    """Four shards, one of them empty, and one database with the same graphs in the same order."""
+    running.fill("a", "b")
+    folder = tmp_path_factory.mktemp("pair")
+    files = {"files": write_files(folder / "files", [60, 70, 65])}
+    shards = Shards.create(folder / "shards", 4, running.client, replicated=["motifs"])
+    single = hassedb.connect()
+    for each in (shards, single):
+        each.execute(LOAD, files)
+    assert 0 in shards.execute("SHOW COLLECTIONS").column("graphs")
+    return shards, single
+
+
+QUERIES = [
+    "FROM nets g WHERE g CONTAINS $p RETURN g.name, g.shape",
+    "FROM nets g RETURN g.name SKIP 55 LIMIT 20",
+    "FROM nets g RETURN g.name LIMIT 0",
+    "FROM nets g RETURN DISTINCT node_count(g), g.class SKIP 2 LIMIT 23",
+    "FROM nets g RETURN DISTINCT edge_count(g) AS edges ORDER BY edges DESC",
+    "FROM nets g RETURN g.name ORDER BY edge_count(g) DESC, g.class SKIP 3 LIMIT 7",
+    "FROM nets g RETURN g.name ORDER BY g.rare DESC LIMIT 9",
+    "FROM nets g RETURN count(*), sum(g.weight), avg(g.weight), stdev(g.weight), median(edge_count(g))",
+    "FROM nets g RETURN sum(-4000000000000000 * g.class), min(g.name), max(g.rare), count(g.rare)",
+    "FROM nets g WHERE node_count(g) > 99 RETURN count(*), avg(g.weight), collect(g.name)",
+    "FROM nets g RETURN g.class, count(DISTINCT edge_count(g)), avg(DISTINCT node_count(g)), collect(g.name)",
+    "FROM nets g RETURN node_count(g) AS n, count(*) AS c HAVING c > 18 ORDER BY c DESC, n LIMIT 3",
+    "FROM nets g RETURN DISTINCT count(*) GROUP BY canonical(g)",
+    "FROM nets g MATCH (a:N)-[e]-(b:O) RETURN g.name, id(a), count(DISTINCT b), max(e) IS NULL",
+    "FROM nets g RETURN g.name, node_count(g) + count(*) GROUP BY g ORDER BY g DESC LIMIT 70",
+    "FROM motifs q, nets g WHERE g CONTAINS q RETURN q.name, id(q), count(*) GROUP BY q ORDER BY 1",
+    "FROM nets g WHERE NOT EXISTS {FROM motifs q WHERE g CONTAINS q} RETURN g.name",
+    "FROM nets g WHERE edge_count(g) = {FROM nets h RETURN max(edge_count(h))} RETURN g.name",
+    "FROM nets g WHERE id(g) IN {FROM nets h RETURN min(id(h)) GROUP BY node_count(h)} RETURN g.name",
+    "RETURN COUNT {FROM nets g WHERE g.weight > {FROM nets h RETURN avg(h.weight)}}, EXISTS {FROM nets g}",
+    "FROM nets g RETURN topology.features(g, method: 'image', resolution: 3, max_size: 3)",
+    "FROM nets g RETURN g.name ORDER BY distance(g.shape, {FROM nets h RETURN h.shape SKIP 100 LIMIT 1}) LIMIT 6",
+    "FROM nets g CALL topology.persistence(g) YIELD dim, count AS n RETURN dim, sum(n) ORDER BY dim",
+    "FROM motifs q RETURN id(q), q.name",
+    "SHOW FEATURES",
+]
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_shards_answer_as_one_database_does(pair, cluster, query):
+    found, expected = (each.execute(query, {"p": nx.cycle_graph(5)}) for each in pair)
+    assert (found.columns, found.fetchall()) == (expected.columns, expected.fetchall())
+
+
+def test_ids_are_unique_and_graphs_come_whole(pair, cluster):
+    shards, single = pair
+    graphs, originals = (each.execute("FROM nets g RETURN g").column() for each in pair)
+    ids = [graph.id for graph in graphs]
+    assert ids == sorted(set(ids)) and len({it // IDS_PER_SHARD for it in ids}) == 3
+    assert all(
+        nx.utils.graphs_equal(a.to_networkx(), b.to_networkx())
+        for a, b in zip(graphs, originals, strict=True)
+    )
+    assert (
+        shards.execute("FROM nets g WHERE id(g) = $id RETURN g", {"id": ids[-1]}).scalar()
+        == graphs[-1]
+    )
+    with hassedb.connect(shards.paths[-1], read_only=True) as ordinary:
+        assert ordinary.execute("CHECK; FROM nets g RETURN max(id(g))").scalar() == ids[-1]
+    with pytest.raises(hassedb.QueryError, match="did you mean `rare`"):
+        shards.execute("FROM nets g RETURN g.rar")
+    assert len(graphs) == single.execute("FROM nets g RETURN count(*)").scalar()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "FROM nets q, nets g WHERE g CONTAINS q RETURN count(*)",
+        "FROM motifs q WHERE EXISTS {FROM nets g WHERE g CONTAINS q} RETURN q.name",
+        "FROM nets g UNWIND [(a)--(b), (c)] AS p RETURN p, count(*)",
+        "FROM nets g LIMIT 1 DELETE g",
+        "FROM nets g INSERT g INTO motifs",
+        "FROM motifs q, nets g WHERE g CONTAINS q SET q.last = g.name",
+        "CALL learn.anomalies('nets', features: 'shape')",
+        "CALL learn.walk_embedding('nets', name: 'm')",
+        "CREATE PROCEDURE size() AS FROM nets g RETURN count(*) AS n; CALL size()",
+        "EXPORT nets TO 'nets.json'",
+        "BEGIN",
+    ],
+)
+def test_what_cannot_be_split_is_refused(pair, cluster, statement):
+    with pytest.raises(hassedb.QueryError, match="cannot be split"):
+        pair[0].execute(statement)
+
+
+def names(each):
+    return sorted(each.execute("FROM nets g RETURN g.name").column())
+
+
+def test_writes_agree_and_one_file_is_dealt_out(cluster, tmp_path, db):
+    files = {"files": write_files(tmp_path / "files", [90])}
+    shards = Shards.create(tmp_path / "shards", 3)
+    for statement in [
+        "IMPORT $files INTO nets",
+        "INSERT (a)--(b) INTO nets SET name = 'one'",
+        "FROM nets g WHERE edge_count(g) > {FROM nets h RETURN avg(edge_count(h))} DELETE g",
+        "FROM nets g WHERE g.class = 1 SET g.name = g.name || '!'",
+        "FROM nets g WHERE g.class = 2 INSERT g INTO nets",
+        "IMPORT $files INTO nets WITH (mode: 'upsert', key: 'name')",
+        "IMPORT $files INTO nets WITH (mode: 'replace'); CREATE INDEX ON nets USING cliques; COMPACT; CHECK",
+    ]:
+        assert (
+            shards.execute(statement, files).count == db.execute(statement, files).count
+            or "CHECK" in statement
+        )
+        assert names(shards) == names(db)
+    assert shards.execute("SHOW COLLECTIONS").column("graphs") == [30, 30, 30]
+    ids = shards.insert("nets", random_graphs(7, seed=9))
+    found = shards.execute("FROM nets g WHERE id(g) IN $ids RETURN g.name", {"ids": ids}).column()
+    assert found == [f"g9-{number}" for number in range(7)]
+    assert all(list(path.parent.iterdir()) == [path] for path in shards.paths)
+
+
+def test_a_failed_or_repeated_import_adds_nothing(cluster, tmp_path):
+    files = {"files": write_files(tmp_path / "files", [20, 20, 20, 20])}
+    shards = Shards.create(tmp_path / "shards", 2)
+    last = tmp_path / "files" / "part3.json"
+    whole = last.read_text()
+    last.write_text(whole[:-50])
+    with pytest.raises(hassedb.FileError, match=r"part3\.json"):
+        shards.execute("IMPORT $files INTO nets", files)
+    assert len(shards.execute("SHOW COLLECTIONS")) == 0
+
+    last.write_text(whole)
+    assert shards.execute("IMPORT $files INTO nets", files).count == 80
+    for again in (files["files"], str(last), str(tmp_path / "files" / "part[12].json")):
+        with pytest.raises(hassedb.QueryError, match="already imported"):
+            shards.execute("IMPORT $files INTO nets", {"files": again})
+    assert len(names(shards)) == 80
+
+
+def test_models_are_shared(cluster, tmp_path, db):
+    graphs, shards = random_graphs(40), Shards.create(tmp_path / "shards", 2)
+    shards.replicate("sample")
+    train = "CALL learn.node_embedding('sample', name: $name, dimensions: 4)"
+    for each, name in ((shards, "there"), (db, "here")):
+        each.insert("sample", graphs[:10])
+        each.insert("nets", graphs)
+        assert len(each.execute(train, {"name": name})) > 0
+    shards.copy_models(db)
+    query = "FROM nets g RETURN embed.pooled(g, model: $name)"
+    expected = db.execute(query, {"name": "here"}).fetchall()
+    assert shards.execute(query, {"name": "here"}).fetchall() == expected
+    assert shards.execute(query, {"name": "there"}).fetchall() == expected
+
+
+def when_busy(cluster, name, act):
+    """Do something to a worker's process once it has a shard open."""
+    [address] = [
+        at for at, it in cluster.client.scheduler_info()["workers"].items() if it["name"] == name
+    ]
+
+    def is_busy():
+        from hassedb.dask import _worker
+
+        return bool(_worker._running)
+
+    def wait():
+        for _ in range(2000):
+            if cluster.client.run(is_busy, workers=[address])[address]:
+                return act(cluster.workers[name])
+            time.sleep(0.005)
+
+    thread = threading.Thread(target=wait)
+    thread.start()
+    return thread
+
+
+SLOW = "FROM nets g UNWIND range(1, 100000) AS n RETURN count(DISTINCT g), sum(n % 7)"
+
+
+def test_a_killed_worker_is_replaced_by_another(cluster, tmp_path, db):
+    shards = Shards.create(tmp_path / "shards", 2)
+    for each in (shards, db):
+        each.insert("nets", random_graphs(100))
+    killing = when_busy(cluster, "b", lambda process: process.kill())
+    assert shards.execute(SLOW).fetchall() == db.execute(SLOW).fetchall()
+    killing.join()
+    assert cluster.workers["b"].wait(10) == -signal.SIGKILL
+
+
+def test_an_import_that_loses_a_worker_adds_each_graph_once(cluster, tmp_path):
+    for part in range(2):
+        (tmp_path / f"{part}.smi").write_text(
+            "".join(f"CCOc1ccccc1CCN {part}-{n}\n" for n in range(20000))
+        )
+    shards = Shards.create(tmp_path / "shards", 2)
+    killing = when_busy(cluster, "b", lambda process: (time.sleep(0.1), process.kill()))
+    shards.execute("IMPORT $files INTO mols", {"files": tmp_path / "*.smi"})
+    killing.join()
+    assert cluster.workers["b"].wait(10) == -signal.SIGKILL
+    assert shards.execute("FROM mols g RETURN count(*), count(DISTINCT g.name)").fetchall() == [
+        (40000, 40000)
+    ]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=str)
+def test_a_shard_that_is_lost_with_its_worker_is_an_error(cluster, tmp_path, how):
+    places = [Place(tmp_path / name, worker=name) for name in "ab"]
+    shards = Shards.create(tmp_path / "shards", places, deadline=3)
+    shards.insert("nets", random_graphs(100))
+    killing = when_busy(cluster, "b", lambda process: process.send_signal(how))
+    with pytest.raises(hassedb.ShardLostError, match=r"shard 1 .* worker b"):
+        shards.execute(SLOW)
+    killing.join()
+    cluster.workers["b"].kill()
+    cluster.workers["b"].wait()
+    cluster.fill("a", "b")
+    assert len(names(Shards(tmp_path / "shards"))) == 100
+
+
+def test_a_missing_or_misplaced_shard_is_an_error(cluster, tmp_path):
+    shards = Shards.create(tmp_path, 2)
+    shards.insert("nets", random_graphs(10))
+    path = tmp_path / "manifest.json"
+    manifest = json.loads(path.read_text())
+    for entries, kind in (
+        (manifest["shards"][::-1], hassedb.QueryError),
+        (manifest["shards"][:1], hassedb.DamagedError),
+    ):
+        path.write_text(json.dumps(manifest | {"shards": entries}))
+        with pytest.raises(kind):
+            names(shards)
+    path.write_text(json.dumps(manifest))
+    shutil.rmtree(shards.paths[1])
+    for statement in ("FROM nets g RETURN count(*)", "INSERT (a) INTO nets"):
+        with pytest.raises(hassedb.ShardLostError, match="shard 1"):
+            shards.execute(statement)
