@@ -112,8 +112,7 @@ def time_peer(
     return answers, times
 
 
-def measure(collection: Collection, program: Path, queries: Path) -> bool:
-    peers: list[Library] = [Rdkit(), Bingo()]
+def measure(collection: Collection, program: Path, queries: Path, peers: list[Library]) -> bool:
     builds = [prepare(peer, collection) for peer in peers]
     hasse = Hasse(program, collection.folder / "hasse.db")
     seconds = hasse.build(collection.path)
@@ -171,7 +170,8 @@ def main() -> int:
     if given.moses:
         path = unpack_moses(given.moses, given.keep / "MOSES" / "moses.csv")
         collections.append(Collection("MOSES", path, path.parent, given.moses_stride))
-    agreements = [measure(it, given.hasse, given.data / "queries") for it in collections]
+    peers: list[Library] = [Rdkit(), Bingo()]
+    agreements = [measure(it, given.hasse, given.data / "queries", peers) for it in collections]
     return 0 if all(agreements) else 1
 
 

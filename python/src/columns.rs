@@ -2,12 +2,11 @@
 
 use hassedb::{Column, GraphBuilder, NodeId, Property};
 use hassedb_graph::{MAX_NODES, counted};
-use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyString, PyTuple};
 
 use crate::errors::{Raise, exception, noted, warn};
-use crate::values::property;
+use crate::values::{buffer, property};
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
 
@@ -71,7 +70,7 @@ fn each(
 
 /// The ends of each edge in turn.
 fn ends(edges: Object<'_, '_>) -> PyResult<Vec<i64>> {
-    if let Some(matrix) = PyBuffer::<i64>::get(edges).ok().filter(|it| matches!(it.shape(), [_, 2])) {
+    if let Some(matrix) = buffer::<i64>(edges).filter(|it| matches!(it.shape(), [_, 2])) {
         return matrix.to_vec(edges.py());
     }
     let pairs = edges.try_iter()?.map(|edge| edge?.extract::<[i64; 2]>()).collect::<PyResult<Vec<_>>>();

@@ -2,7 +2,7 @@
 
 use hassedb::{Parameters, Property, Value};
 use pyo3::IntoPyObjectExt;
-use pyo3::buffer::PyBuffer;
+use pyo3::buffer::{Element, PyBuffer};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
@@ -79,11 +79,16 @@ fn nested(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         node.get().0.clone().into()
     } else if let Ok(edge) = object.cast::<Edge>() {
         edge.get().0.clone().into()
-    } else if let Some(numbers) = PyBuffer::<f64>::get(object).ok().filter(|it| it.dimensions() == 1) {
+    } else if let Some(numbers) = buffer::<f64>(object).filter(|it| it.dimensions() == 1) {
         Value::Vector(numbers.to_vec(py)?.into())
     } else {
         nested(&PLAIN.import(py, "hassedb._convert", "plain")?.call1((object,))?, depth + 1)?
     })
+}
+
+/// The memory of an array of such numbers. PyO3 would also take one in the other byte order, and misread it.
+pub(crate) fn buffer<T: Element>(object: &Bound<'_, PyAny>) -> Option<PyBuffer<T>> {
+    PyBuffer::get(object).ok().filter(|buffer| buffer.format().count_bytes() == 1)
 }
 
 pub(crate) fn parameters(given: Option<&Bound<'_, PyDict>>) -> PyResult<Parameters> {
