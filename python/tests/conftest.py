@@ -8,7 +8,7 @@ import hassedb
 
 ROOT = Path(__file__).parents[2]
 # No machine finds all of these embeddings.
-ENDLESS = "UNWIND [$host] AS g MATCH (a)--(b)--(c)--(d)--(e)--(f)--(h)--(i) IN g RETURN sum(id(a) * id(i))"
+ENDLESS = "UNWIND [$host] AS host MATCH (a)--(b)--(c)--(d)--(e)--(f)--(h)--(i) IN host RETURN sum(id(a) * id(i))"
 
 
 @pytest.fixture

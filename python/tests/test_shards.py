@@ -9,7 +9,7 @@ import pytest
 
 import hassedb
 from cluster import Cluster
-from conftest import random_graphs
+from conftest import ENDLESS, random_graphs
 from hassedb.dask import Place, Shards
 
 IDS_PER_SHARD = 10**12
@@ -122,13 +122,13 @@ def test_ids_are_unique_and_graphs_come_whole(pair, cluster):
     [
         "FROM nets q, nets g WHERE g CONTAINS q RETURN count(*)",
         "FROM motifs q WHERE EXISTS {FROM nets g WHERE g CONTAINS q} RETURN q.name",
-        "FROM nets g UNWIND [(a)--(b), (c)] AS p RETURN p, count(*)",
+        "FROM nets g UNWIND [(a)--(b), (:C)] AS p RETURN p, count(*)",
         "FROM nets g LIMIT 1 DELETE g",
         "FROM nets g INSERT g INTO motifs",
         "FROM motifs q, nets g WHERE g CONTAINS q SET q.last = g.name",
         "CALL learn.anomalies('nets', features: 'shape')",
         "CALL learn.walk_embedding('nets', name: 'm')",
-        "CREATE PROCEDURE size() AS FROM nets g RETURN count(*) AS n; CALL size()",
+        "CREATE PROCEDURE total() AS FROM nets g RETURN count(*) AS n; CALL total()",
         "EXPORT nets TO 'nets.json'",
         "BEGIN",
     ],
@@ -152,14 +152,12 @@ def test_writes_agree_and_one_file_is_dealt_out(cluster, tmp_path, db):
         "FROM nets g WHERE g.class = 1 SET g.name = g.name || '!'",
         "FROM nets g WHERE g.class = 2 INSERT g INTO nets",
         "IMPORT $files INTO nets WITH (mode: 'upsert', key: 'name')",
-        "IMPORT $files INTO nets WITH (mode: 'replace'); CREATE INDEX ON nets USING cliques; COMPACT; CHECK",
+        "IMPORT $files INTO nets WITH (mode: 'replace')",
     ]:
-        assert (
-            shards.execute(statement, files).count == db.execute(statement, files).count
-            or "CHECK" in statement
-        )
+        assert shards.execute(statement, files).count == db.execute(statement, files).count
         assert names(shards) == names(db)
-    assert shards.execute("SHOW COLLECTIONS").column("graphs") == [30, 30, 30]
+    shards.execute("CREATE INDEX ON nets USING cliques; COMPACT; CHECK")
+    assert shards.execute("SHOW INDEXES").column("graphs") == [30] * 6
     ids = shards.insert("nets", random_graphs(7, seed=9))
     found = shards.execute("FROM nets g WHERE id(g) IN $ids RETURN g.name", {"ids": ids}).column()
     assert found == [f"g9-{number}" for number in range(7)]
@@ -221,7 +219,7 @@ def when_busy(cluster, name, act):
     return thread
 
 
-SLOW = "FROM nets g UNWIND range(1, 100000) AS n RETURN count(DISTINCT g), sum(n % 7)"
+SLOW = "FROM nets g UNWIND range(1, 400000) AS n RETURN count(DISTINCT g), sum(n % 7)"
 
 
 def test_a_killed_worker_is_replaced_by_another(cluster, tmp_path, db):
@@ -250,13 +248,13 @@ def test_an_import_that_loses_a_worker_adds_each_graph_once(cluster, tmp_path):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP], ids=str)
-def test_a_shard_that_is_lost_with_its_worker_is_an_error(cluster, tmp_path, how):
+def test_a_shard_that_is_lost_with_its_worker_is_an_error(cluster, tmp_path, endless, how):
     places = [Place(tmp_path / name, worker=name) for name in "ab"]
     shards = Shards.create(tmp_path / "shards", places, deadline=3)
     shards.insert("nets", random_graphs(100))
     killing = when_busy(cluster, "b", lambda process: process.send_signal(how))
     with pytest.raises(hassedb.ShardLostError, match=r"shard 1 .* worker b"):
-        shards.execute(SLOW)
+        shards.execute(f"FROM nets g {ENDLESS}", endless[1])
     killing.join()
     cluster.workers["b"].kill()
     cluster.workers["b"].wait()
