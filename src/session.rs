@@ -229,7 +229,7 @@ impl Session {
             }
             ast::Statement::Check => return context.threads.install(|| maintain::check(store, context)),
             ast::Statement::Backup(path) => {
-                return maintain::backup(store, &statements::path(path, context)?);
+                return maintain::backup(store, &statements::path(path, context)?, context.monitor);
             }
             ast::Statement::Explain(query) => {
                 let stages = Plan::new(query, context)?.explain(script, context.pruning != Pruning::Off);
@@ -268,20 +268,15 @@ fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Tra
         CreateCollection { name, directed, if_missing } => {
             define::create_collection(name, *directed, *if_missing, transaction)?
         }
-        DropCollection { name, if_present } => {
-            define::drop_collection(name, *if_present, context, transaction)?
-        }
         CreateIndex { collection, kind, arguments } => {
             define::create_index(collection, kind, arguments, context, transaction)?
         }
-        DropIndex { collection, kind } => define::drop_index(collection, kind, context, transaction)?,
         CreateFeature { name, collection, source } => {
             feature::create(name, collection, source, script, context, transaction)?
         }
-        DropFeature { name, collection } => feature::drop(name, collection, context, transaction)?,
         CreateProcedure(definition) => define::create_procedure(definition, script, context, transaction)?,
-        DropProcedure(name) => define::drop_procedure(name, context, transaction)?,
-        DropModel(name) => model::drop(name, context, transaction)?,
+        Drop { target, if_present } => define::drop(target, *if_present, context, transaction)?,
+        Repair => maintain::repair(context.monitor, transaction)?,
         _ => unreachable!("`run` passes only the statements that write"),
     };
     feature::keep_up(&snapshot, context, transaction)?;

@@ -25,8 +25,7 @@ impl<'a> Statement<'a> {
             Set(..) => None,
             Query(query) if query.ending.writes() || BUILT_IN.trains(query) => Some(Access::Write),
             CreateIndex { .. } | CreateFeature { .. } | CreateProcedure(_) => Some(Access::Write),
-            DropIndex { .. } | DropFeature { .. } | DropProcedure(_) | DropModel(_) => Some(Access::Write),
-            Import { .. } | CreateCollection { .. } | DropCollection { .. } | Compact | Begin => {
+            Import { .. } | CreateCollection { .. } | Drop { .. } | Compact | Repair | Begin => {
                 Some(Access::Write)
             }
             Query(_) | Explain(_) | Profile(_) | Export { .. } | Show(_) | Describe(_) => Some(Access::Read),

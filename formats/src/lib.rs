@@ -13,8 +13,8 @@
 //!
 //! let mut graphs = Vec::new();
 //! for input in inputs(&format!("{}/*.txt", folder.path().display()))? {
-//!     read_graphs(&input, &Options::default(), None, &Monitor::default(), &mut |graph| {
-//!         graphs.push(graph);
+//!     read_graphs(&input, &Options::default(), None, &Monitor::default(), &mut |record| {
+//!         graphs.extend(record.ok());
 //!         Ok::<_, Error>(())
 //!     })?;
 //! }

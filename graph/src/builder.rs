@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Block, Column, Columns, Edge, Graph, LabelId, Labels, NodeId, Properties, Property};
+use crate::{Block, Column, Columns, Edge, Fill, Graph, LabelId, Labels, NodeId, Properties, Property};
 
 /// The most nodes that one graph may have.
 pub const MAX_NODES: usize = 1_000_000_000;
@@ -31,6 +31,11 @@ pub enum GraphError {
     /// The graph is past [`MAX_NODES`] or [`MAX_EDGES`].
     #[error("a graph may have at most {MAX_NODES} nodes and {MAX_EDGES} edges")]
     TooLarge,
+    /// There are very many properties, and nearly all their values are null.
+    #[error(
+        "there are too many properties that hardly any row has: over 99% of their values would be null; gather them in a list"
+    )]
+    TooSparse,
 }
 
 /// What became of edges that were listed more than once.
@@ -70,6 +75,8 @@ pub struct GraphBuilder {
     node_names: Column,
     node_properties: Columns,
     edge_properties: Columns,
+    node_fill: Fill,
+    edge_fill: Fill,
     properties: Properties,
 }
 
@@ -144,12 +151,12 @@ impl GraphBuilder {
 
     /// Sets a property of a node.
     pub fn set_node_property(&mut self, node: NodeId, name: &str, value: impl Into<Property>) {
-        set_cell(&mut self.node_properties, name, node.index(), value.into());
+        set_cell(&mut self.node_properties, &mut self.node_fill, name, node.index(), value.into());
     }
 
     /// Sets a property of the edge with the number that [`Self::add_edge`] returned.
     pub fn set_edge_property(&mut self, edge: usize, name: &str, value: impl Into<Property>) {
-        set_cell(&mut self.edge_properties, name, edge, value.into());
+        set_cell(&mut self.edge_properties, &mut self.edge_fill, name, edge, value.into());
     }
 
     /// The graph. Edges with the same ends and label become one.
@@ -180,6 +187,8 @@ impl GraphBuilder {
         if nodes > MAX_NODES || edges > MAX_EDGES {
             return Err(GraphError::TooLarge);
         }
+        self.node_fill.check(nodes, self.node_properties.len())?;
+        self.edge_fill.check(edges, self.edge_properties.len())?;
         let ends = self.edges.iter().map(|edge| edge.source.max(edge.target).index() + 1);
         let named = self.node_properties.values().chain([&self.node_names]).map(Column::len);
         if let Some(needed) = ends.chain(named).find(|&needed| needed > nodes) {
@@ -264,7 +273,11 @@ impl GraphBuilder {
     }
 }
 
-fn set_cell(columns: &mut Columns, name: &str, position: usize, value: Property) {
+/// A value that makes the columns too sparse is dropped, and the graph then fails to build.
+fn set_cell(columns: &mut Columns, fill: &mut Fill, name: &str, position: usize, value: Property) {
+    if !value.is_null() && fill.add(position, columns.len()).is_err() {
+        return;
+    }
     match columns.get_mut(name) {
         Some(column) => column.set(position, value),
         None if value.is_null() => {}

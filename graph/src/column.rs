@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::Property;
+use crate::{GraphError, Property};
 
 /// Columns by property name.
 pub type Columns = BTreeMap<String, Column>;
@@ -143,5 +143,36 @@ impl FromIterator<Property> for Column {
 impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
         (0..self.len().max(other.len())).all(|position| self.get(position) == other.get(position))
+    }
+}
+
+/// Counts the values put into some columns. A null takes as much memory as a value, so rows that each bring a new
+/// column would take memory with the square of their number.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fill {
+    values: usize,
+    is_too_sparse: bool,
+}
+
+impl Fill {
+    const FREE_CELLS: usize = 1 << 24;
+    const CELLS_PER_VALUE: usize = 100;
+
+    /// Counts one more value in a table of this size, and fails from then on if the table is too sparse.
+    #[inline]
+    pub fn add(&mut self, rows: usize, columns: usize) -> Result<(), GraphError> {
+        self.values += 1;
+        self.check(rows, columns).inspect_err(|_| self.is_too_sparse = true)
+    }
+
+    /// Fails if the values so far are too few for a table of this size, or ever were.
+    #[inline]
+    pub fn check(&self, rows: usize, columns: usize) -> Result<(), GraphError> {
+        let most = (self.values + rows).saturating_mul(Self::CELLS_PER_VALUE).max(Self::FREE_CELLS);
+        if self.is_too_sparse || rows.saturating_mul(columns) > most {
+            Err(GraphError::TooSparse)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -20,7 +20,7 @@ mod view;
 pub use self::petgraph::Element;
 pub use block::Block;
 pub use builder::{GraphBuilder, GraphError, MAX_EDGES, MAX_NODES, Merged};
-pub use column::{Column, Columns};
+pub use column::{Column, Columns, Fill};
 pub use graph::Graph;
 pub use ids::{EdgeId, GraphId, LabelId, NodeId};
 pub use labels::{Census, Labels};

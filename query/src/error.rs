@@ -176,7 +176,9 @@ impl From<hassedb_storage::Error> for Error {
             Limit(_) => ErrorKind::Limit,
             Locked { .. } => ErrorKind::Locked,
             Damaged(_) => ErrorKind::Damaged,
-            Missing(_) | Foreign(_) | Version { .. } | ReadOnly | Io { .. } | Engine(_) => ErrorKind::Storage,
+            Missing(_) | Foreign(_) | Version { .. } | ReadOnly | Io { .. } | Full { .. } | Engine(_) => {
+                ErrorKind::Storage
+            }
         };
         Self::new(kind, error)
     }

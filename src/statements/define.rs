@@ -1,10 +1,11 @@
 //! `CREATE` and `DROP` of collections, indexes and procedures.
 
 use hassedb_graph::{counted, did_you_mean};
-use hassedb_query::syntax::ast;
+use hassedb_query::syntax::ast::{self, Definition};
 use hassedb_query::{Context, StoredProcedure};
-use hassedb_storage::Transaction;
+use hassedb_storage::{Snapshot, Transaction};
 
+use super::{feature, model};
 use crate::indexes::{KINDS, Kind};
 use crate::{Error, Report, Result};
 
@@ -21,16 +22,41 @@ pub(crate) fn create_collection(
     Ok(Report::new(0, format!("created {}", name.text)))
 }
 
-pub(crate) fn drop_collection(
-    name: &ast::Name,
+pub(crate) fn drop(
+    target: &Definition,
     if_present: bool,
     context: Context<'_>,
     transaction: &mut Transaction,
 ) -> Result<Report> {
-    let count = match context.collection(name) {
-        Err(_) if if_present => return Ok(Report::default()),
-        collection => collection?.graph_count(),
-    };
+    if if_present && !exists(target, context.data()?)? {
+        return Ok(Report::default());
+    }
+    match target {
+        Definition::Collection(name) => drop_collection(name, context, transaction),
+        Definition::Index { collection, kind } => drop_index(collection, kind, context, transaction),
+        Definition::Feature { name, collection } => feature::drop(name, collection, context, transaction),
+        Definition::Procedure(name) => drop_procedure(name, context, transaction),
+        Definition::Model(name) => model::drop(name, context, transaction),
+    }
+}
+
+fn exists(target: &Definition, snapshot: &Snapshot) -> Result<bool> {
+    Ok(match target {
+        Definition::Collection(name) => snapshot.collection(&name.text).is_ok(),
+        Definition::Index { collection, kind } => {
+            let kind = index_kind(kind)?.deriver.kind();
+            snapshot.collection(&collection.text).is_ok_and(|found| found.index(kind).is_some())
+        }
+        Definition::Feature { name, collection } => snapshot
+            .collection(&collection.text)
+            .is_ok_and(|found| found.features().iter().any(|feature| feature.name == name.text)),
+        Definition::Procedure(name) => snapshot.procedure(&name.text).is_some(),
+        Definition::Model(name) => snapshot.model(&name.text).is_ok(),
+    })
+}
+
+fn drop_collection(name: &ast::Name, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
+    let count = context.collection(name)?.graph_count();
     transaction.drop_collection(&name.text)?;
     Ok(Report::new(count, format!("dropped {}, with {}", name.text, counted(count, "graph"))))
 }
@@ -124,7 +150,7 @@ pub(crate) fn check_no_index_needs(model: &ast::Name, context: Context<'_>) -> R
     Ok(())
 }
 
-pub(crate) fn drop_index(
+fn drop_index(
     collection: &ast::Name,
     name: &ast::Name,
     context: Context<'_>,
@@ -153,11 +179,7 @@ pub(crate) fn create_procedure(
     Ok(Report::new(0, format!("created {}", name.text)))
 }
 
-pub(crate) fn drop_procedure(
-    name: &ast::Name,
-    context: Context<'_>,
-    transaction: &mut Transaction,
-) -> Result<Report> {
+fn drop_procedure(name: &ast::Name, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
     let snapshot = context.data()?;
     if snapshot.procedure(&name.text).is_none() {
         let hint = did_you_mean(&name.text, snapshot.procedures().map(|(name, _)| name));

@@ -12,8 +12,6 @@ use hassedb_storage::{Field, Reject, Scope, Source, Transaction};
 use super::{With, add_notes};
 use crate::{Error, ErrorKind, Graph, GraphId, Report, Result};
 
-const REJECT_BATCH: usize = 4096;
-
 /// What becomes of the graphs that are there already.
 enum Mode {
     /// They stay, and a file that was imported before is refused.
@@ -53,7 +51,9 @@ struct Tally {
     edges: u64,
     merged: Merged,
     notes: Vec<String>,
-    rejects: Vec<Reject>,
+    rejects: u64,
+    /// Where the first of them lies, and why it was rejected.
+    first_reject: Option<String>,
     /// For an upsert, the keys of the new graphs.
     keys: HashSet<String>,
 }
@@ -84,18 +84,24 @@ pub(crate) fn import(
     let mut tally = Tally::default();
     let mut appender = transaction.appender(name, context.monitor);
     for input in &inputs {
-        let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |graph| {
-            tally.add(&graph, &mode, input)?;
-            Ok::<_, Error>(appender.push(&graph).map(drop)?)
+        let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |record| {
+            match record {
+                Ok(graph) => {
+                    tally.add(&graph, &mode, input)?;
+                    appender.push(&graph)?;
+                }
+                Err(Rejected { file, line, record, text, reason }) => {
+                    tally.rejects += 1;
+                    tally.first_reject.get_or_insert_with(|| format!("{file}:{line}: {reason}"));
+                    appender.reject(Reject { file, line, record, text, reason })?;
+                }
+            }
+            Ok::<_, Error>(())
         })?;
         tally.merged += summary.merged;
         tally.notes.extend(summary.notes);
-        let stored =
-            |Rejected { file, line, record, text, reason }| Reject { file, line, record, text, reason };
-        tally.rejects.extend(summary.rejects.into_iter().map(stored));
     }
     appender.finish(options.directed().unwrap_or(false))?;
-    tally.rejects.chunks(REJECT_BATCH).try_for_each(|batch| transaction.add_rejects(name, batch))?;
 
     let known: HashSet<_> = new_sources.iter().map(|source| &source.path).collect();
     sources.retain(|source| !known.contains(&source.path));
@@ -183,14 +189,12 @@ impl Tally {
         if self.merged.edges > 0 {
             summary += &format!("; merged {}", counted(self.merged.edges, "repeated edge"));
         }
-        if !self.rejects.is_empty() {
-            summary += &format!("; rejected {}", counted(self.rejects.len() as u64, "record"));
+        if self.rejects > 0 {
+            summary += &format!("; rejected {}", counted(self.rejects, "record"));
         }
         let mut report = Report::new(self.graphs, summary);
-        if let Some(Reject { file, line, reason, .. }) = self.rejects.first() {
-            report
-                .messages
-                .push(format!("note: {file}:{line}: {reason}; SHOW REJECTS IN {name} lists them all"));
+        if let Some(first) = self.first_reject {
+            report.messages.push(format!("note: {first}; SHOW REJECTS IN {name} lists them all"));
         }
         if self.merged.conflicts > 0 {
             let values = counted(self.merged.conflicts, "property value");

@@ -1,11 +1,11 @@
-//! `CHECK`, `COMPACT` and `BACKUP`.
+//! `CHECK`, `COMPACT`, `REPAIR` and `BACKUP`.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use hassedb_graph::counted;
 use hassedb_query::Context;
-use hassedb_storage::Store;
+use hassedb_storage::{Store, Transaction};
 
 use crate::{Monitor, Report, Result};
 
@@ -32,7 +32,17 @@ pub(crate) fn compact(store: &Arc<Store>, monitor: &Monitor) -> Result<Report> {
     Ok(Report::new(0, format!("compacted to {}", counted(bytes, "byte"))))
 }
 
-pub(crate) fn backup(store: &Store, path: &str) -> Result<Report> {
-    store.backup(Path::new(path))?;
+pub(crate) fn repair(monitor: &Monitor, transaction: &mut Transaction) -> Result<Report> {
+    let damaged = Vec::from_iter(transaction.repair(monitor)?);
+    let summary = if damaged.is_empty() {
+        "no data in use was damaged".into()
+    } else {
+        format!("repaired {}", damaged.join(", "))
+    };
+    Ok(Report::new(damaged.len() as u64, summary))
+}
+
+pub(crate) fn backup(store: &Store, path: &str, monitor: &Monitor) -> Result<Report> {
+    store.backup(Path::new(path), monitor)?;
     Ok(Report::new(0, format!("backed up to {path}")))
 }

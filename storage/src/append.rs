@@ -6,7 +6,8 @@ use hassedb_graph::{Graph, GraphId, Monitor};
 
 use crate::catalog::SegmentEntry;
 use crate::draft::Draft;
-use crate::{Error, Result, Transaction};
+use crate::rejects::RejectWriter;
+use crate::{Error, Reject, Result, Transaction};
 
 /// Streams graphs into a collection, holding one segment in memory.
 pub struct Appender<'a> {
@@ -17,6 +18,7 @@ pub struct Appender<'a> {
     directed: Option<bool>,
     next_id: u64,
     draft: Option<Draft>,
+    rejects: RejectWriter,
 }
 
 impl Transaction {
@@ -25,7 +27,15 @@ impl Transaction {
         let existing = self.state.collection(name).ok();
         let (directed, next_id) =
             (existing.map(|found| found.directed), existing.map_or(0, |found| found.next_id));
-        Appender { transaction: self, name, monitor, directed, next_id, draft: None }
+        Appender {
+            transaction: self,
+            name,
+            monitor,
+            directed,
+            next_id,
+            draft: None,
+            rejects: RejectWriter::default(),
+        }
     }
 
     /// Writes a draft as a segment for a collection, without listing it there.
@@ -70,6 +80,11 @@ impl Appender<'_> {
         Ok(id)
     }
 
+    /// Keeps a record that could not be read.
+    pub fn reject(&mut self, reject: Reject) -> Result<()> {
+        self.rejects.push(reject, &self.transaction.state.disk)
+    }
+
     fn flush(&mut self) -> Result<()> {
         if let Some(draft) = self.draft.take() {
             let segment = self.transaction.seal(self.name, draft, self.monitor)?;
@@ -83,9 +98,11 @@ impl Appender<'_> {
     /// Writes what is left. A collection that still does not exist is created empty, of the given kind.
     pub fn finish(mut self, directed: bool) -> Result<()> {
         if self.directed.is_none() {
-            return self.transaction.create_collection(self.name, directed);
+            self.transaction.create_collection(self.name, directed)?;
         }
         self.flush()?;
+        let rejects = self.rejects.finish(&self.transaction.state.disk)?;
+        self.transaction.collection(self.name)?.rejects.extend(rejects);
         self.transaction.merge_tail(self.name, self.monitor)
     }
 }

@@ -2,22 +2,59 @@
 
 use std::sync::Arc;
 
-use hassedb_graph::{Census, Monitor};
+use hassedb_graph::{Block, Census, Monitor, Unit};
 
 use crate::catalog::Size;
+use crate::disk::File;
 use crate::segment::{CENSUS_PART, FIRST_BLOCK_PART};
-use crate::{Collection, Error, Result, Segment, Snapshot, Store, codec};
+use crate::{Collection, Error, Field, Result, Scope, Segment, Snapshot, Store, codec};
+
+/// Data of a segment that can be made again, by its kind or name.
+#[derive(Clone, Copy)]
+pub(crate) enum Derived<'a> {
+    Index(&'a str),
+    Feature(&'a str),
+}
+
+impl std::fmt::Display for Derived<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Index(kind) => write!(f, "the index {kind}"),
+            Self::Feature(name) => write!(f, "the feature `{name}`"),
+        }
+    }
+}
+
+/// Hears of damaged derived data: its segment's position, which it is, and the cause.
+type Finding<'a> = &'a mut dyn FnMut(usize, Derived<'_>, String) -> Result<()>;
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::damaged(otherwise)) }
 }
 
 impl Store {
-    /// Fails if any stored byte of a collection is unreadable or at odds with the rest. Derived data
-    /// is built again and compared.
+    /// Fails if any stored byte of a collection is unreadable or at odds with the rest. Indexes are
+    /// built again and compared.
     pub fn check(&self, snapshot: &Snapshot, collection: &Arc<Collection>, monitor: &Monitor) -> Result<()> {
-        snapshot.sources(collection)?;
-        snapshot.rejects(collection).try_for_each(|batch| batch.map(drop))?;
+        self.inspect(snapshot, collection, monitor, &mut |_, derived, cause| {
+            Err(Error::Damaged(format!("{derived}, which REPAIR makes again: {cause}")))
+        })
+    }
+
+    /// As [`Self::check`], but damage to derived data goes to `found`.
+    pub(crate) fn inspect(
+        &self,
+        snapshot: &Snapshot,
+        collection: &Arc<Collection>,
+        monitor: &Monitor,
+        found: Finding<'_>,
+    ) -> Result<()> {
+        let name = collection.name();
+        let records = snapshot.rejects(collection).try_for_each(|batch| batch.map(drop));
+        records
+            .and(snapshot.sources(collection))
+            .map_err(|error| error.reword(|cause| format!("`{name}`, the record of its imports: {cause}")))?;
+        monitor.start(format!("checking {name}"), Unit::Graphs, collection.graph_count());
         let mut next_id = 0;
         for position in 0..collection.segment_count() {
             let mut check = || {
@@ -28,33 +65,75 @@ impl Store {
                     "ids are out of order",
                 )?;
                 next_id = ids().next_back().map_or(next_id, |last| last + 1);
-                self.check_segment(snapshot, &segment, monitor)
+                self.check_segment(snapshot, &segment, monitor, &mut |derived, outcome| match outcome {
+                    Err(Error::Damaged(cause)) => found(position, derived, cause),
+                    other => other,
+                })?;
+                monitor.advance(segment.graph_count() as u64);
+                Ok(())
             };
-            check().map_err(|error| match error {
-                Error::Damaged(cause) => {
-                    Error::Damaged(format!("`{}`, segment {position}: {cause}", collection.name))
-                }
-                other => other,
+            check().map_err(|error: Error| {
+                error.reword(|cause| format!("`{name}`, segment {position}: {cause}"))
             })?;
         }
         require(next_id <= collection.next_id, "an id would be reused")
     }
 
-    fn check_segment(&self, snapshot: &Snapshot, segment: &Segment, monitor: &Monitor) -> Result<()> {
-        let (entry, disk) = (&segment.entry, &self.disk);
-        for file in entry.files() {
-            for part in 0..file.parts as usize {
-                monitor.check()?;
-                let bytes = disk.read(file, part)?;
-                if entry.columns.values().any(|column| Arc::ptr_eq(column, file)) {
-                    codec::decode_column(&bytes)?;
-                }
+    /// Fails on damage to the graphs, and passes the outcome for each piece of derived data to `judge`.
+    fn check_segment(
+        &self,
+        snapshot: &Snapshot,
+        segment: &Segment,
+        monitor: &Monitor,
+        judge: &mut dyn FnMut(Derived<'_>, Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let (entry, collection) = (&segment.entry, segment.collection());
+        let (blocks, census) = self.check_structure(segment, monitor)?;
+        for (field, file) in &entry.columns {
+            let outcome =
+                self.parts(file, monitor).try_for_each(|page| codec::decode_column(&page?).map(drop));
+            match collection.features.iter().find(|feature| *field == Field::new(Scope::Graph, &feature.name))
+            {
+                Some(feature) => judge(Derived::Feature(&feature.name), outcome)?,
+                None => outcome?,
             }
         }
+        for (kind, (version, file)) in &entry.derived {
+            let maker = self
+                .derivers(collection)
+                .find(|(maker, _)| (maker.kind(), maker.version()) == (kind, *version));
+            let build = |(deriver, parameters)| {
+                let model = snapshot.index_weights(deriver, parameters)?;
+                segment.derive_from(&blocks, &census, deriver, parameters, &model, monitor)
+            };
+            let built = maker.map(build).transpose()?;
+            let outcome = self.parts(file, monitor).collect::<Result<Vec<_>>>().and_then(|stored| {
+                require(built.is_none_or(|built| built == stored), "it does not match the graphs")
+            });
+            judge(Derived::Index(kind), outcome)?;
+        }
+        Ok(())
+    }
+
+    fn parts(&self, file: &File, monitor: &Monitor) -> impl Iterator<Item = Result<Vec<u8>>> {
+        (0..file.parts as usize).map(|part| {
+            monitor.check()?;
+            self.disk.read(file, part)
+        })
+    }
+
+    fn check_structure(&self, segment: &Segment, monitor: &Monitor) -> Result<(Vec<Arc<Block>>, Census)> {
+        let (entry, disk) = (&segment.entry, &self.disk);
+        // The segment may have had these from the cache.
+        let unread = self.parts(&entry.structure, monitor).take(CENSUS_PART);
+        unread
+            .chain(entry.deleted.iter().map(|file| disk.read(file, 0)))
+            .try_for_each(|part| part.map(drop))?;
 
         let census = codec::decode_census(&disk.read(&entry.structure, CENSUS_PART)?)?;
         let mut blocks = Vec::new();
         for block in 0..segment.block_count() {
+            monitor.check()?;
             let bytes = disk.read(&entry.structure, FIRST_BLOCK_PART + block)?;
             blocks.push(Arc::new(codec::decode_block(
                 &bytes,
@@ -78,14 +157,6 @@ impl Store {
             .filter(|(row, _)| live_rows.contains(*row))
             .for_each(|(_, graph)| live.add(graph));
         require(live == entry.live, "the counts of graphs, nodes and edges are wrong")?;
-
-        for (deriver, parameters) in self.derivers(segment.collection()) {
-            let Some(file) = entry.derived(deriver.kind(), deriver.version()) else { continue };
-            let stored: Result<Vec<_>> = (0..file.parts as usize).map(|part| disk.read(file, part)).collect();
-            let model = snapshot.index_weights(deriver, parameters)?;
-            let built = segment.derive_from(&blocks, &census, deriver, parameters, &model, monitor)?;
-            require(stored? == built, &format!("the {} index does not match the graphs", deriver.kind()))?;
-        }
-        Ok(())
+        Ok((blocks, census))
     }
 }

@@ -61,26 +61,30 @@ impl Transaction {
         parameters: Option<Vec<u64>>,
         monitor: &Monitor,
     ) -> Result<()> {
-        let (collection, kind) = (self.state.collection(name)?.clone(), deriver.kind().to_owned());
-        let mut entries = Vec::new();
-        for segment in self.state.segments(&collection) {
-            let segment = segment?;
-            let mut entry = (*segment.entry).clone();
-            entry.derived.remove(&kind);
-            if let Some(parameters) = &parameters {
-                let (blocks, model) = (segment.blocks()?, self.state.index_weights(deriver, parameters)?);
-                let pages =
-                    segment.derive_from(&blocks, segment.census()?, deriver, parameters, &model, monitor)?;
-                entry.derived.insert(kind.clone(), (deriver.version(), self.state.disk.write(pages)?));
-            }
-            entries.push(Arc::new(entry));
-        }
-        let changed = self.collection(name)?;
-        changed.segments = entries;
-        match parameters {
-            Some(parameters) => changed.indexes.insert(kind, parameters),
-            None => changed.indexes.remove(&kind),
-        };
+        let (collection, kind) = (self.collection(name)?, deriver.kind());
+        collection.segments.iter_mut().for_each(|entry| _ = Arc::make_mut(entry).derived.remove(kind));
+        collection.indexes.remove(kind);
+        let Some(parameters) = parameters else { return Ok(()) };
+        collection.indexes.insert(kind.to_owned(), parameters.clone());
+        (0..collection.segment_count())
+            .try_for_each(|position| self.derive(name, position, deriver, &parameters, monitor))
+    }
+
+    /// Makes one kind of derived data for a segment, in place of any that it has.
+    pub(crate) fn derive(
+        &mut self,
+        name: &str,
+        position: usize,
+        deriver: &dyn Deriver,
+        parameters: &[u64],
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let segment = self.state.segment(self.state.collection(name)?, position)?;
+        let (blocks, model) = (segment.blocks()?, self.state.index_weights(deriver, parameters)?);
+        let pages = segment.derive_from(&blocks, segment.census()?, deriver, parameters, &model, monitor)?;
+        let file = self.state.disk.write(pages)?;
+        let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
+        entry.derived.insert(deriver.kind().to_owned(), (deriver.version(), file));
         Ok(())
     }
 

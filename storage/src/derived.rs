@@ -125,6 +125,9 @@ impl Pages<'_> {
         size: fn(&T) -> usize,
         decode: impl FnOnce(&[u8]) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
-        self.disk.cache.get(self.file.token, page, size, || decode(&self.disk.read(self.file, page)?))
+        let advise = |error: Error| error.reword(|cause| format!("{cause}; CHECK tells what is affected"));
+        self.disk
+            .cache
+            .get(self.file.token, page, size, || decode(&self.disk.read(self.file, page).map_err(advise)?))
     }
 }

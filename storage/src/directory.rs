@@ -1,4 +1,4 @@
-//! The database's folder: its lock and its format version.
+//! The database's folder: its lock, its format version and the names in it.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use crate::receipt::Receipt;
 use crate::{Error, Result};
 
 /// The version of the format that this release reads and writes.
@@ -15,7 +16,10 @@ pub const FORMAT_VERSION: u32 = 1;
 const LOCK: &str = "LOCK";
 const FORMAT: &str = "FORMAT";
 const UNFINISHED_FORMAT: &str = "FORMAT.new";
+const RECEIPT: &str = "COMMIT";
 const DATA: &str = "data";
+const NEW_DATA: &str = "data.new";
+const OLD_DATA: &str = "data.old";
 const FORMAT_PREFIX: &str = "HasseDB format ";
 const LOCK_WAIT: Duration = Duration::from_secs(3);
 
@@ -39,8 +43,7 @@ pub(crate) struct Directory {
 impl Directory {
     pub fn open(path: &Path, access: Access) -> Result<Self> {
         // `FORMAT` is written last, so a folder without it is at most a creation that was cut short.
-        let formatted = read_version(path)?;
-        if !formatted {
+        if !read_version(path)? {
             if !holds_only_our_files(path) {
                 return Err(Error::Foreign(path.to_owned()));
             }
@@ -50,8 +53,15 @@ impl Directory {
             fs::create_dir_all(path).map_err(Error::io(path))?;
         }
         let lock = lock(path, access)?;
-        if access == Access::Read && !formatted && !read_version(path)? {
-            return Err(Error::Missing(path.to_owned()));
+        if !read_version(path)? {
+            if Receipt::read(&path.join(RECEIPT))? > 0 {
+                let path = path.display();
+                return Err(Error::Damaged(format!(
+                    "{path} has no file {FORMAT}; is it an unfinished backup?"
+                )));
+            } else if access == Access::Read {
+                return Err(Error::Missing(path.to_owned()));
+            }
         }
         Ok(Self { path: std::path::absolute(path).map_err(Error::io(path))?, _lock: lock, _temporary: None })
     }
@@ -65,7 +75,56 @@ impl Directory {
 
     /// Where RocksDB keeps its files.
     pub fn data(&self) -> PathBuf {
-        self.path.join(DATA)
+        let (data, old) = (self.path.join(DATA), self.path.join(OLD_DATA));
+        if !data.exists() && old.exists() { old } else { data }
+    }
+
+    /// Where the files that are to replace those of [`Self::data`] are made.
+    pub fn new_data(&self) -> PathBuf {
+        self.path.join(NEW_DATA)
+    }
+
+    /// Puts the new data in place of the old. Wherever this stops, [`Self::data`] is one or the other.
+    pub fn replace_data(&self) -> Result<()> {
+        let replace = || {
+            fs::rename(self.path.join(DATA), self.path.join(OLD_DATA))?;
+            fs::rename(self.new_data(), self.path.join(DATA))?;
+            sync_folder(&self.path)
+        };
+        replace().map_err(Error::io(&self.path))
+    }
+
+    /// Removes what a replacement left, whether it finished or not.
+    pub fn tidy(&self) -> Result<()> {
+        let tidy = || {
+            if self.data() != self.path.join(DATA) {
+                fs::rename(self.data(), self.path.join(DATA))?;
+            }
+            let left = [NEW_DATA, OLD_DATA].map(|name| self.path.join(name));
+            left.iter().filter(|folder| folder.exists()).try_for_each(fs::remove_dir_all)
+        };
+        tidy().map_err(Error::io(&self.path))
+    }
+
+    /// Empties a folder that did not become a database, as far as that can be done.
+    pub fn abandon(self) {
+        for entry in self.path.read_dir().into_iter().flatten().flatten() {
+            let _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
+        }
+    }
+
+    pub fn receipt(&self) -> PathBuf {
+        self.path.join(RECEIPT)
+    }
+
+    /// Fails unless the disk has so many bytes free. Some file systems tell nothing, not even their size.
+    pub fn require_space(&self, needed: u64) -> Result<()> {
+        match fs4::statvfs(&self.path) {
+            Ok(disk) if disk.total_space() > 0 && disk.available_space() < needed => {
+                Err(Error::Full { path: self.path.clone(), free: disk.available_space(), needed })
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn is_formatted(&self) -> bool {
@@ -103,6 +162,9 @@ fn read_version(path: &Path) -> Result<bool> {
     match text.trim_end().strip_prefix(FORMAT_PREFIX).and_then(|version| version.parse().ok()) {
         Some(FORMAT_VERSION) => Ok(true),
         Some(found) => Err(Error::Version { path: path.to_owned(), found }),
+        None if holds_only_our_files(path) => {
+            Err(Error::Damaged(format!("{} names no version", path.join(FORMAT).display())))
+        }
         None => Err(Error::Foreign(path.to_owned())),
     }
 }
@@ -110,8 +172,9 @@ fn read_version(path: &Path) -> Result<bool> {
 fn holds_only_our_files(path: &Path) -> bool {
     let Ok(entries) = fs::read_dir(path) else { return !path.exists() };
     // The lock comes first: without it, a folder called `data` is somebody else's.
-    let ours =
-        |name: &std::ffi::OsStr| [LOCK, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own);
+    let ours = |name: &std::ffi::OsStr| {
+        [LOCK, RECEIPT, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own)
+    };
     entries.flatten().all(|entry| ours(&entry.file_name()) && path.join(LOCK).exists())
 }
 

@@ -54,10 +54,14 @@ impl Draft {
 
     /// Whether the graph belongs in this segment rather than the next.
     pub fn has_room_for(&self, graph: &Graph) -> bool {
+        // A property that is new to a page begins with a null for all that is there.
+        let nulls = graph.properties.len() * (self.ids.len() % PAGE_ROWS)
+            + graph.node_properties.len() * self.open.node_count()
+            + graph.edge_properties.len() * self.open.edge_count();
         self.is_empty()
             || self.size.graphs < SEGMENT_GRAPHS
                 && self.size.elements() + elements(graph.block()) as u64 <= SEGMENT_ELEMENTS
-                && self.property_bytes < SEGMENT_PROPERTY_BYTES
+                && self.property_bytes + nulls * size_of::<Property>() < SEGMENT_PROPERTY_BYTES
     }
 
     /// Adds a graph whose id is above all before it.
@@ -235,9 +239,10 @@ fn put(
     let mut bytes = 0;
     for (cell, value) in (first..).zip(values).filter(|(_, value)| !value.is_null()) {
         if pages.len() <= page {
+            bytes += (page + 1 - pages.len()) * size_of::<Column>();
             pages.resize_with(page + 1, Column::default);
         }
-        bytes += value.size_in_memory();
+        bytes += value.size_in_memory() + cell.saturating_sub(pages[page].len()) * size_of::<Property>();
         pages[page].set(cell, value);
     }
     bytes

@@ -29,6 +29,8 @@ pub enum Error {
     Damaged(String),
     #[error("{}: {source}", .path.display())]
     Io { path: PathBuf, source: std::io::Error },
+    #[error("the disk of {} is full: {free} bytes are free, and this write needs {needed}", .path.display())]
+    Full { path: PathBuf, free: u64, needed: u64 },
     #[error("storage failed: {0}")]
     Engine(String),
     #[error("there is no collection `{name}`{hint}")]
@@ -60,5 +62,10 @@ impl Error {
 
     pub(crate) fn damaged(what: impl ToString) -> Self {
         Self::Damaged(what.to_string())
+    }
+
+    /// Says more about damage; any other error stays as it is.
+    pub(crate) fn reword(self, words: impl FnOnce(String) -> String) -> Self {
+        if let Self::Damaged(cause) = self { Self::Damaged(words(cause)) } else { self }
     }
 }

@@ -4,11 +4,14 @@ use std::fs::{self, File};
 use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use hassedb_graph::{Monitor, Unit};
 use rocksdb::checkpoint::Checkpoint;
 use rocksdb::{
     BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, DBRecoveryMode,
     ErrorKind, InfoLogger, LogLevel, Options, ReadOptions, WaitForCompactOptions, WriteBatch, WriteOptions,
+    properties,
 };
 
 use crate::directory::sync_folder;
@@ -37,12 +40,15 @@ impl Key {
 pub(crate) struct Rocks {
     db: DB,
     access: Access,
+    has_failed: AtomicBool,
 }
 
 impl From<rocksdb::Error> for Error {
     fn from(error: rocksdb::Error) -> Self {
         match error.kind() {
             ErrorKind::Corruption => Self::Damaged(error.into_string()),
+            // Nothing asks for a file that should not be there. The binding hides the code that says so.
+            _ if error.as_ref().contains("No such file or directory") => Self::Damaged(error.into_string()),
             _ => Self::Engine(error.into_string()),
         }
     }
@@ -55,6 +61,8 @@ fn options(create: bool) -> Options {
     options.set_compression_type(DBCompressionType::None);
     let mut table = BlockBasedOptions::default();
     table.disable_cache();
+    // A block, and so a checksum, for each value: damage to derived data then takes no other data with it.
+    table.set_block_size(1);
     options.set_block_based_table_factory(&table);
     // The default mode would drop acknowledged commits that follow damage in the log, without a word.
     options.set_wal_recovery_mode(DBRecoveryMode::TolerateCorruptedTailRecords);
@@ -74,11 +82,18 @@ impl Rocks {
             Access::Read => DB::open_for_read_only(&options(false), path, false)?,
             Access::Write => DB::open(&options(create), path)?,
         };
-        Ok(Self { db, access })
+        Ok(Self { db, access, has_failed: false.into() })
     }
 
-    pub fn access(&self) -> Access {
-        self.access
+    /// After most failures RocksDB refuses every write until it is opened again.
+    pub fn is_writable(&self) -> bool {
+        self.access == Access::Write
+            && !self.has_failed.load(Relaxed)
+            && self.db.property_int_value(properties::BACKGROUND_ERRORS) == Ok(Some(0))
+    }
+
+    fn noting_failure(&self, written: Result<(), rocksdb::Error>) -> Result<()> {
+        Ok(written.inspect_err(|_| self.has_failed.store(true, Relaxed))?)
     }
 
     pub fn get(&self, key: Key) -> Result<Option<impl std::ops::Deref<Target = [u8]> + '_>> {
@@ -87,20 +102,20 @@ impl Rocks {
 
     /// Not durable until the next [`Self::put_synced`].
     pub fn put(&self, key: Key, value: &[u8]) -> Result<()> {
-        Ok(self.db.put(key.bytes(), value)?)
+        self.noting_failure(self.db.put(key.bytes(), value))
     }
 
     /// Returns once this write and all before it are on the disk.
     pub fn put_synced(&self, key: Key, value: &[u8]) -> Result<()> {
         let mut synced = WriteOptions::default();
         synced.set_sync(true);
-        Ok(self.db.put_opt(key.bytes(), value, &synced)?)
+        self.noting_failure(self.db.put_opt(key.bytes(), value, &synced))
     }
 
     pub fn delete(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
         let mut batch = WriteBatch::default();
         keys.into_iter().for_each(|key| batch.delete(key.bytes()));
-        Ok(self.db.write(batch)?)
+        self.noting_failure(self.db.write(batch))
     }
 
     /// Deletes every key of a range of files, and says whether there was any.
@@ -110,41 +125,58 @@ impl Rocks {
         bounded.set_iterate_upper_bound(end);
         let mut keys = self.db.raw_iterator_opt(bounded);
         keys.seek(start);
-        keys.status()?;
-        if keys.valid() {
+        // Where damage hides the answer, there may be.
+        let any = keys.valid() || keys.status().is_err();
+        if any {
             let mut batch = WriteBatch::default();
             batch.delete_range(start, end);
-            self.db.write(batch)?;
+            self.noting_failure(self.db.write(batch))?;
         }
-        Ok(keys.valid())
+        Ok(any)
     }
 
     /// Gives back the space of deleted keys from `first_file` on.
-    pub fn compact_from(&self, first_file: u64) {
+    pub fn compact_from(&self, first_file: u64) -> Result<()> {
         let mut options = CompactOptions::default();
         options.set_bottommost_level_compaction(BottommostLevelCompaction::ForceOptimized);
         self.db.compact_range_opt(Some(Key::first_of(first_file).bytes()), None::<&[u8]>, &options);
+        // The binding drops the compaction's status, but waiting returns it.
+        self.noting_failure(self.db.wait_for_compact(&WaitForCompactOptions::default()))
     }
 
     /// Makes a consistent copy in a folder that does not exist yet.
-    pub fn checkpoint(&self, path: &Path) -> Result<()> {
-        if self.access == Access::Write {
-            return Ok(Checkpoint::new(&self.db)?.create_checkpoint(path)?);
-        }
+    pub fn copy_to(&self, path: &Path, monitor: &Monitor) -> Result<()> {
         // A read-only checkpoint leaves out the log, and with it the last commits before a crash.
         // But nothing changes under a reader, so the files can be copied as they are.
-        let copy = || {
-            fs::create_dir(path)?;
-            for entry in fs::read_dir(self.db.path())? {
-                let entry = entry?;
-                let mut copy = File::create_new(path.join(entry.file_name()))?;
-                io::copy(&mut File::open(entry.path())?, &mut copy)?;
-                copy.sync_all()?;
-            }
-            sync_folder(path)
+        let source = if self.access == Access::Write {
+            Checkpoint::new(&self.db)?.create_checkpoint(path)?;
+            // Its files are hard links, and would share any damage with the original.
+            path
+        } else {
+            fs::create_dir(path).map_err(Error::io(path))?;
+            self.db.path()
         };
-        copy().map_err(Error::io(path))
+        let sized =
+            |entry: io::Result<fs::DirEntry>| entry.and_then(|it| Ok((it.file_name(), it.metadata()?.len())));
+        let files: io::Result<Vec<_>> = fs::read_dir(source).and_then(|entries| entries.map(sized).collect());
+        let files = files.map_err(Error::io(source))?;
+        monitor.start("copying", Unit::Bytes, files.iter().map(|(_, bytes)| bytes).sum());
+        for (name, bytes) in files {
+            monitor.check()?;
+            copy_file(&source.join(&name), &path.join(name)).map_err(Error::io(path))?;
+            monitor.advance(bytes);
+        }
+        sync_folder(path).map_err(Error::io(path))
     }
+}
+
+/// The two may be one: the copy then takes the original's name.
+fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
+    let unfinished = to.with_extension("new");
+    let mut copy = File::create_new(&unfinished)?;
+    io::copy(&mut File::open(from)?, &mut copy)?;
+    copy.sync_all()?;
+    fs::rename(unfinished, to)
 }
 
 impl Drop for Rocks {

@@ -72,6 +72,7 @@ impl Store {
             let woken = self.writer_left.wait_timeout(writer, Duration::from_millis(20));
             writer = woken.unwrap_or_else(PoisonError::into_inner).0;
         }
+        self.disk.prepare()?;
         *writer = Some(this);
         Ok(Transaction::new(self.clone()))
     }
@@ -96,8 +97,8 @@ impl Store {
     }
 
     /// Copies the last commit into a new or empty folder, which is then a database of its own.
-    pub fn backup(&self, path: &Path) -> Result<()> {
-        self.disk.backup(path)
+    pub fn backup(&self, path: &Path, monitor: &Monitor) -> Result<()> {
+        self.disk.backup(path, monitor)
     }
 }
 

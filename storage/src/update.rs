@@ -116,15 +116,9 @@ impl Transaction {
     /// Renews the derived data of a segment that reads a field.
     fn derive_again(&mut self, name: &str, position: usize, field: &Field, monitor: &Monitor) -> Result<()> {
         let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
-        for (deriver, parameters) in
-            store.derivers(&collection).filter(|(maker, _)| maker.reads().contains(field))
-        {
-            let pages = self.state.segment(&collection, position)?.derive(deriver, parameters, monitor)?;
-            let file = self.state.disk.write(pages)?;
-            let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
-            entry.derived.insert(deriver.kind().to_owned(), (deriver.version(), file));
-        }
-        Ok(())
+        let mut readers = store.derivers(&collection).filter(|(maker, _)| maker.reads().contains(field));
+        readers
+            .try_for_each(|(deriver, parameters)| self.derive(name, position, deriver, parameters, monitor))
     }
 }
 

@@ -1,13 +1,15 @@
 //! The Rust API: snapshots, locks, cancellation, procedures and limits.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use hassedb::petgraph::{Directed, graph::DiGraph};
 use hassedb::{
     Arguments, Database, ErrorKind, Graph, GraphRef, Options, Parameters, Procedure, Result, Signature, Value,
 };
+
+use crate::image::Image;
 
 /// Would take years.
 pub const ENDLESS: &str = "UNWIND range(1, 99999) AS a UNWIND range(1, 99999) AS b UNWIND range(1, 99999) AS c RETURN sum(a + b - c)";
@@ -43,10 +45,35 @@ fn readers_see_whole_commits_while_others_write() {
         assert!(outcomes.iter().all(|outcome| outcome.is_ok()));
     });
     assert_eq!(count(&db, "t"), 161);
+}
 
-    let copy = tempfile::tempdir().unwrap();
-    db.execute(&format!("BACKUP TO '{}'", copy.path().display())).unwrap();
-    assert_eq!(count(&Database::open(copy.path()).unwrap(), "t"), 161);
+#[test]
+fn each_backup_taken_during_writes_is_one_commit() {
+    let (db, folder) = (Database::temporary().unwrap(), tempfile::tempdir().unwrap());
+    let acknowledged = AtomicU64::new(0);
+    let write = || {
+        let commit = "BEGIN; INSERT (a) INTO t SET v = 1; INSERT (a) INTO u; FROM u g SET g.v = COUNT {FROM t h}; COMMIT";
+        db.execute(commit).unwrap();
+        if acknowledged.fetch_add(1, Relaxed) % 8 == 7 {
+            db.execute("COMPACT").unwrap();
+        }
+    };
+    let back_up = |round: usize| {
+        let (path, least) = (folder.path().join(round.to_string()), acknowledged.load(Relaxed));
+        db.execute(&format!("BACKUP TO '{}'", path.display())).unwrap();
+        let copy = Database::open(path).unwrap();
+        let commits = count(&copy, "t");
+        assert!((least..=acknowledged.load(Relaxed) + 1).contains(&commits));
+        let seen = copy.query("CHECK; FROM u g RETURN count(*), min(g.v), max(g.v)").unwrap();
+        assert_eq!(seen.one::<(u64, u64, u64)>().unwrap(), (commits, commits, commits));
+    };
+    write();
+    std::thread::scope(|threads| {
+        let backups = threads.spawn(|| (0..12).for_each(back_up));
+        while !backups.is_finished() {
+            write();
+        }
+    });
 }
 
 #[test]
@@ -96,32 +123,16 @@ fn other_folders_and_other_versions_are_refused_untouched() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("data")).unwrap();
     assert!(Database::open(folder.path()).unwrap_err().message().contains("not a HasseDB database"));
-    std::fs::write(folder.path().join("FORMAT"), "HasseDB format 99\n").unwrap();
-    assert!(Database::open(folder.path()).unwrap_err().message().contains("version 99"));
-    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
-}
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 
-#[test]
-fn damage_is_an_error_and_a_backup_is_whole() {
-    let folder = tempfile::tempdir().unwrap();
-    let [file, path, copy] = ["m.txt", "db", "copy"].map(|name| folder.path().join(name));
-    crate::write_molecules(2000, &file);
-    Database::open(&path).unwrap().execute(&format!("IMPORT '{}' INTO m", file.display())).unwrap();
-    Database::open_read_only(&path).unwrap().execute(&format!("BACKUP TO '{}'", copy.display())).unwrap();
-
-    let files = path.join("data").read_dir().unwrap().map(|file| file.unwrap().path());
-    let largest = files.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
-    let mut bytes = std::fs::read(&largest).unwrap();
-    bytes[20_000] ^= 1;
-    std::fs::write(largest, bytes).unwrap();
-
-    let db = Database::open_read_only(&path).unwrap();
-    for statement in ["CHECK", "FROM m g RETURN sum(node_count(g))"] {
-        assert_eq!(db.execute(statement).unwrap_err().kind(), ErrorKind::Damaged);
+    let path = folder.path().join("db");
+    Database::open(&path).unwrap().execute("INSERT (a) INTO t").unwrap();
+    std::fs::write(path.join("FORMAT"), "HasseDB format 99\n").unwrap();
+    let before = Image::of(&path);
+    for opened in [Database::open(&path), Database::open_read_only(&path)] {
+        assert!(opened.unwrap_err().message().contains("has format version 99"));
     }
-    let restored = Database::open(copy).unwrap();
-    restored.execute("CHECK").unwrap();
-    assert_eq!(count(&restored, "m"), 2000);
+    assert!(Image::of(&path) == before);
 }
 
 #[test]
@@ -144,10 +155,33 @@ fn cancelling_and_timing_out_stop_a_write_and_undo_it() {
 
 #[test]
 fn a_host_can_forbid_files() {
-    let db = Database::with_options(None, Options { file_access: false, ..Options::default() }).unwrap();
-    for statement in ["IMPORT 'a.txt' INTO t", "EXPORT (RETURN 1) TO 'a.csv'", "BACKUP TO 'a'"] {
-        assert!(db.execute(statement).unwrap_err().message().contains("may not use files"));
+    let (folder, options) =
+        (tempfile::tempdir().unwrap(), Options { file_access: false, ..Options::default() });
+    std::fs::write(folder.path().join("a.csv"), "name,x\n1,2\n").unwrap();
+    let (db, before) = (Database::with_options(None, options).unwrap(), Image::of(folder.path()));
+    db.execute("INSERT (a) INTO t SET name = '1'").unwrap();
+    let parameters = Parameters::new().with("dir", folder.path().display().to_string());
+    let refusal = |script: &str| db.query_with(script, &parameters).unwrap_err();
+    for statement in [
+        "IMPORT $dir || '/a.csv' INTO t",
+        "IMPORT $dir || '/absent*' INTO t",
+        "IMPORT $dir || '/a.csv' INTO t GRAPHS WITH (key: 'name')",
+        "EXPORT (RETURN 1) TO $dir || '/b.csv'",
+        "EXPORT t TO $dir || '/b.csv' WITH (nodes: $dir || '/c.csv')",
+        "BACKUP TO $dir || '/b'",
+    ] {
+        for script in [statement, &format!("BEGIN; {statement}; COMMIT")] {
+            assert!(refusal(script).message().contains("may not use files"), "{script}");
+        }
+        // Only a statement of its own can name a file.
+        for outer in
+            ["PROFILE @", "CREATE PROCEDURE p() AS @", "RETURN EXISTS {@}", "CREATE FEATURE f ON t g AS {@}"]
+        {
+            assert_eq!(refusal(&outer.replace('@', statement)).kind(), ErrorKind::Syntax);
+        }
     }
+    assert!(refusal("SET file_access = true").message().contains("no setting"));
+    assert!(Image::of(folder.path()) == before);
 }
 
 struct Counter;

@@ -1,9 +1,13 @@
-//! Kills the program while it writes.
+//! Kills the program while it writes, and fills its disk. `KILLS=1000` and `FULL_DISKS=1000` give the long forms.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
-use crate::program::Folder;
+use fastrand::Rng;
+
+use crate::program::{Folder, Outcome};
+use crate::workload::{DONE, Workload};
 
 fn bytes_on_disk(folder: &Folder) -> u64 {
     let files = folder.file("db/data").read_dir().unwrap().flatten();
@@ -33,7 +37,7 @@ fn an_import_that_is_killed_midway_leaves_nothing() {
 
 #[test]
 fn every_acknowledged_commit_survives_a_kill() {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(7));
+    let (folder, mut random) = (Folder::new(), Rng::with_seed(7));
     let pair = "BEGIN; INSERT (:C)--(:O) INTO t SET v = 1; INSERT (:N) INTO t SET v = -1; COMMIT; RETURN 1 AS done;\n";
     std::fs::write(folder.file("s.hql"), pair.repeat(2000)).unwrap();
     let mut acknowledged = 0;
@@ -60,4 +64,64 @@ fn every_acknowledged_commit_survives_a_kill() {
         );
         acknowledged = stored;
     }
+}
+
+/// Runs workloads until `count` faults have struck. `run` returns the steps that were acknowledged, and whether one did.
+fn strike(count: usize, seed: u64, run: impl Fn(&Workload, &mut Rng) -> (usize, bool)) {
+    let (random, mut struck) = (&mut Rng::with_seed(seed), BTreeMap::<_, usize>::new());
+    let mut workload = Workload::new(random);
+    while struck.values().sum::<usize>() < count {
+        if workload.next_steps().is_empty() {
+            workload = Workload::new(random);
+        }
+        let (acknowledged, failed) = run(&workload, random);
+        let kind = workload.next_steps().get(acknowledged).map_or("closing", |step| step.kind);
+        *struck.entry(kind).or_default() += usize::from(failed);
+        workload.audit(acknowledged);
+    }
+    println!("faults by step: {struck:?}");
+}
+
+#[test]
+fn a_kill_at_any_point_loses_nothing_and_leaves_no_half() {
+    strike(crate::rounds("KILLS", 30), 1, |workload, random| {
+        let mut child = workload.command("").spawn().unwrap();
+        let mut done = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .filter(|line| line.as_ref().unwrap() == DONE);
+        let target = random.usize(..workload.next_steps().len().min(3));
+        let before = done.by_ref().take(target).count();
+        std::thread::sleep(workload.next_steps()[target].time.mul_f64(random.f64()));
+        child.kill().unwrap();
+        let outcome = Outcome::from(child.wait_with_output().unwrap());
+        assert!(outcome.status.is_none_or(|status| status == 0), "{}", outcome.err);
+        (before + done.count(), outcome.status.is_none())
+    });
+}
+
+#[test]
+fn a_full_disk_is_an_error_that_loses_nothing_and_leaves_no_half() {
+    strike(crate::rounds("FULL_DISKS", 20), 2, |workload, random| {
+        // With its signal ignored, the limit on a file's size fails a write as a full disk does.
+        let setup = format!("trap '' XFSZ; ulimit -f {}", (12.0 * random.f64()).exp2() as u32 - 1);
+        let outcome = Outcome::from(workload.command(&setup).output().unwrap());
+        let failed = outcome.status == Some(1) && outcome.err.contains("File too large");
+        assert!(failed || outcome.status == Some(0), "{setup}: {outcome:?}");
+        (outcome.out.lines().filter(|line| *line == DONE).count(), failed)
+    });
+}
+
+#[test]
+fn a_second_process_gets_the_data_or_a_clear_message() {
+    let (folder, count) = (Folder::new(), ["db", "-c", "FROM t g RETURN count(*) AS n"]);
+    let writer = hassedb::Database::open(folder.file("db")).unwrap();
+    writer.execute("INSERT (a) INTO t").unwrap();
+    let refused = folder.run(&count);
+    assert_eq!((refused.status, refused.out.as_str()), (Some(1), ""));
+    assert!(refused.err.contains("db is locked: another process or handle is writing it"), "{}", refused.err);
+
+    let waiting = folder.command(&count).spawn().unwrap();
+    writer.execute("INSERT (a) INTO t").unwrap();
+    drop(writer);
+    assert_eq!(Outcome::from(waiting.wait_with_output().unwrap()).out, "n\n2\n");
 }

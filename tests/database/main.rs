@@ -5,24 +5,34 @@ mod api;
 mod chemistry;
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "cli")]
+mod contents;
+#[cfg(all(unix, feature = "cli"))]
 mod crash;
+mod damage;
 mod definitions;
 #[cfg(feature = "cli")]
 mod documents;
 #[cfg(feature = "learning")]
+mod fixture;
+mod image;
+#[cfg(feature = "learning")]
 mod learning;
+#[cfg(all(unix, feature = "cli"))]
+mod limits;
 mod model;
 #[path = "../../examples/molecules.rs"]
 mod molecules;
 mod oracle;
 #[cfg(feature = "cli")]
 mod program;
+mod random;
 mod scripts;
 #[cfg(all(unix, feature = "cli"))]
 mod shell;
 mod spectral;
 mod topology;
+#[cfg(all(unix, feature = "cli"))]
+mod workload;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -37,4 +47,9 @@ fn open(path: Option<&Path>, threads: usize) -> Database {
 /// Writes generated graphs to a file.
 fn write_molecules(count: usize, path: &Path) {
     molecules::write(count, std::fs::File::create(path).unwrap()).unwrap();
+}
+
+/// How many rounds a random test takes: a few, unless an environment variable asks for its long form.
+fn rounds(variable: &str, few: usize) -> usize {
+    std::env::var(variable).map_or(few, |rounds| rounds.parse().unwrap())
 }

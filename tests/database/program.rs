@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+const PROGRAM: &str = env!("CARGO_BIN_EXE_hasse");
+
 pub struct Folder(tempfile::TempDir);
 
 #[derive(Debug)]
@@ -29,7 +31,18 @@ impl Folder {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_hasse"));
+        self.prepared(Command::new(PROGRAM), arguments)
+    }
+
+    /// The program, after some commands of the shell, such as `ulimit`.
+    #[cfg(unix)]
+    pub fn command_after(&self, setup: &str, arguments: &[&str]) -> Command {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", &format!("{setup}\nexec \"$@\""), "sh", PROGRAM]);
+        self.prepared(shell, arguments)
+    }
+
+    fn prepared(&self, mut command: Command, arguments: &[&str]) -> Command {
         command.args(arguments).current_dir(&self.0).env("HASSE_HISTORY", self.file("history"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

@@ -3,9 +3,11 @@
 //! `$dir` is the folder of those files. `UPDATE_SCRIPTS=1` rewrites the expected output, to be reviewed.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 
-use hassedb::{Database, Parameters, Receiver, Result, Session, Statement, Value};
+use hassedb::language::tokens;
+use hassedb::{Database, Options, Parameters, Receiver, Result, Session, Statement, Value};
 
 struct Transcript(String);
 
@@ -46,8 +48,8 @@ fn run_block(session: &mut Session, statements: &str, folder: &Path) -> String {
     transcript.0.replace(&format!("{}/", folder.display()), "")
 }
 
-fn run_script(script: &str) -> String {
-    let (folder, mut session) = (tempfile::tempdir().unwrap(), Database::temporary().unwrap().session());
+fn run_script(script: &str, db: &Database) -> String {
+    let (folder, mut session) = (tempfile::tempdir().unwrap(), db.session());
     let run = |block: &str| match block.strip_prefix("FILE ").and_then(|rest| rest.split_once('\n')) {
         Some((name, content)) => {
             std::fs::write(folder.path().join(name), format!("{content}\n")).unwrap();
@@ -61,56 +63,105 @@ fn run_script(script: &str) -> String {
     script.trim_end().split("\n\n").map(run).collect::<Vec<_>>().join("\n")
 }
 
-#[test]
-fn scripts_print_what_they_expect() {
-    let paths: Vec<_> =
-        std::fs::read_dir("tests/scripts").unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!paths.is_empty());
-    for path in paths {
-        let expected = std::fs::read_to_string(&path).unwrap();
-        let actual = run_script(&expected);
-        if std::env::var_os("UPDATE_SCRIPTS").is_some() {
-            std::fs::write(&path, &actual).unwrap();
-            continue;
-        }
-        for (expected, actual) in expected.split("\n\n").zip(actual.split("\n\n")) {
-            assert!(expected == actual, "{}: expected\n{expected}\n\nbut got\n{actual}", path.display());
-        }
+/// Requires that a script prints what it expects, or with `update` has it expect what it prints.
+pub fn check_script(path: &Path, db: &Database, update: bool) {
+    let expected = std::fs::read_to_string(path).unwrap();
+    let actual = run_script(&expected, db);
+    if update {
+        return std::fs::write(path, &actual).unwrap();
+    }
+    for (expected, actual) in expected.split("\n\n").zip(actual.split("\n\n")) {
+        assert!(expected == actual, "{}: expected\n{expected}\n\nbut got\n{actual}", path.display());
     }
 }
 
-/// Cuts and splices the scripts' own statements: whatever comes of it must be an answer or an error.
+fn scripts() -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        std::fs::read_dir("tests/scripts").unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!paths.is_empty());
+    paths.sort();
+    paths
+}
+
+#[test]
+fn scripts_print_what_they_expect() {
+    for path in scripts() {
+        check_script(&path, &Database::temporary().unwrap(), std::env::var_os("UPDATE_SCRIPTS").is_some());
+    }
+}
+
+/// Values at the edges of what an argument may be.
+const EXTREMES: &[&str] = &[
+    "0",
+    "-1",
+    "1",
+    "4294967296",
+    "9223372036854775807",
+    "-9223372036854775808",
+    "1e308",
+    "1e-320",
+    "(0.0 / 0)",
+    "(1.0 / 0)",
+    "null",
+    "''",
+    "'é'",
+    "[]",
+    "[null]",
+    "[[1]]",
+    "true",
+];
+
+/// Cuts and splices each script's own statements, and puts extremes for their values: whatever comes of it must be
+/// an answer or an error. `MUTATIONS=200000` gives the long form.
 #[test]
 fn mangled_statements_never_panic() {
-    let script = ["queries", "containment", "expressions"]
-        .map(|name| std::fs::read_to_string(format!("tests/scripts/{name}.test")).unwrap())
-        .join("\n");
-    let statements: Vec<_> =
-        script.split("\n\n").flat_map(|block| block.split("\n----").next().unwrap().lines()).collect();
-    let cut = |line: &'_ str| {
-        hassedb::language::tokens(line, 0).map(|(_, span)| span.of(line).to_owned()).collect::<Vec<_>>()
-    };
-    let words: Vec<_> = statements.iter().flat_map(|line| cut(line)).collect();
+    let cut = |line: &'_ str| tokens(line, 0).map(|(_, span)| span.of(line).to_owned()).collect::<Vec<_>>();
+    let rounds = crate::rounds("MUTATIONS", 500);
+    let (mut random, none, mut answered) = (fastrand::Rng::with_seed(rounds as u64), Parameters::new(), 0);
+    for path in scripts() {
+        let script = std::fs::read_to_string(path).unwrap();
+        let blocks = script.split("\n\n").filter_map(|block| Some(block.split_once("\n----")?.0));
+        let statements: Vec<_> = blocks.flat_map(|block| block.split(";\n")).map(cut).collect();
+        let words: Vec<_> = statements.iter().flatten().collect();
 
-    let (mut session, none) = (Database::temporary().unwrap().session(), Parameters::new());
-    session.settings.timeout = Some(std::time::Duration::from_millis(200));
-    statements
-        .iter()
-        .filter(|line| line.starts_with("INSERT"))
-        .for_each(|line| _ = session.execute(line, &none));
-    session.execute("BEGIN", &none).unwrap();
-    let (mut random, mut answered) = (fastrand::Rng::with_seed(3), 0);
-    for _ in 0..20_000 {
-        let mut tokens = cut(statements[random.usize(..statements.len())]);
-        for _ in 0..random.usize(1..3) {
-            let start = random.usize(..=tokens.len());
-            let end = tokens.len().min(start + random.usize(..3));
-            tokens.splice(
-                start..end,
-                (0..random.usize(..2)).map(|_| words[random.usize(..words.len())].clone()),
-            );
+        let db = Database::with_options(None, Options { file_access: false, ..Options::default() }).unwrap();
+        let mut session = db.session();
+        let mut run = |tokens: &[String], seconds| {
+            session.settings.timeout = Some(std::time::Duration::from_secs_f64(seconds));
+            let text = tokens
+                .iter()
+                .map(|token| if token.starts_with("//") { "" } else { token })
+                .collect::<Vec<_>>()
+                .join(" ");
+            let ran = catch_unwind(AssertUnwindSafe(|| {
+                let _ = session.execute("ROLLBACK", &none);
+                session.execute(&text, &none).is_ok()
+            }));
+            ran.unwrap_or_else(|_| panic!("{text}"))
+        };
+        let builds =
+            |tokens: &&Vec<String>| tokens.iter().any(|word| ["INSERT", "CREATE", "name"].contains(&&**word));
+        statements.iter().filter(builds).for_each(|tokens| _ = run(tokens, 1.0));
+        for _ in 0..rounds {
+            let mut tokens = statements[random.usize(..statements.len())].clone();
+            for _ in 0..random.usize(1..3) {
+                let start = random.usize(..=tokens.len());
+                let is_value = |token: &&mut String| {
+                    token.starts_with(|first: char| first.is_ascii_digit() || first == '\'')
+                };
+                if let Some(value) = tokens[start..].iter_mut().find(is_value).filter(|_| random.bool()) {
+                    *value = EXTREMES[random.usize(..EXTREMES.len())].into();
+                    continue;
+                }
+                let end = tokens.len().min(start + random.usize(..3));
+                tokens.splice(
+                    start..end,
+                    (0..random.usize(..2)).map(|_| words[random.usize(..words.len())].clone()),
+                );
+            }
+            tokens.insert(0, "BEGIN;".into());
+            answered += usize::from(run(&tokens, 0.05));
         }
-        answered += usize::from(session.execute(&tokens.join(" "), &none).is_ok());
     }
-    assert!(answered > 1000, "only {answered} statements were valid");
+    assert!(answered > rounds, "only {answered} statements were valid");
 }

@@ -56,3 +56,14 @@ fn it_holds_no_lock_while_idle_and_survives_ctrl_c() {
     answer(&mut shell, "\x03", "error: cancelled");
     answer(&mut shell, "FROM t g RETURN count(*) AS n;\r", "n\r\n2\r\n");
 }
+
+#[test]
+fn no_format_lets_data_command_the_terminal() {
+    let folder = Folder::new();
+    folder.rows("INSERT (a) INTO t SET name = 'a\x1b]0;b\x07c\u{9b}d\u{202e}e'");
+    let mut shell = start(&folder);
+    answer(&mut shell, "FROM t g RETURN g.name;\r", r"a\u{1b}]0;b\u{7}c\u{9b}d\u{202e}e");
+    answer(&mut shell, ".format json\r", "\n");
+    answer(&mut shell, "FROM t g RETURN g.name;\r", r"a\u001b]0;b\u0007c\u{9b}d\u{202e}e");
+    assert!(folder.rows("FROM t g RETURN g.name").contains("a\x1b]0;b"), "a pipe gets the exact text");
+}

@@ -7,6 +7,7 @@ use std::ops::Range;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hassedb_graph::Monitor;
 
+use super::expansion::Bomb;
 use crate::Error;
 use crate::error::shown;
 
@@ -204,7 +205,7 @@ impl Lines {
     fn unreadable(&self, passed: &[u8], error: io::Error) -> Error {
         match error.kind() {
             ErrorKind::UnexpectedEof => self.error_after(passed, "the compressed data is cut short"),
-            _ if error.raw_os_error().is_some() => Error::io(&self.place, error),
+            _ if error.raw_os_error().is_some() || Bomb::is(&error) => Error::io(&self.place, error),
             _ => self.error_after(passed, format!("the compressed data is damaged ({error})")),
         }
     }

@@ -9,10 +9,13 @@ use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use hassedb_graph::{Monitor, Unit};
 use zip::{CompressionMethod, ZipArchive};
 
+use super::expansion::{Bomb, Bounded, Expansion, MAX_RATIO};
 use super::{Lines, tu_part};
 use crate::Error;
 
 const BUFFER: usize = 1 << 16;
+/// The packed bytes by which a file is judged to look like a bomb.
+const PROBE: u64 = 1 << 10;
 
 /// Can be opened any number of times, and beside the other members of its archive.
 #[derive(Clone, Debug)]
@@ -57,7 +60,7 @@ impl Member {
         if !matches!(first_bytes(&file)?[..], [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6]) {
             return Ok(vec![Self { file: path.into(), name: path.display().to_string(), size, entry: None }]);
         }
-        let members = Self::entries(path, file)
+        let members = Self::entries(path, file, size)
             .map_err(|error| io::Error::other(format!("the zip is damaged or cut short ({error})")))?;
         if members.iter().any(|member| member.name.starts_with("xl/") || member.name == "content.xml") {
             return Err(io::Error::other("this is a spreadsheet workbook; save the sheet as CSV"));
@@ -65,7 +68,7 @@ impl Member {
         Ok(members)
     }
 
-    fn entries(path: &Path, file: File) -> zip::result::ZipResult<Vec<Self>> {
+    fn entries(path: &Path, file: File, size: u64) -> zip::result::ZipResult<Vec<Self>> {
         let mut archive = ZipArchive::new(BufReader::new(file))?;
         let mut members = Vec::new();
         for index in 0..archive.len() {
@@ -74,7 +77,7 @@ impl Member {
                 let (method, encrypted) = (item.compression(), item.encrypted());
                 let entry = Some(Entry { start, method, encrypted, checksum: item.crc32() });
                 let name = item.name()?.replace(char::is_control, "?");
-                members.push(Self { file: path.into(), name, size: item.compressed_size(), entry });
+                members.push(Self { file: path.into(), name, size: item.compressed_size().min(size), entry });
             }
         }
         Ok(members)
@@ -112,17 +115,45 @@ impl Member {
 
     /// Opens the text as a part of the monitor's current task.
     pub fn lines(&self, monitor: &Monitor) -> Result<Lines, Error> {
-        let bytes = self.stored(monitor).and_then(decompressed);
+        self.refuse_bomb(monitor)?;
+        let bytes = self.unpacked(u64::MAX, monitor);
         Lines::new(bytes.map_err(|error| Error::io(self.place(), error))?, self.place(), monitor)
     }
 
-    fn stored(&self, monitor: &Monitor) -> io::Result<Box<dyn Read>> {
+    /// Parsing up to the limit could take minutes, so a file that starts like a bomb is first only unpacked.
+    /// Any other fault is left for the reader, which can name its line.
+    fn refuse_bomb(&self, monitor: &Monitor) -> Result<(), Error> {
+        const STEP: u64 = PROBE * MAX_RATIO;
+        let open = |packed_bytes| self.unpacked(packed_bytes, &Monitor::default());
+        let goes_on =
+            |bytes: &mut dyn Read| io::copy(&mut bytes.take(STEP), &mut io::sink()).map(|it| it == STEP);
+        let Ok(true) = open(PROBE).and_then(|mut start| goes_on(&mut start)) else { return Ok(()) };
+        let mut whole = open(u64::MAX).map_err(|error| Error::io(self.place(), error))?;
+        loop {
+            monitor.check()?;
+            match goes_on(&mut whole) {
+                Ok(true) => {}
+                Err(error) if Bomb::is(&error) => return Err(Error::io(self.place(), error)),
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// What the first `packed_bytes` unpack to.
+    fn unpacked(&self, packed_bytes: u64, monitor: &Monitor) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(Bounded(decompressed(self.stored(packed_bytes, monitor)?)?, Expansion::of(self.size))))
+    }
+
+    fn stored(&self, most: u64, monitor: &Monitor) -> io::Result<Box<dyn Read>> {
         let mut file = File::open(&self.file)?;
         let monitor = monitor.clone();
-        let Some(entry) = self.entry else { return Ok(Box::new(Counted { bytes: file, monitor })) };
+        let Some(entry) = self.entry else {
+            return Ok(Box::new(Counted { bytes: file.take(most), monitor }));
+        };
 
         file.seek(SeekFrom::Start(entry.start))?;
-        let raw = BufReader::with_capacity(BUFFER, Counted { bytes: file.take(self.size), monitor });
+        let raw =
+            BufReader::with_capacity(BUFFER, Counted { bytes: file.take(self.size.min(most)), monitor });
         let bytes: Box<dyn Read> = match entry.method {
             _ if entry.encrypted => return Err(io::Error::other("it is encrypted; unpack the zip first")),
             CompressionMethod::STORE => Box::new(raw),

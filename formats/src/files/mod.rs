@@ -1,6 +1,7 @@
 //! From paths to lines of text and back: globs, archives, compression and safe replacement.
 
 mod destination;
+mod expansion;
 mod input;
 mod lines;
 mod member;
@@ -9,6 +10,8 @@ mod spool;
 use std::path::Path;
 
 pub(crate) use destination::Destination;
+#[cfg(feature = "parquet")]
+pub(crate) use expansion::Expansion;
 pub use input::{Input, inputs};
 pub(crate) use input::{TU_PARTS, tu_part};
 pub(crate) use lines::{Lines, MAX_LINE, Words, is_comment, leading_number, whole_number};

@@ -17,8 +17,9 @@ pub(super) const FORMAT: Format = Format {
     write: Writer::create,
 };
 
-/// How many nodes sparse6 may declare beyond those that its edges could name. They cost it no bytes.
-const MAX_UNLISTED_NODES: u64 = 10_000_000;
+/// A node with no edge costs sparse6 no bytes. A file may declare so many nodes, and more for each character.
+const FREE_NODES: u64 = 10_000_000;
+const NODES_PER_CHARACTER: u64 = 100;
 const OFFSET: u8 = 63;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,9 +64,6 @@ impl<'a> Code<'a> {
             Some(needed) if needed != found as u128 => Err(format!(
                 "{nodes} nodes need {needed} characters after their number, but there are {found}"
             )),
-            None if nodes > MAX_UNLISTED_NODES + found as u64 => Err(format!(
-                "{nodes} nodes are declared; sparse6 may have {MAX_UNLISTED_NODES} without edges"
-            )),
             _ => Ok(Self { dialect, nodes, body }),
         }
     }
@@ -108,12 +106,19 @@ fn node_bits(nodes: u64) -> u32 {
 }
 
 fn read(mut lines: Lines, _: &Member, reading: &mut Reading) -> Result<(), Error> {
+    let mut nodes_left = FREE_NODES;
     while lines.advance_to_text()? {
         let line = lines.words().rest();
         if line.starts_with('#') || line.starts_with(">>") && line.ends_with("<<") {
             continue;
         }
         let code = Code::new(line).map_err(|cause| lines.error(cause))?;
+        nodes_left = (nodes_left + NODES_PER_CHARACTER * line.len() as u64)
+            .checked_sub(code.nodes)
+            .ok_or_else(|| {
+                let most = format!("{FREE_NODES}, and {NODES_PER_CHARACTER} for each character");
+                lines.error(format!("{} nodes are declared; a sparse6 file may have {most}", code.nodes))
+            })?;
         let directed = reading.direction(Some(code.dialect == Dialect::Directed));
         let mut graph = GraphBuilder::new(directed.map_err(|cause| lines.error(cause))?);
         for _ in 0..code.nodes {

@@ -21,11 +21,9 @@ pub struct ReadSummary {
     pub merged: Merged,
     /// What was passed over or assumed.
     pub notes: Vec<String>,
-    /// The records that are not valid molecules or patterns.
-    pub rejects: Vec<Rejected>,
 }
 
-/// A record that was set aside.
+/// A record that is not a valid molecule or pattern, and was set aside.
 #[derive(Clone, Debug)]
 pub struct Rejected {
     /// What messages call its file.
@@ -40,7 +38,7 @@ pub struct Rejected {
     pub reason: String,
 }
 
-/// Hands the graphs of an input to `sink`, in the file's order.
+/// Hands the graphs of an input, and the records set aside, to `sink`, in the file's order.
 ///
 /// `directed` is the kind of the collection that they are to join, if it exists. It is the default for
 /// formats that declare no direction, and a file or an option that contradicts it is an error.
@@ -49,10 +47,10 @@ pub fn read_graphs<E: From<Error>>(
     options: &Options,
     directed: Option<bool>,
     monitor: &Monitor,
-    sink: &mut dyn FnMut(Graph) -> Result<(), E>,
+    sink: &mut dyn FnMut(Result<Graph, Rejected>) -> Result<(), E>,
 ) -> Result<ReadSummary, E> {
     let mut refusal = None;
-    let mut accept = |graph| sink(graph).map_err(|error| refusal = Some(error)).is_ok();
+    let mut accept = |record| sink(record).map_err(|error| refusal = Some(error)).is_ok();
     let mut reading = Reading {
         options,
         monitor,
@@ -79,7 +77,7 @@ pub(super) struct Reading<'a> {
     directed: Option<bool>,
     saw_label: bool,
     summary: ReadSummary,
-    accept: &'a mut dyn FnMut(Graph) -> bool,
+    accept: &'a mut dyn FnMut(Result<Graph, Rejected>) -> bool,
 }
 
 pub(super) fn kind(directed: bool) -> &'static str {
@@ -172,17 +170,19 @@ impl<'a> Reading<'a> {
     /// Sets a record aside.
     pub fn reject(&mut self, file: &str, line: u64, text: &str, reason: impl Display) -> Result<(), Error> {
         let (file, text, reason) = (file.to_owned(), text.to_owned(), reason.to_string());
-        self.summary.rejects.push(Rejected { file, line, record: self.records, text, reason });
-        self.records += 1;
-        Ok(self.monitor.check()?)
+        self.pass_on(Err(Rejected { file, line, record: self.records, text, reason }))
     }
 
     pub fn hand_over(&mut self, mut graph: Graph) -> Result<(), Error> {
         graph.properties.insert(SOURCE_RECORD.to_owned(), self.records.cast_signed().into());
         self.saw_label |= graph.labels().code_count() > 1;
+        self.pass_on(Ok(graph))
+    }
+
+    fn pass_on(&mut self, record: Result<Graph, Rejected>) -> Result<(), Error> {
         self.records += 1;
         self.monitor.check()?;
-        if (self.accept)(graph) { Ok(()) } else { Err(Error::new("the graph was refused")) }
+        if (self.accept)(record) { Ok(()) } else { Err(Error::new("the record was refused")) }
     }
 
     /// Tells the user, once.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use hassedb_graph::{Column, Property};
+use hassedb_graph::{Column, Fill, Property};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
@@ -196,9 +196,10 @@ pub(crate) fn python_dictionary(text: &str) -> Option<Map<String, Value>> {
 pub(super) fn read(lines: Lines, is_exact: &dyn Fn(&str) -> bool) -> Result<Table, Error> {
     let mut objects = Objects::new(lines);
     let mut columns: IndexMap<String, (bool, Column)> = IndexMap::new();
-    let mut lines = Vec::new();
+    let (mut lines, mut fill) = (Vec::new(), Fill::default());
     while objects.advance()? {
         for (name, value) in objects.parse(objects.text(), serde_json::from_str::<Map<_, _>>)? {
+            fill.add(lines.len(), columns.len()).map_err(|cause| objects.error(objects.text(), cause))?;
             let (exact, column) =
                 columns.entry(name).or_insert_with_key(|name| (is_exact(name), Column::default()));
             let value =

@@ -10,7 +10,7 @@ use parquet::record::Field;
 use super::inference::Kind;
 use super::{Table, json};
 use crate::Error;
-use crate::files::Member;
+use crate::files::{Expansion, Member};
 
 /// Rows are numbered from 1 in place of lines. `is_exact` tells the columns that are kept as text.
 pub(super) fn read(
@@ -22,14 +22,28 @@ pub(super) fn read(
     let place = member.place();
     monitor.start(format!("reading {place}"), Unit::Bytes, 0);
     // The library panics on some damaged files, and on types that it cannot convert.
-    catch_unwind(AssertUnwindSafe(|| rows(file, &place, is_exact, monitor))).unwrap_or_else(|_| {
+    catch_unwind(AssertUnwindSafe(|| rows(file, member, is_exact, monitor))).unwrap_or_else(|_| {
         Err(Error::in_file(&place, "the file is damaged, or has a type that is not read"))
     })
 }
 
-fn rows(file: File, place: &str, is_exact: &dyn Fn(&str) -> bool, monitor: &Monitor) -> Result<Table, Error> {
+fn rows(
+    file: File,
+    member: &Member,
+    is_exact: &dyn Fn(&str) -> bool,
+    monitor: &Monitor,
+) -> Result<Table, Error> {
+    let place = &member.place();
+    let too_large = |cause| Error::in_file(place, cause);
     let failed = |error| Error::in_file(place, error);
     let reader = SerializedFileReader::new(file).map_err(failed)?;
+    // Pages are compressed, and within them runs and dictionaries let a few bytes stand for many values.
+    let (mut declared, mut decoded) = (Expansion::of(member.size), Expansion::of(member.size));
+    for chunk in reader.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+        declared
+            .spend(chunk.uncompressed_size().max(chunk.num_values()).cast_unsigned())
+            .map_err(too_large)?;
+    }
     let fields = reader.metadata().file_metadata().schema().get_fields();
     let exact: Vec<_> = fields.iter().map(|field| is_exact(field.name())).collect();
     let columns = fields.iter().map(|field| (field.name().to_owned(), Column::default())).collect();
@@ -41,6 +55,9 @@ fn rows(file: File, place: &str, is_exact: &dyn Fn(&str) -> bool, monitor: &Moni
             table.columns.iter_mut().zip(&exact).zip(row.get_column_iter())
         {
             let value = property(field);
+            decoded
+                .spend((value.size_in_memory() - size_of::<Property>() + size_of::<i64>()) as u64)
+                .map_err(too_large)?;
             column.set(position, if exact { Kind::Text.parse(&value.to_string()) } else { value });
         }
         table.lines.push(position as u64 + 1);

@@ -27,7 +27,8 @@ fn published_collections_have_their_stated_sizes() {
     for (name, expected) in SIZES {
         let input = inputs(data.join(name).to_str().unwrap()).unwrap().remove(0);
         let mut sizes = [0; 3];
-        let summary = read_graphs(&input, &Options::default(), None, &Monitor::default(), &mut |graph| {
+        let summary = read_graphs(&input, &Options::default(), None, &Monitor::default(), &mut |record| {
+            let graph = record.unwrap();
             sizes = [sizes[0] + 1, sizes[1] + graph.node_count(), sizes[2] + graph.edge_count()];
             Ok::<_, Error>(())
         });

@@ -64,8 +64,8 @@ impl Scratch {
         let (mut graphs, mut notes) = (Vec::new(), Vec::new());
         for input in inputs(&self.path(pattern).display().to_string()).map_err(|it| self.relative(it))? {
             let summary =
-                read_graphs(&input, &self.options(entries), directed, &Monitor::default(), &mut |graph| {
-                    graphs.push(graph);
+                read_graphs(&input, &self.options(entries), directed, &Monitor::default(), &mut |record| {
+                    graphs.extend(record.ok());
                     Ok::<_, Error>(())
                 });
             notes.extend(summary.map_err(|it| self.relative(it))?.notes.iter().map(|it| self.relative(it)));

@@ -38,31 +38,21 @@ pub enum Statement {
         directed: bool,
         if_missing: bool,
     },
-    DropCollection {
-        name: Name,
-        if_present: bool,
-    },
     CreateIndex {
         collection: Name,
         kind: Name,
         arguments: Vec<Named>,
-    },
-    DropIndex {
-        collection: Name,
-        kind: Name,
     },
     CreateFeature {
         name: Name,
         collection: Name,
         source: FeatureSource,
     },
-    DropFeature {
-        name: Name,
-        collection: Name,
-    },
     CreateProcedure(Box<ProcedureDefinition>),
-    DropProcedure(Name),
-    DropModel(Name),
+    Drop {
+        target: Definition,
+        if_present: bool,
+    },
     Set(Name, Expr),
     Begin,
     Commit,
@@ -73,7 +63,18 @@ pub enum Statement {
     Describe(Name),
     Check,
     Compact,
+    Repair,
     Backup(Expr),
+}
+
+/// What a `DROP` names.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Definition {
+    Collection(Name),
+    Index { collection: Name, kind: Name },
+    Feature { name: Name, collection: Name },
+    Procedure(Name),
+    Model(Name),
 }
 
 #[derive(Clone, Debug, PartialEq)]

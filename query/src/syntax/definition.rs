@@ -1,6 +1,6 @@
 //! Parses `CREATE` and `DROP`.
 
-use super::ast::{ExprKind, FeatureSource, Name, ProcedureDefinition, Statement};
+use super::ast::{Definition, ExprKind, FeatureSource, Name, ProcedureDefinition, Statement};
 use super::cursor::Parser;
 use super::{Span, Token};
 use crate::{Error, ErrorKind, Result};
@@ -31,24 +31,23 @@ impl Parser<'_> {
     }
 
     pub(super) fn drop(&mut self) -> Result<Statement> {
-        if self.take("COLLECTION") {
-            let if_present = self.is(1, "EXISTS") && self.take("IF") && self.take("EXISTS");
-            Ok(Statement::DropCollection { name: self.collection()?, if_present })
-        } else if self.take("INDEX") {
-            let (collection, kind) = self.index()?;
-            // The arguments may be repeated from the `CREATE`; a collection has one index of a kind.
-            self.after("(", |parser| parser.until(")", Self::named))?;
-            Ok(Statement::DropIndex { collection, kind })
-        } else if self.take("FEATURE") {
-            let (name, collection) = self.feature()?;
-            Ok(Statement::DropFeature { name, collection })
-        } else if self.take("PROCEDURE") {
-            Ok(Statement::DropProcedure(self.dotted_name()?))
-        } else if self.take("MODEL") {
-            Ok(Statement::DropModel(self.model()?))
-        } else {
-            Err(self.expected("COLLECTION, INDEX, FEATURE, PROCEDURE or MODEL"))
-        }
+        let kind =
+            ["COLLECTION", "INDEX", "FEATURE", "PROCEDURE", "MODEL"].into_iter().find(|word| self.take(word));
+        let kind = kind.ok_or_else(|| self.expected("COLLECTION, INDEX, FEATURE, PROCEDURE or MODEL"))?;
+        let if_present = self.is(1, "EXISTS") && self.take("IF") && self.take("EXISTS");
+        let target = match kind {
+            "COLLECTION" => Definition::Collection(self.collection()?),
+            "INDEX" => {
+                let (collection, kind) = self.index()?;
+                // The arguments may be repeated from the `CREATE`; a collection has one index of a kind.
+                self.after("(", |parser| parser.until(")", Self::named))?;
+                Definition::Index { collection, kind }
+            }
+            "FEATURE" => self.feature().map(|(name, collection)| Definition::Feature { name, collection })?,
+            "PROCEDURE" => Definition::Procedure(self.dotted_name()?),
+            _ => Definition::Model(self.model()?),
+        };
+        Ok(Statement::Drop { target, if_present })
     }
 
     /// A model's name, bare or in quotes as calls have it.

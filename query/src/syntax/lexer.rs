@@ -64,6 +64,7 @@ pub const KEYWORDS: &[&str] = &[
     "PROCEDURES",
     "PROFILE",
     "REJECTS",
+    "REPAIR",
     "RETURN",
     "ROLLBACK",
     "SET",

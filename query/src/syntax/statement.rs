@@ -101,6 +101,8 @@ impl Parser<'_> {
             Statement::Check
         } else if self.take("COMPACT") {
             Statement::Compact
+        } else if self.take("REPAIR") {
+            Statement::Repair
         } else {
             Statement::Query(self.query()?.into())
         })

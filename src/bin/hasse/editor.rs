@@ -11,6 +11,7 @@ use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 
 use crate::connection::Connection;
+use crate::terminal::inert;
 
 const BEFORE_COLLECTIONS: &[&str] = &["FROM", "INTO", "DESCRIBE", "EXPORT", "COLLECTION", "ON"];
 
@@ -36,7 +37,9 @@ impl Helper {
             [("SHOW COLLECTIONS", &mut self.collections), ("SHOW PROCEDURES", &mut self.procedures)]
         {
             if let Some(rows) = connection.peek(query) {
-                *names = rows.iter().filter_map(|row| row.get("name").ok()).collect();
+                // The line editor would pass their control characters on to the terminal.
+                let all = rows.iter().filter_map(|row| row.get::<String>("name").ok());
+                *names = all.filter(|name| *name == inert(name)).collect();
             }
         }
     }

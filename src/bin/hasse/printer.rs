@@ -56,9 +56,7 @@ impl<'a> Printer<'a> {
     fn take_stream(&mut self) -> Result<RowWriter> {
         let format = if self.format == Format::Json { RowFormat::Json } else { RowFormat::Csv };
         let columns = self.columns.as_deref().unwrap_or_default();
-        self.stream
-            .take()
-            .map_or_else(|| Ok(RowWriter::stream(Box::new(std::io::stdout()), format, columns)?), Ok)
+        self.stream.take().map_or_else(|| Ok(RowWriter::stream(terminal::output(), format, columns)?), Ok)
     }
 
     fn print_page(&mut self) -> Result<()> {

@@ -76,7 +76,7 @@ fn obey(command: &str, argument: &str, connection: &mut Connection) -> Result<()
         ("help", topic) => {
             // Help on the language needs no database; only that on procedures goes without.
             let procedures = connection.look().ok().and_then(|()| connection.peek("SHOW PROCEDURES"));
-            print(&help::on(topic, procedures.unwrap_or_default())?)?;
+            print(&terminal::inert(&help::on(topic, procedures.unwrap_or_default())?))?;
         }
         ("timer", "on" | "" | "off") => connection.timer = argument != "off",
         ("format", name) => {

@@ -14,13 +14,37 @@ const REDRAW_TIME: Duration = Duration::from_millis(100);
 /// Text with its control characters spelt out, so that data cannot command the terminal.
 pub fn inert(text: &str) -> String {
     let spell = |letter: char| {
-        if letter.is_control() && letter != '\n' {
+        let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if letter.is_control() && letter != '\n' || reorders {
             letter.escape_default().collect()
         } else {
             letter.to_string()
         }
     };
     text.chars().map(spell).collect()
+}
+
+/// Standard output for rows. On a terminal they are made [`inert`]; elsewhere they stay exact.
+pub fn output() -> Box<dyn Write> {
+    /// Holds what was written of the current line, so that no character is cut in two.
+    struct Inert(Vec<u8>);
+
+    impl Write for Inert {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.extend_from_slice(bytes);
+            if let Some(last) = bytes.iter().rposition(|&byte| byte == b'\n') {
+                let lines = self.0.drain(..=self.0.len() - bytes.len() + last);
+                std::io::stdout().write_all(inert(&String::from_utf8_lossy(lines.as_slice())).as_bytes())?;
+            }
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            std::io::stdout().flush()
+        }
+    }
+
+    if std::io::stdout().is_terminal() { Box::new(Inert(Vec::new())) } else { Box::new(std::io::stdout()) }
 }
 
 /// Prints a line. If even standard error is closed, there is nobody left to tell.

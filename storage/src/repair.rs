@@ -1,0 +1,53 @@
+//! Makes damaged indexes and features again, from the data that they are derived from.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use hassedb_graph::Monitor;
+
+use crate::check::Derived;
+use crate::{Field, Result, Scope, Transaction};
+
+impl Transaction {
+    /// Rebuilds each damaged or stale index, and leaves the graphs whose features are damaged for
+    /// [`Self::take_changed`]. Returns what was damaged. If anything else is, it fails and touches nothing.
+    pub fn repair(&mut self, monitor: &Monitor) -> Result<BTreeSet<String>> {
+        let (snapshot, mut damaged) = (self.snapshot(), BTreeSet::new());
+        snapshot.check_models()?;
+        for collection in snapshot.collections() {
+            let name = collection.name();
+            self.store.clone().inspect(&snapshot, collection, monitor, &mut |position, derived, _| {
+                damaged.insert(format!("{derived} of `{name}`"));
+                self.discard(name, position, derived)
+            })?;
+        }
+        // RocksDB cannot compact a file with a damaged block, even one that holds only deleted values.
+        self.state.disk.move_to_new_files(&self.store.snapshot().catalog, &self.state.catalog, monitor)?;
+
+        let store = self.store.clone();
+        for collection in self.snapshot().collections() {
+            for (position, entry) in collection.segments.iter().enumerate() {
+                for (deriver, parameters) in store.derivers(collection) {
+                    if entry.derived(deriver.kind(), deriver.version()).is_none() {
+                        self.derive(collection.name(), position, deriver, parameters, monitor)?;
+                    }
+                }
+            }
+        }
+        Ok(damaged)
+    }
+
+    fn discard(&mut self, name: &str, position: usize, derived: Derived<'_>) -> Result<()> {
+        let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
+        match derived {
+            Derived::Index(kind) => _ = entry.derived.remove(kind),
+            Derived::Feature(feature) => {
+                entry.columns.remove(&Field::new(Scope::Graph, feature));
+                let segment = self.state.segment(self.state.collection(name)?, position)?;
+                let ids = segment.live_rows().into_ones().map(|row| segment.id(row));
+                self.changed.entry(name.to_owned()).or_default().extend(ids);
+            }
+        }
+        Ok(())
+    }
+}
