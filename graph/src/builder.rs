@@ -275,7 +275,7 @@ impl GraphBuilder {
 
 /// A value that makes the columns too sparse is dropped, and the graph then fails to build.
 fn set_cell(columns: &mut Columns, fill: &mut Fill, name: &str, position: usize, value: Property) {
-    if !value.is_null() && fill.add(position, columns.len()).is_err() {
+    if !value.is_null() && fill.add(1, position, columns.len()).is_err() {
         return;
     }
     match columns.get_mut(name) {

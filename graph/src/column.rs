@@ -158,10 +158,10 @@ impl Fill {
     const FREE_CELLS: usize = 1 << 24;
     const CELLS_PER_VALUE: usize = 100;
 
-    /// Counts one more value in a table of this size, and fails from then on if the table is too sparse.
+    /// Counts more values in a table of this size, and fails from then on if the table is too sparse.
     #[inline]
-    pub fn add(&mut self, rows: usize, columns: usize) -> Result<(), GraphError> {
-        self.values += 1;
+    pub fn add(&mut self, values: usize, rows: usize, columns: usize) -> Result<(), GraphError> {
+        self.values += values;
         self.check(rows, columns).inspect_err(|_| self.is_too_sparse = true)
     }
 

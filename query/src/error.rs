@@ -120,15 +120,15 @@ impl Error {
             return self;
         };
         let (before, after) = script.split_at(span.start);
-        let head = before.rsplit('\n').next().unwrap_or_default();
-        let tail = after.lines().next().unwrap_or_default();
+        let head = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+        let tail = after.split(['\n', '\r']).next().unwrap_or_default();
         let column = head.chars().count();
         let shown = head.chars().skip(column.saturating_sub(CONTEXT)).chain(tail.chars().take(CONTEXT));
         let shown: String = shown.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
         let width = span.of(script).lines().next().map_or(0, |text| text.chars().count()).clamp(1, CONTEXT);
         let excerpt = format!("  {shown}\n  {}{}", " ".repeat(column.min(CONTEXT)), "^".repeat(width));
-        self.0.location =
-            Some(Location { line: before.matches('\n').count() + 1, column: column + 1, excerpt });
+        let endings = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        self.0.location = Some(Location { line: endings + 1, column: column + 1, excerpt });
         self
     }
 }

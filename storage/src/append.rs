@@ -42,6 +42,7 @@ impl Transaction {
     pub(crate) fn seal(&mut self, name: &str, draft: Draft, monitor: &Monitor) -> Result<Arc<SegmentEntry>> {
         draft.note_fields(&mut self.collection(name)?.fields);
         let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
+        collection.check_width()?;
         let with_model =
             |(deriver, parameters)| Ok((deriver, parameters, self.state.index_weights(deriver, parameters)?));
         let derivers = store.derivers(&collection).map(with_model).collect::<Result<Vec<_>>>()?;

@@ -116,6 +116,18 @@ impl Collection {
         }
     }
 
+    /// Fails if it has too many properties. Every commit writes all their names again.
+    pub(crate) fn check_width(&self) -> Result<()> {
+        const MAX_FIELDS: usize = 200_000;
+        if self.fields.len() <= MAX_FIELDS {
+            return Ok(());
+        }
+        Err(Error::Limit(format!(
+            "`{}` would have over {MAX_FIELDS} properties; gather them in a list",
+            self.name
+        )))
+    }
+
     /// The name.
     pub fn name(&self) -> &str {
         &self.name

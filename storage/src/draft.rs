@@ -15,6 +15,8 @@ use crate::{Content, Deriver, Field, Result, Scope, codec};
 pub(crate) const SEGMENT_GRAPHS: u32 = if cfg!(test) { 64 } else { 1 << 16 };
 pub(crate) const SEGMENT_ELEMENTS: u64 = 8 << 20;
 const SEGMENT_PROPERTY_BYTES: usize = 128 << 20;
+/// What a page of nulls counts as: it is compressed and stored like any other.
+const EMPTY_PAGE_BYTES: usize = 1 << 10;
 /// A block is what a query loads to see one graph.
 const BLOCK_GRAPHS: usize = if cfg!(test) { 5 } else { 128 };
 const BLOCK_ELEMENTS: usize = 16 << 10;
@@ -239,7 +241,7 @@ fn put(
     let mut bytes = 0;
     for (cell, value) in (first..).zip(values).filter(|(_, value)| !value.is_null()) {
         if pages.len() <= page {
-            bytes += (page + 1 - pages.len()) * size_of::<Column>();
+            bytes += (page - pages.len()) * EMPTY_PAGE_BYTES;
             pages.resize_with(page + 1, Column::default);
         }
         bytes += value.size_in_memory() + cell.saturating_sub(pages[page].len()) * size_of::<Property>();

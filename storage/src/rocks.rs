@@ -54,8 +54,9 @@ impl From<rocksdb::Error> for Error {
     }
 }
 
-fn options(create: bool) -> Options {
-    let mut options = Options::default();
+fn options(create: bool) -> Result<Options> {
+    // Otherwise each new log takes 35 MB at once, which on a disk that is nearly full is missed elsewhere.
+    let mut options = Options::default().get_options_from_string("allow_fallocate=false")?;
     options.create_if_missing(create);
     // Values arrive compressed, and are cached decoded.
     options.set_compression_type(DBCompressionType::None);
@@ -73,14 +74,14 @@ fn options(create: bool) -> Options {
     options.set_stats_dump_period_sec(0);
     options.set_stats_persist_period_sec(0);
     options.set_info_logger(InfoLogger::new_callback_logger(LogLevel::Header, |_, _| {}));
-    options
+    Ok(options)
 }
 
 impl Rocks {
     pub fn open(path: &Path, access: Access, create: bool) -> Result<Self> {
         let db = match access {
-            Access::Read => DB::open_for_read_only(&options(false), path, false)?,
-            Access::Write => DB::open(&options(create), path)?,
+            Access::Read => DB::open_for_read_only(&options(false)?, path, false)?,
+            Access::Write => DB::open(&options(create)?, path)?,
         };
         Ok(Self { db, access, has_failed: false.into() })
     }

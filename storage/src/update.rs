@@ -90,23 +90,22 @@ impl Transaction {
         monitor: &Monitor,
     ) -> Result<()> {
         changes.sort_by_key(|change| (change.graph, change.element));
-        let collection = self.state.collection(name)?.clone();
+        // Nothing keeps the collection while it changes: it would be copied, for each column of a wide table.
+        let collection = self.state.collection(name)?;
+        let groups =
+            changes.chunk_by(|a, b| collection.segment_of(a.graph) == collection.segment_of(b.graph));
+        let position = |id| collection.segment_of(id).ok_or_else(|| no_graph(collection, id));
+        let groups =
+            groups.map(|group| Ok((position(group[0].graph)?, group))).collect::<Result<Vec<_>>>()?;
         self.collection(name)?.fields.entry(field.clone()).or_default();
-        for group in changes.chunk_by(|a, b| collection.segment_of(a.graph) == collection.segment_of(b.graph))
-        {
+        self.state.collection(name)?.check_width()?;
+        for (position, group) in groups {
             monitor.check()?;
-            let first = group[0].graph;
-            let position = collection.segment_of(first).ok_or_else(|| no_graph(&collection, first))?;
-            let segment = self.state.segment(&collection, position)?;
-            let pages = changed_pages(&segment, field, group)?;
-
-            let mut entry = (*segment.entry).clone();
-            entry.columns.insert(
-                field.clone(),
-                self.state.disk.write(pages.iter().map(codec::encode_column).collect())?,
-            );
+            let pages =
+                changed_pages(&self.state.segment(self.state.collection(name)?, position)?, field, group)?;
+            let file = self.state.disk.write(pages.iter().map(codec::encode_column).collect())?;
             let changed = self.collection(name)?;
-            changed.segments[position] = Arc::new(entry);
+            Arc::make_mut(&mut changed.segments[position]).columns.insert(field.clone(), file);
             note_types(changed.fields.entry(field.clone()).or_default(), &pages);
             self.derive_again(name, position, field, monitor)?;
         }

@@ -56,12 +56,13 @@ fn parameters_take_the_type_that_they_spell() {
 
 #[test]
 fn a_failure_ends_a_script_and_names_its_place() {
+    ["\n", "\r\n", "\r"].into_iter().for_each(script_fails);
+}
+
+fn script_fails(line_ending: &str) {
     let folder = Folder::new();
-    std::fs::write(
-        folder.file("s.hql"),
-        "\u{feff}INSERT (a) INTO t;\r\nFROM t g RETRUN 1;\r\nINSERT (b) INTO t",
-    )
-    .unwrap();
+    let lines = ["\u{feff}INSERT (a) INTO t; // the first", "FROM t g RETRUN 1;", "INSERT (b) INTO t"];
+    std::fs::write(folder.file("s.hql"), lines.join(line_ending)).unwrap();
     let outcome = folder.run(&["db", "-f", "s.hql"]);
     assert_eq!(outcome.status, Some(1));
     assert!(

@@ -15,7 +15,7 @@ pub(crate) struct Expansion {
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "the file unpacks to over {} MiB and over {MAX_RATIO} times its size; if that is meant, import it as plain text",
+    "the file unpacks to over {} MiB and over {MAX_RATIO} times its size; if that is meant, unpack it to plain text first",
     ALLOWANCE >> 20
 )]
 pub(crate) struct Bomb;

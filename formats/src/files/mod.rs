@@ -10,7 +10,6 @@ mod spool;
 use std::path::Path;
 
 pub(crate) use destination::Destination;
-#[cfg(feature = "parquet")]
 pub(crate) use expansion::Expansion;
 pub use input::{Input, inputs};
 pub(crate) use input::{TU_PARTS, tu_part};

@@ -2,8 +2,11 @@
 
 use foldhash::HashMap;
 use hassedb_graph::{GraphBuilder, NodeId};
+use unicode_normalization::{UnicodeNormalization, is_nfkc};
 
+use crate::error::shown;
 use crate::files::leading_number;
+use crate::tables::inference::is_missing;
 
 const ABSENT: NodeId = NodeId(u32::MAX);
 const QUEUE: usize = 512;
@@ -95,6 +98,32 @@ impl Draft {
             Some(&node) => (node != ABSENT).then_some(node),
             None => self.sparse.get(&number).copied(),
         }
+    }
+
+    /// A remark on the first name that was probably not meant as a node of its own. A data frame turns a column
+    /// of integers into floats as soon as a value is missing, and systems differ in how they write an accent.
+    pub fn doubtful_name(&self) -> Option<String> {
+        let are_mostly_numbers = 2 * self.texts.len() < self.graph.node_count();
+        let doubt = |name: &str| {
+            let plain = match name.parse::<f64>() {
+                Ok(number) if name.contains(['.', 'e', 'E']) => Some(number.to_string()),
+                _ => (!name.is_ascii() && !is_nfkc(name)).then(|| name.nfkc().collect()),
+            };
+            if let Some(plain) = plain.filter(|plain| plain != name && self.find(plain).is_some()) {
+                return Some(format!(
+                    "names are text, so {} and {} are different nodes",
+                    shown(name),
+                    shown(&plain)
+                ));
+            }
+            (are_mostly_numbers && (is_missing(name) || name.eq_ignore_ascii_case("nan")))
+                .then(|| format!("{} is read as the name of a node, not as a missing value", shown(name)))
+        };
+        self.texts
+            .iter()
+            .filter_map(|(name, node)| Some((node, doubt(name)?)))
+            .min()
+            .map(|(_, remark)| remark)
     }
 
     /// The node of this name, which is added if it is new.

@@ -14,7 +14,7 @@ use super::xml::{Escaped, Tag, Xml, is_forbidden};
 use super::{Format, Read, Reading};
 use crate::Error;
 use crate::error::shown;
-use crate::files::{Destination, Lines, Member, Spool, whole_number};
+use crate::files::{Destination, Expansion, Lines, Member, Spool, whole_number};
 use crate::tables::inference::boolean;
 use crate::tables::json;
 
@@ -28,13 +28,15 @@ pub(super) const FORMAT: Format = Format {
     write: Writer::create,
 };
 
+/// What a value takes in memory beside its text.
+const VALUE_BYTES: u64 = 64;
+
 /// The declaration of an attribute.
 struct Key {
     /// `node`, `edge`, `graph` or `all`.
     domain: String,
     name: String,
     kind: String,
-    default: Option<String>,
 }
 
 impl Key {
@@ -64,6 +66,10 @@ type Data = Vec<(usize, String)>;
 struct Reader<'a, 'r> {
     xml: Xml,
     keys: IndexMap<String, Key, foldhash::fast::RandomState>,
+    /// By position among the keys.
+    defaults: IndexMap<usize, String, foldhash::fast::RandomState>,
+    /// Defaults make values that take no bytes in the file.
+    expansion: Expansion,
     reading: &'a mut Reading<'r>,
 }
 
@@ -77,8 +83,9 @@ struct Open {
     names: Vec<String>,
 }
 
-fn read(lines: Lines, _: &Member, reading: &mut Reading) -> Result<(), Error> {
-    let mut reader = Reader { xml: Xml::new(lines), keys: IndexMap::default(), reading };
+fn read(lines: Lines, member: &Member, reading: &mut Reading) -> Result<(), Error> {
+    let (keys, defaults, expansion) = (IndexMap::default(), IndexMap::default(), Expansion::of(member.size));
+    let mut reader = Reader { xml: Xml::new(lines), keys, defaults, expansion, reading };
     let mut root = reader.xml.child()?;
     loop {
         if root.is_none_or(|root| root.name() != "graphml") {
@@ -103,7 +110,7 @@ impl Reader<'_, '_> {
         let [id, domain, name, kind] = self.xml.attributes(tag, ["id", "for", "attr.name", "attr.type"])?;
         let id = id.ok_or_else(|| self.xml.error("a `key` has no `id`"))?.into_owned();
         let kind = kind.unwrap_or("string".into()).to_lowercase();
-        let mut key = Key {
+        let key = Key {
             domain: domain.unwrap_or("all".into()).into_owned(),
             name: match id.as_str() {
                 "edgelabel" => "label".to_owned(),
@@ -114,15 +121,15 @@ impl Reader<'_, '_> {
             } else {
                 kind
             },
-            default: None,
         };
+        let (position, _) = self.keys.insert_full(id, key);
+        self.defaults.swap_remove(&position);
         while let Some(child) = self.xml.child()? {
             let content = self.xml.content()?;
             if child.name() == "default" {
-                key.default = content;
+                self.defaults.extend(content.map(|text| (position, text)));
             }
         }
-        self.keys.insert(id, key);
         Ok(())
     }
 
@@ -238,17 +245,20 @@ impl Reader<'_, '_> {
 
     /// Sets the defaults and then the element's own data, and returns its label.
     fn apply(
-        &self,
+        &mut self,
         data: Data,
         domain: &str,
         label_name: Option<&str>,
         mut set: impl FnMut(&str, Property),
     ) -> Result<String, Error> {
-        let applies = |key: &&Key| key.domain == domain || key.domain == "all";
-        let defaults =
-            self.keys.values().filter_map(|key| Some((key, key.default.clone().filter(|_| applies(&key))?)));
+        let bytes = self.defaults.values().map(|text| VALUE_BYTES + text.len() as u64).sum();
+        self.expansion
+            .spend(bytes)
+            .map_err(|_| self.xml.error("the keys' defaults make too many values for a file of this size"))?;
+        let applies = |&(&key, _): &(&usize, _)| [domain, "all"].contains(&&*self.keys[key].domain);
+        let defaults = self.defaults.iter().filter(applies).map(|(&key, text)| (key, text.clone()));
         let mut label = String::new();
-        for (key, text) in defaults.chain(data.into_iter().map(|(key, text)| (&self.keys[key], text))) {
+        for (key, text) in defaults.chain(data).map(|(key, text)| (&self.keys[key], text)) {
             if label_name.is_some_and(|name| name.eq_ignore_ascii_case(&key.name)) {
                 label = text;
             } else {

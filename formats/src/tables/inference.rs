@@ -43,7 +43,7 @@ impl Kind {
 }
 
 /// What R, SQL and spreadsheets write for no value. In a column of text these are text.
-pub(super) fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     ["", "na", "n/a", "#n/a", "null", "none", "\\n"].iter().any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 

@@ -177,6 +177,11 @@ pub(crate) fn text(value: Value) -> String {
     match value {
         Value::String(text) => text,
         Value::Null => String::new(),
+        // To JavaScript and to Python, the node 2.0 is the node 2.
+        Value::Number(number) => {
+            let written = number.to_string();
+            written.strip_suffix(".0").unwrap_or(&written).to_owned()
+        }
         _ => value.to_string(),
     }
 }
@@ -199,7 +204,7 @@ pub(super) fn read(lines: Lines, is_exact: &dyn Fn(&str) -> bool) -> Result<Tabl
     let (mut lines, mut fill) = (Vec::new(), Fill::default());
     while objects.advance()? {
         for (name, value) in objects.parse(objects.text(), serde_json::from_str::<Map<_, _>>)? {
-            fill.add(lines.len(), columns.len()).map_err(|cause| objects.error(objects.text(), cause))?;
+            fill.add(1, lines.len(), columns.len()).map_err(|cause| objects.error(objects.text(), cause))?;
             let (exact, column) =
                 columns.entry(name).or_insert_with_key(|name| (is_exact(name), Column::default()));
             let value =

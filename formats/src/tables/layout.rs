@@ -62,9 +62,11 @@ impl Layout {
             format!("{}:{}: {what} {}{advice}", lines.place(), row.first_line, shown(&row.cells.join(" ")))
         };
         let mut notes: Vec<_> = titles.map(|row| note(row, "skipped the title", "")).collect();
-        notes.extend(
-            guess.map(|row| note(row, "took", " for the header; if it is data, add `header: false`")),
-        );
+        notes.extend(guess.map(|row| {
+            let numbers =
+                if sample.omits_row_names(row) { ", and the first column for row numbers" } else { "" };
+            note(row, "took", &format!(" for the header{numbers}; if it is data, add `header: false`"))
+        }));
         notes.extend(
             sample.comment.as_ref().filter(may_be_data).map(|row| note(row, "skipped the comment", "")),
         );

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use hassedb_graph::Property;
+use hassedb_graph::{Fill, Property};
 
 use super::cells::Cells;
 use super::inference::{Inference, Kind, float};
@@ -23,6 +23,8 @@ pub(crate) struct Rows<'a> {
     comments: Tally,
     headers: Tally,
     short_rows: Tally,
+    count: usize,
+    fill: Fill,
 }
 
 /// Rows of one sort that the user should hear of.
@@ -62,6 +64,8 @@ impl<'a> Rows<'a> {
             comments,
             headers,
             short_rows,
+            count: 0,
+            fill: Fill::default(),
         })
     }
 
@@ -88,6 +92,10 @@ impl<'a> Rows<'a> {
                 if self.cells.len() < header.len() {
                     self.short_rows.add(self.line);
                 }
+                self.count += 1;
+                self.fill
+                    .add(self.cells.len(), self.count, header.len())
+                    .map_err(|cause| self.error(cause))?;
                 return Ok(true);
             }
         }

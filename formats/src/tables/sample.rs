@@ -164,7 +164,10 @@ impl Sample {
         let below = self.rows.iter().filter(|row| row.first_line > header.last_line);
         let is_counted =
             |(row, number): (&Row, u32)| row.width == header.width + 1 && row.cell(0) == number.to_string();
-        below.clone().count() > 1 && below.zip(1..).all(is_counted)
+        // R leaves no line between them; a title often does.
+        below.clone().next().is_some_and(|row| row.first_line == header.last_line + 1)
+            && below.clone().count() > 1
+            && below.zip(1..).all(is_counted)
     }
 
     /// The first row that `is_header` accepts, if none above it looks like data.

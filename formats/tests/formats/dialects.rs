@@ -116,3 +116,24 @@ fn direction_comes_from_the_option_the_file_or_the_collection() {
     assert!(is_directed("u.g6", "", Some(true)).is_err());
     assert!(is_directed("u.g6", "directed=true", None).is_err());
 }
+
+#[test]
+fn a_whole_float_names_the_same_node_in_json() {
+    let text = r#"{"nodes": [{"id": 1}, {"id": 2.0}], "edges": [{"source": 1.0, "target": 2}]}"#;
+    assert_eq!(parsed("g.json", text, ""), "1 2 1-2");
+}
+
+#[test]
+fn a_list_of_smarts_may_have_commas_or_semicolons_before_the_names() {
+    let names = |text: &str| {
+        let graphs = import("a.smarts", text, "").unwrap().0;
+        graphs
+            .iter()
+            .map(|graph| ["smarts", "name"].map(|key| graph.properties[key].to_string()))
+            .collect::<Vec<_>>()
+    };
+    for mark in [" ", ",", ";"] {
+        let expected = [["[C,N;R]-,=;@C", "ring bond"], ["[N+](=O)[O-]", "nitro"]];
+        assert_eq!(names(&expected.map(|row| row.join(mark)).join("\n")), expected);
+    }
+}

@@ -66,8 +66,22 @@ fn what_is_skipped_or_assumed_is_noted() {
     ];
     assert_eq!(notes, expected);
 
-    let (_, notes) = import("e.csv", "1,2.0\n2,3.0\n", "").unwrap();
-    assert_eq!(notes, ["e.csv:1: names are text, so `2.0` and `2` are different nodes"]);
+    let doubts = [
+        ("2,3.0", "names are text, so `3.0` and `3` are different nodes"),
+        ("1E+00,3", "names are text, so `1E+00` and `1` are different nodes"),
+        ("Zoë,Zoe\u{308}", "names are text, so `Zoe\u{308}` and `Zoë` are different nodes"),
+        ("2,NaN", "`NaN` is read as the name of a node, not as a missing value"),
+    ];
+    for (row, doubt) in doubts {
+        let (_, notes) = import("e.csv", format!("{}{row}\n", "1,2\n3,4\n".repeat(100)), "").unwrap();
+        assert_eq!(notes, [format!("e.csv: {doubt}")]);
+    }
+}
+
+#[test]
+fn a_title_of_two_words_is_no_header_over_row_numbers() {
+    let rows = "1 2 0.5\n2 3 1.5\n";
+    assert_eq!(parsed("e", format!("My network\n\n{rows}"), ""), parsed("e", rows, ""));
 }
 
 #[test]

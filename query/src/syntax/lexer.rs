@@ -144,7 +144,7 @@ pub enum Token {
     #[regex(r"[()\[\]{},;:.|!=<>+\-*/%]|\.\.|<>|!=|<=|>=|=~|\|\|")]
     Symbol,
     /// `//` and the rest of its line.
-    #[regex(r"//[^\n]*", allow_greedy = true)]
+    #[regex(r"//[^\r\n]*", allow_greedy = true)]
     Comment,
     /// A character that starts no token.
     Unknown,

@@ -170,7 +170,12 @@ impl Reader<'_> {
         while let Some((name, _)) = self.graphs.get_index(self.emitted).filter(|(_, it)| it.last_line < line)
         {
             let name = Kind::Text.parse(name);
-            let mut graph = self.take_draft(self.emitted)?.into_graph();
+            let mut draft = self.take_draft(self.emitted)?;
+            draft.settle();
+            if let Some(doubt) = draft.doubtful_name() {
+                reading.note(format!("{}: {doubt}", lines.place()));
+            }
+            let mut graph = draft.into_graph();
             graph.set_property("name", name);
             reading.emit(graph, lines)?;
             self.emitted += 1;

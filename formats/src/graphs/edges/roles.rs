@@ -1,7 +1,6 @@
 //! Which column of an edge list holds what.
 
 use crate::error::{listed, shown};
-use crate::files::whole_number;
 use crate::tables::inference::is_number;
 use crate::tables::layout::{Layout, is_spelling};
 use crate::tables::sample::{Row, Sample};
@@ -126,20 +125,7 @@ impl Roles {
         notes.extend(
             roles.remark(layout, &data, options).map(|remark| format!("{place}:{}: {remark}", layout.line)),
         );
-        notes.extend(
-            roles.mixed_numbers(layout, &data).map(|(line, remark)| format!("{place}:{line}: {remark}")),
-        );
         Ok(roles)
-    }
-
-    /// A data frame turns a column of integers into floats as soon as one value is missing.
-    fn mixed_numbers(&self, layout: &Layout, data: &[&Row]) -> Option<(u64, String)> {
-        let columns = [self.source, self.target].map(|field| layout.fields[field].cells.start);
-        let mut ends = data.iter().flat_map(|row| columns.map(|column| (row.first_line, row.cell(column))));
-        let (line, whole) =
-            ends.clone().find_map(|(line, name)| Some((line, whole_number(name.strip_suffix(".0")?)?)))?;
-        ends.any(|(_, name)| whole_number(name).is_some())
-            .then(|| (line, format!("names are text, so `{whole}.0` and `{whole}` are different nodes")))
     }
 
     fn find_direction(&mut self, layout: &Layout, data: &[&Row], options: &Options) {

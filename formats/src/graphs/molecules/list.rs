@@ -16,8 +16,14 @@ fn unquoted(cell: &str) -> &str {
 
 /// The text that a line starts with, and the rest of the line.
 pub(super) fn split(notation: Notation, line: &str) -> (&str, &str) {
+    let (mut brackets, mut previous) = (0, ' ');
     let ends_text = |letter: char| {
-        letter.is_whitespace() || notation == Notation::Smiles && matches!(letter, ',' | ';' | '|')
+        brackets += i64::from(letter == '[') - i64::from(letter == ']');
+        // In SMARTS `,` and `;` are operators too, but only in an atom or after a bond.
+        let is_operator =
+            notation == Notation::Smarts && (brackets > 0 || r"-=#$:~@/\?<>".contains(previous));
+        previous = letter;
+        letter.is_whitespace() || matches!(letter, ',' | ';' | '|') && !is_operator
     };
     let line = line.trim();
     let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));

@@ -16,6 +16,8 @@ use crate::tables::inference::{Inference, Kind};
 
 const END: &str = "$$$$";
 const TITLE_LINES: usize = 3;
+/// Each repeat of a field gets one more `_` after its name.
+const MAX_REPEATS: usize = 100;
 
 pub(super) fn is_counts(line: &str) -> bool {
     let line = line.trim().as_bytes();
@@ -86,12 +88,15 @@ impl<'a> Parts<'a> {
         let mut graph = molecule.to_graph();
         graph.properties.insert("smiles".to_owned(), molecule.to_smiles().text.into());
         graph.properties.extend((!self.title.is_empty()).then(|| ("name".to_owned(), self.title.into())));
-        for (name, text) in self.fields.iter().filter(|(_, text)| !text.is_empty()) {
-            let (mut name, value) = (name.to_string(), kinds.get(*name).unwrap_or(&Kind::Text).parse(text));
+        for (field, text) in self.fields.iter().filter(|(_, text)| !text.is_empty()) {
+            let (mut name, value) = (field.to_string(), kinds.get(*field).unwrap_or(&Kind::Text).parse(text));
             while name.is_empty()
                 || graph.properties.get(&name).is_some_and(|other| other.to_string() != *text)
             {
                 name.push('_');
+                if name.len() > field.len() + MAX_REPEATS {
+                    return Err(format!("it has the field {} over {MAX_REPEATS} times", shown(field)));
+                }
             }
             graph.properties.extend((!value.is_null()).then_some((name, value)));
         }
