@@ -7,13 +7,12 @@ use hassedb_graph::Monitor;
 use multiversion::multiversion;
 
 use super::bisection::Tridiagonal;
+use super::householder::NEGLIGIBLE;
+use super::meter::Meter;
 use super::ordering::Ordering;
 use super::{MAX_DENSE_NODES, Request};
 use crate::lanes::{LANES, Lanes, dots, flat, flat_mut};
 use crate::{Entries, Error, Result, WeightedGraph};
-
-/// The square of a length that changes no eigenvalue of a matrix of norm 1.
-const NEGLIGIBLE: f64 = 1e-60;
 
 /// For each lane, ones from that lane on.
 const FROM_LANE: [Lanes; LANES + 1] = {
@@ -36,12 +35,16 @@ pub(super) fn values(graph: &WeightedGraph, request: Request, monitor: &Monitor)
     let scale = entries.bound().log2().ceil().exp2();
     let mut band = Band::new(&Ordering::narrow(graph), &entries, scale);
     let mut scratch = [(); 3].map(|()| vec![Lanes::default(); band.width / LANES]);
-    for column in 0..nodes.saturating_sub(2) {
-        if column % 32 == 31 {
-            monitor.check()?;
-        }
-        sweep(&mut band, column, &mut scratch);
-    }
+    Meter::run("eigenvalues", nodes, monitor, |meter| {
+        (0..nodes.saturating_sub(2)).try_for_each(|column| {
+            sweep(&mut band, column, &mut scratch);
+            if column % 32 == 31 {
+                meter.reach(1.0 - (1.0 - column as f64 / nodes as f64).powi(2))
+            } else {
+                Ok(())
+            }
+        })
+    })?;
     let at = |row, column| band.entries[column * band.stride + row];
     let matrix =
         Tridiagonal::new((0..nodes).map(|row| (at(row, row), if row > 0 { at(row, row - 1) } else { 0.0 })));

@@ -1,17 +1,15 @@
-//! Dense decompositions, by faer.
-
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
+//! Dense decompositions: by faer, or where that could not be stopped for long, in steps of our own.
 
 use faer::{Mat, Side};
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::Monitor;
 
-use super::Request;
+use super::householder::Reduction;
+use super::meter::Meter;
+use super::{Request, conquer};
 use crate::{Entries, Error, Result, WeightedGraph};
 
-/// Arithmetic that takes about a third of a second.
-const PATIENCE: f64 = 1e10;
-const POLL: Duration = Duration::from_millis(50);
+/// The rows that faer decomposes in about a third of a second.
+const AT_ONCE: usize = if cfg!(test) { 12 } else { 1400 };
 
 /// The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors.
 pub(crate) fn decompose(matrix: &Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
@@ -34,28 +32,15 @@ pub(super) fn vectors(
     for column in 0..nodes {
         entries.row(column as u32).for_each(|(row, value)| matrix[(row as usize, column)] += value / bound);
     }
-    let solve = move || Ok(decompose(&matrix)?.1.subcols(1, request.count).to_owned());
-    interruptibly(4.0 * (nodes as f64).powi(3), monitor, solve)?
-}
-
-/// Does work of so many steps that cannot poll. Long work gets a thread, which an interruption leaves to run out.
-pub(super) fn interruptibly<T: Send + 'static>(
-    steps: f64,
-    monitor: &Monitor,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Interrupted> {
-    if steps < PATIENCE {
-        return Ok(work());
+    if nodes <= AT_ONCE {
+        return Ok(decompose(&matrix)?.1.subcols(1, request.count).to_owned());
     }
-    let (sender, receiver) = channel();
-    let thread = std::thread::spawn(move || _ = sender.send(work()));
-    loop {
-        match receiver.recv_timeout(POLL) {
-            Ok(result) => return Ok(result),
-            Err(RecvTimeoutError::Timeout) => monitor.check()?,
-            Err(RecvTimeoutError::Disconnected) => {
-                std::panic::resume_unwind(thread.join().expect_err("it ended without a result"))
-            }
-        }
-    }
+    let mut reduction =
+        Meter::run("eigenvectors, 1 of 3", nodes, monitor, |meter| Reduction::new(matrix, meter))?;
+    let solve =
+        |meter: &Meter| conquer::solve(&mut reduction.diagonal, &reduction.couplings, [0.0, 1.0], meter);
+    let mut vectors =
+        Meter::run("eigenvectors, 2 of 3", nodes, monitor, solve)?.1.subcols(1, request.count).to_owned();
+    Meter::run("eigenvectors, 3 of 3", nodes, monitor, |meter| reduction.undo(vectors.as_mut(), meter))?;
+    Ok(vectors)
 }

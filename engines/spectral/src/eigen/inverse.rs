@@ -1,6 +1,8 @@
 //! The inverse of a connected graph's Laplacian on the complement of its null vector, by sparse Cholesky.
 
 use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::sparse::linalg::SupernodalThreshold;
@@ -14,13 +16,15 @@ use faer::{Par, Side};
 use hassedb_graph::{Interrupted, Monitor};
 use multiversion::multiversion;
 
-use super::dense::interruptibly;
 use crate::lanes::Lanes;
 use crate::{Entries, Kind, WeightedGraph};
 
 const MAX_FACTOR_ENTRIES: usize = 1 << 28;
 /// What ordering the matrix costs for each of its entries, in steps of dense arithmetic.
 const ORDERING_STEPS: f64 = 1e4;
+/// Arithmetic that takes about a third of a second.
+const PATIENCE: f64 = 1e10;
+const POLL: Duration = Duration::from_millis(50);
 
 /// The matrix and the shape of its factor, from which the cost is known.
 pub(super) struct Analysis {
@@ -83,6 +87,28 @@ impl Analysis {
                 .ok()?;
             Some(Inverse { analysis: self, factor })
         })
+    }
+}
+
+/// Does work of so many steps that cannot poll. Long work gets a thread, which an interruption leaves to run out.
+fn interruptibly<T: Send + 'static>(
+    steps: f64,
+    monitor: &Monitor,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Interrupted> {
+    if steps < PATIENCE {
+        return Ok(work());
+    }
+    let (sender, receiver) = channel();
+    let thread = std::thread::spawn(move || _ = sender.send(work()));
+    loop {
+        match receiver.recv_timeout(POLL) {
+            Ok(result) => return Ok(result),
+            Err(RecvTimeoutError::Timeout) => monitor.check()?,
+            Err(RecvTimeoutError::Disconnected) => {
+                std::panic::resume_unwind(thread.join().expect_err("it ended without a result"))
+            }
+        }
     }
 }
 

@@ -6,8 +6,11 @@
 
 mod band;
 mod bisection;
+mod conquer;
 mod dense;
+mod householder;
 mod inverse;
+mod meter;
 mod ordering;
 mod ritz;
 mod sieve;
@@ -19,6 +22,7 @@ use faer::Mat;
 use hassedb_graph::Monitor;
 
 pub(crate) use self::dense::decompose;
+use self::meter::Meter;
 use crate::components::{Components, null_vector};
 use crate::error::check_block;
 use crate::{Error, Kind, Result, WeightedGraph};
@@ -195,7 +199,8 @@ fn solve(
     request: Request,
     monitor: &Monitor,
 ) -> Result<(Vec<f64>, Mat<f64>)> {
-    let (values, mut vectors) = match subspace::iterate(graph, null, request, monitor)? {
+    let iterate = |meter: &Meter| subspace::iterate(graph, null, request, monitor, meter);
+    let (values, mut vectors) = match Meter::run("eigenpairs", graph.node_count(), monitor, iterate)? {
         Some(found) => found,
         None if request.vectors => {
             (band::values(graph, request, monitor)?, dense::vectors(graph, null, request, monitor)?)

@@ -12,6 +12,7 @@ use hassedb_graph::Monitor;
 
 use super::Request;
 use super::inverse::Analysis;
+use super::meter::Meter;
 use super::ritz::Ritz;
 use super::sieve::{Operator, Sieve};
 use crate::error::check_block;
@@ -46,6 +47,7 @@ pub(super) fn iterate(
     null: &[f64],
     request: Request,
     monitor: &Monitor,
+    meter: &Meter,
 ) -> Result<Option<(Vec<f64>, Mat<f64>)>> {
     let Some(width) = first_width(graph.node_count(), request.count) else { return Ok(None) };
     let (laplacian, bound) = (Laplacian::new(graph, request.kind), Entries::new(graph, request.kind).bound());
@@ -57,6 +59,7 @@ pub(super) fn iterate(
 
     for _ in 0..request.max_iterations {
         let progress = Progress::of(&ritz, request.count);
+        meter.reach(1.0 + progress.excess.ln() / TOLERANCE.ln())?;
         if factoring.consider(&mut operator, &progress, graph, request, monitor)? {
             degree = 0;
         }

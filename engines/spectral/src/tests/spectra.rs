@@ -150,3 +150,37 @@ fn heat_traces_follow_the_spectrum_and_estimates_stay_near() {
         }
     }
 }
+
+#[test]
+fn stepwise_eigenvectors_stay_orthonormal_where_values_repeat_or_crowd() {
+    let all_pairs = (0..70).flat_map(|node| (0..node).map(move |other| [other, node]));
+    // Equal cliques in a chain have eigenvalues that differ only in their last digits.
+    let cliques = all_pairs.clone().filter(|[a, b]| a / 10 == b / 10 || a + 1 == *b);
+    let star = (1..150).map(|leaf| [0, leaf]);
+    let samples = [
+        grid(13, 13).0,
+        grid(1, 200).0,
+        Sample::plain(70, all_pairs),
+        Sample::plain(70, cliques),
+        Sample::plain(150, star),
+    ];
+    for sample in samples.into_iter().chain([Sample::random(&mut Rng::with_seed(1), 170)]) {
+        KINDS.into_iter().for_each(|kind| _ = checked_values(&sample.graph(), kind, usize::MAX));
+    }
+}
+
+#[test]
+fn a_large_decomposition_shows_progress_and_can_be_cancelled_midway() {
+    let (graph, monitor) = (grid(50, 100).0.graph(), Monitor::default());
+    std::thread::scope(|threads| {
+        let work = threads.spawn(|| Spectrum::new(&graph, Request::all(Kind::Combinatorial), &monitor));
+        let has_begun = |progress: hassedb_graph::Progress| {
+            progress.task.starts_with("eigenvectors") && progress.done > 0
+        };
+        while !work.is_finished() && !has_begun(monitor.progress()) {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        monitor.cancel();
+        assert!(matches!(work.join().unwrap(), Err(Error::Interrupted(Interrupted::Cancelled))));
+    });
+}
