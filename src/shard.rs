@@ -8,12 +8,13 @@
 
 use std::borrow::Borrow;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use hassedb_query::syntax::ast::{self, FeatureSource, Listing};
 use hassedb_query::{Context, Plan, unsplittable};
 pub use hassedb_query::{IDS_PER_SHARD, Shard};
-use hassedb_storage::{Feature, portable};
+use hassedb_storage::{Feature, Tables, portable};
 
 use crate::statements::feature;
 use crate::{Access, Error, Graph, Parameters, Receiver, Report, Result, Rows, Session, Statement, Value};
@@ -163,7 +164,7 @@ impl ShardSession<'_> {
             Import { collection, .. } | CreateFeature { collection, .. } | CreateIndex { collection, .. } => {
                 !self.1.replicated.contains(&collection.text)
             }
-            other => matches!(other, Compact),
+            other => matches!(other, Compact | Repair),
         };
         let mut report = self.0.run(statement, parameters, receiver)?;
         if is_own {
@@ -179,6 +180,11 @@ impl ShardSession<'_> {
         graphs: impl IntoIterator<Item = Result<G>>,
     ) -> Result<Range<u64>> {
         self.0.try_insert(collection, graphs)
+    }
+
+    /// Makes a database in a new folder that starts as this one is, and shares its unchanging files.
+    pub fn branch(&self, path: &Path) -> Result<()> {
+        Ok(self.0.database().0.store.backup(path, Tables::Shared, &self.0.monitor)?)
     }
 
     /// Its collections with the names of their properties, which a query must find in every shard.

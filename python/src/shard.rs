@@ -1,5 +1,7 @@
 //! What `hassedb.dask` asks of one shard.
 
+use std::path::PathBuf;
+
 use hassedb::shard::{Merged, ShardSession};
 use hassedb::{Error, Parameters, Statement, Value};
 use pyo3::IntoPyObjectExt;
@@ -98,6 +100,10 @@ impl Shard {
     fn insert(&self, py: Python<'_>, collection: &str, items: Py<PyIterator>) -> PyResult<(u64, u64)> {
         let ids = self.run(py, |shard| shard.try_insert(collection, graphs(&items)))?;
         Ok((ids.start, ids.end))
+    }
+
+    fn branch(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.run(py, |shard| shard.branch(&path))
     }
 
     fn outlines(&self, py: Python<'_>) -> PyResult<Vec<u8>> {

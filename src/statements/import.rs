@@ -13,8 +13,6 @@ use super::portion::Portion;
 use super::{With, add_notes};
 use crate::{Error, ErrorKind, Graph, GraphId, Report, Result};
 
-const REJECT_BATCH: usize = 4096;
-
 /// What becomes of the graphs that are there already.
 enum Mode {
     /// They stay, and a file that was imported before is refused.
@@ -54,7 +52,9 @@ struct Tally {
     edges: u64,
     merged: Merged,
     notes: Vec<String>,
-    rejects: Vec<Reject>,
+    rejects: u64,
+    /// Where the first of them lies, and why it was rejected.
+    first_reject: Option<String>,
     /// For an upsert, the keys of the new graphs.
     keys: HashSet<String>,
 }
@@ -94,23 +94,27 @@ pub(crate) fn import(
     let mut tally = Tally::default();
     let mut appender = transaction.appender(name, context.monitor).starting_at(context.first_id(name));
     for (input, portion) in inputs.iter().zip(portions).filter(|(_, portion)| *portion != Portion::Nothing) {
-        let mut records = 0..;
-        let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |graph| {
-            tally.add_key(&graph, &mode, input)?;
-            if records.next().is_some_and(|record| portion.holds(record)) {
-                tally.add(&graph);
-                appender.push(&graph)?;
+        let mut numbers = 0..;
+        let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |record| {
+            record.iter().try_for_each(|graph| tally.add_key(graph, &mode, input))?;
+            match record {
+                _ if numbers.next().is_some_and(|number| !portion.holds(number)) => {}
+                Ok(graph) => {
+                    tally.add(&graph);
+                    appender.push(&graph)?;
+                }
+                Err(Rejected { file, line, record, text, reason }) => {
+                    tally.rejects += 1;
+                    tally.first_reject.get_or_insert_with(|| format!("{file}:{line}: {reason}"));
+                    appender.reject(Reject { file, line, record, text, reason })?;
+                }
             }
             Ok::<_, Error>(())
         })?;
         tally.merged += summary.merged;
         tally.notes.extend(summary.notes);
-        let stored =
-            |Rejected { file, line, record, text, reason }| Reject { file, line, record, text, reason };
-        tally.rejects.extend(summary.rejects.into_iter().filter(|it| portion.holds(it.record)).map(stored));
     }
     appender.finish(options.directed().unwrap_or(false))?;
-    tally.rejects.chunks(REJECT_BATCH).try_for_each(|batch| transaction.add_rejects(name, batch))?;
 
     let known: HashSet<_> = new_sources.iter().map(|source| &source.path).collect();
     sources.retain(|source| !known.contains(&source.path));
@@ -204,14 +208,12 @@ impl Tally {
         if self.merged.edges > 0 {
             summary += &format!("; merged {}", counted(self.merged.edges, "repeated edge"));
         }
-        if !self.rejects.is_empty() {
-            summary += &format!("; rejected {}", counted(self.rejects.len() as u64, "record"));
+        if self.rejects > 0 {
+            summary += &format!("; rejected {}", counted(self.rejects, "record"));
         }
         let mut report = Report::new(self.graphs, summary);
-        if let Some(Reject { file, line, reason, .. }) = self.rejects.first() {
-            report
-                .messages
-                .push(format!("note: {file}:{line}: {reason}; SHOW REJECTS IN {name} lists them all"));
+        if let Some(first) = self.first_reject {
+            report.messages.push(format!("note: {first}; SHOW REJECTS IN {name} lists them all"));
         }
         if self.merged.conflicts > 0 {
             let values = counted(self.merged.conflicts, "property value");

@@ -15,6 +15,8 @@ use crate::{Content, Deriver, Field, Result, Scope, codec};
 pub(crate) const SEGMENT_GRAPHS: u32 = if cfg!(test) { 64 } else { 1 << 16 };
 pub(crate) const SEGMENT_ELEMENTS: u64 = 8 << 20;
 const SEGMENT_PROPERTY_BYTES: usize = 128 << 20;
+/// What a page of nulls counts as: it is compressed and stored like any other.
+const EMPTY_PAGE_BYTES: usize = 1 << 10;
 /// A block is what a query loads to see one graph.
 const BLOCK_GRAPHS: usize = if cfg!(test) { 5 } else { 128 };
 const BLOCK_ELEMENTS: usize = 16 << 10;
@@ -54,10 +56,14 @@ impl Draft {
 
     /// Whether the graph belongs in this segment rather than the next.
     pub fn has_room_for(&self, graph: &Graph) -> bool {
+        // A property that is new to a page begins with a null for all that is there.
+        let nulls = graph.properties.len() * (self.ids.len() % PAGE_ROWS)
+            + graph.node_properties.len() * self.open.node_count()
+            + graph.edge_properties.len() * self.open.edge_count();
         self.is_empty()
             || self.size.graphs < SEGMENT_GRAPHS
                 && self.size.elements() + elements(graph.block()) as u64 <= SEGMENT_ELEMENTS
-                && self.property_bytes < SEGMENT_PROPERTY_BYTES
+                && self.property_bytes + nulls * size_of::<Property>() < SEGMENT_PROPERTY_BYTES
     }
 
     /// Adds a graph whose id is above all before it.
@@ -235,9 +241,10 @@ fn put(
     let mut bytes = 0;
     for (cell, value) in (first..).zip(values).filter(|(_, value)| !value.is_null()) {
         if pages.len() <= page {
+            bytes += (page - pages.len()) * EMPTY_PAGE_BYTES;
             pages.resize_with(page + 1, Column::default);
         }
-        bytes += value.size_in_memory();
+        bytes += value.size_in_memory() + cell.saturating_sub(pages[page].len()) * size_of::<Property>();
         pages[page].set(cell, value);
     }
     bytes

@@ -10,7 +10,7 @@ use hassedb_graph::Monitor;
 use crate::catalog::Catalog;
 use crate::directory::Directory;
 use crate::disk::Disk;
-use crate::{Access, Cache, Collection, Deriver, Error, Result, Segment, Source, Transaction, codec};
+use crate::{Access, Cache, Collection, Deriver, Error, Result, Segment, Source, Tables, Transaction, codec};
 
 /// An open database. Any number of threads may read it while one writes.
 pub struct Store {
@@ -72,6 +72,7 @@ impl Store {
             let woken = self.writer_left.wait_timeout(writer, Duration::from_millis(20));
             writer = woken.unwrap_or_else(PoisonError::into_inner).0;
         }
+        self.disk.prepare()?;
         *writer = Some(this);
         Ok(Transaction::new(self.clone()))
     }
@@ -96,8 +97,8 @@ impl Store {
     }
 
     /// Copies the last commit into a new or empty folder, which is then a database of its own.
-    pub fn backup(&self, path: &Path) -> Result<()> {
-        self.disk.backup(path)
+    pub fn backup(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
+        self.disk.backup(path, tables, monitor)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use hassedb_graph::{Column, Property};
+use hassedb_graph::{Column, Fill, Property};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
@@ -177,6 +177,11 @@ pub(crate) fn text(value: Value) -> String {
     match value {
         Value::String(text) => text,
         Value::Null => String::new(),
+        // To JavaScript and to Python, the node 2.0 is the node 2.
+        Value::Number(number) => {
+            let written = number.to_string();
+            written.strip_suffix(".0").unwrap_or(&written).to_owned()
+        }
         _ => value.to_string(),
     }
 }
@@ -196,9 +201,10 @@ pub(crate) fn python_dictionary(text: &str) -> Option<Map<String, Value>> {
 pub(super) fn read(lines: Lines, is_exact: &dyn Fn(&str) -> bool) -> Result<Table, Error> {
     let mut objects = Objects::new(lines);
     let mut columns: IndexMap<String, (bool, Column)> = IndexMap::new();
-    let mut lines = Vec::new();
+    let (mut lines, mut fill) = (Vec::new(), Fill::default());
     while objects.advance()? {
         for (name, value) in objects.parse(objects.text(), serde_json::from_str::<Map<_, _>>)? {
+            fill.add(1, lines.len(), columns.len()).map_err(|cause| objects.error(objects.text(), cause))?;
             let (exact, column) =
                 columns.entry(name).or_insert_with_key(|name| (is_exact(name), Column::default()));
             let value =

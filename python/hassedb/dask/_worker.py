@@ -126,8 +126,8 @@ class Shard:
     def write(self, generation: int, change: Callable[[_native.Shard], Any]) -> Written:
         """Make the next database, and change that."""
         name = f"{generation}-{self.job.name}-{new_name()}"
-        with self._open() as (db, _):
-            db.execute("BACKUP TO $path", {"path": self.folder / name})
+        with self._open() as (_, shard):
+            shard.branch(self.folder / name)
         with replace(self, database=name)._open(read_only=False) as (db, shard):
             before = set(db.execute("SHOW MODELS").column())
             result = change(shard)
