@@ -66,7 +66,9 @@ class Hasse:
         if status:
             sys.exit(f"hasse failed: {errors.read_text()[-2000:]}")
         times = map(float, re.findall(r"(?m)^time: (\S+) ms$", errors.read_text()))
-        return Process(seconds, usage.ru_maxrss / 1024, list(times), size, head.decode(errors="replace"))
+        return Process(
+            seconds, usage.ru_maxrss / 1024, list(times), size, head.decode(errors="replace")
+        )
 
     def load(self, path: Path) -> Process:
         shutil.rmtree(self.database, ignore_errors=True)
@@ -89,7 +91,9 @@ def generated(path: Path, write: Callable[[Path], object]) -> Path:
 def molecules(program: Path, folder: Path, count: int) -> Path:
     def write(path: Path) -> None:
         with path.open("w") as out:
-            subprocess.run([program.parent / "examples/molecules", str(count)], stdout=out, check=True)
+            subprocess.run(
+                [program.parent / "examples/molecules", str(count)], stdout=out, check=True
+            )
 
     return generated(folder / f"molecules-{count}.txt", write)
 
@@ -149,7 +153,9 @@ def one_graph(program: Path, folder: Path, edges: int) -> str:
 
     hasse = Hasse(program, folder / "one.db")
     load = hasse.load(generated(folder / f"edges-{edges}.csv", write))
-    query = hasse.run(["FROM data g MATCH (a)--(b)--(c)--(a) WHERE id(a) = 1000 RETURN count(*)"] * 3)
+    query = hasse.run(
+        ["FROM data g MATCH (a)--(b)--(c)--(a) WHERE id(a) = 1000 RETURN count(*)"] * 3
+    )
     return (
         f"One graph of {edges:,} edges imports in {load.seconds:.1f} s and {load.peak_mib:.0f} MiB, "
         f"into {hasse.bytes() / MIB:.0f} MiB. The triangles at one node take "

@@ -43,6 +43,7 @@ pub struct Progress {
 pub struct Monitor {
     shared: Arc<Shared>,
     limit: Option<(Instant, Duration)>,
+    is_quiet: bool,
 }
 
 #[derive(Debug, Default)]
@@ -55,7 +56,12 @@ struct Shared {
 impl Monitor {
     /// A clone that also stops its work once `timeout` has passed, counted from now.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        Self { shared: self.shared.clone(), limit: Some((Instant::now(), timeout)) }
+        Self { limit: Some((Instant::now(), timeout)), ..self.clone() }
+    }
+
+    /// A clone that reports no progress, for work that goes on beside the task that is shown.
+    pub fn quiet(&self) -> Self {
+        Self { is_quiet: true, ..self.clone() }
     }
 
     /// Makes [`Self::check`] fail on every clone.
@@ -81,6 +87,9 @@ impl Monitor {
 
     /// Begins a task of `total` units, or of unknown size if that is 0.
     pub fn start(&self, task: impl Into<String>, unit: Unit, total: u64) {
+        if self.is_quiet {
+            return;
+        }
         *self.shared.task.lock().unwrap_or_else(PoisonError::into_inner) =
             Progress { task: task.into(), unit, done: 0, total };
         self.shared.done.store(0, Relaxed);
@@ -98,7 +107,9 @@ impl Monitor {
 
     /// Counts units as done.
     pub fn advance(&self, units: u64) {
-        self.shared.done.fetch_add(units, Relaxed);
+        if !self.is_quiet {
+            self.shared.done.fetch_add(units, Relaxed);
+        }
     }
 
     /// The current task.

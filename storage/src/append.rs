@@ -1,5 +1,6 @@
 //! Adds graphs to a collection, a segment at a time.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use hassedb_graph::{Graph, GraphId, Monitor};
@@ -7,9 +8,13 @@ use hassedb_graph::{Graph, GraphId, Monitor};
 use crate::catalog::SegmentEntry;
 use crate::draft::Draft;
 use crate::rejects::RejectWriter;
+use crate::task::Task;
 use crate::{Error, Reject, Result, Transaction};
 
-/// Streams graphs into a collection, holding one segment in memory.
+/// The most full segments that other threads write while the next is filled.
+const MAX_SEALING: usize = 2;
+
+/// Streams graphs into a collection, holding a few segments in memory.
 pub struct Appender<'a> {
     transaction: &'a mut Transaction,
     name: &'a str,
@@ -18,6 +23,8 @@ pub struct Appender<'a> {
     directed: Option<bool>,
     next_id: u64,
     draft: Option<Draft>,
+    /// In order of id.
+    sealing: VecDeque<Task<Result<Arc<SegmentEntry>>>>,
     rejects: RejectWriter,
 }
 
@@ -34,19 +41,27 @@ impl Transaction {
             directed,
             next_id,
             draft: None,
+            sealing: VecDeque::new(),
             rejects: RejectWriter::default(),
         }
     }
 
-    /// Writes a draft as a segment for a collection, without listing it there.
-    pub(crate) fn seal(&mut self, name: &str, draft: Draft, monitor: &Monitor) -> Result<Arc<SegmentEntry>> {
+    /// The work of writing a draft as a segment for a collection, without listing it there.
+    pub(crate) fn sealing(
+        &mut self,
+        name: &str,
+        draft: Draft,
+    ) -> Result<impl FnOnce(&Monitor) -> Result<Arc<SegmentEntry>> + Send + use<>> {
         draft.note_fields(&mut self.collection(name)?.fields);
-        let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
+        let (store, state, collection) =
+            (self.store.clone(), self.snapshot(), self.state.collection(name)?.clone());
         collection.check_width()?;
-        let with_model =
-            |(deriver, parameters)| Ok((deriver, parameters, self.state.index_weights(deriver, parameters)?));
-        let derivers = store.derivers(&collection).map(with_model).collect::<Result<Vec<_>>>()?;
-        Ok(Arc::new(draft.write(&store.disk, &derivers, monitor)?))
+        Ok(move |monitor: &Monitor| {
+            let with_model =
+                |(deriver, parameters)| Ok((deriver, parameters, state.index_weights(deriver, parameters)?));
+            let derivers = store.derivers(&collection).map(with_model).collect::<Result<Vec<_>>>()?;
+            Ok(Arc::new(draft.write(&store.disk, &derivers, monitor)?))
+        })
     }
 }
 
@@ -77,8 +92,10 @@ impl Appender<'_> {
             }
         }
         self.directed = Some(directed);
-        if self.draft.as_ref().is_some_and(|draft| !draft.has_room_for(graph)) {
-            self.flush()?;
+        if let Some(full) = self.draft.take_if(|draft| !draft.has_room_for(graph)) {
+            let (seal, monitor) = (self.transaction.sealing(self.name, full)?, self.monitor.quiet());
+            self.sealing.push_back(Task::start(move || seal(&monitor)));
+            self.list_sealed(MAX_SEALING.min(rayon::current_num_threads() - 1))?;
         }
         let id = GraphId(self.next_id);
         self.draft.get_or_insert_with(|| Draft::new(directed)).push(id, graph);
@@ -91,12 +108,12 @@ impl Appender<'_> {
         self.rejects.push(reject, &self.transaction.state.disk)
     }
 
-    fn flush(&mut self) -> Result<()> {
-        if let Some(draft) = self.draft.take() {
-            let segment = self.transaction.seal(self.name, draft, self.monitor)?;
-            let collection = self.transaction.collection(self.name)?;
-            collection.segments.push(segment);
-            collection.next_id = self.next_id;
+    /// Waits for segments until only so many are still being written.
+    fn list_sealed(&mut self, left: usize) -> Result<()> {
+        while self.sealing.len() > left
+            && let Some(task) = self.sealing.pop_front()
+        {
+            self.transaction.collection(self.name)?.segments.push(task.finish()?);
         }
         Ok(())
     }
@@ -106,7 +123,13 @@ impl Appender<'_> {
         if self.directed.is_none() {
             self.transaction.create_collection(self.name, directed)?;
         }
-        self.flush()?;
+        if let Some(draft) = self.draft.take() {
+            let last = self.transaction.sealing(self.name, draft)?(self.monitor)?;
+            self.list_sealed(0)?;
+            let collection = self.transaction.collection(self.name)?;
+            collection.segments.push(last);
+            collection.next_id = self.next_id;
+        }
         let rejects = self.rejects.finish(&self.transaction.state.disk)?;
         self.transaction.collection(self.name)?.rejects.extend(rejects);
         self.transaction.merge_tail(self.name, self.monitor)

@@ -40,6 +40,10 @@ impl Cache {
         Self(Arc::new(quick_cache::sync::Cache::with_options(options, Bytes, <_>::default(), <_>::default())))
     }
 
+    pub(crate) fn capacity(&self) -> u64 {
+        self.0.capacity()
+    }
+
     /// The cached `T`, or the one that `make` returns, whose bytes `size` tells.
     pub(crate) fn get<T: Any + Send + Sync, E>(
         &self,

@@ -1,9 +1,9 @@
-//! The bytes of everything stored: bincode with variable-length integers, over the shapes defined here.
+//! The bytes of all that is stored but blocks: bincode with variable-length integers, over the shapes defined here.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use hassedb_graph::{Block, Census, Column, Edge, LabelId, Labels, NodeId, Property};
+use hassedb_graph::{Census, Column, Labels, Property};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -28,84 +28,6 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         (value, []) => Ok(value),
         _ => Err(Error::damaged("a record has bytes after its end")),
     }
-}
-
-/// Numbers of one kind lie together, which suits the compressor.
-#[derive(Default, Serialize, Deserialize)]
-struct StoredBlock {
-    node_counts: Vec<u32>,
-    node_labels: Vec<u32>,
-    /// For each node, the edges whose source it is.
-    edge_counts: Vec<u32>,
-    /// Each edge's target, less the target before it from the same source, or else less the source.
-    steps: Vec<i32>,
-    /// Empty if no edge has a label.
-    edge_labels: Vec<u32>,
-}
-
-pub(crate) fn encode_block(block: &Block) -> Vec<u8> {
-    let mut stored = StoredBlock { steps: Vec::with_capacity(block.edge_count()), ..StoredBlock::default() };
-    for graph in block.views() {
-        stored.node_counts.push(graph.node_count() as u32);
-        stored.node_labels.extend(graph.node_labels().iter().map(|label| label.0));
-        for node in graph.nodes() {
-            let edges = graph.edges_from(node);
-            stored.edge_counts.push(edges.len() as u32);
-            let mut previous = node;
-            for edge in edges {
-                stored.steps.push(edge.target.0.wrapping_sub(previous.0).cast_signed());
-                previous = edge.target;
-                if graph.outgoing().has_labels() {
-                    stored.edge_labels.push(edge.label.0);
-                }
-            }
-        }
-    }
-    encode(&stored)
-}
-
-pub(crate) fn decode_block(bytes: &[u8], directed: bool, labels: &Labels) -> Result<Block> {
-    let stored: StoredBlock = decode(bytes)?;
-    let total = |counts: &[u32]| counts.iter().map(|&count| count as usize).sum::<usize>();
-    let (nodes, edges) = (stored.node_labels.len(), stored.steps.len());
-    let last_label = stored.node_labels.iter().chain(&stored.edge_labels).max();
-    let mut sound = total(&stored.node_counts) == nodes
-        && stored.edge_counts.len() == nodes
-        && total(&stored.edge_counts) == edges
-        && [0, edges].contains(&stored.edge_labels.len())
-        && last_label.is_none_or(|&label| (label as usize) < labels.code_count());
-    let unsound = || Err(Error::damaged("a block's counts, labels and edges do not agree"));
-    if !sound {
-        return unsound();
-    }
-
-    let mut block = Block::new(directed);
-    block.reserve(nodes, edges);
-    let node_labels: Vec<_> = stored.node_labels.into_iter().map(LabelId).collect();
-    let (mut first_node, mut at, mut edges) = (0, 0, Vec::new());
-    for count in stored.node_counts {
-        let nodes = first_node..first_node + count as usize;
-        first_node = nodes.end;
-        edges.clear();
-        for (source, &degree) in (0..).map(NodeId).zip(&stored.edge_counts[nodes.clone()]) {
-            let mut target = source;
-            for _ in 0..degree {
-                target.0 = target.0.wrapping_add_signed(stored.steps[at]);
-                sound &= target.0 < count && (directed || source <= target);
-                edges.push(Edge {
-                    source,
-                    target,
-                    label: LabelId(stored.edge_labels.get(at).map_or(0, |&l| l)),
-                });
-                at += 1;
-            }
-        }
-        if !sound {
-            return unsound();
-        }
-        block.push(&node_labels[nodes], &edges);
-    }
-    Ok(block)
 }
 
 pub(crate) fn encode_census(census: &Census) -> Vec<u8> {

@@ -125,9 +125,18 @@ impl Pages<'_> {
         size: fn(&T) -> usize,
         decode: impl FnOnce(&[u8]) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
+        self.get_owned(page, size, |bytes| decode(&bytes))
+    }
+
+    pub(crate) fn get_owned<T: Any + Send + Sync, E: From<Error>>(
+        &self,
+        page: usize,
+        size: fn(&T) -> usize,
+        decode: impl FnOnce(Vec<u8>) -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
         let advise = |error: Error| error.reword(|cause| format!("{cause}; CHECK tells what is affected"));
         self.disk
             .cache
-            .get(self.file.token, page, size, || decode(&self.disk.read(self.file, page).map_err(advise)?))
+            .get(self.file.token, page, size, || decode(self.disk.read(self.file, page).map_err(advise)?))
     }
 }

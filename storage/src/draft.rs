@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::catalog::{SegmentEntry, Size};
 use crate::disk::Disk;
 use crate::segment::{Layout, PAGE_ROWS};
-use crate::{Content, Deriver, Field, Result, Scope, codec};
+use crate::{Content, Deriver, Field, Result, Scope, codec, stored_block};
 
 /// A segment ends at this many graphs, or graphs, nodes and edges together, or bytes of properties.
 pub(crate) const SEGMENT_GRAPHS: u32 = if cfg!(test) { 64 } else { 1 << 16 };
@@ -185,7 +185,7 @@ impl Draft {
         self.close_block();
         let census = Census::of(self.labels.clone(), self.blocks.iter().flat_map(|block| block.views()));
         let mut parts = vec![codec::encode(&self.layout()), codec::encode_census(&census)];
-        parts.par_extend(self.blocks.par_iter().map(|block| codec::encode_block(block)));
+        parts.par_extend(self.blocks.par_iter().map(|block| stored_block::encode(block)));
         let structure = disk.write(parts)?;
 
         let mut columns = BTreeMap::new();

@@ -24,6 +24,8 @@ mod repair;
 mod rocks;
 mod segment;
 mod store;
+mod stored_block;
+mod task;
 #[cfg(test)]
 mod tests;
 mod transaction;

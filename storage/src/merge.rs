@@ -75,13 +75,13 @@ impl Transaction {
                 let graph = segment.graph(row)?;
                 if !draft.has_room_for(&graph) {
                     let full = std::mem::replace(&mut draft, Draft::new(collection.directed));
-                    written.push(self.seal(name, full, monitor)?);
+                    written.push(self.sealing(name, full)?(monitor)?);
                 }
                 draft.push(segment.id(row), &graph);
             }
         }
         if !draft.is_empty() {
-            written.push(self.seal(name, draft, monitor)?);
+            written.push(self.sealing(name, draft)?(monitor)?);
         }
         let count = written.len();
         self.collection(name)?.segments.splice(positions, written);

@@ -7,7 +7,7 @@ use hassedb_graph::{Block, Column, Columns, Edge, Graph, LabelId, Labels};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, FORMAT_VERSION, Field, Result, Snapshot, Training, Transaction, codec};
+use crate::{Error, FORMAT_VERSION, Field, Result, Snapshot, Training, Transaction, codec, stored_block};
 
 /// The bytes of a value, marked with the format's version.
 pub fn pack(value: &impl Serialize) -> Vec<u8> {
@@ -56,7 +56,7 @@ impl PackedGraph {
         Self {
             directed: graph.is_directed(),
             labels: used.iter().filter_map(|&code| graph.labels().text(code).cloned()).collect(),
-            structure: codec::encode_block(&block),
+            structure: stored_block::encode(&block),
             names: codec::encode_column(&graph.node_names),
             properties: [&own, &graph.node_properties, &graph.edge_properties].map(packed),
         }
@@ -66,7 +66,7 @@ impl PackedGraph {
     pub fn open(self) -> Result<Graph> {
         let mut labels = Labels::default();
         self.labels.iter().for_each(|text| _ = labels.intern(text));
-        let block = codec::decode_block(&self.structure, self.directed, &labels)?;
+        let block = stored_block::decode(self.structure, self.directed, &labels)?;
         if block.len() != 1 {
             return Err(Error::damaged("a packed graph is not one graph"));
         }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::SegmentEntry;
 use crate::disk::{Disk, File};
+use crate::stored_block::{self, StoredBlock};
 use crate::{Collection, Field, Pages, Result, Scope, codec};
 
 /// The parts of a segment's structure file.
@@ -156,9 +157,33 @@ impl Segment {
 
     /// The structure of one block's graphs.
     pub fn block(&self, block: usize) -> Result<Arc<Block>> {
-        self.pages(&self.entry.structure).get(FIRST_BLOCK_PART + block, Block::heap_size, |bytes| {
-            codec::decode_block(bytes, self.collection.directed, &self.census()?.labels)
+        self.pages(&self.entry.structure).get_owned(FIRST_BLOCK_PART + block, Block::heap_size, |bytes| {
+            stored_block::decode(bytes, self.collection.directed, &self.census()?.labels)
         })
+    }
+
+    /// Whether the cache can keep the whole collection at so many bytes for each node and edge.
+    pub fn cache_holds_all(&self, element_bytes: u64) -> bool {
+        let elements = self.collection.node_count() + self.collection.edge_count();
+        elements.saturating_mul(element_bytes) <= self.disk.cache.capacity()
+    }
+
+    /// The structure of some ascending rows. Their blocks are cached as they are stored, and not decoded.
+    pub fn gather(&self, mut rows: &[u32]) -> Result<Block> {
+        let (mut gathered, mut buffers) = (Block::new(self.collection.directed), <_>::default());
+        let (pages, labels) = (self.pages(&self.entry.structure), &self.census()?.labels);
+        while let Some(&row) = rows.first() {
+            let block = self.locate(row as usize).0;
+            let stored =
+                pages.get_owned(FIRST_BLOCK_PART + block, StoredBlock::heap_size, StoredBlock::new)?;
+            let inside = self.block_rows(block);
+            for &row in
+                rows.split_off(..rows.partition_point(|&row| (row as usize) < inside.end)).unwrap_or_default()
+            {
+                stored.push_graph(row as usize - inside.start, &mut gathered, labels, &mut buffers)?;
+            }
+        }
+        Ok(gathered)
     }
 
     /// Something computed from the structure, cached under its type and `slot` at the bytes that `size` tells.

@@ -110,6 +110,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The bytes that the cache may hold.
+    pub fn cache_bytes(&self) -> u64 {
+        self.disk.cache.capacity()
+    }
+
     /// Every collection, in order of name.
     pub fn collections(&self) -> impl Iterator<Item = &Arc<Collection>> {
         self.catalog.collections.values()

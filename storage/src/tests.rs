@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hassedb_graph::{Graph, GraphBuilder, GraphId, Monitor, NodeId};
 
-use crate::{Access, Cache, Content, Deriver, Result, Store, codec};
+use crate::{Access, Cache, Content, Deriver, Result, Store, stored_block};
 
 /// Stores the number of graphs.
 struct Counter(u32);
@@ -118,8 +118,11 @@ fn derived_data_of_another_version_is_unused_until_compaction_renews_it() {
 #[test]
 fn a_block_cut_short_or_with_unknown_labels_is_damage() {
     let graph = scattered(9);
-    let bytes = codec::encode_block(graph.block());
-    assert!(codec::decode_block(&bytes, false, graph.labels()).is_ok());
-    assert!(codec::decode_block(&bytes, false, &Default::default()).is_err());
-    assert!((0..bytes.len()).all(|end| codec::decode_block(&bytes[..end], false, graph.labels()).is_err()));
+    let bytes = stored_block::encode(graph.block());
+    assert!(stored_block::decode(bytes.clone(), false, graph.labels()).is_ok());
+    assert!(stored_block::decode(bytes.clone(), false, &Default::default()).is_err());
+    assert!(
+        (0..bytes.len())
+            .all(|end| stored_block::decode(bytes[..end].to_vec(), false, graph.labels()).is_err())
+    );
 }

@@ -26,6 +26,7 @@ mod oracle;
 #[cfg(feature = "cli")]
 mod program;
 mod random;
+mod scale;
 mod scripts;
 #[cfg(all(unix, feature = "cli"))]
 mod shell;

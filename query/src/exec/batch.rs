@@ -1,9 +1,39 @@
 //! Verifies many rows of a segment at once, for a pattern that needs nothing from the query.
 
+use std::sync::Arc;
+
+use hassedb_containment::Hosts;
+use hassedb_storage::Segment;
+
 use super::Worker;
 use super::probe::Probe;
 use crate::value::TypedGraphs;
 use crate::{GraphRef, Result};
+
+/// About what a node or an edge of a small graph takes when it is ready for search, with room for the index.
+const PREPARED_BYTES: u64 = 40;
+/// Graphs with more nodes and edges than this are few to a block, so little of one is made ready in vain.
+const SMALL_GRAPH: u64 = 4096;
+
+/// Whether only the candidates are made ready, each time, because whole blocks would not stay in the cache.
+fn is_streamed(segment: &Segment) -> bool {
+    segment.mean_size() < SMALL_GRAPH && !segment.cache_holds_all(PREPARED_BYTES)
+}
+
+/// A block, its first row, and the rows of it that are wanted.
+type Wanted<'a> = (Arc<Hosts>, usize, &'a [u32]);
+
+fn blocks_of<'a>(first: &GraphRef, mut rows: &'a [u32]) -> Result<Vec<Wanted<'a>>> {
+    let mut blocks = Vec::new();
+    while let Some(&row) = rows.first() {
+        let (hosts, position) = first.hosts_at(row as usize)?;
+        let start = row as usize - position;
+        let inside =
+            rows.split_off(..rows.partition_point(|&row| (row as usize) < start + hosts.block().len()));
+        blocks.push((hosts, start, inside.unwrap_or_default()));
+    }
+    Ok(blocks)
+}
 
 impl Worker<'_> {
     /// Keeps the rows that contain the pattern. They go to the matcher together, so that it can prefetch.
@@ -16,20 +46,22 @@ impl Worker<'_> {
         if let Some(typed) = &probe.typed {
             return self.verify_packed(probe, typed, rows);
         }
-        let mut blocks = Vec::new();
-        let mut left = &rows[..];
-        while let Some(&row) = left.first() {
-            let (hosts, position) = first.hosts_at(row as usize)?;
-            let start = row as usize - position;
-            let (inside, later) =
-                left.split_at(left.partition_point(|&row| (row as usize) < start + hosts.block().len()));
-            blocks.push((hosts, start, inside));
-            left = later;
-        }
-        let mut hosts = Vec::with_capacity(rows.len());
-        for (block, start, inside) in &blocks {
-            hosts.extend(inside.iter().map(|&row| block.get(row as usize - start)));
-        }
+        let (gathered, blocks);
+        let hosts: Vec<_> = match first.segment().filter(|segment| is_streamed(segment)) {
+            Some(_) if rows.is_empty() => return Ok(()),
+            Some(segment) => {
+                gathered = Hosts::new(segment.gather(rows)?.into(), &probe.alphabet);
+                (0..rows.len()).map(|position| gathered.get(position)).collect()
+            }
+            None => {
+                blocks = blocks_of(first, rows)?;
+                let mut hosts = Vec::with_capacity(rows.len());
+                for (block, start, inside) in &blocks {
+                    hosts.extend(inside.iter().map(|&row| block.get(row as usize - start)));
+                }
+                hosts
+            }
+        };
         let (mut found, mut scratch) =
             (vec![false; rows.len()], self.memory.scratches.pop().unwrap_or_default());
         probe.matcher()?.contains_each(&hosts, &mut found, &mut scratch, self.run.context.monitor)?;

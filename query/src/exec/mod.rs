@@ -13,6 +13,7 @@ mod scan;
 mod search;
 mod sink;
 mod sketch;
+mod sort;
 mod spread;
 mod steps;
 mod wanted;

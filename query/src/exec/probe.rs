@@ -44,7 +44,7 @@ pub(super) struct Probe {
     /// For typed graphs it is planned on first use: the index often leaves none.
     matcher: OnceLock<Result<Matcher>>,
     semantics: Semantics,
-    alphabet: Arc<Alphabet>,
+    pub alphabet: Arc<Alphabet>,
     /// The graphs that it has been asked about.
     asked: AtomicU32,
     candidates: OnceLock<Candidates>,

@@ -1,11 +1,10 @@
 //! Where rows go after the last step: into groups, into a sort, or straight out.
 
-use std::cmp::Ordering;
-
 use foldhash::HashSet;
 
 use super::gather::check_identity;
 use super::groups::Groups;
+use super::sort::Sorter;
 use super::{Emit, Flow, Stage, Worker};
 use crate::plan::tree::{Output, Slot};
 use crate::{Result, Value};
@@ -13,11 +12,16 @@ use crate::{Result, Value};
 /// The most values that a fork holds back from the stream.
 const FORK_VALUES: usize = 1 << 16;
 
+/// How many rows settle the result, if that is known.
+fn enough(output: &Output) -> Option<usize> {
+    let limit = output.limit.filter(|_| !output.distinct)?;
+    limit.saturating_add(output.skip).try_into().ok()
+}
+
 /// The rows taken so far. Those of successive shares of a loop merge.
-pub(super) enum Partial {
+pub(super) enum Partial<'a> {
     Groups(Groups),
-    /// Each row's columns, then its sort keys.
-    Sorted(Vec<Box<[Value]>>),
+    Sorted(Sorter<'a>),
     /// Held back in a fork, which is full at `room` rows.
     Rows {
         values: Vec<Value>,
@@ -26,13 +30,15 @@ pub(super) enum Partial {
     },
 }
 
-impl Partial {
-    fn after_groups(output: &Output, room: usize) -> Self {
-        if output.order.is_empty() {
-            Self::Rows { values: Vec::new(), count: 0, room }
-        } else {
-            Self::Sorted(Vec::new())
+impl<'a> Partial<'a> {
+    /// A fork with `room` sorts only if its first few rows are all that is wanted.
+    fn after_groups(output: &'a Output, room: Option<usize>) -> Self {
+        match room {
+            _ if output.order.is_empty() => {}
+            Some(room) if enough(output).is_none_or(|enough| enough > room) => {}
+            _ => return Self::Sorted(Sorter::new(output)),
         }
+        Self::Rows { values: Vec::new(), count: 0, room: room.unwrap_or(0) }
     }
 
     /// The rows held back from the stream.
@@ -45,7 +51,7 @@ impl Partial {
 #[derive(Clone, Copy)]
 pub(super) struct Fork<'a> {
     output: &'a Output,
-    room: usize,
+    room: Option<usize>,
 }
 
 impl<'a> Fork<'a> {
@@ -70,7 +76,7 @@ struct Exit<'a> {
 
 pub(super) struct Sink<'a> {
     pub output: &'a Output,
-    partial: Partial,
+    partial: Partial<'a>,
     /// A fork has none.
     exit: Option<Exit<'a>>,
     row: Vec<Value>,
@@ -81,7 +87,10 @@ pub(super) struct Sink<'a> {
 impl<'a> Sink<'a> {
     pub fn new(output: &'a Output, emit: &'a mut Emit<'a>) -> Self {
         let (seen, left) = (output.distinct.then(HashSet::default), output.limit.unwrap_or(u64::MAX));
-        Self { exit: Some(Exit { emit, seen, skip: output.skip, left }), ..Fork { output, room: 0 }.sink() }
+        Self {
+            exit: Some(Exit { emit, seen, skip: output.skip, left }),
+            ..Fork { output, room: None }.sink()
+        }
     }
 
     /// A sink for one shard's part, which leaves `SKIP` to the merge.
@@ -95,21 +104,15 @@ impl<'a> Sink<'a> {
 
     pub fn fork(&self) -> Fork<'a> {
         let room = FORK_VALUES.div_ceil(self.output.columns.len().max(1));
-        Fork { output: self.output, room: self.enough().map_or(room, |enough| enough.min(room)) }
+        Fork { output: self.output, room: Some(enough(self.output).map_or(room, |enough| enough.min(room))) }
     }
 
-    pub fn into_partial(self) -> Partial {
+    pub fn into_partial(self) -> Partial<'a> {
         self.partial
     }
 
     pub fn discard(&mut self, rows: usize) {
         self.discarding += rows;
-    }
-
-    /// How many rows settle the result, if that is known.
-    fn enough(&self) -> Option<usize> {
-        let limit = self.output.limit.filter(|_| !self.output.distinct)?;
-        limit.saturating_add(self.output.skip).try_into().ok()
     }
 
     /// Whether rows that differ only in the slots that `varies` are only counted.
@@ -153,6 +156,7 @@ impl<'a> Sink<'a> {
             for (key, _) in &self.output.order {
                 row.push(worker.evaluate(key)?);
             }
+            worker.profile.count(Stage::Sort, usize::from(!self.output.order.is_empty()), 0);
             flow = self.take(&row, worker)?;
         }
         self.row = row;
@@ -161,12 +165,11 @@ impl<'a> Sink<'a> {
 
     fn take(&mut self, row: &[Value], worker: &mut Worker<'_>) -> Result<Flow> {
         match (&mut self.partial, &mut self.exit) {
-            (Partial::Sorted(rows), _) => {
-                worker.profile.count(Stage::Sort, 1, 0);
-                rows.push(row.into());
-                self.trim(worker);
-            }
             _ if self.discarding > 0 => self.discarding -= 1,
+            (Partial::Sorted(sorter), _) => {
+                let (enough, context) = (enough(self.output), worker.run.context);
+                worker.in_stage(Stage::Sort, |_| sorter.push(row, enough, context))?;
+            }
             (_, Some(exit)) => return exit.take(row, worker),
             (Partial::Rows { values, count, room }, None) => {
                 values.extend_from_slice(row);
@@ -181,17 +184,14 @@ impl<'a> Sink<'a> {
     }
 
     /// Adds the rows of a fork, which come after all so far.
-    pub fn absorb(&mut self, later: Partial, worker: &mut Worker<'_>) -> Result<Flow> {
+    pub fn absorb(&mut self, later: Partial<'_>, worker: &mut Worker<'_>) -> Result<Flow> {
         match (&mut self.partial, later) {
             (Partial::Groups(groups), Partial::Groups(more)) => {
                 worker.in_stage(Stage::Aggregate, |_| groups.merge(more))?
             }
-            (Partial::Sorted(rows), Partial::Sorted(more)) => {
-                rows.extend(more);
-                self.trim(worker);
-            }
+            (_, Partial::Sorted(more)) => more.finish(worker.run.context, |row| self.take(row, worker))?,
             (_, Partial::Rows { values, count, .. }) => {
-                let width = self.output.columns.len();
+                let width = self.output.columns.len() + self.output.order.len();
                 for row in 0..count {
                     if self.take(&values[row * width..][..width], worker)?.is_break() {
                         return Ok(Flow::Break(()));
@@ -201,16 +201,6 @@ impl<'a> Sink<'a> {
             _ => unreachable!("a fork is of its sink's kind"),
         }
         Ok(Flow::Continue(()))
-    }
-
-    /// Under a `LIMIT`, drops the rows that can no longer be among the first.
-    fn trim(&mut self, worker: &mut Worker<'_>) {
-        if let (Some(enough), Partial::Sorted(rows)) = (self.enough(), &mut self.partial)
-            && rows.len() / 2 > enough.max(128)
-        {
-            worker.in_stage(Stage::Sort, |_| sort(self.output, rows));
-            rows.truncate(enough);
-        }
     }
 
     /// Adds the rows of shards' parts.
@@ -243,7 +233,7 @@ impl<'a> Sink<'a> {
         let output = self.output;
         if let Some(grouping) = &output.grouping
             && let Partial::Groups(groups) =
-                std::mem::replace(&mut self.partial, Partial::after_groups(output, 0))
+                std::mem::replace(&mut self.partial, Partial::after_groups(output, None))
         {
             worker.in_stage(Stage::Aggregate, |worker| {
                 groups.finish(grouping, worker, |worker| self.push(worker))
@@ -253,18 +243,15 @@ impl<'a> Sink<'a> {
     }
 
     /// Emits the first `width` values of each row that waited for the sort.
-    fn emit_sorted(mut self, width: usize, worker: &mut Worker<'_>) -> Result<()> {
-        if let (Partial::Sorted(rows), Some(exit)) = (&mut self.partial, &mut self.exit) {
-            worker.in_stage(Stage::Sort, |_| sort(self.output, rows));
-            for row in rows {
+    fn emit_sorted(self, width: usize, worker: &mut Worker<'_>) -> Result<()> {
+        let (Partial::Sorted(sorter), Some(mut exit)) = (self.partial, self.exit) else { return Ok(()) };
+        worker.in_stage(Stage::Sort, |worker| {
+            sorter.finish(worker.run.context, |row| {
                 worker.tick()?;
                 worker.profile.count(Stage::Sort, 0, 1);
-                if exit.take(&row[..width], worker)?.is_break() {
-                    break;
-                }
-            }
-        }
-        Ok(())
+                worker.in_stage(Stage::Return, |worker| exit.take(&row[..width], worker))
+            })
+        })
     }
 }
 
@@ -284,19 +271,4 @@ impl Exit<'_> {
         self.left -= 1;
         Ok(if self.left == 0 { Flow::Break(()) } else { Flow::Continue(()) })
     }
-}
-
-/// Stable, with nulls last in either direction.
-fn sort(output: &Output, rows: &mut [Box<[Value]>]) {
-    let first_key = output.columns.len();
-    rows.sort_by(|a, b| {
-        let keys = a[first_key..].iter().zip(&b[first_key..]).zip(&output.order);
-        let mut orders =
-            keys.map(
-                |((a, b), (_, descending))| {
-                    if *descending && !a.is_null() && !b.is_null() { b.cmp(a) } else { a.cmp(b) }
-                },
-            );
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
-    });
 }

@@ -25,9 +25,9 @@ const SHARES_PER_THREAD: usize = 64;
 /// Runs a loop's body for a range of its items.
 type Body<'b> = dyn Fn(&mut Worker<'_>, Range<usize>, &mut Sink<'_>) -> Result<Flow> + Sync + 'b;
 
-struct Finished {
+struct Finished<'a> {
     items: Range<usize>,
-    partial: Partial,
+    partial: Partial<'a>,
     flow: Result<Flow>,
     profile: Profile,
 }
@@ -85,14 +85,14 @@ impl Worker<'_> {
     }
 
     /// Runs shares of `items` on all threads. Returns those up to the first that did not end normally.
-    fn wave(
+    fn wave<'a>(
         &mut self,
         items: Range<usize>,
         share: usize,
         stage: Stage,
-        fork: Fork<'_>,
+        fork: Fork<'a>,
         body: &Body<'_>,
-    ) -> Result<Vec<Finished>> {
+    ) -> Result<Vec<Finished<'a>>> {
         let (run, frame, reporting) = (self.run, &self.frame, self.reporting);
         let (next, finished) = (AtomicUsize::new(items.start), Mutex::new(Vec::new()));
         let idle = || run.idle.lock().unwrap_or_else(PoisonError::into_inner);
@@ -134,7 +134,7 @@ impl Worker<'_> {
     /// Moves a wave's rows into the sink, advancing `done`. Also says whether some fork filled up.
     fn merge(
         &mut self,
-        wave: Vec<Finished>,
+        wave: Vec<Finished<'_>>,
         done: &mut usize,
         sink: &mut Sink<'_>,
         body: &Body<'_>,

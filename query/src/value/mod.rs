@@ -17,6 +17,7 @@ pub use molecule::AtomTypes;
 pub(crate) use molecule::TypedGraphs;
 pub use part::{EdgeRef, NodeRef};
 pub use portable::Copier;
+pub(crate) use portable::Packed;
 pub use reference::GraphRef;
 pub(crate) use reference::{GraphKey, Space};
 pub(crate) use set::ValueSet;

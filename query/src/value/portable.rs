@@ -55,9 +55,9 @@ fn address(graph: &GraphRef) -> Address {
     Some((graph.collection()?.into(), graph.id()?.0))
 }
 
-/// A value whose graphs are positions in a list.
+/// A value whose graphs are numbers.
 #[derive(Serialize, Deserialize)]
-enum Packed {
+pub(crate) enum Packed {
     Null,
     Bool(bool),
     Int(i64),
@@ -65,14 +65,13 @@ enum Packed {
     Text(Arc<str>),
     List(Vec<Packed>),
     Vector(Arc<[f64]>),
-    Graph(usize),
-    Node(usize, u32),
-    Edge(usize, u32),
+    Graph(u64),
+    Node(u64, u32),
+    Edge(u64, u32),
 }
 
 impl Packed {
-    fn new<'a>(value: &'a Value, graphs: &mut IndexMap<GraphKey, &'a GraphRef>) -> Self {
-        let mut position = |graph: &'a GraphRef| graphs.insert_full(graph.key(), graph).0;
+    pub fn new(value: &Value, number: &mut impl FnMut(&GraphRef) -> u64) -> Self {
         match value {
             Value::Null => Self::Null,
             Value::Bool(flag) => Self::Bool(*flag),
@@ -80,16 +79,16 @@ impl Packed {
             Value::Float(number) => Self::Float(*number),
             Value::Text(text) => Self::Text(text.clone()),
             Value::Vector(items) => Self::Vector(items.clone()),
-            Value::Graph(graph) => Self::Graph(position(graph)),
-            Value::Node(node) => Self::Node(position(&node.graph), node.id.0),
-            Value::Edge(edge) => Self::Edge(position(&edge.graph), edge.id.0),
-            Value::List(items) => Self::List(items.iter().map(|item| Self::new(item, graphs)).collect()),
+            Value::Graph(graph) => Self::Graph(number(graph)),
+            Value::Node(node) => Self::Node(number(&node.graph), node.id.0),
+            Value::Edge(edge) => Self::Edge(number(&edge.graph), edge.id.0),
+            Value::List(items) => Self::List(items.iter().map(|item| Self::new(item, number)).collect()),
         }
     }
 
-    fn open(self, graphs: &[GraphRef]) -> Result<Value> {
-        let damaged = || Error::new(ErrorKind::Damaged, "a packed value names a graph or edge that it lacks");
-        let graph = |position| graphs.get(position).ok_or_else(damaged);
+    pub fn open(self, graphs: &impl Fn(u64) -> Option<GraphRef>) -> Result<Value> {
+        let damaged = || Error::new(ErrorKind::Damaged, "a packed value names a graph that it lacks");
+        let graph = |number| graphs(number).ok_or_else(damaged);
         Ok(match self {
             Self::Null => Value::Null,
             Self::Bool(flag) => flag.into(),
@@ -97,13 +96,9 @@ impl Packed {
             Self::Float(number) => number.into(),
             Self::Text(text) => text.into(),
             Self::Vector(items) => Value::Vector(items),
-            Self::Graph(position) => Value::Graph(GraphRef::clone(graph(position)?)),
-            Self::Node(position, id) => graph(position)?.node(NodeId(id))?.into(),
-            Self::Edge(position, id) => {
-                let graph = graph(position)?.clone();
-                let exists = graph.with_view(|view| (id as usize) < view.edge_count())?;
-                exists.then_some(EdgeRef { graph, id: EdgeId(id) }).ok_or_else(damaged)?.into()
-            }
+            Self::Graph(number) => graph(number)?.into(),
+            Self::Node(number, id) => NodeRef { graph: graph(number)?, id: NodeId(id) }.into(),
+            Self::Edge(number, id) => EdgeRef { graph: graph(number)?, id: EdgeId(id) }.into(),
             Self::List(items) => items.into_iter().map(|item| item.open(graphs)).collect::<Result<_>>()?,
         })
     }
@@ -113,7 +108,7 @@ impl Value {
     /// The value with all its graphs, for [`Self::from_bytes`] in another process.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut graphs = IndexMap::new();
-        let value = Packed::new(self, &mut graphs);
+        let value = Packed::new(self, &mut |graph| graphs.insert_full(graph.key(), graph.clone()).0 as u64);
         let graphs = graphs.values().map(|graph| Ok((address(graph), PackedGraph::new(&*graph.load()?))));
         Ok(pack(&(graphs.collect::<Result<Vec<_>>>()?, value)))
     }
@@ -124,7 +119,20 @@ impl Value {
         let graphs = graphs.into_iter().map(|(address, graph)| {
             Ok(GraphRef::loose(graph.open()?.into(), address.map(|(name, id)| (name, GraphId(id)))))
         });
-        value.open(&graphs.collect::<Result<Vec<_>>>()?)
+        let graphs = graphs.collect::<Result<Vec<_>>>()?;
+        value.open(&|number| graphs.get(number as usize).cloned())
+    }
+
+    /// About how many bytes of memory it takes, with all that it points to but graphs.
+    pub(crate) fn size_in_memory(&self) -> usize {
+        const REFERENCE_COUNTS: usize = 2 * size_of::<usize>();
+        size_of::<Self>()
+            + match self {
+                Self::Text(text) => REFERENCE_COUNTS + text.len(),
+                Self::List(items) => REFERENCE_COUNTS + items.iter().map(Self::size_in_memory).sum::<usize>(),
+                Self::Vector(items) => REFERENCE_COUNTS + size_of_val(&**items),
+                _ => 0,
+            }
     }
 
     /// Whether it holds, at any depth, a graph that passes a test, or a part of one.

@@ -1,0 +1,162 @@
+//! `ORDER BY`: stable, with nulls last in either direction. What outgrows its memory waits in temporary files.
+
+use std::cmp::Ordering;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
+
+use hassedb_storage::portable::{pack, unpack};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::Flow;
+use crate::plan::tree::Output;
+use crate::value::{Packed, Space};
+use crate::{Context, Error, ErrorKind, GraphRef, Result, Value};
+
+/// A sort may hold this share of the cache's size in memory.
+const CACHE_SHARE: u64 = 4;
+/// A run is written and read in about this many pieces.
+const PIECES: usize = 1024;
+const PARALLEL_ROWS: usize = 1 << 13;
+
+/// The columns, then the sort keys.
+type Row = Box<[Value]>;
+
+pub(super) struct Sorter<'a> {
+    output: &'a Output,
+    rows: Vec<Row>,
+    bytes: usize,
+    /// The rows before `rows`, in sorted runs.
+    runs: Vec<Run>,
+    /// A graph of each space that the runs refer to.
+    spaces: IndexMap<Space, GraphRef>,
+}
+
+struct Run {
+    file: BufReader<File>,
+    /// The lengths of the pieces that have not been read.
+    pieces: std::vec::IntoIter<usize>,
+    rows: std::vec::IntoIter<Vec<Packed>>,
+}
+
+fn file_error(error: io::Error) -> Error {
+    let folder = std::env::temp_dir();
+    Error::new(ErrorKind::File, format!("a large sort needs room in {} (TMPDIR): {error}", folder.display()))
+}
+
+fn compare(output: &Output, a: &Row, b: &Row) -> Ordering {
+    let first_key = output.columns.len();
+    let keys = a[first_key..].iter().zip(&b[first_key..]).zip(&output.order);
+    let mut orders = keys.map(
+        |((a, b), (_, descending))| {
+            if *descending && !a.is_null() && !b.is_null() { b.cmp(a) } else { a.cmp(b) }
+        },
+    );
+    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+}
+
+fn size(row: &[Value]) -> usize {
+    size_of::<Row>() + row.iter().map(Value::size_in_memory).sum::<usize>()
+}
+
+impl<'a> Sorter<'a> {
+    pub fn new(output: &'a Output) -> Self {
+        Self { output, rows: Vec::new(), bytes: 0, runs: Vec::new(), spaces: IndexMap::new() }
+    }
+
+    /// Adds a row. If only `enough` are wanted, those that can no longer be among the first are dropped.
+    pub fn push(&mut self, row: &[Value], enough: Option<usize>, context: Context<'_>) -> Result<()> {
+        self.bytes += size(row);
+        self.rows.push(row.into());
+        if let Some(enough) = enough.filter(|&enough| self.rows.len() / 2 > enough.max(128)) {
+            self.sort(context)?;
+            self.rows.truncate(enough);
+            self.bytes = self.rows.iter().map(|row| size(row)).sum();
+        }
+        let is_full = context.snapshot.is_some_and(|it| self.bytes as u64 > it.cache_bytes() / CACHE_SHARE);
+        if is_full && self.rows.len() >= PIECES { self.spill(context) } else { Ok(()) }
+    }
+
+    fn sort(&mut self, context: Context<'_>) -> Result<()> {
+        let (output, rows) = (self.output, &mut self.rows);
+        if rows.len() < PARALLEL_ROWS || context.threads.count() == 1 {
+            rows.sort_by(|a, b| compare(output, a, b));
+            return Ok(());
+        }
+        context.threads.install(|| {
+            rows.par_sort_by(|a, b| compare(output, a, b));
+            Ok(())
+        })
+    }
+
+    fn spill(&mut self, context: Context<'_>) -> Result<()> {
+        self.sort(context)?;
+        let (mut file, mut pieces) = (tempfile::tempfile().map_err(file_error)?, Vec::new());
+        let mut number = |graph: &GraphRef| {
+            let (space, row) = graph.key();
+            let entry = self.spaces.entry(space);
+            let position = entry.index() as u64;
+            entry.or_insert_with(|| graph.clone());
+            position << 32 | u64::from(row)
+        };
+        for rows in self.rows.chunks(self.rows.len().div_ceil(PIECES)) {
+            context.monitor.check()?;
+            let packed = rows.iter().map(|row| row.iter().map(|it| Packed::new(it, &mut number)).collect());
+            let bytes = pack(&packed.collect::<Vec<Vec<_>>>());
+            file.write_all(&bytes).map_err(file_error)?;
+            pieces.push(bytes.len());
+        }
+        file.rewind().map_err(file_error)?;
+        self.runs.push(Run { file: BufReader::new(file), pieces: pieces.into_iter(), rows: <_>::default() });
+        self.rows.clear();
+        self.bytes = 0;
+        Ok(())
+    }
+
+    fn next_of(&mut self, run: usize) -> Result<Option<Row>> {
+        let Run { file, pieces, rows } = &mut self.runs[run];
+        if rows.len() == 0
+            && let Some(length) = pieces.next()
+        {
+            let mut bytes = vec![0; length];
+            file.read_exact(&mut bytes).map_err(file_error)?;
+            *rows = unpack::<Vec<_>>(&bytes)?.into_iter();
+        }
+        let graph = |number: u64| {
+            Some(self.spaces.get_index((number >> 32) as usize)?.1.sibling(number as u32 as usize))
+        };
+        rows.next().map(|row| row.into_iter().map(|value| value.open(&graph)).collect()).transpose()
+    }
+
+    /// Shows the rows in order to `visit`, until that breaks.
+    pub fn finish(
+        mut self,
+        context: Context<'_>,
+        mut visit: impl FnMut(&[Value]) -> Result<Flow>,
+    ) -> Result<()> {
+        if self.runs.is_empty() {
+            self.sort(context)?;
+            let stop =
+                self.rows.iter().map(|row| visit(row)).find(|flow| !matches!(flow, Ok(Flow::Continue(()))));
+            return stop.transpose().map(drop);
+        } else if !self.rows.is_empty() {
+            self.spill(context)?;
+        }
+        // The first row of each run, the least last. Of equal rows, that of the earlier run is less.
+        let (mut heads, mut taken) = (Vec::<(Row, usize)>::new(), 0..self.runs.len());
+        loop {
+            for run in taken {
+                if let Some(row) = self.next_of(run)? {
+                    let is_later = |(other, of): &(Row, usize)| {
+                        compare(self.output, other, &row).then(of.cmp(&run)).is_gt()
+                    };
+                    heads.insert(heads.partition_point(is_later), (row, run));
+                }
+            }
+            match heads.pop() {
+                Some((row, run)) if visit(&row)?.is_continue() => taken = run..run + 1,
+                _ => return Ok(()),
+            }
+        }
+    }
+}
