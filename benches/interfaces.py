@@ -33,6 +33,7 @@ GROWTH = 15
 NOISE_MS = 30
 
 FORMATS = ("txt", "txt.gz", "graphml", "json", "gfu", "gin", "s6", "zip", "edges", "smi", "csv")
+LINKS = ("C", "CC", "CN", "CO", "C(=O)N", "C(F)", "c1ccc(cc1)", "c1ccc(o1)", "C1CCN(CC1)", "C(C)S")
 ROW_FORMATS = ("csv", "json", "parquet")
 
 
@@ -50,7 +51,7 @@ def statements(count: int) -> dict[str, str]:
         "insert from a query": f"FROM mols g WHERE id(g) < {max(count // 100, 20)} INSERT g INTO few",
         "insert one": "INSERT (:C)--(:O) INTO mols SET name = 'one'",
         "set": "FROM mols g SET g.size = edge_count(g), g.class = id(g) % 2",
-        "set on few": "FROM few g SET g.class = id(g) % 2",
+        "set on few": "FROM few g UNWIND nodes(g) AS n SET g.class = id(g) % 2, n.degree = degree(n)",
         "set on nodes": "FROM net g UNWIND nodes(g) AS n SET n.x = id(n) % 7, n.class = CASE WHEN id(n) < 20 THEN id(n) % 2 END",
         "set one": "FROM mols g WHERE id(g) = 5 SET g.size = 0",
         "filter": "FROM mols g WHERE g.size > 30 AND g.name STARTS WITH 'mol-1' RETURN id(g)",
@@ -220,11 +221,8 @@ def prepare(program: Path, folder: Path, count: int) -> Path:
             for _ in range(3)
         )
         (inputs / "net.edges").write_text("".join(f"{a} {b}\n" for a, b in near))
-        script = "IMPORT 'graphs.txt' INTO mols; FROM mols g RETURN to_smiles(g) AS smiles, g.name AS name"
-        text = subprocess.check_output(
-            [program, "-c", script], cwd=inputs, text=True, stderr=subprocess.DEVNULL
-        )
-        (inputs / "mols.smi").write_text(text.replace(",", " "))
+        chains = ("".join(rng.choices(LINKS, k=rng.randint(3, 10))) for _ in range(count))
+        (inputs / "mols.smi").write_text("".join(f"C{it}C m{at}\n" for at, it in enumerate(chains)))
     return inputs
 
 

@@ -92,6 +92,11 @@ impl From<StoredProperty> for Property {
     }
 }
 
+/// Unlike `==`, it tells 0.0 from -0.0.
+pub(crate) fn is_same(a: &Property, b: &Property) -> bool {
+    encode(&StoredProperty::from(a)) == encode(&StoredProperty::from(b))
+}
+
 pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
     encode(&match column {
         Column::Ints(values) => {

@@ -8,8 +8,11 @@ use crate::catalog::SegmentEntry;
 use crate::draft::{Draft, SEGMENT_ELEMENTS, SEGMENT_GRAPHS};
 use crate::{Result, Transaction};
 
-/// An insert merges no more than this share of a full segment, which bounds its pause.
-const TAIL_SHARE: u32 = 4;
+/// Segments of up to this share of a full one are cheap to write again, but cost a query as much as any.
+const SMALL_SHARE: u32 = 16;
+/// Graphs that come in batches are merged up to this share, so that a load in batches indexes few of them twice.
+const BATCH_SHARE: u32 = 4;
+const BATCH_GRAPHS: u32 = 64;
 
 /// Whether some segments together are at most `1 / share` of a full one.
 fn fit(segments: &[impl AsRef<SegmentEntry>], share: u32) -> bool {
@@ -19,17 +22,19 @@ fn fit(segments: &[impl AsRef<SegmentEntry>], share: u32) -> bool {
 }
 
 impl Transaction {
-    /// Joins the last segments until each is more than twice the next. Single inserts thus leave
-    /// logarithmically many segments, and rewrite each graph logarithmically often.
+    /// Joins the last segments until each is twice the next, or eight times if they are small. Single inserts
+    /// thus leave logarithmically many segments, and rewrite each graph logarithmically often.
     pub(crate) fn merge_tail(&mut self, name: &str, monitor: &Monitor) -> Result<()> {
         let segments = &self.state.collection(name)?.segments;
         let Some(mut start) = segments.len().checked_sub(1) else { return Ok(()) };
-        let mut elements = segments[start].live.elements();
-        while start > 0
-            && segments[start - 1].live.elements() < 2 * elements
-            && fit(&segments[start - 1..], TAIL_SHARE)
+        let (mut elements, is_batch) =
+            (segments[start].live.elements(), segments[start].live.graphs >= BATCH_GRAPHS);
+        while let Some(before) = start.checked_sub(1)
+            && let ratio = if !is_batch && fit(&segments[before..], SMALL_SHARE) { 8 } else { 2 }
+            && segments[before].live.elements() < ratio * elements
+            && fit(&segments[before..], if is_batch { BATCH_SHARE } else { 1 })
         {
-            start -= 1;
+            start = before;
             elements += segments[start].live.elements();
         }
         if start + 1 < segments.len() {

@@ -101,8 +101,15 @@ impl Transaction {
         self.state.collection(name)?.check_width()?;
         for (position, group) in groups {
             monitor.check()?;
-            let pages =
-                changed_pages(&self.state.segment(self.state.collection(name)?, position)?, field, group)?;
+            let segment = self.state.segment(self.state.collection(name)?, position)?;
+            // A feature that is computed again seldom changes, and its column is large.
+            if let [change] = group
+                && let Some(row) = segment.row_of(change.graph).filter(|_| field.scope == Scope::Graph)
+                && codec::is_same(&segment.value(field, row, 0)?, &change.value)
+            {
+                continue;
+            }
+            let pages = changed_pages(segment, field, group)?;
             let file = self.state.disk.write(pages.iter().map(codec::encode_column).collect())?;
             let changed = self.collection(name)?;
             Arc::make_mut(&mut changed.segments[position]).columns.insert(field.clone(), file);
@@ -122,7 +129,7 @@ impl Transaction {
 }
 
 /// All the pages of a field in a segment, with the changes made.
-fn changed_pages(segment: &Segment, field: &Field, changes: &[Change]) -> Result<Vec<Column>> {
+fn changed_pages(segment: Segment, field: &Field, changes: &[Change]) -> Result<Vec<Column>> {
     let mut pages = BTreeMap::new();
     while let Some(page) = segment.page(field, pages.len())? {
         pages.insert(pages.len(), (*page).clone());
