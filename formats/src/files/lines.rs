@@ -14,7 +14,7 @@ use crate::error::shown;
 /// The most bytes of one line, one quoted cell or one JSON document.
 pub(crate) const MAX_LINE: usize = 256 << 20;
 const NUL: &str =
-    "there is a NUL byte: the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
+    "there is a NUL byte: the file is damaged, is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
 /// So many digits always fit an `i64`.
 const MAX_DIGITS: usize = 18;
 const CHUNK: usize = 128 << 10;
@@ -38,11 +38,7 @@ impl Lines {
             Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
         let (chunk, carried, monitor) = (String::new(), Vec::new(), monitor.clone());
         let mut lines = Self { bytes, place, monitor, chunk, carried, line: 0..0, next: 0, number: 0 };
-        lines.refill()?;
-        match lines.chunk.find('\0').filter(|&at| at < 512) {
-            Some(at) => Err(lines.error_after(&lines.chunk.as_bytes()[..at], NUL)),
-            None => Ok(lines),
-        }
+        lines.refill().map(|_| lines)
     }
 
     /// Moves to the next line, if there is one.
@@ -184,6 +180,9 @@ impl Lines {
             if bytes.len() > MAX_LINE {
                 return Err(self.error_after(&[], format!("the line is longer than {} MiB", MAX_LINE >> 20)));
             }
+        }
+        if let Some(at) = memchr::memchr(0, &bytes) {
+            return Err(self.error_after(&bytes[..at], NUL));
         }
         self.chunk = String::from_utf8(bytes).map_err(|error| {
             let passed = &error.as_bytes()[..error.utf8_error().valid_up_to()];

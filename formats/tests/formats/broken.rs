@@ -52,6 +52,12 @@ fn messages_give_the_line_and_the_cause() {
 }
 
 #[test]
+fn an_end_that_a_crash_left_as_zeros_is_no_label() {
+    let text = format!("{}t # last\nv 0 C\0\0\0", "t # 0\nv 0 C\n".repeat(20_000));
+    assert!(import("m", text, "").unwrap_err().starts_with("m:40002: there is a NUL byte"));
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let json = format!(r#"{{"nodes": [{{"x": {}1{}}}]}}"#, "[".repeat(100_000), "]".repeat(100_000));
     assert!(import("g.json", json, "").unwrap_err().contains("recursion limit"));
@@ -87,6 +93,12 @@ fn an_archive_cut_short_is_an_error() {
     }
 }
 
+const MOLECULES: [&str; 2] = [
+    "name,smiles,x\nalanine,C[C@H](N)C(=O)O,1\nstilbene,c1ccccc1/C=C/c1ccccc1,2\n",
+    "co\n\n\n  2  1  0  0  0  0  0  0  0  0999 V2000\n    0.0000    0.0000    0.0000 C   0  0\n    \
+     1.0000    0.0000    0.0000 O   0  0\n  1  2  1  0\nM  CHG  1   2  -1\nM  END\n> <x>\n1\n\n$$$$\n",
+];
+
 fn mutated(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
     const PIECES: &[&str] =
         &["\n", " ", ",", "\"", "0", "-1", "99999999999", "é", "#", "{", "}", "<", "~", "\\", "\t"];
@@ -113,9 +125,9 @@ fn mutated_bytes_never_panic() {
     let zip = std::fs::read(scratch.path("set.zip")).unwrap();
     let edges = scratch.text("SET/SET_A.txt");
     for _ in 0..rounds {
-        for sample in SAMPLES.iter().map(|(text, _)| text.as_bytes()).chain([&zip[..]]) {
+        for sample in SAMPLES.iter().map(|(text, _)| *text).chain(MOLECULES).map(str::as_bytes).chain([&zip[..]]) {
             scratch.put("data", mutated(sample, &mut random));
-            let entries = ["", "", "", "header=true", "columns=a,b*", "columns=_,a", "nodes=@data"];
+            let entries = ["", "", "", "header=true", "columns=a,b*", "columns=_,a", "nodes=@data", "format=smarts"];
             let entries = random.choice(entries).unwrap();
             drop((scratch.read("data", entries), scratch.table("data", entries, "source")));
         }

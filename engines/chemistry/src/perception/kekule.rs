@@ -64,6 +64,10 @@ fn need(molecule: &Molecule, rings: &Rings, atom: u32) -> Result<Need> {
     let whole = |arm: &Arm| molecule.bonds[arm.bond as usize].half_valence(atom) / 2;
     let used = arms.iter().map(whole).sum::<i32>() + i32::from(own.hydrogens);
     let valence = molecule.valence(atom);
+    if used > valence {
+        // The valence of an aromatic atom is rounded down, and so hides a bond too many.
+        molecule.require_room(atom, used)?;
+    }
     let allowed =
         own.element.isoelectronic(own.charge).valences().iter().find(|&&allowed| allowed >= valence);
     Ok(match allowed.map(|allowed| allowed - used) {

@@ -69,16 +69,23 @@ impl Molecule {
     /// The same, unless the atom has too many bonds.
     #[inline]
     pub(super) fn fill_valence(&mut self, atom: u32) -> Result<()> {
+        let valence = self.valence(atom);
+        self.require_room(atom, valence)?;
+        let missing = self.atom(atom).unfilled.map_or(0, |free| self.gap(atom, valence + i32::from(free)));
+        self.atoms[atom as usize].hydrogens += missing as u8;
+        Ok(())
+    }
+
+    /// Fails if an atom may not have this valence.
+    #[inline]
+    pub(super) fn require_room(&self, atom: u32, valence: i32) -> Result<()> {
         let (own, (allowed, taken)) = (self.atom(atom), self.allowed(atom));
         let is_hydride = (own.element.number(), own.charge) == (1, -1);
         let most = if is_hydride { 2 } else { allowed[allowed.len() - 1] };
-        let valence = self.valence(atom);
         if most != ANY && valence + taken > most && !own.element.valences().ends_with(&[ANY]) {
             let (atom, most) = (self.describe(atom), most - taken);
             return Err(invalid(format!("{atom} has valence {valence}, but may have at most {most}")));
         }
-        let missing = own.unfilled.map_or(0, |free| self.gap(atom, valence + i32::from(free)));
-        self.atoms[atom as usize].hydrogens += missing as u8;
         Ok(())
     }
 
