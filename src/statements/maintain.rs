@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hassedb_graph::counted;
 use hassedb_query::Context;
-use hassedb_storage::{Store, Transaction};
+use hassedb_storage::{Store, Tables, Transaction};
 
 use crate::{Monitor, Report, Result};
 
@@ -43,6 +43,6 @@ pub(crate) fn repair(monitor: &Monitor, transaction: &mut Transaction) -> Result
 }
 
 pub(crate) fn backup(store: &Store, path: &str, monitor: &Monitor) -> Result<Report> {
-    store.backup(Path::new(path), monitor)?;
+    store.backup(Path::new(path), Tables::Copied, monitor)?;
     Ok(Report::new(0, format!("backed up to {path}")))
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Catalog;
 use crate::directory::Directory;
 use crate::receipt::Receipt;
-use crate::rocks::{Key, Rocks};
+use crate::rocks::{Key, Rocks, Tables};
 use crate::{Access, Cache, Error, Result, codec};
 
 const CATALOG: Key = Key::first_of(u64::MAX);
@@ -283,7 +283,7 @@ impl Disk {
         self.reopen(|| self.directory.replace_data())
     }
 
-    pub fn backup(&self, path: &Path, monitor: &Monitor) -> Result<()> {
+    pub fn backup(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
         if path.exists() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
             let source = std::io::Error::other("already exists; a backup needs a new or empty folder");
             return Err(Error::Io { path: path.to_owned(), source });
@@ -294,7 +294,7 @@ impl Disk {
         }
         // The receipt comes first, so that a copy that is cut short cannot pass for a new database.
         Receipt::open(&copy.receipt(), self.commit.load(Relaxed))
-            .and_then(|_| self.with_rocks(|rocks| rocks.copy_to(&copy.data(), monitor)))
+            .and_then(|_| self.with_rocks(|rocks| rocks.copy_to(&copy.data(), tables, monitor)))
             .and_then(|()| copy.format())
             .inspect_err(|_| copy.abandon())
     }

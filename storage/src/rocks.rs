@@ -37,6 +37,15 @@ impl Key {
     }
 }
 
+/// What a copy of a database does with the files that never change, which are nearly all of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tables {
+    /// It has its own, so that damage to one database spares the other.
+    Copied,
+    /// It links to them where the file system allows, which takes neither time nor space.
+    Shared,
+}
+
 pub(crate) struct Rocks {
     db: DB,
     access: Access,
@@ -146,7 +155,7 @@ impl Rocks {
     }
 
     /// Makes a consistent copy in a folder that does not exist yet.
-    pub fn copy_to(&self, path: &Path, monitor: &Monitor) -> Result<()> {
+    pub fn copy_to(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
         // A read-only checkpoint leaves out the log, and with it the last commits before a crash.
         // But nothing changes under a reader, so the files can be copied as they are.
         let source = if self.access == Access::Write {
@@ -164,7 +173,11 @@ impl Rocks {
         monitor.start("copying", Unit::Bytes, files.iter().map(|(_, bytes)| bytes).sum());
         for (name, bytes) in files {
             monitor.check()?;
-            copy_file(&source.join(&name), &path.join(name)).map_err(Error::io(path))?;
+            let (from, to) = (source.join(&name), path.join(name));
+            let may_share = tables == Tables::Shared && to.extension() == Some("sst".as_ref());
+            if !may_share || from != to && fs::hard_link(&from, &to).is_err() {
+                copy_file(&from, &to).map_err(Error::io(path))?;
+            }
             monitor.advance(bytes);
         }
         sync_folder(path).map_err(Error::io(path))

@@ -10,7 +10,7 @@ use hassedb_graph::Monitor;
 use crate::catalog::Catalog;
 use crate::directory::Directory;
 use crate::disk::Disk;
-use crate::{Access, Cache, Collection, Deriver, Error, Result, Segment, Source, Transaction, codec};
+use crate::{Access, Cache, Collection, Deriver, Error, Result, Segment, Source, Tables, Transaction, codec};
 
 /// An open database. Any number of threads may read it while one writes.
 pub struct Store {
@@ -97,8 +97,8 @@ impl Store {
     }
 
     /// Copies the last commit into a new or empty folder, which is then a database of its own.
-    pub fn backup(&self, path: &Path, monitor: &Monitor) -> Result<()> {
-        self.disk.backup(path, monitor)
+    pub fn backup(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
+        self.disk.backup(path, tables, monitor)
     }
 }
 
