@@ -2,6 +2,11 @@
 
 /// The known name closest to `typed`, if one is close enough to be a slip. Letter case is ignored.
 pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    // Comparing takes time with the square of the length, and nobody types a name so long.
+    const LONGEST: usize = 256;
+    if typed.len() > LONGEST {
+        return None;
+    }
     let typed = typed.to_lowercase();
     let length = typed.chars().count();
     let slips_allowed = length.div_ceil(3).min(3);

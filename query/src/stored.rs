@@ -68,6 +68,7 @@ impl Procedure for StoredProcedure {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()> {
+        arguments.context.monitor.check()?;
         let nesting = arguments.context.nesting + 1;
         if nesting > MAX_NESTING {
             return Err(Error::new(

@@ -13,8 +13,7 @@ use crate::error::shown;
 
 /// The most bytes of one line, one quoted cell or one JSON document.
 pub(crate) const MAX_LINE: usize = 256 << 20;
-const NUL: &str =
-    "there is a NUL byte: the file is damaged, is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
+const NUL: &str = "there is a NUL byte: the file is damaged, is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
 /// So many digits always fit an `i64`.
 const MAX_DIGITS: usize = 18;
 const CHUNK: usize = 128 << 10;
@@ -177,7 +176,7 @@ impl Lines {
                 self.carried.extend(bytes.drain(searched + last + 1..));
                 break;
             }
-            if bytes.len() > MAX_LINE {
+            if bytes.len() >= MAX_LINE {
                 return Err(self.error_after(&[], format!("the line is longer than {} MiB", MAX_LINE >> 20)));
             }
         }

@@ -125,9 +125,12 @@ fn mutated_bytes_never_panic() {
     let zip = std::fs::read(scratch.path("set.zip")).unwrap();
     let edges = scratch.text("SET/SET_A.txt");
     for _ in 0..rounds {
-        for sample in SAMPLES.iter().map(|(text, _)| *text).chain(MOLECULES).map(str::as_bytes).chain([&zip[..]]) {
+        for sample in
+            SAMPLES.iter().map(|(text, _)| *text).chain(MOLECULES).map(str::as_bytes).chain([&zip[..]])
+        {
             scratch.put("data", mutated(sample, &mut random));
-            let entries = ["", "", "", "header=true", "columns=a,b*", "columns=_,a", "nodes=@data", "format=smarts"];
+            let entries =
+                ["", "", "", "header=true", "columns=a,b*", "columns=_,a", "nodes=@data", "format=smarts"];
             let entries = random.choice(entries).unwrap();
             drop((scratch.read("data", entries), scratch.table("data", entries, "source")));
         }

@@ -1,10 +1,10 @@
 //! SVG.
 
-use hassedb_formats::{GraphWriter, Marks};
+use hassedb_formats::{GraphWriter, Marks, RowWriter};
 use hassedb_graph::{EdgeId, Graph, NodeId};
 use quick_xml::events::Event;
 
-use crate::scratch::{Scratch, import, options};
+use crate::scratch::{Scratch, describe, import, options};
 
 fn graph(edges: &str, entries: &str) -> Graph {
     import("e.csv", edges, entries).unwrap().0.remove(0)
@@ -63,4 +63,47 @@ fn too_much_is_refused_with_advice() {
     assert!(scratch.write("g.svg", "", &vec![graph("1,2\n", ""); 401]).unwrap_err().contains("LIMIT"));
     assert_eq!(scratch.file_count(), 0);
     scratch.write("none.svg", "", &[]).unwrap();
+}
+
+#[test]
+fn names_that_look_like_markup_or_formulas_stay_text_in_every_place() {
+    const MARKUP: &str = "\"/>]]></text><script>x</script>&amp;";
+    const FORMULA: &str = "=cmd|'/c x'!A1";
+    let named = |text: &str, mut builder: hassedb_graph::GraphBuilder| {
+        let node = builder.add_node(text);
+        let edge = builder.add_edge(node, node, text);
+        builder.set_node_name(node, text);
+        builder.set_node_property(node, text, text);
+        builder.set_edge_property(edge, text, text);
+        builder.set_property("name", text);
+        builder.build().unwrap()
+    };
+    let (scratch, graph) = (Scratch::new(), named(MARKUP, Default::default()));
+    scratch.write("g.graphml", "", std::slice::from_ref(&graph)).unwrap();
+    assert_eq!(describe(&scratch.read("g.graphml", "").unwrap().0), describe(std::slice::from_ref(&graph)));
+    let (mut molecule, columns) =
+        (import("m.smi", "CO", "").unwrap().0.remove(0), [MARKUP, "birth", "death", "kind"]);
+    molecule.properties.insert("name".into(), MARKUP.into());
+    let mut plot =
+        RowWriter::create(&scratch.path("p.svg"), &options(""), &columns.map(String::from)).unwrap();
+    plot.write(&[MARKUP.into(), 0.into(), 1.into(), MARKUP.into()]).unwrap();
+    plot.finish().unwrap();
+    let marks = Marks { caption: MARKUP.into(), ..Marks::default() };
+    for xml in [
+        picture(&graph, &marks),
+        picture(&molecule, &marks),
+        scratch.text("p.svg"),
+        scratch.text("g.graphml"),
+    ] {
+        let mut reader = quick_xml::Reader::from_str(&xml);
+        while reader.read_event().unwrap() != Event::Eof {}
+        assert!(xml.contains("]]&gt;") && !xml.contains("<script"), "{xml}");
+    }
+
+    molecule.properties.extend([("name".into(), FORMULA.into()), (FORMULA.into(), FORMULA.into())]);
+    scratch.write("e.csv", "nodes=@n.csv", &[named(FORMULA, Default::default())]).unwrap();
+    scratch.write("m.tsv", "", &[molecule]).unwrap();
+    for text in ["e.csv", "n.csv", "m.tsv"].map(|name| scratch.text(name)) {
+        assert!(text.matches("'=cmd").count() >= 3 && !text.replace("'=cmd", "").contains("=cmd"), "{text}");
+    }
 }

@@ -7,7 +7,7 @@ use hassedb_graph::{GraphBuilder, NodeId};
 use hassedb_storage::Field;
 
 use super::Worker;
-use crate::functions::{Function, graph, operator};
+use crate::functions::{Function, InnerItems, graph, operator};
 use crate::plan::find_property;
 use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
 use crate::syntax::ast::{Operator, Reading};
@@ -93,7 +93,10 @@ impl Worker<'_> {
             }
             ExprKind::Property { of, fields, checked } => property(&*self.borrow(of)?, fields, *checked),
             ExprKind::Once(once) => once.get(),
-            ExprKind::List(items) => Ok(self.evaluate_all(items)?.into()),
+            ExprKind::List(items) => {
+                let items = self.evaluate_all(items)?;
+                InnerItems::default().add_all(&items).map(|()| items.into())
+            }
             ExprKind::Comprehension { slot, list, condition, value } => {
                 self.comprehension(*slot, list, condition.as_deref(), value)
             }
@@ -176,12 +179,14 @@ impl Worker<'_> {
         if list.is_null() {
             return Ok(Value::Null);
         }
-        let mut values = Vec::new();
+        let (mut values, mut inner) = (Vec::new(), InnerItems::default());
         for item in list.items()?.iter() {
             self.tick()?;
             self.frame[slot] = item.clone();
             if self.holds(condition.map_or(&[], std::slice::from_ref))? {
-                values.push(self.evaluate(value)?);
+                let value = self.evaluate(value)?;
+                inner.add(&value)?;
+                values.push(value);
             }
         }
         Ok(values.into())

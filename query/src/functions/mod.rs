@@ -126,6 +126,25 @@ fn check_generated(size: u128) -> Result<()> {
     Ok(())
 }
 
+/// Counts the items of the lists within a list that is being made. Lists share their items, so a short statement
+/// could otherwise make one that takes years to compare or print.
+#[derive(Default)]
+pub(crate) struct InnerItems(usize);
+
+impl InnerItems {
+    #[inline]
+    pub fn add(&mut self, item: &Value) -> Result<()> {
+        let Value::List(items) = item else { return Ok(()) };
+        self.0 += items.len();
+        check_generated(self.0 as u128)?;
+        self.add_all(items)
+    }
+
+    pub fn add_all(&mut self, items: &[Value]) -> Result<()> {
+        items.iter().try_for_each(|item| self.add(item))
+    }
+}
+
 fn overflow() -> Error {
     Error::value("the result does not fit in a 64-bit integer")
 }

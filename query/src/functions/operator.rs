@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use regex_lite::Regex;
 
 use super::text::printed;
-use super::{check_generated, overflow};
+use super::{InnerItems, check_generated, overflow};
 use crate::syntax::ast::Operator::{self, *};
 use crate::{Error, Result, Value};
 
@@ -61,6 +61,8 @@ fn concatenate(left: &Value, right: &Value) -> Result<Value> {
     if let Value::List(_) | Value::Vector(_) = left {
         let (left, right) = (left.items()?, right.items()?);
         check_generated((left.len() + right.len()) as u128)?;
+        let mut inner = InnerItems::default();
+        inner.add_all(&left).and_then(|()| inner.add_all(&right))?;
         return Ok(left.iter().chain(&*right).cloned().collect());
     }
     let (left, right) = (printed(left)?, printed(right)?);
