@@ -194,9 +194,12 @@ impl ShardSession<'_> {
 
     /// Takes over what other databases gave as [`Self::outlines`] or [`Session::model_copies`].
     pub fn adopt(&mut self, definitions: &[impl AsRef<[u8]>]) -> Result<()> {
-        let monitor = self.0.monitor.clone();
-        self.0.write(&monitor, |transaction| {
-            definitions.iter().try_for_each(|bytes| Ok(transaction.adopt(portable::unpack(bytes.as_ref())?)?))
+        let all = definitions.iter().map(|bytes| portable::unpack(bytes.as_ref()));
+        let all = all.collect::<Result<Vec<_>, _>>()?;
+        self.0.in_context(&Parameters::new(), |session, context| {
+            session.write(context.monitor, |transaction| {
+                context.threads.install(|| Ok(all.into_iter().try_for_each(|it| transaction.adopt(it))?))
+            })
         })
     }
 }

@@ -32,14 +32,19 @@ impl Block {
     /// Appends a graph. Its edges are sorted, distinct and between its nodes; undirected ones have
     /// `source <= target`. The block as a whole stays within the limits of one graph.
     pub fn push(&mut self, node_labels: &[LabelId], edges: &[Edge]) {
-        debug_assert!(edges.is_sorted_by(|a, b| a < b));
-        debug_assert!(self.directed || edges.iter().all(|edge| edge.source <= edge.target));
+        self.push_from(node_labels, edges.iter().copied());
+    }
+
+    /// [`Self::push`], with edges that are read several times and so need not be in memory.
+    pub fn push_from(&mut self, node_labels: &[LabelId], edges: impl Iterator<Item = Edge> + Clone) {
+        debug_assert!(edges.clone().is_sorted_by(|a, b| a < b));
+        debug_assert!(self.directed || edges.clone().all(|edge| edge.source <= edge.target));
 
         let first = self.edges_before.len();
         self.node_labels.extend_from_slice(node_labels);
         self.nodes_before.push(self.node_labels.len() as u32);
         self.edges_before.resize(first + node_labels.len(), 0);
-        edges.iter().for_each(|edge| self.edges_before[first + edge.source.index()] += 1);
+        edges.clone().for_each(|edge| self.edges_before[first + edge.source.index()] += 1);
         let mut total = self.edges_before[first - 1];
         for count in &mut self.edges_before[first..] {
             total += *count;
@@ -47,7 +52,7 @@ impl Block {
         }
 
         if self.directed {
-            self.outgoing.push::<true, false>(node_labels.len(), edges);
+            self.outgoing.push::<true, false>(node_labels.len(), edges.clone());
             self.incoming.push::<false, true>(node_labels.len(), edges);
         } else {
             self.outgoing.push::<true, true>(node_labels.len(), edges);
@@ -145,24 +150,30 @@ impl Rows {
     }
 
     /// Lists each edge at its source, its target or both. Sorted edges fill each row in sorted order.
-    fn push<const AT_SOURCE: bool, const AT_TARGET: bool>(&mut self, nodes: usize, edges: &[Edge]) {
-        let at_target = |edge: &Edge| AT_TARGET && !(AT_SOURCE && edge.source == edge.target);
+    fn push<const AT_SOURCE: bool, const AT_TARGET: bool>(
+        &mut self,
+        nodes: usize,
+        edges: impl Iterator<Item = Edge> + Clone,
+    ) {
+        let at_target = |edge: Edge| AT_TARGET && !(AT_SOURCE && edge.source == edge.target);
         let first = self.offsets.len();
         self.offsets.resize(first + nodes, 0);
 
         // Each row's slot holds its length, then its start, and ends up at its end as the row fills.
         let cursors = &mut self.offsets[first..];
-        for edge in edges {
+        let mut has_labels = !self.labels.is_empty();
+        edges.clone().for_each(|edge| {
             cursors[edge.source.index()] += u32::from(AT_SOURCE);
             cursors[edge.target.index()] += u32::from(at_target(edge));
-        }
+            has_labels |= edge.label != LabelId::NONE;
+        });
         let mut end = self.neighbors.len() as u32;
         for cursor in cursors.iter_mut() {
             (*cursor, end) = (end, end + *cursor);
         }
 
         self.neighbors.resize(end as usize, NodeId(0));
-        if !self.labels.is_empty() || edges.iter().any(|edge| edge.label != LabelId::NONE) {
+        if has_labels {
             self.labels.resize(end as usize, LabelId::NONE);
         }
         let mut place = |node: NodeId, neighbor: NodeId, label: LabelId| {
@@ -173,14 +184,14 @@ impl Rows {
                 *slot = label;
             }
         };
-        for edge in edges {
+        edges.for_each(|edge| {
             if AT_SOURCE {
                 place(edge.source, edge.target, edge.label);
             }
             if at_target(edge) {
                 place(edge.target, edge.source, edge.label);
             }
-        }
+        });
     }
 
     #[inline]

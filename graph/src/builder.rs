@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::edge_list::EdgeList;
 use crate::{Block, Column, Columns, Edge, Fill, Graph, LabelId, Labels, NodeId, Properties, Property};
 
 /// The most nodes that one graph may have.
@@ -71,7 +72,7 @@ pub struct GraphBuilder {
     directed: bool,
     labels: Labels,
     node_labels: Vec<LabelId>,
-    edges: Vec<Edge>,
+    edges: EdgeList,
     node_names: Column,
     node_properties: Columns,
     edge_properties: Columns,
@@ -167,9 +168,10 @@ impl GraphBuilder {
     /// The graph, and how many edges were merged.
     pub fn build_counting(mut self) -> Result<(Graph, Merged), GraphError> {
         self.validate()?;
-        let merged = self.merge_edges();
+        let (listed, conflicts) = (self.edges.len(), self.merge_edge_properties());
         let mut structure = Block::new(self.directed);
-        structure.push(&self.node_labels, &self.edges);
+        self.edges.into_block(&self.node_labels, &mut structure);
+        let merged = Merged { edges: (listed - structure.edge_count()) as u64, conflicts };
 
         let mut graph = Graph::from_structure(structure, Arc::new(self.labels));
         let is_position = |(position, name)| name == Property::Int(position as i64);
@@ -200,76 +202,24 @@ impl GraphBuilder {
         }
     }
 
-    /// An item for each edge, grouped by source, and where each source's group ends.
-    fn by_source<T: Copy + Default>(&self, item: impl Fn(u32, &Edge) -> T) -> (Vec<T>, Vec<u32>) {
-        // Each source's slot holds its count, then its start, and ends up at its end.
-        let mut cursors = vec![0_u32; self.node_count()];
-        self.edges.iter().for_each(|edge| cursors[edge.source.index()] += 1);
-        let mut total = 0;
-        cursors.iter_mut().for_each(|cursor| (*cursor, total) = (total, total + *cursor));
-        let mut items = vec![T::default(); self.edges.len()];
-        for (listing, edge) in (0..).zip(&self.edges) {
-            let cursor = &mut cursors[edge.source.index()];
-            items[*cursor as usize] = item(listing, edge);
-            *cursor += 1;
+    /// Puts each property in the order of the sorted, distinct edges, with the first value that each was given.
+    /// Returns how many later values differ from those.
+    fn merge_edge_properties(&mut self) -> u64 {
+        if self.edge_properties.is_empty() {
+            return 0;
         }
-        (items, cursors)
-    }
-
-    /// The numbers of the edges in sorted order, repeats in the order of their addition.
-    fn sorted_listings(&self) -> Vec<u32> {
-        let (mut order, ends) = self.by_source(|listing, _| listing);
-        let (mut start, mut keyed) = (0, Vec::new());
-        for end in ends {
-            let row = &mut order[start..end as usize];
-            keyed.extend(row.iter().map(|&listing| (self.edges[listing as usize], listing)));
-            keyed.sort_unstable();
-            row.iter_mut().zip(keyed.drain(..)).for_each(|(slot, (_, listing))| *slot = listing);
-            start = end as usize;
+        let (order, mut conflicts) = (self.edges.sorted_listings(self.node_count()), 0);
+        for column in self.edge_properties.values_mut() {
+            let groups = order.chunk_by(|&a, &b| self.edges[a as usize] == self.edges[b as usize]);
+            let first_value = |listings: &[u32]| {
+                let mut values = listings.iter().map(|&at| column.get(at as usize)).filter(|v| !v.is_null());
+                let kept = values.next().unwrap_or_default();
+                conflicts += values.filter(|value| *value != kept).count() as u64;
+                kept
+            };
+            *column = groups.map(first_value).collect();
         }
-        order
-    }
-
-    /// Sorts many unlabelled edges by dealing their targets out to their sources; false for other edges.
-    fn sort_by_counting(&mut self) -> bool {
-        const FEW: usize = 64;
-        if self.edges.len() < FEW || self.edges.iter().any(|edge| edge.label != LabelId::NONE) {
-            return false;
-        }
-        let (mut targets, ends) = self.by_source(|_, edge| edge.target);
-        self.edges.clear();
-        for (source, end) in (0..).map(NodeId).zip(ends) {
-            let row = &mut targets[self.edges.len()..end as usize];
-            row.sort_unstable();
-            self.edges.extend(row.iter().map(|&target| Edge { source, target, label: LabelId::NONE }));
-        }
-        true
-    }
-
-    /// Sorts the edges and drops repeats; each property keeps the first value that an edge was given.
-    fn merge_edges(&mut self) -> Merged {
-        let key = |edge: &Edge| (u64::from(edge.source.0) << 32 | u64::from(edge.target.0), edge.label);
-        let listed = self.edges.len();
-        let mut conflicts = 0;
-        if !self.edge_properties.is_empty() {
-            let order = self.sorted_listings();
-            for column in self.edge_properties.values_mut() {
-                let groups = order.chunk_by(|&a, &b| self.edges[a as usize] == self.edges[b as usize]);
-                let first_value = |listings: &[u32]| {
-                    let mut values =
-                        listings.iter().map(|&at| column.get(at as usize)).filter(|v| !v.is_null());
-                    let kept = values.next().unwrap_or_default();
-                    conflicts += values.filter(|value| *value != kept).count() as u64;
-                    kept
-                };
-                *column = groups.map(first_value).collect();
-            }
-        }
-        if !self.edges.is_sorted_by_key(key) && !self.sort_by_counting() {
-            self.edges.sort_unstable_by_key(key);
-        }
-        self.edges.dedup();
-        Merged { edges: (listed - self.edges.len()) as u64, conflicts }
+        conflicts
     }
 }
 

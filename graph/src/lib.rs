@@ -6,6 +6,7 @@
 mod block;
 mod builder;
 mod column;
+mod edge_list;
 mod graph;
 mod ids;
 mod labels;

@@ -132,6 +132,7 @@ impl Sessions {
         self.interrupt();
         while !is_inside() && !lock(&self.state).running.is_empty() {
             thread::sleep(Duration::from_millis(1));
+            self.interrupt();
         }
         drop(open);
     }

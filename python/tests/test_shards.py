@@ -279,3 +279,19 @@ def test_a_missing_or_misplaced_shard_is_an_error(cluster, tmp_path):
     for statement in ("FROM nets g RETURN count(*)", "INSERT (a) INTO nets"):
         with pytest.raises(hassedb.ShardLostError, match="shard 1"):
             shards.execute(statement)
+
+
+def test_tables_join_and_directed_graphs_reach_empty_shards(cluster, tmp_path):
+    shards = Shards.create(tmp_path / "shards", 3)
+    (tmp_path / "calls.json").write_text(
+        json.dumps(nx.node_link_data(nx.DiGraph([(0, 1)], name="a")))
+    )
+    (tmp_path / "scores.csv").write_text("name,score\na,7\n")
+    files = {"graphs": tmp_path / "calls.json", "table": tmp_path / "scores.csv"}
+    with pytest.warns(hassedb.Note, match="matched no graph"):
+        shards.execute(
+            "IMPORT $graphs INTO calls; IMPORT $table INTO calls GRAPHS WITH (key: 'name')", files
+        )
+    assert shards.execute("FROM calls g WHERE g CONTAINS (a)-->(b) RETURN g.score").fetchall() == [
+        (7,)
+    ]

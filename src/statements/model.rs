@@ -23,7 +23,7 @@ pub(crate) fn train(
         table.rows.push(row.to_vec());
         Ok(())
     })?;
-    let names = trained.store(transaction)?;
+    let names = context.threads.install(|| trained.store(transaction))?;
     let messages = names.iter().map(|name| format!("stored the model {name}")).collect();
     Ok((table, Report { count: names.len() as u64, messages }))
 }

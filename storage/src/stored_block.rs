@@ -67,7 +67,6 @@ pub(crate) struct StoredBlock {
 /// Buffers for reading graphs.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    numbers: [Vec<u32>; 3],
     labels: Vec<LabelId>,
     edges: Vec<Edge>,
 }
@@ -97,17 +96,26 @@ impl StoredBlock {
         self.bytes.capacity() + size_of_val(&*self.before)
     }
 
-    fn read(&self, list: usize, range: Range<usize>, numbers: &mut Vec<u32>) {
+    #[inline]
+    fn number(&self, list: usize, at: usize) -> u32 {
         let List { start, length, width } = self.lists[list];
-        numbers.clear();
-        numbers.resize(range.len(), 0);
-        for plane in 0..width {
-            let bytes = &self.bytes[start + plane * length..][range.clone()];
-            numbers
-                .iter_mut()
-                .zip(bytes)
-                .for_each(|(number, &byte)| *number |= u32::from(byte) << (8 * plane));
-        }
+        let byte = |plane: usize| u32::from(self.bytes[start + plane * length + at]) << (8 * plane);
+        if width == 1 { byte(0) } else { (0..width).map(byte).sum() }
+    }
+
+    /// The edges of the graph with these nodes, whose counts must add up to no more than the block has.
+    fn edges(&self, nodes: Range<usize>, first_edge: usize) -> impl Iterator<Item = Edge> + Clone {
+        let rows = (0..).zip(nodes).scan(first_edge, |end, (source, node)| {
+            let start = std::mem::replace(end, *end + self.number(1, node) as usize);
+            Some((NodeId(source), start..*end))
+        });
+        rows.flat_map(move |(source, row)| {
+            row.scan(source.0, move |target, at| {
+                let step = self.number(2, at);
+                *target = target.wrapping_add(step >> 1 ^ (step & 1).wrapping_neg());
+                Some(Edge { source, target: NodeId(*target), label: LabelId(self.number(3, at)) })
+            })
+        })
     }
 
     /// Appends the graph at a position to `block`.
@@ -118,49 +126,33 @@ impl StoredBlock {
         labels: &Labels,
         buffers: &mut Buffers,
     ) -> Result<()> {
-        /// A large graph's edges are read in runs, so that their numbers are never all in memory twice.
-        const RUN: usize = 1 << 16;
+        /// More edges than this are read several times, rather than held.
+        const HELD: usize = if cfg!(test) { 8 } else { 1 << 20 };
 
         let Some([first, end]) = self.before.get(position..position + 2) else { return Err(unsound()) };
         let [nodes, edges] = [0, 1].map(|kind| first[kind] as usize..end[kind] as usize);
-        let Buffers { numbers: [counts, steps, codes], labels: node_labels, edges: found } = buffers;
-        self.read(0, nodes.clone(), codes);
-        node_labels.clear();
-        node_labels.extend(codes.iter().copied().map(LabelId));
-        let mut last_label = codes.iter().copied().max().unwrap_or(0);
-        self.read(1, nodes.clone(), counts);
-        if counts.iter().map(|&count| count as usize).sum::<usize>() != edges.len() {
+        buffers.labels.clear();
+        buffers.labels.extend(nodes.clone().map(|node| LabelId(self.number(0, node))));
+        let mut sound = buffers.labels.iter().all(|label| label.index() < labels.code_count());
+        if nodes.clone().map(|node| self.number(1, node) as usize).sum::<usize>() != edges.len() {
             return Err(unsound());
         }
 
-        found.clear();
-        found.reserve_exact(edges.len());
-        let (mut sources, mut left, mut edge) = (
-            (0..).zip(counts.iter()),
-            0,
-            Edge { source: NodeId(0), target: NodeId(0), label: LabelId::NONE },
-        );
-        let mut sound = true;
-        for start in edges.clone().step_by(RUN) {
-            let run = start..edges.end.min(start + RUN);
-            self.read(2, run.clone(), steps);
-            self.read(3, run, codes);
-            for (&step, &code) in steps.iter().zip(codes.iter()) {
-                while left == 0 {
-                    let (source, &count) = sources.next().ok_or_else(unsound)?;
-                    (left, edge.source, edge.target) = (count, NodeId(source), NodeId(source));
-                }
-                edge.target.0 = edge.target.0.wrapping_add(step >> 1 ^ (step & 1).wrapping_neg());
-                (left, edge.label, last_label) = (left - 1, LabelId(code), last_label.max(code));
-                sound &=
-                    edge.target.index() < nodes.len() && (block.is_directed() || edge.source <= edge.target);
-                found.push(edge);
+        let (read, is_held) = (self.edges(nodes.clone(), edges.start), edges.len() <= HELD);
+        buffers.edges.clear();
+        read.clone().for_each(|edge| {
+            sound &= edge.target.index() < nodes.len()
+                && (block.is_directed() || edge.source <= edge.target)
+                && edge.label.index() < labels.code_count();
+            if is_held {
+                buffers.edges.push(edge);
             }
+        });
+        match is_held {
+            _ if !sound => return Err(unsound()),
+            true => block.push(&buffers.labels, &buffers.edges),
+            false => block.push_from(&buffers.labels, read),
         }
-        if !sound || last_label as usize >= labels.code_count() {
-            return Err(unsound());
-        }
-        block.push(node_labels, found);
         Ok(())
     }
 
