@@ -15,7 +15,7 @@ pub(crate) fn train(
     context: Context<'_>,
     transaction: &mut Transaction,
 ) -> Result<(Table, Report)> {
-    let (snapshot, trained) = (transaction.snapshot(), Trained::default());
+    let (snapshot, trained, threads) = (transaction.snapshot(), Trained::default(), context.threads);
     let context = Context { snapshot: Some(&snapshot), trained: Some(&trained), ..context };
     let plan = Plan::new(query, context)?;
     let mut table = Table { columns: plan.columns(script), rows: Vec::new() };
@@ -23,7 +23,7 @@ pub(crate) fn train(
         table.rows.push(row.to_vec());
         Ok(())
     })?;
-    let names = context.threads.install(|| trained.store(transaction))?;
+    let names = threads.install(|| trained.store(transaction))?;
     let messages = names.iter().map(|name| format!("stored the model {name}")).collect();
     Ok((table, Report { count: names.len() as u64, messages }))
 }
