@@ -1,6 +1,6 @@
 //! The simple undirected graph beneath a graph.
 
-use hassedb_graph::{Block, Edge, GraphView, LabelId};
+use hassedb_graph::{Block, Edge, GraphView, LabelId, NodeId};
 
 /// The skeletons of a block's graphs, or `None` if each is its own.
 pub(super) fn of(block: &Block) -> Option<Block> {
@@ -9,20 +9,22 @@ pub(super) fn of(block: &Block) -> Option<Block> {
     }
     let mut skeleton = Block::new(false);
     skeleton.reserve(block.node_count(), block.edge_count());
-    let (mut edges, mut later) = (Vec::new(), Vec::new());
     for graph in block.views() {
-        edges.clear();
-        for source in graph.nodes() {
-            let neighbors =
-                graph.outgoing().neighbors(source).iter().chain(graph.incoming().neighbors(source));
-            later.extend(neighbors.copied().filter(|&target| target > source));
-            later.sort();
-            later.dedup();
-            edges.extend(later.drain(..).map(|target| Edge { source, target, label: LabelId::NONE }));
-        }
-        skeleton.push(graph.node_labels(), &edges);
+        let edges = (0..graph.node_count() as u32).flat_map(|source| edges_onward(graph, NodeId(source)));
+        skeleton.push_from(graph.node_labels(), edges);
     }
     Some(skeleton)
+}
+
+/// One edge to each later node that is a neighbour in either direction, in order.
+fn edges_onward(graph: GraphView<'_>, source: NodeId) -> impl Iterator<Item = Edge> + Clone {
+    let (mut rows, mut last) =
+        ([graph.outgoing().neighbors(source), graph.incoming().neighbors(source)], source);
+    std::iter::from_fn(move || {
+        rows = rows.map(|row| &row[row.iter().take_while(|&&node| node <= last).count()..]);
+        last = *rows.iter().filter_map(|row| row.first()).min()?;
+        Some(Edge { source, target: last, label: LabelId::NONE })
+    })
 }
 
 fn is_simple(graph: GraphView<'_>) -> bool {
