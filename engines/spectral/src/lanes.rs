@@ -84,3 +84,14 @@ pub(crate) fn for_panels<T: Send, E: Send>(
         (0..count).map(job).collect()
     }
 }
+
+/// For each lane, ones from that lane on.
+pub(crate) const FROM_LANE: [Lanes; LANES + 1] = {
+    let mut masks = [Lanes([0.0; LANES]); LANES + 1];
+    let mut cell = 0;
+    while cell < LANES * LANES {
+        masks[cell / LANES].0[cell % LANES] = if cell % LANES >= cell / LANES { 1.0 } else { 0.0 };
+        cell += 1;
+    }
+    masks
+};

@@ -11,19 +11,8 @@ use super::householder::NEGLIGIBLE;
 use super::meter::Meter;
 use super::ordering::Ordering;
 use super::{MAX_DENSE_NODES, Request};
-use crate::lanes::{LANES, Lanes, dots, flat, flat_mut};
+use crate::lanes::{FROM_LANE, LANES, Lanes, dots, flat, flat_mut};
 use crate::{Entries, Error, Result, WeightedGraph};
-
-/// For each lane, ones from that lane on.
-const FROM_LANE: [Lanes; LANES + 1] = {
-    let mut masks = [Lanes([0.0; LANES]); LANES + 1];
-    let mut cell = 0;
-    while cell < LANES * LANES {
-        masks[cell / LANES].0[cell % LANES] = if cell % LANES >= cell / LANES { 1.0 } else { 0.0 };
-        cell += 1;
-    }
-    masks
-};
 
 /// The smallest positive eigenvalues of a connected graph.
 pub(super) fn values(graph: &WeightedGraph, request: Request, monitor: &Monitor) -> Result<Vec<f64>> {

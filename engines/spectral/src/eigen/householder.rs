@@ -1,17 +1,21 @@
 //! Makes a dense symmetric matrix tridiagonal by reflections I - v v', a column at a time.
 
+use std::array::from_fn;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, Par};
 use hassedb_graph::Interrupted;
 use multiversion::multiversion;
 
 use super::meter::Meter;
-use crate::lanes::{LANES, Lanes};
+use crate::lanes::{FROM_LANE, LANES, Lanes, dots, flat, flat_mut};
 
 /// The square of a length that changes no eigenvalue of a matrix of norm 1.
 pub(super) const NEGLIGIBLE: f64 = 1e-60;
 /// The reflections that are applied together, as products of matrices.
 const BLOCK: usize = 64;
+/// The columns that lie side by side in memory, and share one pass over the vectors.
+const STRIP: usize = 4;
 
 pub(super) struct Reduction {
     pub diagonal: Vec<f64>,
@@ -25,26 +29,38 @@ impl Reduction {
     /// Reads the lower triangle of a matrix whose norm is about 1.
     pub fn new(mut matrix: Mat<f64>, meter: &Meter) -> Result<Self, Interrupted> {
         let size = matrix.nrows();
+        let zeros = || vec![Lanes::default(); size.div_ceil(LANES)];
+        let entry =
+            |row: usize, column: usize| if row < size && row >= column { matrix[(row, column)] } else { 0.0 };
+        let strip = |first: usize| {
+            let tile = |top: usize| from_fn(|column| Lanes(from_fn(|row| entry(top + row, first + column))));
+            (first / LANES * LANES..size).step_by(LANES).map(tile).collect()
+        };
+        let mut strips: Vec<Vec<[Lanes; STRIP]>> = (0..size).step_by(STRIP).map(strip).collect();
         let (mut diagonal, mut couplings) = (Vec::new(), Vec::new());
         // The last reflection subtracts v w' + w v'. That waits for the pass that multiplies by the next.
-        let [mut v, mut w, mut next, mut product] = [(); 4].map(|()| vec![0.0; size]);
+        let [mut v, mut w] = [zeros(), zeros()];
         for column in 0..size {
             meter.reach(1.0 - (1.0 - column as f64 / size as f64).powi(3))?;
-            let entries = matrix.col_as_slice_mut(column);
-            (column..size).for_each(|row| entries[row] -= v[row] * w[column] + w[row] * v[column]);
-            diagonal.push(entries[column]);
-            let rest = column + 1;
-            couplings.extend((rest < size).then(|| reflect(&mut entries[rest..])));
-            next[rest..].copy_from_slice(&entries[rest..]);
-
-            product.fill(0.0);
-            for other in rest..size {
-                let entries = &mut matrix.col_as_slice_mut(other)[other..];
-                update_and_multiply(entries, [&v, &w, &next].map(|it| &it[other..]), &mut product[other..]);
+            let (mut next, mut product, rest) = (zeros(), zeros(), column + 1);
+            let (own_v, own_w) = (flat(&v)[column], flat(&w)[column]);
+            for (group, tile) in (column / LANES..).zip(&strips[column / STRIP]) {
+                next[group] = tile[column % STRIP] - (v[group] * own_w + w[group] * own_v);
             }
-            let half = (rest..size).map(|row| next[row] * product[row]).sum::<f64>() / 2.0;
-            (rest..size).for_each(|row| w[row] = product[row] - half * next[row]);
-            std::mem::swap(&mut v, &mut next);
+            let entries = &mut flat_mut(&mut next)[..size];
+            diagonal.push(entries[column]);
+            entries[..rest].fill(0.0);
+            couplings.extend((rest < size).then(|| reflect(&mut entries[rest..])));
+            matrix.col_as_slice_mut(column).copy_from_slice(entries);
+
+            // To and fro, so that each pass begins with what the last one left in the cache.
+            for (up, down) in (rest / STRIP..strips.len()).zip((0..strips.len()).rev()) {
+                let strip = if column % 2 == 0 { up } else { down };
+                update_and_multiply(&mut strips[strip], strip * STRIP, &v, &w, &next, &mut product);
+            }
+            let half = dots(&next, &product).sum() / 2.0;
+            w = product.iter().zip(&next).map(|(&product, &next)| product - next * half).collect();
+            v = next;
         }
         Ok(Self { diagonal, couplings, reflections: matrix })
     }
@@ -55,7 +71,7 @@ impl Reduction {
         for first in (0..size - 1).step_by(BLOCK).rev() {
             let (height, width) = (size - first - 1, BLOCK.min(size - first - 1));
             meter.reach((height as f64 / size as f64).powi(2))?;
-            let entry = |row, column| {
+            let entry = |row: usize, column: usize| {
                 if row >= column { self.reflections[(first + 1 + row, first + column)] } else { 0.0 }
             };
             let (block, rows) =
@@ -83,24 +99,34 @@ fn reflect(entries: &mut [f64]) -> f64 {
     -norm
 }
 
-/// For a column from its diagonal down: subtracts its part of v w' + w v', and adds its part of the product with `next`.
+/// For the columns from `first` on, from the diagonal down: subtracts their part of v w' + w v', and adds their part of
+/// the product with `next`. That is 0 for the columns that are done, so whatever they hold does no harm.
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
-fn update_and_multiply(entries: &mut [f64], vectors: [&[f64]; 3], product: &mut [f64]) {
-    let [own_v, own_w, own_next] = vectors.map(|vector| vector[0]);
-    let [v, w, next] = vectors;
-    let (whole, mut across) = (entries.len() / LANES * LANES, Lanes::default());
-    let groups = entries.as_chunks_mut().0.iter_mut().zip(product.as_chunks_mut().0);
-    let inputs = v.as_chunks().0.iter().zip(w.as_chunks().0).zip(next.as_chunks().0);
-    for ((entries, product), ((&v, &w), &next)) in groups.zip(inputs) {
-        let updated = Lanes(*entries) - (Lanes(v) * own_w + Lanes(w) * own_v);
-        (*entries, *product) = (updated.0, (Lanes(*product) + updated * own_next).0);
-        across = across + updated * Lanes(next);
+fn update_and_multiply(
+    strip: &mut [[Lanes; STRIP]],
+    first: usize,
+    v: &[Lanes],
+    w: &[Lanes],
+    next: &[Lanes],
+    product: &mut [Lanes],
+) {
+    let (top, lane) = (first / LANES, first % LANES);
+    let [own_v, own_w, own_next] =
+        [v, w, next].map(|vector| from_fn::<_, STRIP, _>(|column| vector[top].0[lane + column]));
+    let mut across = [Lanes::default(); STRIP];
+    for (column, entries) in strip[0].iter_mut().enumerate() {
+        *entries = *entries - (v[top] * own_w[column] + w[top] * own_v[column]) * FROM_LANE[lane + column];
+        product[top] = product[top] + *entries * own_next[column];
+        across[column] = *entries * next[top] * FROM_LANE[lane + column + 1];
     }
-    let mut across = across.sum();
-    for row in whole..entries.len() {
-        entries[row] -= v[row] * own_w + w[row] * own_v;
-        product[row] += entries[row] * own_next;
-        across += entries[row] * next[row];
+    let inputs = v[top + 1..].iter().zip(&w[top + 1..]).zip(&next[top + 1..]);
+    for ((tile, product), ((&v, &w), &next)) in strip[1..].iter_mut().zip(&mut product[top + 1..]).zip(inputs)
+    {
+        for (column, entries) in tile.iter_mut().enumerate() {
+            *entries = *entries - (v * own_w[column] + w * own_v[column]);
+            *product = *product + *entries * own_next[column];
+            across[column] = across[column] + *entries * next;
+        }
     }
-    product[0] += across - entries[0] * own_next;
+    product[top].0[lane..].iter_mut().zip(across).for_each(|(product, across)| *product += across.sum());
 }
