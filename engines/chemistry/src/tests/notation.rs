@@ -99,7 +99,7 @@ fn damaged_text_is_refused_or_read_without_a_panic() {
 
 #[test]
 fn a_small_letter_does_not_excuse_a_bond_too_many() {
-    for text in ["Cc1ccc(Cc1)(C)C", "Cc1c$cc(O)cc1", "C1ccC1o1CC1", "C1CC:F:CC1"] {
+    for text in ["Cc1ccc(Cc1)1(C)SCC1", "Cc1c$cc(O)cc1", "C1ccC1o1CC1", "C1CC:F:CC1"] {
         let error = Molecule::from_smiles(text).map(drop).unwrap_err();
         assert!(error.to_string().contains("but may have at most"), "{text}: {error}");
     }
