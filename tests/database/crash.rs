@@ -91,7 +91,9 @@ fn a_kill_at_any_point_loses_nothing_and_leaves_no_half() {
             .filter(|line| line.as_ref().unwrap() == DONE);
         let target = random.usize(..workload.next_steps().len().min(3));
         let before = done.by_ref().take(target).count();
-        std::thread::sleep(workload.next_steps()[target].time.mul_f64(random.f64()));
+        // Most of a short step's time is the program's start, which a later step does not wait for.
+        let share = random.f64().powi(if target == 0 { 1 } else { 3 });
+        std::thread::sleep(workload.next_steps()[target].time.mul_f64(share));
         child.kill().unwrap();
         let outcome = Outcome::from(child.wait_with_output().unwrap());
         assert!(outcome.status.is_none_or(|status| status == 0), "{}", outcome.err);
