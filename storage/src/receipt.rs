@@ -35,13 +35,12 @@ impl Receipt {
             })
     }
 
-    /// Opens a file, and has it record a commit.
+    /// Opens a file. If it is new, it records `commit`.
     pub fn open(path: &Path, commit: u64) -> Result<Self> {
         let open = || {
             let receipt = Self(File::options().write(true).create(true).truncate(false).open(path)?);
-            let is_new = receipt.0.metadata()?.len() == 0;
-            receipt.record(commit)?;
-            if is_new {
+            if receipt.0.metadata()?.len() == 0 {
+                receipt.record(commit)?;
                 receipt.0.sync_all()?;
             }
             Ok(receipt)

@@ -60,7 +60,7 @@ fn damage_to_any_file_is_an_error_or_changes_no_answer() {
                         opened.is_ok() || Image::of(copy.path()) == image,
                         "{case}: refused, but changed"
                     );
-                    match opened.and_then(|db| Ok((db.execute("CHECK").is_ok(), contents(&db)))) {
+                    match opened.map(|db| (db.execute("CHECK").is_ok(), contents(&db))) {
                         Ok((_, Ok(found))) => assert_eq!(found, expected, "{case}"),
                         Ok((true, Err(error))) => panic!("{case}: CHECK passes, but {error}"),
                         Err(error) | Ok((_, Err(error))) => {
