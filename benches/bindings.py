@@ -33,6 +33,7 @@ from scale import BROAD, molecules, searches
 TURNS = 5
 READINGS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "count": ("count(*)", hassedb.Result.fetchall),
+    "ids": ("id(g)", len),
     "ids, `to_numpy`": ("id(g)", hassedb.Result.to_numpy),
     "ids, `fetchall`": ("id(g)", hassedb.Result.fetchall),
 }

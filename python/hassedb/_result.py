@@ -94,10 +94,9 @@ class Result:
     def to_numpy(self) -> Any:
         """A matrix with a row for each row. If all are numbers, vectors and lists are spread over
         its columns and null is NaN; otherwise it holds objects."""
-        numpy = library("numpy")
         if (matrix := self._rows.matrix()) is not None:
             return matrix
-        cells = numpy.fromiter((cell for row in self for cell in row), dtype=object)
+        cells = library("numpy").fromiter((cell for row in self for cell in row), dtype=object)
         return cells.reshape(len(self), len(self.columns))
 
     def __repr__(self) -> str:

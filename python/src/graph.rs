@@ -10,7 +10,7 @@ use hassedb_graph::Columns;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyByteArray, PyDict, PyTuple};
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::columns::Parts;
 use crate::errors::{Raise, exception};
@@ -171,9 +171,8 @@ impl Graph {
     /// `edges` as a NumPy matrix with two columns.
     fn edge_array<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         let ends = self.graph.view().edges().flat_map(|edge| [edge.source, edge.target]);
-        let ends: Vec<i64> = ends.map(|node| node.0.into()).collect();
-        let bytes = PyByteArray::new(py, bytemuck::cast_slice(&ends));
-        py.import("numpy")?.call_method1("ndarray", ((ends.len() / 2, 2), "int64", bytes))
+        let ends: Vec<u64> = ends.map(|node| node.0.into()).collect();
+        crate::matrix::array(py, (ends.len() / 2, 2), "int64", &ends)
     }
 
     #[pyo3(signature = (**options))]

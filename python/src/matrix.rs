@@ -2,6 +2,7 @@
 
 use hassedb::Value;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::PyByteArray;
 
 use crate::errors::exception;
@@ -43,7 +44,33 @@ fn spread(value: &Value, width: usize, kind: Kind, bits: &mut Vec<u64>) {
     }
 }
 
+/// A matrix of `int64` or `float64` with these bits.
+pub(crate) fn array<'py>(
+    py: Python<'py>,
+    shape: (usize, usize),
+    kind: &str,
+    bits: &[u64],
+) -> PyResult<Bound<'py, PyAny>> {
+    static ARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    ARRAY.import(py, "numpy", "ndarray")?.call1((
+        shape,
+        kind,
+        PyByteArray::new(py, bytemuck::cast_slice(bits)),
+    ))
+}
+
 pub(crate) fn matrix<'py>(py: Python<'py>, rows: &Rows) -> PyResult<Option<Bound<'py, PyAny>>> {
+    // Ids and counts, the usual result, need no measuring.
+    let mut bits = Vec::with_capacity(rows.values.len());
+    bits.extend(
+        rows.values
+            .iter()
+            .map_while(|it| if let Value::Int(it) = it { Some(it.cast_unsigned()) } else { None }),
+    );
+    if bits.len() == rows.values.len() {
+        return array(py, (rows.iter().len(), rows.columns.len()), "int64", &bits).map(Some);
+    }
+
     let (mut kind, mut widths, mut ragged) = (Kind::default(), vec![None; rows.columns.len()], None);
     for (number, row) in rows.iter().enumerate() {
         for ((value, known), name) in row.iter().zip(&mut widths).zip(&rows.columns) {
@@ -62,11 +89,10 @@ pub(crate) fn matrix<'py>(py: Python<'py>, rows: &Rows) -> PyResult<Option<Bound
 
     let widths: Vec<_> = widths.into_iter().map(|width| width.unwrap_or(1)).collect();
     let shape = (rows.iter().len(), widths.iter().sum::<usize>());
-    let mut bits = Vec::with_capacity(shape.0 * shape.1);
+    bits.clear();
+    bits.reserve_exact(shape.0 * shape.1);
     for row in rows.iter() {
         row.iter().zip(&widths).for_each(|(value, &width)| spread(value, width, kind, &mut bits));
     }
-    let bytes = PyByteArray::new(py, bytemuck::cast_slice(&bits));
-    let kind = if kind == Kind::Int { "int64" } else { "float64" };
-    py.import("numpy")?.call_method1("ndarray", (shape, kind, bytes)).map(Some)
+    array(py, shape, if kind == Kind::Int { "int64" } else { "float64" }, &bits).map(Some)
 }

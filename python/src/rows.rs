@@ -28,6 +28,10 @@ impl Receiver for Collector {
     }
 
     fn row(&mut self, values: &[Value]) -> hassedb::Result<()> {
+        if values.iter().all(|value| value.owner().is_none() && !matches!(value, Value::List(_))) {
+            self.rows.values.extend_from_slice(values);
+            return Ok(());
+        }
         values.iter().try_for_each(|value| self.copier.copy(value).map(|copy| self.rows.values.push(copy)))
     }
 }
