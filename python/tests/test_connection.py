@@ -136,6 +136,8 @@ def test_a_forked_process_gets_an_error_and_can_connect_again(tmp_path, db):
 
 
 def test_ctrl_c_interrupts_and_the_connection_goes_on(db, endless):
+    # A process that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     for _ in range(2):
         # The timer can fire only if the statement has released the interpreter's lock.
         threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
