@@ -41,9 +41,10 @@ def test_the_examples_of_shards_run(tmp_path, monkeypatch):
     for part in range(2):
         (tmp_path / f"library-{part}.smi").write_text("CCO\nOC(=O)c1ccccc1\nNc1ccc(O)c(O)c1\n")
     (tmp_path / "alerts.smarts").write_text((ROOT / "examples/alerts.smarts").read_text())
-    cluster = Cluster(tmp_path)
+    cluster, scope = Cluster(tmp_path), {}
     try:
         cluster.fill("a")
-        run_examples("docs/shards.md", {})
+        run_examples("docs/shards.md", scope)
+        scope["client"].close()
     finally:
         cluster.close()
