@@ -1,6 +1,6 @@
 """Learning: accuracy on the TU sets, the time of an epoch, NeuroMatch, and the learned indexes.
 
-    pip install torch torch_geometric     # for `epochs` alone
+    pip install 'torch<2.16' torch_geometric     # for `epochs` alone
     python benches/learning.py --hasse target/release/hasse --data ../shared/data PART...
 
 PART is one of

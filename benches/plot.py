@@ -1,6 +1,6 @@
 """Draws every ratio to a peer that docs/benchmarks.md gives with a target.
 
-    pip install matplotlib && python benches/plot.py
+pip install matplotlib && python benches/plot.py
 """
 
 import importlib
@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
-RATIO = re.compile(r"(\*\*)?[^|*\d]*([\d,.]+)x \([\d.]+x\)")
+RATIO = re.compile(r"\| (\*\*)?[a-z ]*([\d,.]+)x \([\d.]+x\)")
 
 
 def main() -> None:
@@ -26,7 +26,9 @@ def main() -> None:
         ]
         axes.plot(*zip(*points, strict=True), style, label=label, markersize=6 if mark else 4)
     axes.axvline(1, color="grey", linewidth=1)
-    axes.set(xscale="log", xlabel="times faster than the best peer; left of the line, the peer wins")
+    axes.set(
+        xscale="log", xlabel="times faster than the best peer; left of the line, the peer wins"
+    )
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.set_yticks(range(len(ratios)), ratios)
     axes.invert_yaxis()

@@ -137,6 +137,7 @@ impl<'a> Binder<'a> {
         span: Span,
         bind: impl FnOnce(&mut Self) -> Result<(ExprKind, Shape)>,
     ) -> Result<Expr> {
+        self.context.monitor.check()?;
         let (first_read, first_own_slot, costly) = (self.reads.len(), self.slots, self.costly);
         let (kind, shape) = bind(self).map_err(|error| error.at(span))?;
         // A new aggregate's slot is filled from outside, though it was made while this was bound.
