@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
-RATIO = re.compile(r"\| (\*\*)?[a-z ]*([\d,.]+)x \([\d.]+x\)")
+RATIO = re.compile(r"\| (\*\*)?[a-z ≥]*([\d,.]+)x \([\d.]+x\)")
 
 
 def main() -> None:
@@ -26,9 +26,7 @@ def main() -> None:
         ]
         axes.plot(*zip(*points, strict=True), style, label=label, markersize=6 if mark else 4)
     axes.axvline(1, color="grey", linewidth=1)
-    axes.set(
-        xscale="log", xlabel="times faster than the best peer; left of the line, the peer wins"
-    )
+    axes.set(xscale="log", xlabel="times faster than the best peer; left of 1x, the peer wins")
     axes.xaxis.set_major_formatter("{x:g}x")
     axes.set_yticks(range(len(ratios)), ratios)
     axes.invert_yaxis()

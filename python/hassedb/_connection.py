@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, Self, TypeVar, overload
 
 from . import _native
-from ._convert import to_graphs
+from ._convert import named, to_graphs
 from ._native import Cache
 from ._procedures import Declaration
 from ._result import Result, announced
@@ -73,14 +73,14 @@ class Connection:
 
     def execute(self, statements: str, parameters: Mapping[str, Any] | None = None) -> Result:
         """Run statements, and return the rows of the last that has any columns."""
-        given = None if parameters is None else dict(parameters)
+        given = None if parameters is None else named(parameters)
         return announced(self._native.execute(statements, given))
 
     def stream(
         self, query: str, parameters: Mapping[str, Any] | None = None, *, batch_rows: int = 65536
     ) -> Iterator[Result]:
         """Run a query whose result need not fit in memory, and yield it in batches."""
-        stream = self._native.stream(query, dict(parameters or {}), batch_rows)
+        stream = self._native.stream(query, named(parameters or {}), batch_rows)
         try:
             while (rows := stream.take()) is not None:
                 yield announced(rows)

@@ -67,6 +67,12 @@ def to_graphs(
     return (to_graph(graph, node_label, edge_label, directed) for graph in items)
 
 
+def named(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    if not hasattr(parameters, "keys"):
+        raise DataError("parameters go by name, as in {'p': graph} for $p")
+    return dict(parameters)
+
+
 def plain(value: Any) -> object:
     """Something nearer to a boolean, number, text, list, vector of float64 or graph."""
     kind = type(value)

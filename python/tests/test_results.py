@@ -101,6 +101,8 @@ def test_parameters_that_cannot_be_held(db):
     for value in (2**63, b"bytes", 1j, np.array([1j]), endless):
         with pytest.raises(hassedb.Error, match=r"parameter \$x"):
             db.execute("RETURN $x", {"x": value})
+    with pytest.raises(hassedb.DataError, match="by name"):
+        db.execute("RETURN $x", ["xy"])
 
 
 def test_displays_keep_text_inert(db):

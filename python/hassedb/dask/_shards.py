@@ -13,7 +13,7 @@ import locket
 
 from .. import _native
 from .._connection import Connection
-from .._convert import to_graphs
+from .._convert import named, to_graphs
 from .._native import Rows
 from .._result import Result, announced
 from ..errors import Error, LockedError, QueryError, ShardLostError, StorageError
@@ -89,7 +89,7 @@ class Shards:
 
         Each write is made on all shards or none. `timeout` limits each task, in seconds.
         """
-        packed = {name: _native.pack(value) for name, value in (parameters or {}).items()}
+        packed = {name: _native.pack(value) for name, value in named(parameters or {}).items()}
         results = [
             announced(self._execute(Statement(statements, position, packed), timeout))
             for position in range(_native.count_statements(statements))
