@@ -16,8 +16,10 @@ use hassedb_query::{Context, Plan, unsplittable};
 pub use hassedb_query::{IDS_PER_SHARD, Shard};
 use hassedb_storage::{Feature, Tables, portable};
 
-use crate::statements::feature;
-use crate::{Access, Error, Graph, Parameters, Receiver, Report, Result, Rows, Session, Statement, Value};
+use crate::statements::{self, feature};
+use crate::{
+    Access, Error, ErrorKind, Graph, Parameters, Receiver, Report, Result, Rows, Session, Statement, Value,
+};
 
 /// What came of merging the parts of a statement.
 #[derive(Debug)]
@@ -103,6 +105,13 @@ impl ShardSession<'_> {
                 [header].into_iter().chain(rows.iter().map(|row| Value::List(row.values().into()))).collect(),
                 report.messages,
             )
+        } else if let ast::Statement::Import { path, .. } = &statement.tree
+            && self.0.database().0.file_access
+        {
+            (
+                self.0.in_context(parameters, |_, context| files(&statements::path(path, context)?))?,
+                Vec::new(),
+            )
         } else {
             let is_query = matches!(statement.tree, ast::Statement::Query(_));
             let part = self.with_plan(statement, parameters, |plan, context| {
@@ -131,6 +140,13 @@ impl ShardSession<'_> {
         }
         if is_listing(statement) {
             return list(&rows, receiver).map(|()| Merged::Done(report));
+        }
+
+        if matches!(statement.tree, ast::Statement::Import { .. }) {
+            // Each shard works out its own portion, so a file that only some see would be lost in part.
+            let Some(odd) = rows.iter().position(|files| *files != rows[0]) else { return Ok(Merged::Write) };
+            let cause = format!("shards 0 and {odd} see different files at this path; all must see the same");
+            return Err(Error::new(ErrorKind::File, cause));
         }
 
         let rows = rows.concat();
@@ -209,6 +225,12 @@ impl Session {
     pub fn model_copies(&self, names: &[String]) -> Result<Vec<u8>> {
         Ok(portable::pack(&self.snapshot().model_copies(names)?))
     }
+}
+
+/// The name and size of each file that an import would read.
+fn files(pattern: &str) -> Result<Vec<Value>> {
+    let inputs = hassedb_formats::inputs(pattern)?;
+    Ok(inputs.iter().flat_map(|it| [it.path().display().to_string().into(), it.bytes().into()]).collect())
 }
 
 fn signed(message: &str, shard: usize) -> String {

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import threading
@@ -295,3 +296,13 @@ def test_tables_join_and_directed_graphs_reach_empty_shards(cluster, tmp_path):
     assert shards.execute("FROM calls g WHERE g CONTAINS (a)-->(b) RETURN g.score").fetchall() == [
         (7,)
     ]
+
+
+def test_workers_that_see_different_files_import_nothing(cluster, tmp_path):
+    shards = Shards.create(tmp_path / "shards", [Place(name, worker=name) for name in "ab"])
+    for address, worker in cluster.client.scheduler_info()["workers"].items():
+        (folder := tmp_path / worker["name"]).mkdir()
+        (folder / f"{worker['name']}.smi").write_text("CCO\nCCN\n")
+        cluster.client.run(os.chdir, folder, workers=[address])
+    with pytest.raises(hassedb.FileError, match="different files"):
+        shards.execute("IMPORT '*.smi' INTO mols")
