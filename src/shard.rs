@@ -43,10 +43,7 @@ impl Session {
         let is_foreign = |ids: Range<u64>| ids.start < shard.ids().start || ids.end > shard.ids().end;
         for collection in self.snapshot().collections() {
             let (name, number) = (collection.name(), shard.number);
-            if collection.graph_count() > 0
-                && !shard.replicated.iter().any(|it| it == name)
-                && is_foreign(collection.ids())
-            {
+            if collection.graph_count() > 0 && shard.divides(name) && is_foreign(collection.ids()) {
                 return Err(Error::invalid(format!("the ids in `{name}` are not those of shard {number}")));
             }
         }
@@ -149,7 +146,7 @@ impl ShardSession<'_> {
             return Err(Error::new(ErrorKind::File, cause));
         }
 
-        let rows = rows.concat();
+        let rows: Vec<_> = rows.into_iter().flatten().collect();
         let planned = self.with_plan(statement, parameters, |plan, context| match &statement.tree {
             _ if !plan.is_settled() => Ok(Some(Merged::Settled(plan.settle(context, &rows)?))),
             ast::Statement::Query(query) if context.registry.trains(query) => Ok(Some(Merged::Train)),
@@ -178,7 +175,7 @@ impl ShardSession<'_> {
         let is_own = match &statement.tree {
             Query(_) => self.with_plan(statement, parameters, |plan, _| Ok(plan.is_split()))? == Some(true),
             Import { collection, .. } | CreateFeature { collection, .. } | CreateIndex { collection, .. } => {
-                !self.1.replicated.contains(&collection.text)
+                self.1.divides(&collection.text)
             }
             other => matches!(other, Compact | Repair),
         };

@@ -174,10 +174,7 @@ impl GraphBuilder {
         let merged = Merged { edges: (listed - structure.edge_count()) as u64, conflicts };
 
         let mut graph = Graph::from_structure(structure, Arc::new(self.labels));
-        let is_position = |(position, name)| name == Property::Int(position as i64);
-        if !self.node_names.iter().enumerate().all(is_position) {
-            graph.node_names = self.node_names;
-        }
+        graph.set_node_names(self.node_names);
         graph.node_properties = self.node_properties;
         graph.edge_properties = self.edge_properties;
         graph.properties = self.properties;

@@ -89,6 +89,12 @@ impl Graph {
         self.labels.text(edge.label).map(|text| &**text)
     }
 
+    /// Names the nodes. Names that are just the positions are not kept.
+    pub fn set_node_names(&mut self, names: Column) {
+        let is_position = |(position, name)| name == Property::Int(position as i64);
+        self.node_names = if names.iter().enumerate().all(is_position) { Column::default() } else { names };
+    }
+
     /// The name of a node.
     pub fn node_name(&self, node: NodeId) -> String {
         node.name(self.node_names.get(node.index()))

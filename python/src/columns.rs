@@ -41,9 +41,7 @@ pub(crate) fn build(py: Python<'_>, builder: GraphBuilder, names: Column) -> PyR
             ),
         )?;
     }
-    if !(0..).zip(names.iter()).all(|(position, name)| name == Property::Int(position)) {
-        graph.node_names = names;
-    }
+    graph.set_node_names(names);
     Ok(graph)
 }
 

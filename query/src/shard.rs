@@ -23,6 +23,11 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// Whether it holds only a part of a collection.
+    pub fn divides(&self, collection: &str) -> bool {
+        !self.replicated.iter().any(|name| name == collection)
+    }
+
     /// The ids that its part of a collection may use.
     pub fn ids(&self) -> Range<u64> {
         let first = self.number as u64 * IDS_PER_SHARD;
@@ -33,7 +38,7 @@ impl Shard {
 impl<'a> Context<'a> {
     /// This database's place, if it holds only a part of the collection.
     pub fn shard_of(self, collection: &str) -> Option<&'a Shard> {
-        self.shard.filter(|shard| !shard.replicated.iter().any(|name| name == collection))
+        self.shard.filter(|shard| shard.divides(collection))
     }
 
     pub(crate) fn is_sharded(self, collection: &str) -> bool {

@@ -21,9 +21,9 @@ fn is_streamed(segment: &Segment) -> bool {
 }
 
 /// A block, its first row, and the rows of it that are wanted.
-type Wanted<'a> = (Arc<Hosts>, usize, &'a [u32]);
+type BlockRows<'a> = (Arc<Hosts>, usize, &'a [u32]);
 
-fn blocks_of<'a>(first: &GraphRef, mut rows: &'a [u32]) -> Result<Vec<Wanted<'a>>> {
+fn blocks_of<'a>(first: &GraphRef, mut rows: &'a [u32]) -> Result<Vec<BlockRows<'a>>> {
     let mut blocks = Vec::new();
     while let Some(&row) = rows.first() {
         let (hosts, position) = first.hosts_at(row as usize)?;

@@ -73,8 +73,11 @@ impl Groups {
             check_identity(&row)?;
             for state in states {
                 let is_distinct = matches!(state, State::Distinct(..));
-                row.push(state.into_part()?);
-                check_identity(&row[row.len() - usize::from(is_distinct)..])?;
+                let part = state.into_part()?;
+                if is_distinct {
+                    check_identity(std::slice::from_ref(&part))?;
+                }
+                row.push(part);
             }
             emit(&row)?;
         }
