@@ -131,6 +131,7 @@ def many_graphs(program: Path, folder: Path, count: int) -> dict[str, str]:
     first = hasse.run([f"FROM data g WHERE g CONTAINS {BROAD} RETURN g.name LIMIT 10"])
     rows = hasse.run(["FROM data g UNWIND nodes(g) AS n RETURN g.name, id(n), label(n)"])
     ordered = hasse.run(["FROM data g RETURN g.name, id(g) ORDER BY edge_count(g), g.name"])
+    grouped = hasse.run(["FROM data g RETURN g.name, count(*), sum(edge_count(g))"])
     return {
         "import": f"{load.seconds:.1f} s, {load.peak_mib:.0f} MiB",
         "on disk": f"{hasse.bytes() / count:.0f} bytes a graph",
@@ -141,6 +142,7 @@ def many_graphs(program: Path, folder: Path, count: int) -> dict[str, str]:
         "the same with `LIMIT 10`, cold": f"{first.statement_ms[0]:.1f} ms",
         "a row for each node": f"{rows.output_bytes / MIB:,.0f} MiB in {rows.seconds:.1f} s, {rows.peak_mib:.0f} MiB",
         "all graphs sorted": f"{ordered.seconds:.1f} s, {ordered.peak_mib:.0f} MiB",
+        "a group for each graph": f"{grouped.seconds:.1f} s, {grouped.peak_mib:.0f} MiB",
     }
 
 

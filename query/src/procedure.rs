@@ -47,6 +47,15 @@ pub struct Signature {
 }
 
 impl Signature {
+    #[inline]
+    pub(crate) fn check_row(&self, row: &[Value]) -> Result<()> {
+        let (name, declared, found) = (&self.name, self.columns.len(), row.len());
+        match found == declared {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("`{name}` declares {declared} columns, but yields {found}"))),
+        }
+    }
+
     /// A procedure with no arguments or columns yet. Its name may have dots: `topology.cliques`.
     pub fn new(name: &str, help: &str) -> Self {
         Self {

@@ -138,6 +138,8 @@ fn statements_past_a_limit_are_refused() {
             }) + "RETURN x44 = x44",
             "the limit is 50000000",
         ),
+        (format!("RETURN 0{}", each(99_999, |n| format!(", sum({n})"))), "may have 5000 aggregates"),
+        (format!("RETURN DISTINCT 0{}", each(99_999, |n| format!(", {n}"))), "may have 5000 keys"),
         (calls(1, 8), "may nest 8 deep"),
         (calls(30, 7), "timeout"),
         (format!("CREATE COLLECTION a{0}; DESCRIBE b{0}", "a".repeat(MEBIBYTE)), "there is no collection"),

@@ -14,7 +14,7 @@ fn printed(db: &Database, query: &str) -> Vec<String> {
 }
 
 #[test]
-fn sorts_that_spill_and_searches_that_stream_agree_with_those_in_memory() {
+fn sorts_and_groups_that_spill_and_searches_that_stream_agree_with_those_in_memory() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("molecules.txt");
     crate::write_molecules(3000, &path);
@@ -26,6 +26,9 @@ fn sorts_that_spill_and_searches_that_stream_agree_with_those_in_memory() {
         "FROM mols g MATCH (a:N|O)-[e]-(b) RETURN g, a, [e, g.name] ORDER BY label(e) DESC, degree(b)",
         "FROM mols g UNWIND nodes(g) AS n RETURN n ORDER BY CASE WHEN id(n) > 3 THEN id(n) END DESC SKIP 9 LIMIT 30000",
         "FROM mols g UNWIND range(1, 4) AS n RETURN g.name, n, count(*) ORDER BY n DESC",
+        "FROM mols g UNWIND nodes(g) AS n RETURN DISTINCT id(g) * 7919 % 1500, label(n), id(n) / 2.0",
+        "FROM mols g UNWIND nodes(g) AS n RETURN (id(g) * 31 + id(n)) % 9000, count(*), sum(1.0 / (1 + id(g))), \
+         min(g), collect(n), count(DISTINCT label(n)), median(degree(n)) SKIP 5",
         "FROM mols g UNWIND nodes(g) AS n ORDER BY degree(n) LIMIT 9000 DELETE g; FROM mols g RETURN id(g)",
     ] {
         let [plain, others @ ..] = databases.each_ref().map(|db| printed(db, statement));

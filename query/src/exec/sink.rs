@@ -20,7 +20,7 @@ fn enough(output: &Output) -> Option<usize> {
 
 /// The rows taken so far. Those of successive shares of a loop merge.
 pub(super) enum Partial<'a> {
-    Groups(Groups),
+    Groups(Groups<'a>),
     Sorted(Sorter<'a>),
     /// Held back in a fork, which is full at `room` rows.
     Rows {
@@ -57,10 +57,9 @@ pub(super) struct Fork<'a> {
 impl<'a> Fork<'a> {
     pub fn sink(self) -> Sink<'a> {
         let Self { output, room } = self;
-        let partial = if output.grouping.is_some() {
-            Partial::Groups(Groups::default())
-        } else {
-            Partial::after_groups(output, room)
+        let partial = match &output.grouping {
+            Some(grouping) => Partial::Groups(Groups::new(grouping)),
+            None => Partial::after_groups(output, room),
         };
         Sink { output, partial, exit: None, row: Vec::new(), discarding: 0 }
     }
@@ -126,13 +125,11 @@ impl<'a> Sink<'a> {
     /// Takes the current frame as `times` rows; more than one only if it [`Self::only_counts`].
     #[inline]
     pub fn push_times(&mut self, worker: &mut Worker<'_>, times: u128) -> Result<Flow> {
-        match (&mut self.partial, &self.output.grouping) {
+        match &mut self.partial {
             _ if times == 0 => Ok(Flow::Continue(())),
-            (Partial::Groups(groups), Some(grouping)) => {
+            Partial::Groups(groups) => {
                 worker.profile.count(Stage::Aggregate, times.try_into().unwrap_or(usize::MAX), 0);
-                worker
-                    .in_stage(Stage::Aggregate, |worker| groups.add(grouping, worker, times))
-                    .map(Flow::Continue)
+                worker.in_stage(Stage::Aggregate, |worker| groups.add(worker, times)).map(Flow::Continue)
             }
             _ => worker.in_stage(Stage::Return, |worker| self.project(worker)),
         }
@@ -187,7 +184,7 @@ impl<'a> Sink<'a> {
     pub fn absorb(&mut self, later: Partial<'_>, worker: &mut Worker<'_>) -> Result<Flow> {
         match (&mut self.partial, later) {
             (Partial::Groups(groups), Partial::Groups(more)) => {
-                worker.in_stage(Stage::Aggregate, |_| groups.merge(more))?
+                worker.in_stage(Stage::Aggregate, |worker| groups.merge(more, worker.run.context))?
             }
             (_, Partial::Sorted(more)) => more.finish(worker.run.context, |row| self.take(row, worker))?,
             (_, Partial::Rows { values, count, .. }) => {
@@ -208,8 +205,8 @@ impl<'a> Sink<'a> {
         for row in rows {
             worker.tick()?;
             let row = row.items()?;
-            if let (Partial::Groups(groups), Some(grouping)) = (&mut self.partial, &self.output.grouping) {
-                groups.add_part(grouping, &row)?;
+            if let Partial::Groups(groups) = &mut self.partial {
+                groups.add_part(&row, worker.run.context)?;
             } else if self.take(&row, worker)?.is_break() {
                 return Ok(Flow::Break(()));
             }
@@ -220,7 +217,9 @@ impl<'a> Sink<'a> {
     /// Emits the groups as they stand, or the sorted rows with their keys.
     pub fn finish_part(self, worker: &mut Worker<'_>) -> Result<()> {
         match self {
-            Self { partial: Partial::Groups(groups), exit: Some(exit), .. } => groups.emit_part(exit.emit),
+            Self { partial: Partial::Groups(groups), exit: Some(exit), .. } => {
+                groups.emit_part(worker.run.context, exit.emit)
+            }
             Self { exit: Some(Exit { seen: Some(seen), .. }), .. } => {
                 seen.iter().try_for_each(|row| check_identity(row))
             }
@@ -231,13 +230,11 @@ impl<'a> Sink<'a> {
     /// Emits whatever waited for the last row.
     pub fn finish(mut self, worker: &mut Worker<'_>) -> Result<()> {
         let output = self.output;
-        if let Some(grouping) = &output.grouping
+        if output.grouping.is_some()
             && let Partial::Groups(groups) =
                 std::mem::replace(&mut self.partial, Partial::after_groups(output, None))
         {
-            worker.in_stage(Stage::Aggregate, |worker| {
-                groups.finish(grouping, worker, |worker| self.push(worker))
-            })?;
+            worker.in_stage(Stage::Aggregate, |worker| groups.finish(worker, |worker| self.push(worker)))?;
         }
         self.emit_sorted(output.columns.len(), worker)
     }

@@ -1,29 +1,35 @@
-//! `ORDER BY`: stable, with nulls last in either direction. What outgrows its memory waits in temporary files.
+//! Sorts rows: stably, with nulls last in either direction. What outgrows its memory waits in temporary files.
 
 use std::cmp::Ordering;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
+use std::ops::Range;
 
 use hassedb_storage::portable::{pack, unpack};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::Flow;
-use crate::plan::tree::Output;
+use crate::plan::tree::{Expr, Output};
 use crate::value::{Packed, Space};
 use crate::{Context, Error, ErrorKind, GraphRef, Result, Value};
 
-/// A sort may hold this share of the cache's size in memory.
+/// A sort, or a table of groups, may hold this share of the cache's size in memory.
 const CACHE_SHARE: u64 = 4;
 /// A run is written and read in about this many pieces.
 const PIECES: usize = 1024;
 const PARALLEL_ROWS: usize = 1 << 13;
 
-/// The columns, then the sort keys.
 type Row = Box<[Value]>;
 
+/// Which values of a row are its keys. Those that `written` does not cover ascend.
+struct Order<'a> {
+    keys: Range<usize>,
+    written: &'a [(Expr, bool)],
+}
+
 pub(super) struct Sorter<'a> {
-    output: &'a Output,
+    order: Order<'a>,
     rows: Vec<Row>,
     bytes: usize,
     /// The rows before `rows`, in sorted runs.
@@ -41,27 +47,43 @@ struct Run {
 
 fn file_error(error: io::Error) -> Error {
     let folder = std::env::temp_dir();
-    Error::new(ErrorKind::File, format!("a large sort needs room in {} (TMPDIR): {error}", folder.display()))
+    Error::new(
+        ErrorKind::File,
+        format!("a large sort or grouping needs room in {} (TMPDIR): {error}", folder.display()),
+    )
 }
 
-fn compare(output: &Output, a: &Row, b: &Row) -> Ordering {
-    let first_key = output.columns.len();
-    let keys = a[first_key..].iter().zip(&b[first_key..]).zip(&output.order);
-    let mut orders = keys.map(
-        |((a, b), (_, descending))| {
-            if *descending && !a.is_null() && !b.is_null() { b.cmp(a) } else { a.cmp(b) }
-        },
-    );
-    orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+impl Order<'_> {
+    fn compare(&self, a: &Row, b: &Row) -> Ordering {
+        let keys = a[self.keys.clone()].iter().zip(&b[self.keys.clone()]).enumerate();
+        let mut orders = keys.map(|(key, (a, b))| match self.written.get(key) {
+            Some((_, true)) if !a.is_null() && !b.is_null() => b.cmp(a),
+            _ => a.cmp(b),
+        });
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
 }
 
-fn size(row: &[Value]) -> usize {
+pub(super) fn size(row: &[Value]) -> usize {
     size_of::<Row>() + row.iter().map(Value::size_in_memory).sum::<usize>()
 }
 
+/// Whether so many rows, of so many bytes in all, should leave memory.
+pub(super) fn is_too_much(rows: usize, bytes: usize, context: Context<'_>) -> bool {
+    rows >= PIECES && context.snapshot.is_some_and(|data| bytes as u64 > data.cache_bytes() / CACHE_SHARE)
+}
+
 impl<'a> Sorter<'a> {
+    /// For `ORDER BY`, whose keys follow the columns.
     pub fn new(output: &'a Output) -> Self {
-        Self { output, rows: Vec::new(), bytes: 0, runs: Vec::new(), spaces: IndexMap::new() }
+        let first = output.columns.len();
+        let order = Order { keys: first..first + output.order.len(), written: &output.order };
+        Self { order, ..Self::ascending(0..0) }
+    }
+
+    pub fn ascending(keys: Range<usize>) -> Self {
+        let order = Order { keys, written: &[] };
+        Self { order, rows: Vec::new(), bytes: 0, runs: Vec::new(), spaces: IndexMap::new() }
     }
 
     /// Adds a row. If only `enough` are wanted, those that can no longer be among the first are dropped.
@@ -73,23 +95,26 @@ impl<'a> Sorter<'a> {
             self.rows.truncate(enough);
             self.bytes = self.rows.iter().map(|row| size(row)).sum();
         }
-        let is_full = context.snapshot.is_some_and(|it| self.bytes as u64 > it.cache_bytes() / CACHE_SHARE);
-        if is_full && self.rows.len() >= PIECES { self.spill(context) } else { Ok(()) }
+        if is_too_much(self.rows.len(), self.bytes, context) { self.spill(context) } else { Ok(()) }
     }
 
     fn sort(&mut self, context: Context<'_>) -> Result<()> {
-        let (output, rows) = (self.output, &mut self.rows);
+        let (order, rows) = (&self.order, &mut self.rows);
         if rows.len() < PARALLEL_ROWS || context.threads.count() == 1 {
-            rows.sort_by(|a, b| compare(output, a, b));
+            rows.sort_by(|a, b| order.compare(a, b));
             return Ok(());
         }
         context.threads.install(|| {
-            rows.par_sort_by(|a, b| compare(output, a, b));
+            rows.par_sort_by(|a, b| order.compare(a, b));
             Ok(())
         })
     }
 
-    fn spill(&mut self, context: Context<'_>) -> Result<()> {
+    /// Moves the rows in memory to a file.
+    pub fn spill(&mut self, context: Context<'_>) -> Result<()> {
+        if self.rows.is_empty() {
+            return Ok(());
+        }
         self.sort(context)?;
         let (mut file, mut pieces) = (tempfile::tempfile().map_err(file_error)?, Vec::new());
         let mut number = |graph: &GraphRef| {
@@ -113,11 +138,12 @@ impl<'a> Sorter<'a> {
         Ok(())
     }
 
-    fn next_of(&mut self, run: usize) -> Result<Option<Row>> {
+    fn next_of(&mut self, run: usize, context: Context<'_>) -> Result<Option<Row>> {
         let Run { file, pieces, rows } = &mut self.runs[run];
         if rows.len() == 0
             && let Some(length) = pieces.next()
         {
+            context.monitor.check()?;
             let mut bytes = vec![0; length];
             file.read_exact(&mut bytes).map_err(file_error)?;
             *rows = unpack::<Vec<_>>(&bytes)?.into_iter();
@@ -139,16 +165,15 @@ impl<'a> Sorter<'a> {
             let stop =
                 self.rows.iter().map(|row| visit(row)).find(|flow| !matches!(flow, Ok(Flow::Continue(()))));
             return stop.transpose().map(drop);
-        } else if !self.rows.is_empty() {
-            self.spill(context)?;
         }
+        self.spill(context)?;
         // The first row of each run, the least last. Of equal rows, that of the earlier run is less.
         let (mut heads, mut taken) = (Vec::<(Row, usize)>::new(), 0..self.runs.len());
         loop {
             for run in taken {
-                if let Some(row) = self.next_of(run)? {
+                if let Some(row) = self.next_of(run, context)? {
                     let is_later = |(other, of): &(Row, usize)| {
-                        compare(self.output, other, &row).then(of.cmp(&run)).is_gt()
+                        self.order.compare(other, &row).then(of.cmp(&run)).is_gt()
                     };
                     heads.insert(heads.partition_point(is_later), (row, run));
                 }

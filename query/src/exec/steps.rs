@@ -89,29 +89,16 @@ impl Worker<'_> {
             arguments.check_model_name().map_err(|error| error.at(call.span))?;
         }
         // Kept on our side, so that a procedure that swallows the error cannot lose it.
-        let mut outcome = Ok(Flow::Continue(()));
+        let mut ended = None;
         let result = call.procedure.code.call(&arguments, &mut |row| {
-            if matches!(outcome, Ok(Flow::Continue(()))) {
-                outcome = if row.len() == signature.columns.len() {
-                    self.tick().and_then(|()| visit(self, row))
-                } else {
-                    let (name, declared) = (&signature.name, signature.columns.len());
-                    Err(Error::invalid(format!(
-                        "`{name}` declares {declared} columns, but yields {}",
-                        row.len()
-                    )))
-                };
+            if ended.is_none() {
+                match signature.check_row(row).and_then(|()| self.tick()).and_then(|()| visit(self, row)) {
+                    Ok(Flow::Continue(())) => return Ok(()),
+                    outcome => ended = Some(outcome),
+                }
             }
-            if matches!(outcome, Ok(Flow::Continue(()))) {
-                Ok(())
-            } else {
-                Err(Error::invalid("no more rows are wanted"))
-            }
+            Err(Error::invalid("no more rows are wanted"))
         });
-        match outcome {
-            Ok(Flow::Continue(())) => result.map(Flow::Continue),
-            ended => ended,
-        }
-        .map_err(|error| error.at(call.span))
+        ended.unwrap_or(result.map(Flow::Continue)).map_err(|error| error.at(call.span))
     }
 }

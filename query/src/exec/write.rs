@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use hassedb_graph::GraphId;
 use hassedb_storage::{Change, Collection, Field, Scope, Transaction};
+use indexmap::IndexMap;
 
 use crate::plan::tree::Action;
 use crate::shard::unsplittable;
@@ -18,17 +20,13 @@ pub struct Written {
     pub summary: String,
 }
 
-/// The list under `key`. There are only ever a few keys.
-fn entry<K, T>(
-    lists: &mut Vec<(K, Vec<T>)>,
-    is_key: impl Fn(&K) -> bool,
-    key: impl FnOnce() -> K,
-) -> &mut Vec<T> {
-    let position = lists.iter().position(|(key, _)| is_key(key)).unwrap_or_else(|| {
-        lists.push((key(), Vec::new()));
-        lists.len() - 1
+/// What is noted for a collection. A query only ever changes a few.
+fn entry<'a, T: Default>(noted: &'a mut Vec<(String, T)>, collection: &Collection) -> &'a mut T {
+    let position = noted.iter().position(|(name, _)| name == collection.name()).unwrap_or_else(|| {
+        noted.push((collection.name().to_owned(), T::default()));
+        noted.len() - 1
     });
-    &mut lists[position].1
+    &mut noted[position].1
 }
 
 impl Plan {
@@ -46,7 +44,7 @@ impl Plan {
     }
 
     /// Where a graph to change, or the graph of a node or edge, is stored.
-    fn address<'a>(&self, value: &'a Value, context: Context<'_>) -> Result<(&'a Arc<Collection>, GraphId)> {
+    fn address<'a>(&self, value: &'a Value, context: Context<'_>) -> Result<(&'a Collection, GraphId)> {
         let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
         let segment = graph
             .segment()
@@ -78,40 +76,36 @@ impl Plan {
                     _ => (Scope::Graph, 0),
                 };
                 let value = pair[1].storable().map_err(self.blame(2 * number + 1))?;
-                let is_key = |key: &(Arc<Collection>, Scope, &String)| {
-                    (key.0.name(), key.1, key.2) == (collection.name(), scope, name)
-                };
-                entry(&mut changes, is_key, || (collection.clone(), scope, name)).push(Change {
-                    graph,
-                    element,
-                    value,
-                });
+                let fields: &mut IndexMap<_, Vec<_>, RandomState> = entry(&mut changes, collection);
+                fields.entry((scope, name)).or_default().push(Change { graph, element, value });
             }
             Ok(())
         })?;
         let mut count = 0;
-        for ((collection, scope, name), changes) in changes {
-            count += changes.len() as u64;
-            let update = if self.for_feature { Transaction::store_values } else { Transaction::update };
-            update(transaction, collection.name(), &Field::new(scope, name), changes, context.monitor)?;
+        let update = if self.for_feature { Transaction::store_values } else { Transaction::update };
+        for (collection, fields) in changes {
+            for ((scope, name), changes) in fields {
+                count += changes.len() as u64;
+                update(transaction, &collection, &Field::new(scope, name), changes, context.monitor)?;
+            }
         }
         Ok(count)
     }
 
     fn delete(&self, context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
-        let mut doomed: Vec<(Arc<Collection>, _)> = Vec::new();
+        let mut doomed: Vec<(_, Vec<_>)> = Vec::new();
         self.run(context, &mut |row| {
             for (column, value) in row.iter().enumerate().filter(|(_, value)| !value.is_null()) {
                 let whole = value.graph().map_err(|_| value.mismatch("a whole graph to delete"));
                 let (collection, id) =
                     whole.and_then(|_| self.address(value, context)).map_err(self.blame(column))?;
-                entry(&mut doomed, |key| key.name() == collection.name(), || collection.clone()).push(id);
+                entry(&mut doomed, collection).push(id);
             }
             Ok(())
         })?;
         let mut count = 0;
         for (collection, ids) in doomed {
-            count += transaction.delete(collection.name(), ids, context.monitor)? as u64;
+            count += transaction.delete(&collection, ids, context.monitor)? as u64;
         }
         Ok(count)
     }

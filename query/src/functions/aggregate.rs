@@ -60,6 +60,12 @@ impl State {
         }
     }
 
+    /// Whether it grows with every value.
+    #[inline]
+    pub fn keeps_values(&self) -> bool {
+        matches!(self, Self::Values(..) | Self::Distinct(..))
+    }
+
     #[inline]
     pub fn add(&mut self, value: Value) -> Result<()> {
         match self {

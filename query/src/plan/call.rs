@@ -8,6 +8,7 @@ use hassedb_storage::Scope;
 
 use super::binder::{Binder, constant};
 use super::origin::Origin;
+use super::output::check_count;
 use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
 use crate::functions::aggregate::Aggregate;
 use crate::functions::{COUNT_EMBEDDINGS, Function, vector};
@@ -64,6 +65,7 @@ impl Binder<'_> {
                 "an aggregate belongs in RETURN, HAVING or ORDER BY, and not inside another",
             ));
         };
+        check_count(groups.aggregates.len() + 1, "aggregates")?;
         let earlier =
             groups.aggregates.iter().find(|(written, _)| written == call).map(|(_, bound)| bound.slot);
         let argument = match (&call.positional[..], call.star) {

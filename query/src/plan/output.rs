@@ -4,7 +4,14 @@ use super::binder::{Binder, Groups, Variable, constant};
 use super::tree::{Action, Column, Expr, ExprKind, Grouping, Output, Shape, Slot};
 use crate::functions::aggregate::Aggregate;
 use crate::syntax::ast::{self, Ending, Item};
-use crate::{Error, Result, Value};
+use crate::{Error, ErrorKind, Result, Value};
+
+/// Fails past the most keys or aggregates of one query, each of which is compared with all the others.
+pub(super) fn check_count(count: usize, what: &str) -> Result<()> {
+    const MOST: usize = 5_000;
+    let too_many = || Error::new(ErrorKind::Limit, format!("a query may have {MOST} {what}"));
+    if count <= MOST { Ok(()) } else { Err(too_many()) }
+}
 
 /// Whether an aggregate stands in an expression, outside its subqueries and patterns.
 fn aggregates(expr: &ast::Expr) -> bool {
@@ -127,6 +134,7 @@ impl Binder<'_> {
     fn group_keys(&mut self, items: &[Item], group_by: &[ast::Expr]) -> Result<Vec<(Expr, Slot)>> {
         let mut written: Vec<_> =
             items.iter().map(|item| &item.expr).filter(|expr| !aggregates(expr)).collect();
+        check_count(written.len() + group_by.len(), "keys of grouping or DISTINCT")?;
         for expr in group_by {
             let expr = column_named(items, expr)?.map_or(expr, |column| &items[column].expr);
             written.extend((!written.contains(&expr)).then_some(expr));
@@ -152,6 +160,7 @@ impl Binder<'_> {
         having: Option<&ast::Expr>,
         output: &mut Output,
     ) -> Result<()> {
+        check_count(query.order.len(), "keys of ORDER BY")?;
         let first_slot = self.slots;
         for column in &mut output.columns {
             let slot = *column.slot.insert(self.new_slot());
