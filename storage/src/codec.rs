@@ -1,6 +1,7 @@
 //! The bytes of all that is stored but blocks: bincode with variable-length integers, over the shapes defined here.
 
 use std::borrow::Cow;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use hassedb_graph::{Census, Column, Labels, Property};
@@ -51,6 +52,9 @@ enum StoredColumn<'a> {
     Ints(Vec<i64>),
     Floats(Cow<'a, [f64]>),
     Mixed(Vec<StoredProperty>),
+    /// Vectors of this width. After it come the lowest bytes of all their numbers, then the next, and so on: so the
+    /// bytes that are noise lie apart, and cost no time to decompress.
+    Vectors(NonZeroUsize),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,7 +101,35 @@ pub(crate) fn is_same(a: &Property, b: &Property) -> bool {
     encode(&StoredProperty::from(a)) == encode(&StoredProperty::from(b))
 }
 
+/// `None` unless all its values are vectors of one width.
+fn encode_vectors(column: &Column) -> Option<Vec<u8>> {
+    let vector = |value| if let Property::Vector(numbers) = value { Some(numbers) } else { None };
+    let vectors: Vec<_> = column.iter().map(vector).collect::<Option<_>>()?;
+    let width = vectors.first()?.len();
+    let width = NonZeroUsize::new(width).filter(|_| vectors.iter().all(|vector| vector.len() == width))?;
+    let mut bytes = encode(&StoredColumn::Vectors(width));
+    for plane in 0..size_of::<f64>() {
+        for vector in &vectors {
+            bytes.extend(vector.iter().map(|number| (number.to_bits() >> (8 * plane)) as u8));
+        }
+    }
+    Some(bytes)
+}
+
+fn decode_vectors(bytes: &[u8], width: usize) -> Vec<Property> {
+    let count = bytes.len() / size_of::<f64>();
+    let vector = |start: usize| {
+        let planes: [_; size_of::<f64>()] =
+            std::array::from_fn(|plane| &bytes[plane * count + start..][..width]);
+        Property::Vector((0..width).map(|at| f64::from_le_bytes(planes.map(|plane| plane[at]))).collect())
+    };
+    (0..count).step_by(width).map(vector).collect()
+}
+
 pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
+    if let Some(bytes) = encode_vectors(column) {
+        return bytes;
+    }
     encode(&match column {
         Column::Ints(values) => {
             let previous = [&0].into_iter().chain(values);
@@ -111,12 +143,18 @@ pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
 }
 
 pub(crate) fn decode_column(bytes: &[u8]) -> Result<Column> {
-    Ok(match decode(bytes)? {
-        StoredColumn::Ints(mut values) => {
+    Ok(match decode_prefix(bytes)? {
+        (StoredColumn::Ints(mut values), []) => {
             (1..values.len()).for_each(|at| values[at] = values[at].wrapping_add(values[at - 1]));
             Column::Ints(values)
         }
-        StoredColumn::Floats(values) => Column::Floats(values.into_owned()),
-        StoredColumn::Mixed(values) => Column::compact(values.into_iter().map(Property::from).collect()),
+        (StoredColumn::Floats(values), []) => Column::Floats(values.into_owned()),
+        (StoredColumn::Mixed(values), []) => Column::Mixed(values.into_iter().map(Property::from).collect()),
+        (StoredColumn::Vectors(width), rest)
+            if rest.len() % width.get().saturating_mul(size_of::<f64>()) == 0 =>
+        {
+            Column::compact(decode_vectors(rest, width.get()))
+        }
+        _ => return Err(Error::damaged("a page of values has the wrong length")),
     })
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use hassedb_graph::{Block, Census, GraphView, LabelId, Monitor};
 use rayon::prelude::*;
 
+use super::counts::Counts;
 use super::depths::{self, size_of_graph};
-use super::features::{Embedder, Families, Key, grade};
+use super::features::{Families, Key};
 use super::header::{MAX_ROWS, Summary, write_coordinate};
 use super::outline::Coding;
 use super::page::{Page, Shelves};
@@ -59,103 +59,12 @@ pub(super) fn build_presence(
     if !(MIN_ROWS..=MAX_ROWS).contains(&graphs.len()) {
         return Ok(Vec::new());
     }
-    let (mut counts, mut keys, mut present) = (Counts::default(), Vec::new(), Vec::new());
+    let mut counts = Counts::default();
     for (row, &graph) in graphs.iter().enumerate() {
-        list(graph, &mut keys);
-        counts.count(&mut keys, &mut present);
-        counts.post(row, &mut present, |_| 1);
+        list(graph, &mut counts.keys);
+        counts.post(row, |_| 1);
     }
     write(&Summary { rows: graphs.len(), ..Summary::default() }, &[counts], monitor)
-}
-
-/// A row in the upper bits, and a grade in the lowest eight.
-type Posting = u32;
-
-/// The features of a run of graphs.
-#[derive(Default)]
-struct Counts {
-    positions: HashMap<Key, u32>,
-    /// By position, the count in the graph at hand.
-    counts: Vec<u32>,
-    /// By position, in order of row.
-    postings: Vec<Vec<Posting>>,
-    /// By graph.
-    counted: Vec<Families>,
-}
-
-impl Counts {
-    fn of(
-        graphs: &[GraphView<'_>],
-        first_row: usize,
-        depths: &[usize],
-        codings: &[Coding<'_>],
-        monitor: &Monitor,
-    ) -> Result<Self, Error> {
-        const POLL_GRAPHS: usize = 64;
-
-        let (mut part, mut embedder) = (Self::default(), Embedder::default());
-        let (mut keys, mut present) = (Vec::new(), Vec::new());
-        for (position, (graph, &depth)) in graphs.iter().zip(depths).enumerate() {
-            if position % POLL_GRAPHS == 0 || size_of_graph(graph) > MIN_SHARE / POLL_GRAPHS {
-                monitor.check()?;
-            }
-            let mut counted = Families::MAX;
-            for coding in codings {
-                embedder.outline.trace(*graph, coding, Some);
-                counted &= embedder.embed(coding, depth, &mut |key| {
-                    keys.push(key);
-                    if keys.len() == Self::BATCH {
-                        part.count(&mut keys, &mut present);
-                    }
-                });
-            }
-            part.count(&mut keys, &mut present);
-            part.post(first_row + position, &mut present, grade);
-            part.counted.push(counted);
-            monitor.advance(1);
-        }
-        Ok(part)
-    }
-
-    /// Ends a graph, whose keys are at the `present` positions.
-    #[inline]
-    fn post(&mut self, row: usize, present: &mut Vec<u32>, grade: impl Fn(u32) -> u8) {
-        for key in present.drain(..).map(|key| key as usize) {
-            let grade = grade(std::mem::take(&mut self.counts[key]));
-            self.postings[key].push((row as u32) << 8 | u32::from(grade));
-        }
-    }
-
-    /// Keys are looked up in batches, so that the look-ups overlap.
-    const BATCH: usize = 1 << 11;
-
-    /// Drains `keys` into the counts, and adds to `present` the positions of those new to the graph.
-    #[inline(never)]
-    fn count(&mut self, keys: &mut Vec<Key>, present: &mut Vec<u32>) {
-        let mut length = present.len();
-        present.resize(length + keys.len(), 0);
-        for key in keys.drain(..) {
-            let position = match self.positions.get(&key) {
-                Some(&position) => position,
-                None => self.add(key),
-            };
-            let count = &mut self.counts[position as usize];
-            present[length] = position;
-            length += usize::from(*count == 0);
-            // Saturate, never wrap: a wrapped count would prune a true answer.
-            *count = count.saturating_add(1);
-        }
-        present.truncate(length);
-    }
-
-    #[cold]
-    fn add(&mut self, key: Key) -> u32 {
-        let position = self.counts.len() as u32;
-        self.positions.insert(key, position);
-        self.counts.push(0);
-        self.postings.push(Vec::new());
-        position
-    }
 }
 
 fn summarise(graphs: &[GraphView<'_>], counted: &[Families], size: usize, census: &Census) -> Summary {
@@ -182,12 +91,7 @@ fn summarise(graphs: &[GraphView<'_>], counted: &[Families], size: usize, census
 fn write(summary: &Summary, parts: &[Counts], monitor: &Monitor) -> Result<Vec<Vec<u8>>, Error> {
     const POLL_KEYS: usize = 256;
 
-    let mut pieces = Vec::new();
-    for part in parts {
-        pieces.extend(
-            part.positions.iter().map(|(&key, &position)| (key, &part.postings[position as usize][..])),
-        );
-    }
+    let mut pieces: Vec<_> = parts.iter().flat_map(Counts::lists).collect();
     pieces.sort_unstable_by_key(|&(key, postings)| (key, postings[0]));
     let coordinates: Vec<_> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
 

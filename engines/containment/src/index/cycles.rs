@@ -1,13 +1,16 @@
 //! Lists the short cycles of an outline, within a budget of steps.
 //!
 //! Nodes on no cycle are peeled away. Then all cycles through one node are listed, that node is removed,
-//! and what it held up is peeled in turn, so a lone ring is walked only from one of its nodes.
+//! and what it held up is peeled in turn, so a lone ring is walked only from one of its nodes. A graph is
+//! outlined once for each coding, so the cycles of a small simple one are kept for the next outline of its shape.
 
 use super::outline::{Outline, Spoke};
 use crate::hash::mix;
 
 /// For each node and edge of the outline.
 const STEPS: usize = 48;
+/// The nodes and edges of the largest outline whose cycles are kept.
+const KEPT_SIZE: usize = 1 << 10;
 
 #[derive(Default)]
 pub(super) struct Cycles {
@@ -16,6 +19,10 @@ pub(super) struct Cycles {
     doomed: Vec<u32>,
     path: Vec<u32>,
     steps_left: usize,
+    /// The greatest length and the edges that the kept cycles are for. The length is 0 if none are kept.
+    shape: (usize, Vec<[u32; 2]>),
+    /// Each kept cycle's length, and then its nodes.
+    kept: Vec<u32>,
 }
 
 impl Cycles {
@@ -23,6 +30,18 @@ impl Cycles {
 
     /// Emits the length and a digest of the codes of each cycle. False if the budget ran out first.
     pub fn list(&mut self, outline: &Outline, longest: usize, emit: &mut impl FnMut(usize, u64)) -> bool {
+        if self.shape.0 == longest && outline.ends().eq(self.shape.1.iter().copied()) {
+            self.repeat(outline, emit);
+            return true;
+        }
+        let is_kept = outline.size() <= KEPT_SIZE
+            && outline.ends().all(|[source, target]| source < target)
+            && outline.ends().is_sorted_by(|a, b| a < b);
+        self.shape.0 = if is_kept { longest } else { 0 };
+        self.shape.1.clear();
+        self.shape.1.extend(outline.ends().take_while(|_| is_kept));
+        self.kept.clear();
+
         self.degrees.clear();
         self.degrees.extend(outline.nodes().map(|node| outline.spokes(node).len() as u32));
         self.steps_left = STEPS * outline.size();
@@ -36,12 +55,23 @@ impl Cycles {
                 self.path.clear();
                 self.path.push(node);
                 if !self.extend(outline, longest, 0, emit) {
+                    self.shape.0 = 0;
                     return false;
                 }
                 self.remove(outline, node);
             }
         }
         true
+    }
+
+    fn repeat(&self, outline: &Outline, emit: &mut impl FnMut(usize, u64)) {
+        let mut kept = &self.kept[..];
+        while let Some(nodes) = kept.split_off_first().and_then(|&length| kept.split_off(..length as usize)) {
+            let spoke =
+                |(&near, &far): (&u32, &u32)| outline.spokes(near).iter().find(|spoke| spoke.far == far);
+            let spokes = nodes.iter().zip(nodes[1..].iter().chain(nodes)).filter_map(spoke);
+            emit(nodes.len(), spokes.map(digest_of).fold(0, u64::wrapping_add));
+        }
     }
 
     fn remove(&mut self, outline: &Outline, node: u32) {
@@ -75,6 +105,9 @@ impl Cycles {
                 // Of the two ways round, take the one that leaves by the lesser neighbour.
                 if length >= 3 && self.path[1] < last {
                     emit(length, digest.wrapping_add(digest_of(spoke)));
+                    if self.shape.0 > 0 {
+                        self.kept.extend([length as u32].iter().chain(&self.path));
+                    }
                 }
             } else if length < longest
                 && self.degrees[spoke.far as usize] > 0

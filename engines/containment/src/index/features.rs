@@ -53,8 +53,7 @@ impl Key {
         shape: Shape,
         codes: [u16; N],
     ) -> Self {
-        let body = codes.iter().fold(0, |body, &code| body << FIELD_BITS | u64::from(code));
-        Self(((family as u64) << 5 | (detail as u64) << 3 | shape as u64) << BODY_BITS | body)
+        Self(((family as u64) << 5 | (detail as u64) << 3 | shape as u64) << BODY_BITS | spelling(0, codes))
     }
 
     #[inline(always)]
@@ -73,6 +72,12 @@ impl Key {
     pub fn is_tree_of(self, edges: usize) -> bool {
         self.family() == edges && self.0 >> BODY_BITS & 7 < Shape::Hashed as u64
     }
+}
+
+/// Some codes side by side, after a prefix.
+#[inline(always)]
+pub(super) fn spelling(prefix: u64, codes: impl IntoIterator<Item = u16>) -> u64 {
+    codes.into_iter().fold(prefix, |body, code| body << FIELD_BITS | u64::from(code))
 }
 
 /// Counts are compared by grade, two to an octave: 1, 2, 3, 4, 6, 8, 12, ... have the grades 1, 2, 3, ...
@@ -137,21 +142,38 @@ impl Embedder {
     /// families that were counted in full; the counts of the others are too low.
     #[inline]
     pub fn embed(&mut self, coding: &Coding<'_>, depth: usize, emit: &mut impl FnMut(Key)) -> Families {
+        self.outline.nodes().for_each(|node| self.embed_around(node, coding, depth, emit));
+        self.embed_beyond(coding, depth, emit)
+    }
+
+    /// The part of [`Self::embed`] that the codes within two edges of one node decide.
+    #[inline]
+    pub fn embed_around(&mut self, node: u32, coding: &Coding<'_>, depth: usize, emit: &mut impl FnMut(Key)) {
         let (outline, detail) = (&self.outline, coding.detail);
-        let with_bare = detail == Detail::Nodes && coding.tells_nodes();
-        for (node, code) in outline.nodes().zip(&outline.codes) {
-            let Some(code) = code.map(|code| code as u16) else { continue };
-            emit(Key::spelt(detail, 0, Shape::Star, [code]));
-            emit_degrees(detail, code, outline.spokes(node).len(), emit);
-            if with_bare {
-                emit(Key::spelt(Detail::Bare, 0, Shape::Star, [0]));
-                emit_degrees(Detail::Bare, 0, outline.spokes(node).len(), emit);
-            }
+        let Some(code) = outline.codes[node as usize].map(|code| code as u16) else { return };
+        emit(Key::spelt(detail, 0, Shape::Star, [code]));
+        emit_degrees(detail, code, outline.spokes(node).len(), emit);
+        if coding.brings_bare() {
+            emit(Key::spelt(Detail::Bare, 0, Shape::Star, [0]));
+            emit_degrees(Detail::Bare, 0, outline.spokes(node).len(), emit);
         }
-        let mut counted = 1;
         if detail != Detail::Bare {
-            self.trees.list(outline, detail, depth.min(coding.deepest), emit);
-            counted = (2 << depth.max(1)) - 1;
+            self.trees.around(outline, (node, code), detail, depth.min(coding.deepest), emit);
+        }
+    }
+
+    /// The rest of it: long paths and cycles.
+    #[inline]
+    pub fn embed_beyond(
+        &mut self,
+        coding: &Coding<'_>,
+        depth: usize,
+        emit: &mut impl FnMut(Key),
+    ) -> Families {
+        let (outline, detail, with_bare) = (&self.outline, coding.detail, coding.brings_bare());
+        let counted = if detail == Detail::Bare { 1 } else { (2 << depth.max(1)) - 1 };
+        if detail != Detail::Bare && depth.min(coding.deepest) == MAX_DEPTH {
+            self.trees.long_paths(outline, detail, emit);
         }
         let (longest, families) = match depth {
             0 | 1 => return counted,

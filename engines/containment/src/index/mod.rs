@@ -6,6 +6,7 @@
 
 mod build;
 pub(crate) mod bytes;
+mod counts;
 mod cycles;
 mod demand;
 mod depths;
@@ -16,6 +17,7 @@ mod page;
 mod sets;
 mod sieve;
 pub(crate) mod supply;
+mod surroundings;
 mod trees;
 
 use std::sync::Arc;
@@ -36,7 +38,7 @@ use crate::host::masks;
 use crate::{Alphabet, Error, Semantics};
 
 /// Changes whenever stored pages would be read differently.
-pub const INDEX_VERSION: u32 = 1;
+pub const INDEX_VERSION: u32 = 2;
 
 /// How much of the index a query uses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

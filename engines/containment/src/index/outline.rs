@@ -61,6 +61,11 @@ impl<'a> Coding<'a> {
         self.detail != Detail::Bare && self.alphabet.nodes.is_varied()
     }
 
+    /// Whether bare features are counted along with its own.
+    pub fn brings_bare(&self) -> bool {
+        self.detail == Detail::Nodes && self.tells_nodes()
+    }
+
     /// Whether edge labels show in the codes.
     pub fn tells_edges(&self) -> bool {
         self.edge_codes > 1
@@ -194,6 +199,11 @@ impl Outline {
     /// The nodes and edges together.
     pub fn size(&self) -> usize {
         self.codes.len() + self.edges.len()
+    }
+
+    /// The ends of each edge as it was given. Several may be one spoke.
+    pub fn ends(&self) -> impl ExactSizeIterator<Item = [u32; 2]> {
+        self.edges.iter().map(|&(source, spoke)| [source, spoke.far])
     }
 
     /// The edges at a node, by code.

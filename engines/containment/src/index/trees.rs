@@ -1,10 +1,13 @@
 //! Lists every subtree of up to four edges, and those of five but the star and the H shape.
 //!
 //! Each tree is spelt from a central node, with equal branches in order of code. Where a tree has two
-//! centres, the one with the lesser spelling is used. Either way the key depends on no numbering.
+//! centres, the one with the lesser spelling is used; if the spellings are equal it counts twice, in hosts and
+//! patterns alike. So what is listed from a centre depends only on the codes within two edges of it. Paths of five
+//! edges reach further, and are listed from their middle edges.
 
-use super::features::{FIELD_BITS, Key, MAX_DEPTH, Shape};
+use super::features::{Key, MAX_DEPTH, Shape, spelling};
 use super::outline::{Detail, Outline, Spoke};
+use crate::hash::mix;
 
 /// A path of two edges that leaves the centre.
 #[derive(Clone, Copy)]
@@ -28,6 +31,7 @@ impl Limb {
 #[derive(Default)]
 pub(super) struct Trees {
     limbs: Vec<Limb>,
+    middles: Vec<(u32, Spoke)>,
 }
 
 /// The trees around one node.
@@ -42,28 +46,70 @@ struct Centre<'a, F> {
 }
 
 impl Trees {
+    /// The trees whose centre is a node with this code.
     #[inline]
-    pub fn list(&mut self, outline: &Outline, detail: Detail, depth: usize, emit: &mut impl FnMut(Key)) {
-        for (node, code) in outline.nodes().zip(&outline.codes) {
-            let Some(code) = *code else { continue };
-            let spokes = outline.spokes(node);
-            let mut centre = Centre { outline, node, code: code as u16, spokes, detail, depth, emit };
-            centre.stars();
-            if depth < 3 || spokes.len() < 2 {
-                continue;
+    pub fn around(
+        &mut self,
+        outline: &Outline,
+        (node, code): (u32, u16),
+        detail: Detail,
+        depth: usize,
+        emit: &mut impl FnMut(Key),
+    ) {
+        let spokes = outline.spokes(node);
+        let mut centre = Centre { outline, node, code, spokes, detail, depth, emit };
+        centre.stars();
+        if depth < 3 || spokes.len() < 2 {
+            return;
+        }
+        self.limbs.clear();
+        push_limbs(outline, node, node, &mut self.limbs);
+        for (position, limb) in self.limbs.iter().enumerate() {
+            centre.with_one_limb(limb);
+            if depth > 3 {
+                centre.with_more_limbs(limb, position, &self.limbs);
             }
+        }
+    }
+
+    /// The paths of five edges.
+    #[inline]
+    pub fn long_paths(&mut self, outline: &Outline, detail: Detail, emit: &mut impl FnMut(Key)) {
+        let is_inner = |node: u32| outline.spokes(node).len() > 1;
+        let edges =
+            outline.nodes().flat_map(|near| outline.spokes(near).iter().map(move |spoke| (near, spoke)));
+        self.middles.clear();
+        edges.for_each(|(near, &spoke)| {
+            // No branch on the outcome, which is seldom predictable.
+            self.middles.push((near, spoke));
+            let is_middle = (near < spoke.far) & is_inner(near) & is_inner(spoke.far);
+            self.middles.truncate(self.middles.len() - usize::from(!is_middle));
+        });
+        for &(near, middle) in &self.middles {
             self.limbs.clear();
-            for &first in spokes {
-                let onward = outline.spokes(first.far).iter().filter(|second| second.far != node);
-                self.limbs.extend(onward.map(|&second| Limb { first, second }));
-            }
-            for (position, limb) in self.limbs.iter().enumerate() {
-                centre.with_one_limb(limb);
-                if depth > 3 {
-                    centre.with_more_limbs(limb, position, &self.limbs);
+            push_limbs(outline, near, middle.far, &mut self.limbs);
+            let split = self.limbs.len();
+            push_limbs(outline, middle.far, near, &mut self.limbs);
+            let (ones, others) = self.limbs.split_at(split);
+            for one in ones {
+                for other in others.iter().filter(|it| one.avoids(&it.first) & one.avoids(&it.second)) {
+                    let halves = [(middle.back, one), (middle.code, other)]
+                        .map(|(code, limb)| spelling(0, [code, limb.first.code, limb.second.code]));
+                    let digest = mix(halves[0]).wrapping_add(mix(halves[1]));
+                    emit(Key::hashed(detail, MAX_DEPTH, digest));
                 }
             }
         }
+    }
+}
+
+/// Adds the limbs of a node that do not touch another.
+#[inline(always)]
+fn push_limbs(outline: &Outline, node: u32, other: u32, limbs: &mut Vec<Limb>) {
+    for &first in outline.spokes(node).iter().filter(|first| first.far != other) {
+        let onward =
+            outline.spokes(first.far).iter().filter(|second| second.far != node && second.far != other);
+        limbs.extend(onward.map(|&second| Limb { first, second }));
     }
 }
 
@@ -83,16 +129,15 @@ impl<F: FnMut(Key)> Centre<'_, F> {
     /// A tree of five edges; `kind` tells its shape from the others.
     #[inline(always)]
     fn hash(&mut self, kind: u64, codes: [u16; 5]) {
-        let branches = codes.iter().fold(kind, |body, &code| body << FIELD_BITS | u64::from(code));
         let centre = u64::from(self.code).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (self.emit)(Key::hashed(self.detail, MAX_DEPTH, branches ^ centre));
+        (self.emit)(Key::hashed(self.detail, MAX_DEPTH, spelling(kind, codes) ^ centre));
     }
 
     #[inline(always)]
     fn stars(&mut self) {
         let (code, depth) = (self.code, self.depth);
         for (a, rest) in choices(self.spokes, |_| true) {
-            if (a.back, self.node) < (a.code, a.far) {
+            if a.back <= a.code {
                 self.spell(Shape::Star, [code, a.code]);
             }
             for (b, rest) in choices(if depth >= 2 { rest } else { &[] }, |b| b.far != a.far) {
@@ -115,7 +160,7 @@ impl<F: FnMut(Key)> Centre<'_, F> {
     fn with_one_limb(&mut self, limb: &Limb) {
         let (code, depth, (first, second)) = (self.code, self.depth, limb.codes());
         for (a, rest) in choices(self.spokes, |a| limb.avoids(a)) {
-            if (limb.first.back, a.code, self.node) < (first, second, limb.first.far) {
+            if (limb.first.back, a.code) <= (first, second) {
                 self.spell(Shape::Path, [code, first, second, a.code]);
             }
             for (b, rest) in
@@ -145,14 +190,14 @@ impl<F: FnMut(Key)> Centre<'_, F> {
             for a in self.spokes.iter().filter(|a| limb.avoids(a) && other.avoids(a)) {
                 self.hash(1, [low.0, low.1, high.0, high.1, a.code]);
             }
-            self.with_longer_limb(limb, other);
-            self.with_longer_limb(other, limb);
+            self.with_forked_limb(limb, other);
+            self.with_forked_limb(other, limb);
         }
     }
 
-    /// Two limbs, the first with a third edge: beside its second, or after it.
+    /// Two limbs, the first with a third edge beside its second.
     #[inline(always)]
-    fn with_longer_limb(&mut self, long: &Limb, short: &Limb) {
+    fn with_forked_limb(&mut self, long: &Limb, short: &Limb) {
         let Limb { first, second } = *long;
         let (outline, node) = (self.outline, self.node);
         let is_new = |third: &&Spoke| third.far != node && long.avoids(third) && short.avoids(third);
@@ -160,11 +205,6 @@ impl<F: FnMut(Key)> Centre<'_, F> {
             outline.spokes(first.far).iter().rev().take_while(|&&third| third != second).filter(is_new)
         {
             self.hash(2, [first.code, second.code, third.code, short.first.code, short.second.code]);
-        }
-        for third in outline.spokes(second.far).iter().filter(is_new) {
-            if (first.back, short.codes(), node) < (first.code, (second.code, third.code), first.far) {
-                self.hash(3, [first.code, second.code, third.code, short.first.code, short.second.code]);
-            }
         }
     }
 }

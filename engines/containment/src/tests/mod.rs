@@ -4,7 +4,7 @@ mod canonical;
 mod index;
 mod learned;
 mod oracle;
-mod random;
+pub(crate) mod random;
 mod scale;
 mod verifier;
 
@@ -15,14 +15,14 @@ use hassedb_graph::{Block, Census, Graph, GraphBuilder, LabelId, Labels, Monitor
 use crate::{Alphabet, Error, Hosts, Matcher, Scratch, Search, Semantics};
 
 /// Graphs under one dictionary, as storage would hold them.
-struct Segment {
-    hosts: Hosts,
+pub(crate) struct Segment {
+    pub hosts: Hosts,
     census: Census,
-    alphabet: Alphabet,
+    pub alphabet: Alphabet,
 }
 
 impl Segment {
-    fn of(graphs: &[Graph]) -> Self {
+    pub fn of(graphs: &[Graph]) -> Self {
         let (mut labels, mut block) = (Labels::default(), Block::new(graphs[0].is_directed()));
         for graph in graphs {
             let mut recode =
