@@ -118,7 +118,12 @@ impl Column {
 
     /// The values of a range of positions.
     pub fn slice(&self, range: Range<usize>) -> Self {
-        self.select(range.start..range.end.min(self.len()))
+        let range = range.start.min(self.len())..range.end.min(self.len());
+        match self {
+            Self::Ints(values) => Self::Ints(values[range].to_vec()),
+            Self::Floats(values) => Self::Floats(values[range].to_vec()),
+            _ => self.select(range),
+        }
     }
 
     /// About how many bytes of memory the column holds.

@@ -2,11 +2,15 @@
 //!
 //! For each class, f minimises the squared error on the known nodes plus μ f'Lf. As μ goes to 0 the known nodes
 //! keep their values and f is harmonic on the rest (Zhu, Ghahramani and Lafferty, 2003). With y the class's
-//! indicator and M that of the known nodes, conjugate gradients solve (M / μ + L)(f - y) = -L y.
+//! indicator and M that of the known nodes, conjugate gradients solve (M / μ + L)(f - y) = -L y. Their steps are as
+//! many as a graph is long, so once they have cost what a factorisation would, that takes over.
 
-use hassedb_graph::Monitor;
+use std::sync::{Arc, OnceLock};
+
+use hassedb_graph::{Interrupted, Monitor};
 
 use crate::components::Components;
+use crate::inverse::{Analysis, Inverse, PRODUCT_STEPS};
 use crate::lanes::{LANES, Lanes, dots, flat, flat_mut, for_panels};
 use crate::{Entries, Error, Kind, Laplacian, Result, Step, WeightedGraph};
 
@@ -14,6 +18,8 @@ use crate::{Entries, Error, Kind, Laplacian, Result, Step, WeightedGraph};
 const TOLERANCE: f64 = 1e-12;
 /// Scores that differ by a smaller share are a tie, which the first class wins.
 const TIE: f64 = 1e-9;
+/// The steps after which a factorisation is considered.
+const MANY_STEPS: usize = if cfg!(test) { 4 } else { 300 };
 
 /// The problem to solve.
 #[derive(Clone, Copy, Debug)]
@@ -61,29 +67,29 @@ pub fn label_nodes(
         }
     }
 
-    let mut labels = vec![None; nodes];
-    for members in Components::new(graph).members {
-        if members.iter().any(|&node| known[node as usize].is_some()) {
-            for node in members.into_iter().map(|node| node as usize).filter(|&node| totals[node] > 0.0) {
-                labels[node] = Some(Label { score: best[node].score / totals[node], ..best[node] });
-            }
-        }
-    }
-    Ok(labels)
+    let label =
+        |(best, total): (Label, f64)| (total > 0.0).then(|| Label { score: best.score / total, ..best });
+    Ok(best.into_iter().zip(totals).map(label).collect())
 }
 
 struct System<'a> {
+    entries: Entries<'a>,
     laplacian: Laplacian,
     known: &'a [Option<u32>],
     /// M / μ.
     stiffness: Vec<f64>,
-    /// The inverse of the diagonal, as a preconditioner. It is 0 where a node must not move.
+    /// The inverse of the diagonal, as a preconditioner. It is 0 where a node must not move: where its class is
+    /// fixed, or no known node is connected to it.
     mobility: Vec<f64>,
+    /// The arithmetic of one step.
+    step_cost: f64,
+    analysis: OnceLock<Result<Option<Arc<Analysis>>, Interrupted>>,
+    inverse: OnceLock<Result<Option<Inverse>, Interrupted>>,
     max_iterations: usize,
 }
 
 impl<'a> System<'a> {
-    fn new(graph: &WeightedGraph, known: &'a [Option<u32>], problem: Regularization) -> Self {
+    fn new(graph: &'a WeightedGraph, known: &'a [Option<u32>], problem: Regularization) -> Self {
         let kind = if problem.normalized { Kind::Normalized } else { Kind::Combinatorial };
         let entries = Entries::new(graph, kind);
         let of_node = |(node, class): (u32, &Option<u32>)| {
@@ -91,9 +97,45 @@ impl<'a> System<'a> {
             let diagonal = stiffness + entries.diagonal(node);
             if diagonal.is_normal() { (stiffness, diagonal.recip()) } else { (0.0, 0.0) }
         };
-        let (stiffness, mobility) = (0..).zip(known).map(of_node).unzip();
-        let laplacian = Laplacian::new(graph, kind);
-        Self { laplacian, known, stiffness, mobility, max_iterations: problem.max_iterations }
+        let (stiffness, mut mobility): (_, Vec<_>) = (0..).zip(known).map(of_node).unzip();
+        for members in Components::new(graph).members {
+            if members.iter().all(|&node| known[node as usize].is_none()) {
+                members.into_iter().for_each(|node| mobility[node as usize] = 0.0);
+            }
+        }
+        Self {
+            entries,
+            laplacian: Laplacian::new(graph, kind),
+            known,
+            stiffness,
+            mobility,
+            step_cost: PRODUCT_STEPS * (LANES * (graph.arc_count() + 8 * graph.node_count())) as f64,
+            analysis: OnceLock::new(),
+            inverse: OnceLock::new(),
+            max_iterations: problem.max_iterations,
+        }
+    }
+
+    /// The inverse of the system on the nodes that move, if so many steps have cost as much as it does.
+    fn inverse_after(&self, steps: usize, monitor: &Monitor) -> Result<Option<&Inverse>, Interrupted> {
+        if steps < MANY_STEPS {
+            return Ok(None);
+        }
+        let moves = |node: u32| self.mobility[node as usize] > 0.0;
+        let column = |own: u32| {
+            let diagonal = if moves(own) { self.mobility[own as usize].recip() } else { 1.0 };
+            let others = self.entries.off_diagonal(own).filter(move |&(row, _)| moves(own) && moves(row));
+            [(own, diagonal)].into_iter().chain(others)
+        };
+        match self.analysis.get_or_init(|| Analysis::new(self.known.len(), column, monitor)).clone()? {
+            Some(analysis) if analysis.steps(LANES as f64) <= steps as f64 * self.step_cost => self
+                .inverse
+                .get_or_init(|| analysis.factor(monitor))
+                .as_ref()
+                .map(Option::as_ref)
+                .map_err(|&cause| cause),
+            _ => Ok(None),
+        }
     }
 
     /// The f of one panel of classes.
@@ -117,11 +159,18 @@ impl<'a> System<'a> {
         let mut energy = energy_of(&residual);
         let (goal, mut carry) = (energy * TOLERANCE.powi(2), Lanes::default());
 
-        for _ in 0..self.max_iterations {
+        for step in 0..self.max_iterations {
             monitor.check()?;
-            for ((direction, &residual), &mobility) in direction.iter_mut().zip(&residual).zip(&self.mobility)
-            {
-                *direction = residual * mobility + *direction * carry;
+            let mut descent = energy;
+            if let Some(inverse) = self.inverse_after(step, monitor)? {
+                let free =
+                    residual.iter().zip(&self.mobility).map(|(&r, &mobility)| r * f64::from(mobility > 0.0));
+                direction = inverse.solve(&free.collect::<Vec<_>>());
+                descent = dots(&residual, &direction);
+            } else {
+                for ((direction, &r), &mobility) in direction.iter_mut().zip(&residual).zip(&self.mobility) {
+                    *direction = r * mobility + *direction * carry;
+                }
             }
             product(1.0, &direction, &mut image);
             for ((image, &direction), &stiffness) in image.iter_mut().zip(&direction).zip(&self.stiffness) {
@@ -131,7 +180,7 @@ impl<'a> System<'a> {
             let ratio = |a: Lanes, b: Lanes| {
                 Lanes::from_fn(|lane| if energy.0[lane] > goal.0[lane] { a.0[lane] / b.0[lane] } else { 0.0 })
             };
-            let length = ratio(energy, dots(&direction, &image));
+            let length = ratio(descent, dots(&direction, &image));
             solution.iter_mut().zip(&direction).for_each(|(f, &direction)| *f = *f + direction * length);
             residual.iter_mut().zip(&image).for_each(|(r, &image)| *r = *r - image * length);
             let next = energy_of(&residual);

@@ -201,7 +201,7 @@ impl<'a> Entries<'a> {
     }
 
     #[inline]
-    fn off_diagonal(&self, node: u32) -> impl ExactSizeIterator<Item = (u32, f64)> {
+    pub(crate) fn off_diagonal(&self, node: u32) -> impl ExactSizeIterator<Item = (u32, f64)> {
         let own = self.factors[node as usize];
         self.graph.row(node).map(move |(other, weight)| match self.kind {
             Kind::Combinatorial => (other, -weight),

@@ -11,6 +11,7 @@ mod filter;
 mod fit;
 mod graph;
 mod heat_trace;
+mod inverse;
 mod labels;
 mod lanes;
 mod laplacian;

@@ -8,7 +8,7 @@ use hassedb_graph::{Interrupted, Monitor};
 
 use crate::Diagram;
 use crate::diagram::Point;
-use crate::transport::{Goal, Transport};
+use crate::transport::{Goal, Transport, apart, power, to_diagonal};
 
 /// How the distances between matched points add up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,25 +51,6 @@ pub fn distance(
 /// How far some points move, and how many they are.
 type Move = (f64, u64);
 
-#[inline]
-fn apart(a: &Point, b: &Point) -> f64 {
-    (a.birth - b.birth).abs().max((a.death - b.death).abs())
-}
-
-#[inline]
-fn to_diagonal(point: &Point) -> f64 {
-    point.death / 2.0 - point.birth / 2.0
-}
-
-#[inline]
-fn power(length: f64, order: f64) -> f64 {
-    match order {
-        1.0 => length,
-        2.0 => length * length,
-        _ => length.powf(order),
-    }
-}
-
 fn unit_above(length: f64) -> f64 {
     length.log2().ceil().clamp(-1000.0, 1023.0).exp2()
 }
@@ -89,13 +70,11 @@ fn match_in_order(mut a: Vec<Point>, mut b: Vec<Point>) -> Option<Vec<Move>> {
 
 /// The least distance within which every source reaches the diagonal or a target of its own.
 fn cover(sources: &[Point], targets: &[Point], pulse: &mut Pulse<'_>) -> Result<f64, Interrupted> {
-    let cost = |source: usize, target: usize| length(&sources[source], targets.get(target));
-    Ok(Transport::solve(Goal::Largest, sources, targets, cost, pulse)?.largest)
+    Ok(Transport::solve(Goal::Largest, sources, targets, pulse)?.largest)
 }
 
-#[inline]
 fn length(source: &Point, target: Option<&Point>) -> f64 {
-    target.map_or_else(|| to_diagonal(source), |target| apart(source, target))
+    target.map_or_else(|| to_diagonal(source), |target| apart(source, target.birth, target.death))
 }
 
 fn cheapest_moves(
@@ -105,14 +84,8 @@ fn cheapest_moves(
     pulse: &mut Pulse<'_>,
 ) -> Result<Vec<Move>, Interrupted> {
     let (sources, targets) = if a.len() <= b.len() { (a, b) } else { (b, a) };
-    let per_unit = unit_above(a.iter().chain(b).map(to_diagonal).fold(0.0, f64::max)).recip();
-    // A target that nothing takes goes to the diagonal, so taking it saves that.
-    let savings: Vec<_> =
-        targets.iter().map(|target| power(to_diagonal(target) * per_unit, order)).chain([0.0]).collect();
-    let cost = |source: usize, target: usize| {
-        power(length(&sources[source], targets.get(target)) * per_unit, order) - savings[target]
-    };
-    let transport = Transport::solve(Goal::Sum, sources, targets, cost, pulse)?;
+    let scale = unit_above(a.iter().chain(b).map(to_diagonal).fold(0.0, f64::max)).recip();
+    let transport = Transport::solve(Goal::Sum { scale, order }, sources, targets, pulse)?;
 
     let mut moves: Vec<_> =
         targets.iter().map(to_diagonal).zip(transport.room).filter(|&(_, left)| left > 0).collect();

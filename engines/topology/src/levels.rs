@@ -107,7 +107,8 @@ impl Levels {
 }
 
 /// Integers that are ordered as the floats are.
-fn ordinal(value: f64) -> i64 {
+#[inline(always)]
+pub(crate) fn ordinal(value: f64) -> i64 {
     let bits = (value + 0.0).to_bits() as i64;
     bits ^ ((bits >> 63) as u64 >> 1) as i64
 }

@@ -9,7 +9,7 @@ use hassedb_graph::{Interrupted, Monitor};
 use multiversion::multiversion;
 
 /// The eigenvalues sought together: enough to hide the latency of the recurrence.
-const BATCH: usize = 32;
+const WIDEST: usize = 32;
 /// Raising a coupling to this root moves no eigenvalue by more than rounding does. It keeps two successive minors
 /// from both shrinking by more than about 1e-34 in a step.
 const LEAST_SQUARE: f64 = 1e-33;
@@ -26,10 +26,13 @@ impl Tridiagonal {
 
     /// The eigenvalues of some ranks, counted from the smallest.
     pub fn eigenvalues(&self, ranks: Range<usize>, monitor: &Monitor) -> Result<Vec<f64>, Interrupted> {
-        let mut values = Vec::with_capacity(ranks.len() + BATCH);
-        for first in ranks.clone().step_by(BATCH) {
+        let mut values = Vec::with_capacity(ranks.len() + WIDEST);
+        for first in ranks.clone().step_by(WIDEST) {
             monitor.check()?;
-            values.extend(bisect(&self.0, first));
+            match ranks.end - first <= WIDEST / 2 {
+                true => values.extend(bisect::<{ WIDEST / 2 }>(&self.0, first)),
+                false => values.extend(bisect::<WIDEST>(&self.0, first)),
+            }
         }
         values.truncate(ranks.len());
         Ok(values)
@@ -37,7 +40,7 @@ impl Tridiagonal {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
-fn bisect(rows: &[(f64, f64)], first_rank: usize) -> [f64; BATCH] {
+fn bisect<const BATCH: usize>(rows: &[(f64, f64)], first_rank: usize) -> [f64; BATCH] {
     let (mut lows, mut step) = ([0.0; BATCH], 1.0);
     for _ in 0..f64::MANTISSA_DIGITS {
         step /= 2.0;
@@ -52,7 +55,7 @@ fn bisect(rows: &[(f64, f64)], first_rank: usize) -> [f64; BATCH] {
 }
 
 #[inline(always)]
-fn count_below(rows: &[(f64, f64)], points: &[f64; BATCH]) -> [u64; BATCH] {
+fn count_below<const BATCH: usize>(rows: &[(f64, f64)], points: &[f64; BATCH]) -> [u64; BATCH] {
     const EXPONENT: u64 = 0x7ff << 52;
     let (mut minors, mut earlier, mut changes) = ([1.0_f64; BATCH], [0.0_f64; BATCH], [0; BATCH]);
     for run in rows.chunks(STEPS_BETWEEN_SCALINGS) {

@@ -6,12 +6,12 @@
 use faer::Mat;
 use multiversion::multiversion;
 
-use super::dense::decompose;
 use super::meter::Meter;
+use super::rotations;
 use crate::Result;
 use crate::lanes::{LANES, Lanes};
 
-const LEAF_ROWS: usize = if cfg!(test) { 5 } else { 256 };
+const LEAF_ROWS: usize = if cfg!(test) { 5 } else { 96 };
 /// The eigenvectors that are made between two looks at the meter.
 const PANEL: usize = if cfg!(test) { 8 } else { 512 };
 /// What changes no eigenvalue of a matrix of norm 1 by more than rounding does.
@@ -27,11 +27,7 @@ pub(super) fn solve(
 ) -> Result<(Vec<f64>, Mat<f64>)> {
     let (size, middle) = (diagonal.len(), diagonal.len() / 2);
     if size <= LEAF_ROWS {
-        return decompose(&Mat::from_fn(size, size, |row, column| match row.abs_diff(column) {
-            0 => diagonal[row],
-            1 => couplings[row.min(column)],
-            _ => 0.0,
-        }));
+        return rotations::solve(diagonal, couplings);
     }
     let coupling = couplings[middle - 1];
     diagonal[middle - 1..=middle].iter_mut().for_each(|entry| *entry -= coupling.abs());
@@ -79,7 +75,7 @@ pub(super) fn solve(
     Ok((order.iter().map(|&column| values[column]).collect(), vectors))
 }
 
-fn ascending(values: &[f64]) -> Vec<usize> {
+pub(super) fn ascending(values: &[f64]) -> Vec<usize> {
     let mut order: Vec<_> = (0..values.len()).collect();
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
     order

@@ -1,4 +1,5 @@
-//! Dense decompositions: by faer, or where that could not be stopped for long, in steps of our own.
+//! Dense decompositions. A Laplacian's is in steps of our own, which can be stopped, and turn back only the vectors
+//! that are wanted.
 
 use faer::{Mat, Side};
 use hassedb_graph::Monitor;
@@ -7,9 +8,6 @@ use super::householder::Reduction;
 use super::meter::Meter;
 use super::{Request, conquer};
 use crate::{Entries, Error, Result, WeightedGraph};
-
-/// The rows that faer decomposes in about a third of a second.
-const AT_ONCE: usize = if cfg!(test) { 12 } else { 1400 };
 
 /// The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors.
 pub(crate) fn decompose(matrix: &Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
@@ -31,9 +29,6 @@ pub(super) fn vectors(
         (Mat::from_fn(nodes, nodes, |row, column| -null[row] * null[column]), entries.bound());
     for column in 0..nodes {
         entries.row(column as u32).for_each(|(row, value)| matrix[(row as usize, column)] += value / bound);
-    }
-    if nodes <= AT_ONCE {
-        return Ok(decompose(&matrix)?.1.subcols(1, request.count).to_owned());
     }
     let mut reduction =
         Meter::run("eigenvectors, 1 of 3", nodes, monitor, |meter| Reduction::new(matrix, meter))?;

@@ -14,6 +14,8 @@ use crate::lanes::{FROM_LANE, LANES, Lanes, dots, flat, flat_mut};
 pub(super) const NEGLIGIBLE: f64 = 1e-60;
 /// The reflections that are applied together, as products of matrices.
 const BLOCK: usize = 64;
+/// Vectors with up to this many entries in all are too few to repay that.
+const FEW_ENTRIES: usize = if cfg!(test) { 100 } else { 4096 };
 /// The columns that lie side by side in memory, and share one pass over the vectors.
 const STRIP: usize = 4;
 
@@ -68,6 +70,10 @@ impl Reduction {
     /// Turns eigenvectors of the tridiagonal matrix into those of the original.
     pub fn undo(&self, mut vectors: MatMut<f64>, meter: &Meter) -> Result<(), Interrupted> {
         let size = self.diagonal.len();
+        if size * vectors.ncols() <= FEW_ENTRIES {
+            self.undo_singly(vectors);
+            return Ok(());
+        }
         for first in (0..size - 1).step_by(BLOCK).rev() {
             let (height, width) = (size - first - 1, BLOCK.min(size - first - 1));
             meter.reach((height as f64 / size as f64).powi(2))?;
@@ -82,6 +88,35 @@ impl Reduction {
             matmul(rows, Accum::Add, &block, &shares, -1.0, Par::Seq);
         }
         Ok(())
+    }
+
+    /// The same for [`LANES`] vectors side by side, a reflection at a time.
+    fn undo_singly(&self, mut vectors: MatMut<f64>) {
+        let (size, count) = vectors.shape();
+        for first in (0..count).step_by(LANES) {
+            let width = LANES.min(count - first);
+            let row =
+                |row| Lanes(from_fn(|lane| if lane < width { vectors[(row, first + lane)] } else { 0.0 }));
+            let mut rows: Vec<_> = (0..size).map(row).collect();
+            reflect_rows(&self.reflections, &mut rows);
+            for (row, entries) in rows.iter().enumerate() {
+                (0..width).for_each(|lane| vectors[(row, first + lane)] = entries.0[lane]);
+            }
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn reflect_rows(reflections: &Mat<f64>, rows: &mut [Lanes]) {
+    for column in (0..rows.len() - 1).rev() {
+        let (v, rows) = (&reflections.col_as_slice(column)[column + 1..], &mut rows[column + 1..]);
+        let mut along = Lanes::default();
+        for (&row, &v) in rows.iter().zip(v) {
+            along = along + row * v;
+        }
+        for (row, &v) in rows.iter_mut().zip(v) {
+            *row = *row - along * v;
+        }
     }
 }
 

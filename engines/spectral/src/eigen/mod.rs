@@ -9,10 +9,10 @@ mod bisection;
 mod conquer;
 mod dense;
 mod householder;
-mod inverse;
 mod meter;
 mod ordering;
 mod ritz;
+mod rotations;
 mod sieve;
 mod subspace;
 

@@ -3,9 +3,9 @@
 use faer::Mat;
 use hassedb_graph::{Interrupted, Monitor};
 
-use super::inverse::Inverse;
 use super::subspace::Progress;
 use crate::components::deflate;
+use crate::inverse::Inverse;
 use crate::lanes::{LANES, Lanes, flat, flat_mut, for_panels};
 use crate::{Laplacian, Step};
 

@@ -11,13 +11,13 @@ use fastrand::Rng;
 use hassedb_graph::Monitor;
 
 use super::Request;
-use super::inverse::Analysis;
 use super::meter::Meter;
 use super::ritz::Ritz;
 use super::sieve::{Operator, Sieve};
 use crate::error::check_block;
+use crate::inverse::{Analysis, PRODUCT_STEPS};
 use crate::lanes::LANES;
-use crate::{Entries, Error, Laplacian, MAX_DENSE_NODES, Result, WeightedGraph};
+use crate::{Entries, Error, Kind, Laplacian, MAX_DENSE_NODES, Result, WeightedGraph};
 
 /// A pair has converged when its residual is this small beside the largest wanted eigenvalue,
 const TOLERANCE: f64 = 1e-8;
@@ -29,8 +29,6 @@ const PATIENCE: usize = 6;
 const MANY_PRODUCTS: f64 = 250.0;
 /// The solves that an iteration with the inverse usually takes.
 const USUAL_SOLVES: f64 = 30.0;
-/// What an entry of a sparse product costs, in steps of dense arithmetic.
-const PRODUCT_STEPS: f64 = 6.0;
 
 /// The width of the block, unless the graph is so small that a dense method is quicker.
 pub(super) fn first_width(nodes: usize, count: usize) -> Option<usize> {
@@ -128,6 +126,23 @@ impl Progress {
     }
 }
 
+/// The Laplacian over `scale`, with one node tied to the ground. That makes it definite, and for a right-hand side
+/// orthogonal to the null vector it only picks the solution that is 0 at that node.
+fn grounded(
+    graph: &WeightedGraph,
+    kind: Kind,
+    scale: f64,
+    monitor: &Monitor,
+) -> Result<Option<Arc<Analysis>>> {
+    let (nodes, entries) = (graph.node_count(), Entries::new(graph, kind));
+    let ground = (0..nodes as u32).max_by(|&a, &b| graph.degree(a).total_cmp(&graph.degree(b)));
+    let column = |own: u32| {
+        let tie = move |row| f64::from(row == own && Some(row) == ground);
+        entries.row(own).map(move |(row, value)| (row, value / scale + tie(row)))
+    };
+    Ok(Analysis::new(nodes, column, monitor)?)
+}
+
 enum Factoring {
     NotConsidered,
     Analysed(Arc<Analysis>),
@@ -146,8 +161,8 @@ impl Factoring {
     ) -> Result<bool> {
         let products = progress.excess.ln() / operator.growth(progress.wanted, progress.cut);
         if matches!(self, Self::NotConsidered) && products > MANY_PRODUCTS {
-            *self = Analysis::new(graph, request.kind, operator.bound, monitor)?
-                .map_or(Self::Settled, Self::Analysed);
+            *self =
+                grounded(graph, request.kind, operator.bound, monitor)?.map_or(Self::Settled, Self::Analysed);
         }
         let (width, entries) = (progress.width as f64, (graph.arc_count() + 4 * graph.node_count()) as f64);
         if let Self::Analysed(analysis) = self

@@ -138,9 +138,14 @@ fn labels_equal_those_by_relaxation() {
 }
 
 #[test]
-fn labels_that_do_not_converge_are_an_error() {
-    let known: Vec<_> = (0..100).map(|node| (node % 99 == 0).then_some(node / 99)).collect();
-    let problem = Regularization { normalized: false, mu: 0.0, max_iterations: 10 };
-    let result = label_nodes(&Sample::path(100).graph(), &known, problem, &Monitor::default());
-    assert_eq!(result, Err(Error::NotConverged(10)));
+fn a_long_path_is_labelled_in_few_steps_and_too_few_are_an_error() {
+    let known: Vec<_> = (0..1000).map(|node| (node % 999 == 0).then_some(node / 999)).collect();
+    let label = |max_iterations| {
+        let problem = Regularization { normalized: false, mu: 0.0, max_iterations };
+        label_nodes(&Sample::path(1000).graph(), &known, problem, &Monitor::default())
+    };
+    assert_eq!(label(3), Err(Error::NotConverged(3)));
+    let scores: Vec<_> = label(10).unwrap().into_iter().flatten().map(|label| label.score).collect();
+    let expected: Vec<_> = (0..1000).map(|node| f64::from(node.max(999 - node)) / 999.0).collect();
+    assert_close(&scores, &expected, 1e-10);
 }

@@ -1,4 +1,4 @@
-//! The inverse of a connected graph's Laplacian on the complement of its null vector, by sparse Cholesky.
+//! The inverse of a sparse, positive definite matrix, by Cholesky's factorisation.
 
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -17,31 +17,42 @@ use hassedb_graph::{Interrupted, Monitor};
 use multiversion::multiversion;
 
 use crate::lanes::Lanes;
-use crate::{Entries, Kind, WeightedGraph};
 
 const MAX_FACTOR_ENTRIES: usize = 1 << 28;
 /// What ordering the matrix costs for each of its entries, in steps of dense arithmetic.
 const ORDERING_STEPS: f64 = 1e4;
 /// Arithmetic that takes about a third of a second.
 const PATIENCE: f64 = 1e10;
+/// What an entry of a sparse product costs, in steps of dense arithmetic.
+pub(crate) const PRODUCT_STEPS: f64 = 6.0;
 const POLL: Duration = Duration::from_millis(50);
 
 /// The matrix and the shape of its factor, from which the cost is known.
-pub(super) struct Analysis {
+pub(crate) struct Analysis {
     matrix: SparseColMat<usize, f64>,
     shape: SymbolicCholesky<usize>,
 }
 
 impl Analysis {
-    /// `None` if the factor would not fit in memory. The Laplacian is divided by `scale`.
-    pub fn new(
-        graph: &WeightedGraph,
-        kind: Kind,
-        scale: f64,
+    /// `None` if the factor would not fit in memory. `column` gives the entries of a column, with their rows;
+    /// those from the diagonal down must be in order.
+    pub fn new<Column: Iterator<Item = (u32, f64)>>(
+        size: usize,
+        column: impl Fn(u32) -> Column,
         monitor: &Monitor,
     ) -> Result<Option<Arc<Self>>, Interrupted> {
-        let matrix = grounded(graph, kind, scale);
-        interruptibly(ORDERING_STEPS * graph.arc_count() as f64, monitor, move || {
+        let (mut starts, mut rows, mut values) = (vec![0], Vec::new(), Vec::new());
+        for own in 0..size as u32 {
+            for (row, value) in column(own).filter(|&(row, _)| row >= own) {
+                rows.push(row as usize);
+                values.push(value);
+            }
+            starts.push(rows.len());
+        }
+        let steps = 2.0 * ORDERING_STEPS * (rows.len() - size) as f64;
+        let matrix =
+            SparseColMat::new(SymbolicSparseColMat::new_checked(size, size, starts, None, rows), values);
+        interruptibly(steps, monitor, move || {
             let mut settings = CholeskySymbolicParams {
                 supernodal_flop_ratio_threshold: SupernodalThreshold::FORCE_SUPERNODAL,
                 ..<_>::default()
@@ -112,31 +123,14 @@ fn interruptibly<T: Send + 'static>(
     }
 }
 
-/// The lower triangle, with one node tied to the ground. That makes the matrix definite, and for a right-hand side
-/// orthogonal to the null vector it only picks the solution that is 0 at that node.
-fn grounded(graph: &WeightedGraph, kind: Kind, scale: f64) -> SparseColMat<usize, f64> {
-    let (nodes, entries) = (graph.node_count(), Entries::new(graph, kind));
-    let ground = (0..nodes as u32).max_by(|&a, &b| graph.degree(a).total_cmp(&graph.degree(b)));
-    let (mut starts, mut rows, mut values) = (vec![0], Vec::new(), Vec::new());
-    for column in 0..nodes as u32 {
-        for (row, value) in entries.row(column).filter(|&(row, _)| row >= column) {
-            rows.push(row as usize);
-            values.push(value / scale + f64::from(row == column && Some(row) == ground));
-        }
-        starts.push(rows.len());
-    }
-    SparseColMat::new(SymbolicSparseColMat::new_checked(nodes, nodes, starts, None, rows), values)
-}
-
-pub(super) struct Inverse {
+pub(crate) struct Inverse {
     analysis: Arc<Analysis>,
     factor: Vec<f64>,
 }
 
 impl Inverse {
-    /// Solves for columns orthogonal to the null vector. The solutions are right up to a multiple of that.
-    ///
-    /// faer's own solver calls dense kernels for each supernode, which costs more than the small ones take.
+    /// Solves for each column. faer's own solver calls dense kernels for each supernode, which costs more
+    /// than the small ones take.
     pub fn solve(&self, signal: &[Lanes]) -> Vec<Lanes> {
         let shape = &self.analysis.shape;
         let (SymbolicCholeskyRaw::Supernodal(supernodes), Some(order)) = (shape.raw(), shape.perm()) else {

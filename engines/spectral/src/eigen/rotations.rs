@@ -1,0 +1,70 @@
+//! Eigenvectors of a small tridiagonal matrix by the implicit QL method, whose rotations are applied as they come.
+
+use faer::Mat;
+use multiversion::multiversion;
+
+use super::conquer::ascending;
+use crate::lanes::{LANES, Lanes, flat, flat_mut};
+use crate::{Error, Result};
+
+/// Wilkinson's shift makes two or three sweeps enough for nearly every eigenvalue.
+const MAX_SWEEPS: usize = 60;
+/// A coupling that changes no eigenvalue of a matrix of norm 1 by more than rounding does.
+const TOLERANCE: f64 = f64::EPSILON / 4.0;
+
+/// The eigenvalues, smallest first, and eigenvectors of a matrix whose norm is about 1.
+pub(super) fn solve(diagonal: &mut [f64], couplings: &[f64]) -> Result<(Vec<f64>, Mat<f64>)> {
+    let (size, groups) = (diagonal.len(), diagonal.len().div_ceil(LANES));
+    let (mut couplings, mut columns) = ([couplings, &[0.0]].concat(), vec![Lanes::default(); size * groups]);
+    flat_mut(&mut columns).iter_mut().step_by(groups * LANES + 1).for_each(|one| *one = 1.0);
+    for first in 0..size {
+        for sweeps in 0.. {
+            let last = first + couplings[first..].iter().take_while(|it| it.abs() > TOLERANCE).count();
+            if last == first {
+                break;
+            } else if sweeps == MAX_SWEEPS {
+                return Err(Error::NotConverged(MAX_SWEEPS));
+            }
+            let columns = &mut columns[first * groups..(last + 1) * groups];
+            sweep(&mut diagonal[first..=last], &mut couplings[first..=last], columns);
+        }
+    }
+    let order = ascending(diagonal);
+    let vectors = Mat::from_fn(size, size, |row, rank| flat(&columns)[order[rank] * groups * LANES + row]);
+    Ok((order.iter().map(|&column| diagonal[column]).collect(), vectors))
+}
+
+/// Chases a shift from the end of an unreduced block to its start, whose coupling shrinks.
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn sweep(diagonal: &mut [f64], couplings: &mut [f64], columns: &mut [Lanes]) {
+    let (last, groups) = (diagonal.len() - 1, columns.len() / diagonal.len());
+    let slope = (diagonal[1] - diagonal[0]) / (2.0 * couplings[0]);
+    let shift = diagonal[0] - couplings[0] / (slope + (slope * slope + 1.0).sqrt().copysign(slope));
+    let (mut pivot, mut sin, mut cos, mut moved) = (diagonal[last] - shift, 1.0, 1.0, 0.0);
+    for row in (0..last).rev() {
+        let (bulge, coupling) = (sin * couplings[row], cos * couplings[row]);
+        let square = bulge * bulge + pivot * pivot;
+        if square < f64::MIN_POSITIVE {
+            // The block has come apart here.
+            diagonal[row + 1] -= moved;
+            (couplings[row + 1], couplings[last]) = (0.0, 0.0);
+            return;
+        }
+        // The root and the quotient do not wait for each other.
+        couplings[row + 1] = square.sqrt();
+        let inverse = couplings[row + 1] * square.recip();
+        (sin, cos) = (bulge * inverse, pivot * inverse);
+        let below = diagonal[row + 1] - moved;
+        let turn = (diagonal[row] - below) * sin + 2.0 * cos * coupling;
+        moved = sin * turn;
+        diagonal[row + 1] = below + moved;
+        pivot = cos * turn - coupling;
+
+        let (left, right) = columns[row * groups..(row + 2) * groups].split_at_mut(groups);
+        for (left, right) in left.iter_mut().zip(right) {
+            (*left, *right) = (*left * cos - *right * sin, *left * sin + *right * cos);
+        }
+    }
+    diagonal[0] -= moved;
+    (couplings[0], couplings[last]) = (pivot, 0.0);
+}
