@@ -8,10 +8,51 @@ const REFERENCE: &str = include_str!("../../docs/language.md");
 
 /// Runs a page's `hql` blocks in order.
 pub fn run_examples(page: &str, folder: &Folder) {
-    assert!(page.contains("```hql\n"));
-    for rest in page.split("```hql\n").skip(1) {
+    run_blocks(page, "```hql\n", folder);
+}
+
+fn run_blocks(page: &str, fence: &str, folder: &Folder) {
+    assert!(page.contains(fence));
+    for rest in page.split(fence).skip(1) {
         folder.rows(rest.split("```").next().unwrap());
     }
+}
+
+#[test]
+#[cfg(feature = "learning")]
+fn the_examples_on_public_data_run() {
+    let Some(data) = crate::answers::shared("") else { return };
+    let folder = Folder::new();
+    let files = [
+        "chem/tox21.csv.gz",
+        "tu/MUTAG.zip",
+        "graphs/cora.cites.gz",
+        "graphs/cora.content.gz",
+        "graphs/cora.split.csv",
+    ];
+    for file in files {
+        std::fs::copy(data.join(file), folder.file(file.split_once('/').unwrap().1)).unwrap();
+    }
+    for page in [include_str!("../../docs/embeddings.md"), include_str!("../../docs/spectral.md")] {
+        run_blocks(page, "```hql with-files\n", &folder);
+    }
+}
+
+#[test]
+fn the_formats_page_runs() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.file("parts")).unwrap();
+    folder.rows("INSERT (:C)--(:O) INTO first; EXPORT first TO 'parts/1.txt.gz'");
+    for (name, text) in [
+        ("calls.csv", "caller,callee\nmain,read\n"),
+        ("functions.csv", "name,lines\nmain,20\nread,5\n"),
+        ("profile.tsv", "main\t0.5\t0.25\tapp\nread\t2\t4\tio\n"),
+    ] {
+        std::fs::write(folder.file(name), text).unwrap();
+    }
+    run_examples(include_str!("../../docs/formats.md"), &folder);
+    let callee = folder.rows("FROM net g MATCH ()-->(n) RETURN n.lines, n.times[1] AS time, n.module");
+    assert_eq!(callee, "n.lines,time,n.module\n5,4.0,io\n");
 }
 
 #[test]

@@ -117,6 +117,11 @@ fn a_graph_column_and_a_node_table() {
         "{name=g} 2:O{mass=16} 1:C{mass=12} 9:He{mass=4} 3 2-1 2-3 | {name=only} 1:H | {name=h} 1 2 1-2";
     assert_eq!(describe(&graphs), expected);
     assert_eq!(notes, ["e.csv:3: added a node that the node table lacks (and 1 more like it)"]);
+
+    scratch.put("sums.csv", "id,mass\n1,12\n2,16\n3,1\nTotal,29\n");
+    scratch.put("one.csv", "source,target\n1,2\n");
+    let notes = scratch.read("one.csv", "nodes=@sums.csv").unwrap().1;
+    assert_eq!(notes, ["sums.csv:5: `Total` is read as a node; remove the row if it is a sum"]);
 }
 
 #[test]

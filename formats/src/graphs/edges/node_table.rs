@@ -11,6 +11,8 @@ use crate::tables::{self, Table, Wanted};
 use crate::{Error, Options, inputs};
 
 const KEYS: &[&str] = &["id", "node", "node_id", "name"];
+/// What a spreadsheet calls its last row.
+const SUMS: &[&str] = &["total", "totals", "grand total", "sum"];
 
 pub(super) struct NodeTable {
     place: String,
@@ -46,7 +48,15 @@ impl NodeTable {
         let find = |name| find_column(name, names.clone()).map_err(|cause| Error::in_file(&place, cause));
         let label = if options.node_label.is_some() { Some(find(label)?) } else { find(label).ok() };
         let graph = graph.map(find).transpose()?;
-        Ok(Some(Self { place, table, label, graph }))
+        let nodes = Self { place, table, label, graph };
+        if let Some((row, line)) = nodes.table.lines.iter().enumerate().next_back()
+            && let name = nodes.text(Some(nodes.table.key), row)
+            && SUMS.contains(&name.to_lowercase().trim_end_matches(':'))
+        {
+            let (place, name) = (&nodes.place, shown(&name));
+            reading.note(format!("{place}:{line}: {name} is read as a node; remove the row if it is a sum"));
+        }
+        Ok(Some(nodes))
     }
 
     fn text(&self, column: Option<usize>, row: usize) -> String {
