@@ -59,6 +59,25 @@ impl Block {
         }
     }
 
+    /// Appends an undirected graph with no loop and no edge label, from the neighbours of each node in order.
+    pub fn push_rows<R: Iterator<Item = NodeId>>(
+        &mut self,
+        node_labels: &[LabelId],
+        row: impl Fn(NodeId) -> R,
+    ) {
+        debug_assert!(!self.directed && self.outgoing.labels.is_empty());
+
+        self.node_labels.extend_from_slice(node_labels);
+        self.nodes_before.push(self.node_labels.len() as u32);
+        let Rows { offsets, neighbors, .. } = &mut self.outgoing;
+        let mut edges = self.edges_before[self.edges_before.len() - 1];
+        for node in (0..node_labels.len() as u32).map(NodeId) {
+            neighbors.extend(row(node).inspect(|&neighbor| edges += u32::from(neighbor > node)));
+            offsets.push(neighbors.len() as u32);
+            self.edges_before.push(edges);
+        }
+    }
+
     /// Whether edges have a direction.
     pub fn is_directed(&self) -> bool {
         self.directed

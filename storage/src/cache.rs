@@ -26,7 +26,10 @@ impl Weighter<Key, Entry> for Bytes {
 ///
 /// Clones share their content. One cache may serve several databases, or outlive a handle to serve the next.
 #[derive(Clone)]
-pub struct Cache(Arc<quick_cache::sync::Cache<Key, Entry, Bytes>>);
+pub struct Cache {
+    entries: Arc<quick_cache::sync::Cache<Key, Entry, Bytes>>,
+    pub(crate) capacity: u64,
+}
 
 impl Cache {
     /// A cache of about `bytes` bytes.
@@ -37,11 +40,8 @@ impl Cache {
             .estimated_items_capacity((bytes >> 16).max(1024) as usize)
             .build()
             .expect("both capacities are set");
-        Self(Arc::new(quick_cache::sync::Cache::with_options(options, Bytes, <_>::default(), <_>::default())))
-    }
-
-    pub(crate) fn capacity(&self) -> u64 {
-        self.0.capacity()
+        let entries = quick_cache::sync::Cache::with_options(options, Bytes, <_>::default(), <_>::default());
+        Self { entries: entries.into(), capacity: bytes }
     }
 
     /// The cached `T`, or the one that `make` returns, whose bytes `size` tells.
@@ -52,17 +52,17 @@ impl Cache {
         size: fn(&T) -> usize,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
-        let (value, _) = self.0.get_or_insert_with(&(token, slot, TypeId::of::<T>()), || {
+        let (value, _) = self.entries.get_or_insert_with(&(token, slot, TypeId::of::<T>()), || {
             let value = make()?;
             // A graph larger than the budget is still admitted: else each look at a node would decode it again.
-            let weight = (size(&value) as u64 + ENTRY_OVERHEAD).min(self.0.shard_capacity() / 4).max(1);
+            let weight = (size(&value) as u64 + ENTRY_OVERHEAD).min(self.entries.shard_capacity() / 4).max(1);
             Ok((Arc::new(value) as Arc<dyn Any + Send + Sync>, weight))
         })?;
         Ok(value.downcast().expect("the key holds the type"))
     }
 
     pub(crate) fn forget(&self, tokens: &HashSet<u64>) {
-        self.0.retain(|key, _| !tokens.contains(&key.0));
+        self.entries.retain(|key, _| !tokens.contains(&key.0));
     }
 }
 
@@ -75,6 +75,9 @@ impl Default for Cache {
 
 impl std::fmt::Debug for Cache {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Cache").field("bytes", &self.0.weight()).field("budget", &self.0.capacity()).finish()
+        f.debug_struct("Cache")
+            .field("bytes", &self.entries.weight())
+            .field("budget", &self.capacity)
+            .finish()
     }
 }

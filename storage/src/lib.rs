@@ -19,6 +19,7 @@ mod merge;
 mod model;
 pub mod portable;
 mod receipt;
+mod recent;
 mod rejects;
 mod repair;
 mod rocks;

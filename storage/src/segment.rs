@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::SegmentEntry;
 use crate::disk::{Disk, File};
+use crate::recent::Recent;
 use crate::stored_block::{self, StoredBlock};
 use crate::{Collection, Field, Pages, Result, Scope, codec};
 
@@ -42,6 +43,9 @@ pub struct Segment {
     layout: Arc<Layout>,
     deleted: Option<Arc<FixedBitSet>>,
     census: OnceLock<Arc<Census>>,
+    /// With its number and rows.
+    recent_block: Recent<(usize, Range<usize>), Block, 1>,
+    recent_pages: Recent<(usize, Field), Column, 8>,
 }
 
 impl Segment {
@@ -61,6 +65,8 @@ impl Segment {
             layout,
             deleted,
             census: OnceLock::new(),
+            recent_block: Recent::new(),
+            recent_pages: Recent::new(),
         })
     }
 
@@ -162,10 +168,22 @@ impl Segment {
         })
     }
 
+    /// Calls `read` with the number of a row's block, that block, and the row's position in it.
+    #[inline]
+    pub fn with_block<T>(&self, row: usize, read: impl FnOnce(usize, &Block, usize) -> T) -> Result<T> {
+        let load = || {
+            let number = self.locate(row).0;
+            self.block(number).map(|block| ((number, self.block_rows(number)), block.heap_size(), block))
+        };
+        let read =
+            |(number, rows): &(usize, Range<usize>), block: &Block| read(*number, block, row - rows.start);
+        self.recent_block.read(|(_, rows)| rows.contains(&row), load, read)
+    }
+
     /// Whether the cache can keep the whole collection at so many bytes for each node and edge.
     pub fn cache_holds_all(&self, element_bytes: u64) -> bool {
         let elements = self.collection.node_count() + self.collection.edge_count();
-        elements.saturating_mul(element_bytes) <= self.disk.cache.capacity()
+        elements.saturating_mul(element_bytes) <= self.disk.cache.capacity
     }
 
     /// The structure of some ascending rows. Their blocks are cached as they are stored, and not decoded.
@@ -241,19 +259,26 @@ impl Segment {
     }
 
     /// The page that holds a row's values of one scope, and where they lie in it.
+    #[inline]
     pub(crate) fn cells(&self, scope: Scope, row: usize) -> Result<(usize, Range<usize>)> {
         if scope == Scope::Graph {
             return Ok((row / PAGE_ROWS, row % PAGE_ROWS..row % PAGE_ROWS + 1));
         }
-        let (page, position) = self.locate(row);
-        let block = self.block(page)?;
-        Ok((page, if scope == Scope::Node { block.node_range(position) } else { block.edge_range(position) }))
+        self.with_block(row, |page, block, position| {
+            (page, if scope == Scope::Node { block.node_range(position) } else { block.edge_range(position) })
+        })
     }
 
     /// A field's value for one node or edge of a row, or for the graph itself, whose `element` is 0.
+    #[inline]
     pub fn value(&self, field: &Field, row: usize, element: usize) -> Result<Property> {
         let (page, cells) = self.cells(field.scope, row)?;
-        Ok(self.page(field, page)?.map_or(Property::Null, |column| column.get(cells.start + element)))
+        let load = || {
+            let column = self.page(field, page)?.unwrap_or_default();
+            Ok(((page, field.clone()), column.len() * column.get(0).size_in_memory(), column))
+        };
+        let is_wanted = |known: &(usize, Field)| known.0 == page && known.1 == *field;
+        self.recent_pages.read(is_wanted, load, |_, column| column.get(cells.start + element))
     }
 
     /// A field's values for all the nodes or edges of a row.

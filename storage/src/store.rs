@@ -112,7 +112,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// The bytes that the cache may hold.
     pub fn cache_bytes(&self) -> u64 {
-        self.disk.cache.capacity()
+        self.disk.cache.capacity
     }
 
     /// Every collection, in order of name.

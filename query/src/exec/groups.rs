@@ -37,13 +37,20 @@ fn add_parts(states: &mut [State], parts: &[Value]) -> Result<()> {
 
 /// The keys, and then the states as values.
 fn as_row(key: Box<[Value]>, states: States) -> Result<Vec<Value>> {
-    key.into_iter().map(Ok).chain(states.into_iter().map(State::into_part)).collect()
+    let mut row = Vec::with_capacity(key.len() + states.len() + 1);
+    row.extend(key);
+    states.into_iter().try_for_each(|state| state.into_part().map(|part| row.push(part)))?;
+    Ok(row)
 }
 
 impl<'a> Groups<'a> {
     pub fn new(grouping: &'a Grouping) -> Self {
         let (table, spilled, key) = Default::default();
         Self { grouping, table, table_bytes: 0, kept_bytes: 0, spilled, last: 0, key }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.table_bytes + self.kept_bytes
     }
 
     /// The position of the group with `self.key`.
@@ -63,7 +70,7 @@ impl<'a> Groups<'a> {
 
     #[inline]
     fn make_room(&mut self, context: Context<'_>) -> Result<()> {
-        let is_full = sort::is_too_much(self.table.len(), self.table_bytes + self.kept_bytes, context);
+        let is_full = sort::is_too_much(self.table.len(), self.bytes(), context);
         if is_full { self.spill(context) } else { Ok(()) }
     }
 

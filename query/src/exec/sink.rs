@@ -41,6 +41,15 @@ impl<'a> Partial<'a> {
         Self::Rows { values: Vec::new(), count: 0, room: room.unwrap_or(0) }
     }
 
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Groups(groups) => groups.bytes(),
+            Self::Sorted(sorter) => sorter.bytes,
+            Self::Rows { values, .. } => size_of_val(&**values),
+        }
+    }
+
     /// The rows held back from the stream.
     pub fn row_count(&self) -> usize {
         if let Self::Rows { count, .. } = self { *count } else { 0 }

@@ -15,7 +15,7 @@ use crate::value::{Packed, Space};
 use crate::{Context, Error, ErrorKind, GraphRef, Result, Value};
 
 /// A sort, or a table of groups, may hold this share of the cache's size in memory.
-const CACHE_SHARE: u64 = 4;
+const CACHE_SHARE: u64 = 8;
 /// A run is written and read in about this many pieces.
 const PIECES: usize = 1024;
 const PARALLEL_ROWS: usize = 1 << 13;
@@ -31,7 +31,7 @@ struct Order<'a> {
 pub(super) struct Sorter<'a> {
     order: Order<'a>,
     rows: Vec<Row>,
-    bytes: usize,
+    pub bytes: usize,
     /// The rows before `rows`, in sorted runs.
     runs: Vec<Run>,
     /// A graph of each space that the runs refer to.
@@ -42,7 +42,9 @@ struct Run {
     file: BufReader<File>,
     /// The lengths of the pieces that have not been read.
     pieces: std::vec::IntoIter<usize>,
-    rows: std::vec::IntoIter<Vec<Packed>>,
+    /// What is left of the current piece, row after row.
+    values: std::vec::IntoIter<Packed>,
+    width: usize,
 }
 
 fn file_error(error: io::Error) -> Error {
@@ -126,32 +128,40 @@ impl<'a> Sorter<'a> {
         };
         for rows in self.rows.chunks(self.rows.len().div_ceil(PIECES)) {
             context.monitor.check()?;
-            let packed = rows.iter().map(|row| row.iter().map(|it| Packed::new(it, &mut number)).collect());
-            let bytes = pack(&packed.collect::<Vec<Vec<_>>>());
+            let packed = rows.iter().flatten().map(|value| Packed::new(value, &mut number));
+            let bytes = pack(&packed.collect::<Vec<_>>());
             file.write_all(&bytes).map_err(file_error)?;
             pieces.push(bytes.len());
         }
         file.rewind().map_err(file_error)?;
-        self.runs.push(Run { file: BufReader::new(file), pieces: pieces.into_iter(), rows: <_>::default() });
+        self.runs.push(Run {
+            file: BufReader::new(file),
+            pieces: pieces.into_iter(),
+            values: <_>::default(),
+            width: self.rows[0].len(),
+        });
         self.rows.clear();
         self.bytes = 0;
         Ok(())
     }
 
     fn next_of(&mut self, run: usize, context: Context<'_>) -> Result<Option<Row>> {
-        let Run { file, pieces, rows } = &mut self.runs[run];
-        if rows.len() == 0
-            && let Some(length) = pieces.next()
-        {
+        let Run { file, pieces, values, width } = &mut self.runs[run];
+        if values.len() == 0 {
+            let Some(length) = pieces.next() else { return Ok(None) };
             context.monitor.check()?;
             let mut bytes = vec![0; length];
             file.read_exact(&mut bytes).map_err(file_error)?;
-            *rows = unpack::<Vec<_>>(&bytes)?.into_iter();
+            *values = unpack::<Vec<_>>(&bytes)?.into_iter();
         }
         let graph = |number: u64| {
             Some(self.spaces.get_index((number >> 32) as usize)?.1.sibling(number as u32 as usize))
         };
-        rows.next().map(|row| row.into_iter().map(|value| value.open(&graph)).collect()).transpose()
+        let mut row = Vec::with_capacity(*width);
+        for value in values.take(*width) {
+            row.push(value.open(&graph)?);
+        }
+        Ok(Some(row.into()))
     }
 
     /// Shows the rows in order to `visit`, until that breaks.

@@ -21,6 +21,8 @@ const MAX_SHARE: usize = 1024;
 /// Waking threads costs some tens of microseconds.
 const WORTH_SHARING: Duration = Duration::from_micros(400);
 const SHARES_PER_THREAD: usize = 64;
+/// A wave ends early once its forks hold this much.
+const WAVE_BYTES: usize = 32 << 20;
 
 /// Runs a loop's body for a range of its items.
 type Body<'b> = dyn Fn(&mut Worker<'_>, Range<usize>, &mut Sink<'_>) -> Result<Flow> + Sync + 'b;
@@ -94,7 +96,8 @@ impl Worker<'_> {
         body: &Body<'_>,
     ) -> Result<Vec<Finished<'a>>> {
         let (run, frame, reporting) = (self.run, &self.frame, self.reporting);
-        let (next, finished) = (AtomicUsize::new(items.start), Mutex::new(Vec::new()));
+        let (next, held, finished) =
+            (AtomicUsize::new(items.start), AtomicUsize::new(0), Mutex::new(Vec::new()));
         let idle = || run.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {
             let memory = idle().pop().unwrap_or_default();
@@ -106,11 +109,13 @@ impl Worker<'_> {
                 let flow = run.context.monitor.check().map_err(Into::into);
                 let flow = flow
                     .and_then(|()| worker.in_stage(stage, |worker| body(worker, taken.clone(), &mut sink)));
-                if !matches!(flow, Ok(Flow::Continue(()))) {
+                let partial = sink.into_partial();
+                let is_full = held.fetch_add(partial.bytes(), Relaxed) + partial.bytes() > WAVE_BYTES;
+                if is_full || !matches!(flow, Ok(Flow::Continue(()))) {
                     next.fetch_max(items.end, Relaxed);
                 }
                 let profile = std::mem::replace(&mut worker.profile, Profile::new(run.profiling));
-                let share = Finished { items: taken, partial: sink.into_partial(), flow, profile };
+                let share = Finished { items: taken, partial, flow, profile };
                 finished.lock().unwrap_or_else(PoisonError::into_inner).push(share);
             }
             idle().push(worker.memory);

@@ -55,16 +55,17 @@ impl Sum {
 
     /// The sum as a value that loses nothing.
     pub fn into_part(self) -> Value {
-        let [high, low] = [self.integers >> 64, self.integers].map(|half| Value::Int(half as i64));
-        vec![self.terms.into(), high, low, self.partials[..].into(), self.unbounded.into()].into()
+        let [high, low] = [self.integers >> 64, self.integers].map(|half| half as i64);
+        let floats = self.partials.iter().chain((!self.partials.is_empty()).then_some(&self.unbounded));
+        let integers = [self.terms.cast_signed(), high, low].map(Value::Int);
+        integers.into_iter().chain(floats.map(|&float| Value::Float(float))).collect()
     }
 
     pub fn from_part(part: &Value) -> Result<Self> {
-        let [terms, high, low, partials, unbounded] = &*part.items()? else {
-            return Err(part.mismatch("a sum"));
-        };
+        let [terms, high, low, floats @ ..] = &*part.items()? else { return Err(part.mismatch("a sum")) };
         let integers = i128::from(high.get::<i64>()?) << 64 | i128::from(low.get::<i64>()?.cast_unsigned());
-        Ok(Self { terms: terms.get()?, integers, partials: partials.get()?, unbounded: unbounded.get()? })
+        let mut partials = floats.iter().map(Value::get).collect::<Result<Vec<_>>>()?;
+        Ok(Self { terms: terms.get()?, integers, unbounded: partials.pop().unwrap_or(0.0), partials })
     }
 
     /// An integer if every term was one.

@@ -141,10 +141,7 @@ impl GraphRef {
     /// Calls `read` with the structure, which is not copied.
     pub fn with_view<T>(&self, read: impl FnOnce(GraphView<'_>) -> T) -> Result<T> {
         Ok(match &*self.home {
-            Home::Stored(segment) => {
-                let (block, position) = segment.locate(self.row());
-                read(segment.block(block)?.view(position))
-            }
+            Home::Stored(segment) => segment.with_block(self.row(), |_, block, at| read(block.view(at)))?,
             Home::Loose { graph, .. } => read(graph.view()),
         })
     }
@@ -178,6 +175,7 @@ impl GraphRef {
     }
 
     /// A field's value for the graph, whose `element` is 0, or for one of its nodes or edges.
+    #[inline]
     pub(crate) fn value(&self, field: &Field, element: usize) -> Result<Property> {
         let graph = match &*self.home {
             Home::Stored(segment) => return Ok(segment.value(field, self.row(), element)?),

@@ -1,6 +1,6 @@
 //! The simple undirected graph beneath a graph.
 
-use hassedb_graph::{Block, Edge, GraphView, LabelId, NodeId};
+use hassedb_graph::{Block, GraphView, NodeId};
 
 /// The skeletons of a block's graphs, or `None` if each is its own.
 pub(super) fn of(block: &Block) -> Option<Block> {
@@ -10,21 +10,21 @@ pub(super) fn of(block: &Block) -> Option<Block> {
     let mut skeleton = Block::new(false);
     skeleton.reserve(block.node_count(), block.edge_count());
     for graph in block.views() {
-        let edges = (0..graph.node_count() as u32).flat_map(|source| edges_onward(graph, NodeId(source)));
-        skeleton.push_from(graph.node_labels(), edges);
+        skeleton.push_rows(graph.node_labels(), |node| neighbors(graph, node));
     }
     Some(skeleton)
 }
 
-/// One edge to each later node that is a neighbour in either direction, in order.
-fn edges_onward(graph: GraphView<'_>, source: NodeId) -> impl Iterator<Item = Edge> + Clone {
-    let (mut rows, mut last) =
-        ([graph.outgoing().neighbors(source), graph.incoming().neighbors(source)], source);
-    std::iter::from_fn(move || {
-        rows = rows.map(|row| &row[row.iter().take_while(|&&node| node <= last).count()..]);
-        last = *rows.iter().filter_map(|row| row.first()).min()?;
-        Some(Edge { source, target: last, label: LabelId::NONE })
-    })
+/// Each other node that is a neighbour in either direction, once and in order.
+fn neighbors(graph: GraphView<'_>, node: NodeId) -> impl Iterator<Item = NodeId> {
+    let incoming = if graph.is_directed() { graph.incoming().neighbors(node) } else { &[] };
+    let mut rows = [graph.outgoing().neighbors(node), incoming];
+    let merged = std::iter::from_fn(move || {
+        let next = *rows.iter().filter_map(|row| row.first()).min()?;
+        rows = rows.map(|row| &row[row.iter().take_while(|&&other| other == next).count()..]);
+        Some(next)
+    });
+    merged.filter(move |&other| other != node)
 }
 
 fn is_simple(graph: GraphView<'_>) -> bool {
