@@ -51,6 +51,18 @@ where
     arguments.get::<Option<T>>(name)?.map(|_| within(arguments, name, bounds)).transpose()
 }
 
+/// The one name or the list of names in the argument `features`, unless that is null. None may be the `target`.
+pub(super) fn feature_names(arguments: &Arguments<'_>, target: Option<&str>) -> Result<Option<Vec<String>>> {
+    let names: Option<Vec<String>> = match arguments.get("features")? {
+        Value::Text(name) => Some(vec![name.to_string()]),
+        _ => arguments.get("features")?,
+    };
+    match names.iter().flatten().find(|name| Some(name.as_str()) == target) {
+        Some(target) => Err(Error::invalid(format!("`{target}` is the target, so it cannot be a feature"))),
+        None => Ok(names),
+    }
+}
+
 /// `mols[7]`, or `the graph` if it is not stored.
 pub(super) fn title(graph: &GraphRef) -> String {
     let stored = graph.collection().zip(graph.id());

@@ -33,3 +33,7 @@ fn built_in() -> Result<Registry> {
     walks::register(&mut registry)?;
     Ok(registry)
 }
+
+fn vector(numbers: impl IntoIterator<Item = impl Into<f64>>) -> Value {
+    Value::Vector(numbers.into_iter().map(Into::into).collect())
+}

@@ -40,8 +40,7 @@ impl Transaction {
             let (mut live, mut gone) = (segment.live_rows(), Size::default());
             for &id in group {
                 let row = segment.row_of(id).ok_or_else(|| no_graph(&collection, id))?;
-                let (block, within) = segment.locate(row);
-                gone.add(segment.block(block)?.view(within));
+                segment.with_block(row, |_, block, position| gone.add(block.view(position)))?;
                 live.remove(row);
             }
             entry.live.graphs -= gone.graphs;

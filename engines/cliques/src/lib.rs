@@ -14,7 +14,6 @@ mod lift;
 mod list;
 mod neighborhood;
 mod orientation;
-mod pulse;
 mod simple;
 #[cfg(test)]
 mod tests;
@@ -27,5 +26,4 @@ pub use index::{INDEX_VERSION, StoredCounts, decode_lifts, encode_lifts, plan_in
 pub use lift::{Cliques, Lift};
 pub use list::for_each_clique;
 pub use orientation::core_numbers;
-pub use pulse::Pulse;
 pub use simple::SimpleGraph;

@@ -4,11 +4,11 @@
 //! consecutively. A child's facets are its parent and one child of each of the parent's facets, so merging
 //! sorted lists of children finds both the cliques and their facets, with no table to look them up in.
 
-use hassedb_graph::{Graph, GraphBuilder, MAX_NODES, Monitor, NodeId, Property};
+use hassedb_graph::{Graph, GraphBuilder, MAX_NODES, Monitor, NodeId, Property, Pulse};
 
 use crate::orientation::Orientation;
 use crate::simple::Rows;
-use crate::{Budget, Error, Pulse, Result, SimpleGraph};
+use crate::{Budget, Error, Result, SimpleGraph};
 
 /// The cliques of 2 to `max_size` nodes. Those of 2 are the edges of the [`SimpleGraph`], in its order.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,13 +3,14 @@
 //! The graph must be undirected. An isolated node can begin only a lazy walk, which then stays there.
 
 use fastrand::Rng;
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 use hassedb_spectral::Arcs;
 
 use crate::patterns::Prefix;
 use crate::{Error, MAX_LENGTH, Patterns, Result, Walker};
 
-const WALKS_BETWEEN_CHECKS: u64 = 1 << 14;
+/// What one walk counts as for a [`Pulse`].
+const WALK_STEPS: usize = 16;
 
 /// The walks that bring a sample within `epsilon` of the distribution, in the sum of absolute differences, with a
 /// chance of at least 1 - `delta`: 2 (ln(2^n - 2) - ln δ) / ε² for n patterns.
@@ -33,10 +34,9 @@ pub fn sampled_distribution(
 ) -> Result<Vec<f64>, Interrupted> {
     let (starts, mut rng, mut counts) =
         (starts(walker, patterns), Rng::with_seed(seed), vec![0.0; patterns.count()]);
-    for sample in 0..if starts.is_empty() { 0 } else { samples } {
-        if sample % WALKS_BETWEEN_CHECKS == 0 {
-            monitor.check()?;
-        }
+    let mut pulse = Pulse::new(monitor);
+    for _ in 0..if starts.is_empty() { 0 } else { samples } {
+        pulse.step(WALK_STEPS)?;
         counts[draw(walker, patterns, starts[rng.u32(..starts.len() as u32) as usize], &mut rng)] += 1.0;
     }
     Ok(counts.into_iter().map(|count| count / samples as f64).collect())
@@ -79,7 +79,7 @@ pub fn exact_distribution(
     }
     let degrees = (0..arcs.node_count() as u32).map(|node| arcs.degree(node)).collect();
     let (visited, sums) = ([0; MAX_LENGTH + 1], vec![0.0; patterns.count()]);
-    let mut search = Search { arcs, degrees, patterns, visited, sums, followed: 0, monitor };
+    let mut search = Search { arcs, degrees, patterns, visited, sums, pulse: Pulse::new(monitor) };
     for &start in &starts {
         search.visited[0] = start;
         search.follow(patterns.start(), 1.0)?;
@@ -104,8 +104,7 @@ struct Search<'a> {
     patterns: &'a Patterns,
     visited: [u32; MAX_LENGTH + 1],
     sums: Vec<f64>,
-    followed: u64,
-    monitor: &'a Monitor,
+    pulse: Pulse<'a>,
 }
 
 impl Search<'_> {
@@ -147,7 +146,6 @@ impl Search<'_> {
             self.sums[self.patterns.after(prefix, prefix.seen).number] +=
                 chance * (unseen_weight.max(0.0) / degree);
         }
-        self.followed += 1;
-        if self.followed.is_multiple_of(WALKS_BETWEEN_CHECKS) { self.monitor.check() } else { Ok(()) }
+        self.pulse.step(WALK_STEPS)
     }
 }

@@ -3,7 +3,6 @@
 //! Training takes its steps one after another on one thread, so equal input and seed give equal vectors.
 
 mod anonymous;
-mod codec;
 mod error;
 mod node2vec;
 mod node_model;

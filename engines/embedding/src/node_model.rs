@@ -5,14 +5,14 @@
 
 use fastrand::Rng;
 use foldhash::HashMap;
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, model};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::node2vec::Corpus;
 use crate::predictor::{Contest, Predictor, Tally};
 use crate::table::{Line, Table};
-use crate::{Losses, MAX_HOPS, Result, Roles, Training, Walker, Walks, codec};
+use crate::{Error, Losses, MAX_HOPS, Result, Roles, Training, Walker, Walks};
 
 /// Where a model's tokens come from. The engine only keeps this, for whoever reads graphs for it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -169,12 +169,12 @@ impl NodeModel {
 
     /// The bytes to store.
     pub fn encode(&self) -> Vec<u8> {
-        codec::encode(self)
+        model::encode(self)
     }
 
     /// The model in some bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        codec::decode(bytes, |model: &Self| {
+        let is_sound = |model: &Self| {
             let (tokens, dimensions, bias) =
                 (model.vocabulary.len(), model.training.dimensions, model.walks.bias);
             model.training.is_sound()
@@ -183,7 +183,8 @@ impl NodeModel {
                 && (1..=Walks::MAX_LENGTH).contains(&model.walks.window)
                 && [bias.p, bias.q].iter().all(|factor| factor.is_normal() && *factor > 0.0)
                 && !matches!(model.tokens, Tokens::Structure { hops, .. } if hops > MAX_HOPS)
-        })
+        };
+        model::decode(bytes).ok().filter(is_sound).ok_or(Error::Damaged)
     }
 }
 

@@ -5,14 +5,14 @@
 //! is inferred by training it afresh with all else fixed.
 
 use fastrand::Rng;
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, model};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::anonymous::draw;
 use crate::predictor::{Contest, Predictor, Tally};
 use crate::table::{Line, Table, add_scaled};
-use crate::{Error, Losses, MAX_LENGTH, Patterns, Result, Training, Walker, codec};
+use crate::{Error, Losses, MAX_LENGTH, Patterns, Result, Training, Walker};
 
 /// The sentences that stand for a graph.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -160,12 +160,12 @@ impl WalkModel {
 
     /// The bytes to store.
     pub fn encode(&self) -> Vec<u8> {
-        codec::encode(self)
+        model::encode(self)
     }
 
     /// The model in some bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        codec::decode(bytes, Self::is_sound)
+        model::decode(bytes).ok().filter(Self::is_sound).ok_or(Error::Damaged)
     }
 
     fn is_sound(&self) -> bool {

@@ -4,8 +4,8 @@
 //! value: one, to the first, goes to the union-find, and the other k - 2 close cycles. So the cost is
 //! near-linear in the cliques, however many edges join them.
 
-use hassedb_cliques::{Cliques, Lift, Pulse};
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_cliques::{Cliques, Lift};
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::diagram::{NEVER, Tally};
 use crate::levels::{entry_order, ranks, sorted_cells};

@@ -3,8 +3,8 @@
 //! A class of H1 that never dies is stood for by a shortest cycle through the edge that closed it, among the
 //! edges before that one. Searching from both ends keeps this local.
 
-use hassedb_cliques::{Pulse, SimpleGraph};
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_cliques::SimpleGraph;
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::levels::entry_order;
 use crate::{Filtration, Pairing};

@@ -3,8 +3,7 @@
 //! Two points are as far apart as their births or their deaths, whichever differ more; a point is half its
 //! length from the diagonal. Infinite bars match only each other, in order of birth.
 
-use hassedb_cliques::Pulse;
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::Diagram;
 use crate::diagram::Point;

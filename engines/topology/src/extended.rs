@@ -5,8 +5,8 @@
 //! of the edges so far; and takes that top edge's place. The forest is kept as a merge tree with random
 //! priorities (Smirnov and Morozov's triplets), where that exchange is one climb of logarithmic expected length.
 
-use hassedb_cliques::{Pulse, SimpleGraph};
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_cliques::SimpleGraph;
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::diagram::{NEVER, Tally};
 use crate::levels::entry_order;

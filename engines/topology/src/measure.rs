@@ -1,7 +1,7 @@
 //! Filtrations that come from the structure alone, so that renumbering the nodes changes no diagram.
 
-use hassedb_cliques::{Pulse, SimpleGraph, core_numbers};
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_cliques::{SimpleGraph, core_numbers};
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::{Direction, Filtration, Levels};
 

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use hassedb_cliques::{Budget, Pulse, Result, SimpleGraph};
-use hassedb_graph::Monitor;
+use hassedb_cliques::{Budget, Result, SimpleGraph};
+use hassedb_graph::{Monitor, Pulse};
 
 use crate::Filtration;
 

@@ -4,8 +4,7 @@
 //! Equal points move together, so the cost depends on the distinct points: O(n m²) at worst, and far less
 //! when most go to the diagonal. Costs are computed as needed, so memory is linear.
 
-use hassedb_cliques::Pulse;
-use hassedb_graph::Interrupted;
+use hassedb_graph::{Interrupted, Pulse};
 use multiversion::multiversion;
 
 use crate::diagram::Point;

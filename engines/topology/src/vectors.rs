@@ -5,8 +5,7 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use hassedb_cliques::Pulse;
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::diagram::Point;
 use crate::{Diagram, Direction};

@@ -6,10 +6,10 @@ use hassedb_storage::Scope;
 
 use super::{failure, structure};
 use crate::indexes::cliques::stored_lift;
-use crate::procedures::arguments::{budget, choice, title};
+use crate::procedures::arguments::{budget, choice, feature_names, title};
 use crate::procedures::models::training_graphs;
 use crate::procedures::properties::{append_numbers, require};
-use crate::{Arguments, Error, GraphRef, Property, Result, Value};
+use crate::{Arguments, Error, GraphRef, Property, Result};
 
 /// The graphs that have a target, ready for training.
 pub(super) struct Lesson {
@@ -86,21 +86,16 @@ fn design(
     first: &GraphRef,
     target: &str,
 ) -> Result<Design> {
-    let names = match arguments.get("features")? {
-        Value::Text(name) => vec![name.to_string()],
-        _ => arguments.get("features")?,
-    };
     let mut design =
         Design { network, labels: false, node_properties: Vec::new(), graph_properties: Vec::new() };
     let (of_nodes, of_graphs) = (first.property_names(Scope::Node), first.property_names(Scope::Graph));
-    for name in names {
+    // A property of the nodes, or a keyword, may have the name of the graphs' target.
+    let is_other = ["none", "labels"].contains(&target) || network.is_some() && of_nodes.contains(&target);
+    for name in feature_names(arguments, (!is_other).then_some(target))?.into_iter().flatten() {
         match name.as_str() {
             "none" => {}
             "labels" => design.labels = true,
             known if network.is_some() && of_nodes.contains(&known) => design.node_properties.push(name),
-            known if known == target => {
-                return Err(Error::invalid(format!("`{target}` is the target, so it cannot be a feature")));
-            }
             known if of_graphs.contains(&known) => design.graph_properties.push(name),
             _ if network.is_none() => return require(first, Scope::Graph, &name).map(|()| design),
             _ => {

@@ -9,7 +9,9 @@ mod settings;
 use hassedb_graph::Graph;
 use hassedb_query::Registry;
 
-use crate::{Error, ErrorKind, GraphRef, Result, Value};
+pub(super) use self::settings::descent;
+use super::vector;
+use crate::{Error, ErrorKind, GraphRef, Result};
 
 pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(classifier::CrossValidate)?;
@@ -38,8 +40,4 @@ pub(super) fn failure(error: hassedb_learning::Error) -> Error {
 fn structure(graph: &GraphRef) -> Result<Graph> {
     let labels = graph.labels()?;
     graph.with_view(|view| Graph::from_view(view, labels.clone()))
-}
-
-fn vector(numbers: impl IntoIterator<Item = impl Into<f64>>) -> Value {
-    Value::Vector(numbers.into_iter().map(Into::into).collect())
 }

@@ -86,13 +86,19 @@ pub(super) fn schedule(arguments: &Arguments<'_>, network: Option<Network>) -> R
         patience: within(arguments, "patience", 1..=MAX_STEPS)?,
         batch: within(arguments, "batch", 3..=MAX_BATCH)?,
         validation: within(arguments, "validation", 0.0..=0.5)?,
-        descent: Descent {
-            learning_rate: within_if_given(arguments, "learning_rate", LEARNING_RATES)?
-                .unwrap_or(learning_rate) as f32,
-            weight_decay: within_if_given(arguments, "weight_decay", 0.0..=1e3)?.unwrap_or(weight_decay)
-                as f32,
-            dropout: within(arguments, "dropout", 0.0..=0.95)? as f32,
-        },
+        descent: descent(arguments, Descent { learning_rate, weight_decay, dropout: 0.0 })?,
         seed: arguments.get("seed")?,
+    })
+}
+
+/// The arguments that say how weights are changed; for one that is null, the `usual` value.
+pub(in crate::procedures) fn descent(arguments: &Arguments<'_>, usual: Descent) -> Result<Descent> {
+    let read = |name, bounds, usual| {
+        within_if_given(arguments, name, bounds).map(|it| it.map_or(usual, |it| it as f32))
+    };
+    Ok(Descent {
+        learning_rate: read("learning_rate", LEARNING_RATES, usual.learning_rate)?,
+        weight_decay: read("weight_decay", 0.0..=1e3, usual.weight_decay)?,
+        dropout: read("dropout", 0.0..=0.95, usual.dropout)?,
     })
 }

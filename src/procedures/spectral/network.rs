@@ -1,16 +1,16 @@
 //! Node labels by a neural network.
 
-use hassedb_learning::{Convolution, Descent, MAX_WIDTH, Matrix, NodeTraining, label_nodes};
+use hassedb_learning::{Convolution, MAX_WIDTH, Matrix, NodeTraining, label_nodes};
 use hassedb_spectral::Label;
 use hassedb_storage::Scope;
 
 use super::labels::Method;
 use super::signal::{Missing, Signal};
 use super::subject::Subject;
-use crate::procedures::arguments::{title, within};
-use crate::procedures::learn::failure;
+use crate::procedures::arguments::{feature_names, title, within};
+use crate::procedures::learn::{descent, failure};
 use crate::procedures::properties::column;
-use crate::{Arguments, Error, ErrorKind, Result, Value};
+use crate::{Arguments, Error, ErrorKind, Result};
 
 /// The most numbers in the features of one graph's nodes.
 const MAX_FEATURES: usize = 1 << 29;
@@ -27,11 +27,7 @@ pub(super) fn train(
         width: within(arguments, "width", 1..=MAX_WIDTH)?,
         epochs: within(arguments, "epochs", 1..=1_000_000)?,
         mu: mu as f32,
-        descent: Descent {
-            learning_rate: within(arguments, "learning_rate", 1e-12..=1e6)? as f32,
-            weight_decay: within(arguments, "weight_decay", 0.0..=1e3)? as f32,
-            dropout: within(arguments, "dropout", 0.0..=0.95)? as f32,
-        },
+        descent: descent(arguments, NodeTraining::default().descent)?,
         seed: arguments.get("seed")?,
     };
     if known.is_empty() {
@@ -50,7 +46,7 @@ pub(super) fn train(
 /// The properties that `features` names, side by side. If it names none, each node has a feature of its own.
 fn features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Matrix> {
     let (graph, nodes) = (&subject.graph, subject.node_count());
-    let names = feature_names(subject, arguments)?;
+    let names = chosen_features(subject, arguments)?;
     let read =
         |name: &String| Signal::on_nodes(graph, &column(graph, Scope::Node, name)?, name, Missing::Refused);
     let signals = names.iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -83,20 +79,11 @@ fn features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Matrix> 
 }
 
 /// By default, `attributes` or `features` if the nodes have one.
-fn feature_names(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Vec<String>> {
-    let known = subject.graph.property_names(Scope::Node);
-    let names = match arguments.get("features")? {
-        Value::Null => Vec::from_iter(
-            ["attributes", "features"].into_iter().find(|name| known.contains(name)).map(String::from),
-        ),
-        Value::Text(name) if &*name == "none" => Vec::new(),
-        Value::Text(name) => vec![name.to_string()],
-        _ => arguments.get("features")?,
-    };
-    match arguments.get("target")? {
-        Value::Text(target) if names.iter().any(|name| **name == *target) => {
-            Err(Error::invalid(format!("`{target}` is the target, so it cannot be a feature")))
-        }
-        _ => Ok(names),
-    }
+fn chosen_features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Vec<String>> {
+    let (known, target) = (subject.graph.property_names(Scope::Node), arguments.get::<String>("target").ok());
+    let is_usable = |name: &&str| known.contains(name) && Some(*name) != target.as_deref();
+    let usual = || Vec::from_iter(["attributes", "features"].into_iter().find(is_usable).map(String::from));
+    let mut names = feature_names(arguments, target.as_deref())?.unwrap_or_else(usual);
+    names.retain(|name| name != "none");
+    Ok(names)
 }

@@ -6,7 +6,7 @@ use hassedb_storage::Scope;
 use rayon::prelude::*;
 
 use super::Emit;
-use crate::procedures::arguments::{choice, title, within, within_if_given};
+use crate::procedures::arguments::{choice, feature_names, title, within, within_if_given};
 use crate::procedures::properties::{append_numbers, require};
 use crate::procedures::spectral::default_signature;
 use crate::{Arguments, Error, ErrorKind, GraphRef, Procedure, Result, Signature, Unit, Value};
@@ -93,10 +93,7 @@ struct Points {
 
 impl Points {
     fn read(graphs: &[GraphRef], arguments: &Arguments<'_>) -> Result<Self> {
-        let names: Option<Vec<String>> = match arguments.get("features")? {
-            Value::Text(name) => Some(vec![name.to_string()]),
-            _ => arguments.get("features")?,
-        };
+        let names = feature_names(arguments, None)?;
         for (graph, name) in
             graphs.first().into_iter().flat_map(|graph| names.iter().flatten().map(move |name| (graph, name)))
         {

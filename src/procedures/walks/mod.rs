@@ -11,9 +11,9 @@ use hassedb_embedding::Walker;
 use hassedb_query::Registry;
 use hassedb_spectral::WeightedGraph;
 
-use super::Emit;
 use super::properties::weights_named;
-use crate::{Error, ErrorKind, GraphRef, Result, Value};
+use super::{Emit, vector};
+use crate::{Error, ErrorKind, GraphRef, Result};
 
 pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(anomalies::Anomalies)?;
@@ -49,8 +49,4 @@ fn blame(place: &str, error: hassedb_embedding::Error) -> Error {
         Damaged => return Error::new(ErrorKind::Damaged, error),
     };
     Error::new(kind, format!("in {place}, {error}{advice}"))
-}
-
-fn vector(numbers: Vec<f64>) -> Value {
-    Value::Vector(numbers.into())
 }

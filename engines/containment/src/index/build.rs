@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::counts::Counts;
 use super::depths::{self, size_of_graph};
-use super::features::{Families, Key};
 use super::header::{MAX_ROWS, Summary, write_coordinate};
+use super::key::{Families, Key};
 use super::outline::Coding;
 use super::page::{Page, Shelves};
 use super::sieve::retain;

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use hassedb_graph::{GraphView, Monitor};
+use hassedb_graph::{GraphView, Monitor, Pulse};
 
 use super::depths::size_of_graph;
-use super::features::{Embedder, Families, Key, grade};
+use super::features::{Embedder, grade};
+use super::key::{Families, Key};
 use super::outline::Coding;
 use super::surroundings::{Surroundings, Survey};
 use crate::Error;
@@ -15,8 +16,8 @@ use crate::Error;
 const BATCH: usize = 1 << 11;
 /// The most surroundings whose features are remembered.
 const REMEMBERED: usize = if cfg!(test) { 200 } else { 1 << 16 };
-/// The nodes and edges between two looks at the monitor.
-const POLL_SIZE: usize = 1 << 12;
+/// About the features of each node and edge.
+const STEPS: usize = 16;
 
 /// A row in the upper bits, and a grade in the lowest eight.
 pub(super) type Posting = u32;
@@ -50,14 +51,10 @@ impl Counts {
         codings: &[Coding<'_>],
         monitor: &Monitor,
     ) -> Result<Self, Error> {
-        let (mut part, mut embedder, mut unpolled) = (Self::default(), Embedder::default(), POLL_SIZE);
+        let (mut part, mut embedder, mut pulse) = (Self::default(), Embedder::default(), Pulse::new(monitor));
         let (mut survey, mut memory) = (Survey::default(), Memory::default());
         for (row, (graph, &depth)) in (first_row..).zip(graphs.iter().zip(depths)) {
-            unpolled += 1 + size_of_graph(graph);
-            if unpolled > POLL_SIZE {
-                monitor.check()?;
-                unpolled = 0;
-            }
+            pulse.step(STEPS * size_of_graph(graph))?;
             let mut counted = Families::MAX;
             for coding in codings {
                 embedder.outline.trace(*graph, coding, Some);
@@ -169,7 +166,8 @@ impl Memory {
 
 #[cfg(test)]
 mod tests {
-    use super::super::features::{MAX_DEPTH, Vector};
+    use super::super::features::Vector;
+    use super::super::key::MAX_DEPTH;
     use super::*;
     use crate::tests::Segment;
     use crate::tests::random::Random;

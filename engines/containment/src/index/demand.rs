@@ -3,8 +3,9 @@
 use hassedb_graph::{LabelId, Pattern, PatternEdge};
 
 use super::depths::STEPS;
-use super::features::{EXACT_DEPTH, Embedder, Key, Vector, affordable_depth};
-use super::outline::{Coding, Detail};
+use super::features::{Embedder, Vector, affordable_depth};
+use super::key::{Detail, EXACT_DEPTH, Key};
+use super::outline::Coding;
 use crate::alphabet::Accepts;
 use crate::{Alphabet, Semantics};
 

@@ -6,7 +6,8 @@
 use foldhash::HashSet;
 use hassedb_graph::GraphView;
 
-use super::features::{EXACT_DEPTH, Embedder, Key, MAX_DEPTH, tree_costs};
+use super::features::{Embedder, tree_costs};
+use super::key::{EXACT_DEPTH, Key, MAX_DEPTH};
 use super::outline::Coding;
 
 /// Estimated trees for each node and edge.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::INDEX_VERSION;
 use super::bytes::{Reader, put};
-use super::features::{FAMILIES, Key};
+use super::key::{FAMILIES, Key};
 use super::page::{Rung, Shelves};
 use crate::Error;
 

@@ -2,20 +2,9 @@
 
 use hassedb_graph::{GraphView, LabelId};
 
-use super::features::{FIELD_BITS, MAX_DEPTH};
+use super::key::{Detail, FIELD_BITS, MAX_DEPTH};
 use crate::Alphabet;
 use crate::alphabet::Tally;
-
-/// How much of the labelling a feature holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Detail {
-    /// None of it.
-    Bare,
-    /// The labels of nodes.
-    Nodes,
-    /// The labels of nodes and edges, and directions.
-    Edges,
-}
 
 /// The codes of one [`Detail`]. They follow the labels' ranks; the rarest labels may share the last code.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use fixedbitset::FixedBitSet;
 use hassedb_graph::{Block, Formula, LabelId, Monitor, Pattern};
 
 use super::build::build_presence;
-use super::features::Key;
+use super::key::Key;
 use super::page::{Members, Rung};
 use super::{Candidates, Index, Page, Pages, Pruning};
 use crate::alphabet::Accepts;

@@ -3,8 +3,9 @@
 use hassedb_graph::{Graph, LabelId};
 
 use super::depths::STEPS;
-use super::features::{Embedder, Families, MAX_DEPTH, Vector};
-use super::outline::{Coding, Detail};
+use super::features::{Embedder, Vector};
+use super::key::{Detail, Families, MAX_DEPTH};
+use super::outline::Coding;
 use crate::Alphabet;
 
 /// The counts of a graph in a segment's codes, with trees of at most `deepest` edges, and the families in

@@ -1,7 +1,7 @@
 //! What lies within two edges of a node, as a key. In a collection the same few recur, as do the features
 //! that they decide, so those need listing only once.
 
-use super::features::{FIELD_BITS, spelling};
+use super::key::{FIELD_BITS, spelling};
 use super::outline::{Coding, Outline};
 
 const MAX_DEGREE: usize = 4;

@@ -5,8 +5,8 @@
 //! patterns alike. So what is listed from a centre depends only on the codes within two edges of it. Paths of five
 //! edges reach further, and are listed from their middle edges.
 
-use super::features::{Key, MAX_DEPTH, Shape, spelling};
-use super::outline::{Detail, Outline, Spoke};
+use super::key::{Detail, Key, MAX_DEPTH, Shape, spelling};
+use super::outline::{Outline, Spoke};
 use crate::hash::mix;
 
 /// A path of two edges that leaves the centre.

@@ -4,7 +4,6 @@
 //! never falls when its own state or a neighbour's rises, or when it gains a neighbour, then by induction no
 //! node's state exceeds its image's. All arithmetic is in saturating integers, which keep that order exactly.
 
-mod codec;
 mod counts;
 mod monotone;
 mod node_index;
@@ -15,7 +14,6 @@ mod vocabulary;
 use hassedb_cliques::SimpleGraph;
 use hassedb_graph::{GraphView, LabelTest, Labels, Pattern};
 
-pub use self::codec::{decode_model, encode_model};
 pub use self::counts::COUNTS;
 pub use self::monotone::{Affine, Layer, Monotone, ONE, Parameters};
 pub use self::node_index::{MAX_HOPS, NodeVectors};

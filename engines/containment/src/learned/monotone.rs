@@ -4,12 +4,11 @@
 //! weight is negative and f clamps to 0..=1. Two readouts of all of a node's states follow: one is summed
 //! over the graph, and the other is the node's vector. A wildcard takes the least weights of all that it may match.
 
-use hassedb_cliques::Pulse;
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, Pulse, model};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::{COUNTS, Known, Shape, Subject, Vocabulary, decode_model, encode_model, magnitude};
+use super::{COUNTS, Known, Shape, Subject, Vocabulary, magnitude};
 use crate::Error;
 
 /// The integer that stands for 1 in a weight or a state. In a bias, it is the square of this.
@@ -101,12 +100,12 @@ impl Monotone {
 
     /// The bytes to store.
     pub fn encode(&self) -> Vec<u8> {
-        encode_model(&self.parameters)
+        model::encode(&self.parameters)
     }
 
     /// Reads what [`Self::encode`] wrote.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        Self::new(decode_model(bytes).map_err(Error::Damaged)?)
+        Self::new(model::decode(bytes).map_err(Error::Damaged)?)
     }
 
     /// What it was made from.

@@ -5,8 +5,7 @@ mod targets;
 mod training;
 
 use hassedb_cliques::Budget;
-use hassedb_containment::learned::{decode_model, encode_model};
-use hassedb_graph::{Monitor, Property};
+use hassedb_graph::{Monitor, Property, model};
 use serde::{Deserialize, Serialize};
 
 pub use self::dataset::{Dataset, Design, Example};
@@ -126,12 +125,12 @@ impl Classifier {
 
     /// The bytes to store.
     pub fn encode(&self) -> Vec<u8> {
-        encode_model(self)
+        model::encode(self)
     }
 
     /// Reads what [`Self::encode`] wrote.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let model: Self = decode_model(bytes).map_err(Error::Damaged)?;
+        let model: Self = model::decode(bytes).map_err(Error::Damaged)?;
         match model.design().network {
             Some(network) if !network.is_valid() => Err(Error::Damaged("a setting is out of range")),
             _ => Ok(model),

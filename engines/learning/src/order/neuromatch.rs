@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use hassedb_cliques::Budget;
-use hassedb_containment::learned::{COUNTS, Side, Subject, Vocabulary, decode_model, encode_model};
-use hassedb_graph::{GraphView, Interrupted, Labels, Monitor, NodeId};
+use hassedb_containment::learned::{COUNTS, Side, Subject, Vocabulary};
+use hassedb_graph::{GraphView, Interrupted, Labels, Monitor, NodeId, model};
 use serde::{Deserialize, Serialize};
 
 use super::pairs::{Neighborhood, Origin, Pair, PairSampler};
@@ -260,12 +260,12 @@ impl NeuroMatch {
 
     /// The bytes to store.
     pub fn encode(&self) -> Vec<u8> {
-        encode_model(self)
+        model::encode(self)
     }
 
     /// Reads what [`Self::encode`] wrote.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let model: Self = decode_model(bytes).map_err(Error::Damaged)?;
+        let model: Self = model::decode(bytes).map_err(Error::Damaged)?;
         let Form { network, hops, dimensions, .. } = model.form;
         if network.is_valid() && hops <= MAX_HOPS && (1..=MAX_WIDTH).contains(&dimensions) {
             Ok(model)

@@ -7,7 +7,7 @@ use faer::Mat;
 use multiversion::multiversion;
 
 use super::meter::Meter;
-use super::rotations;
+use super::rotations::{self, ascending};
 use crate::Result;
 use crate::lanes::{LANES, Lanes};
 
@@ -73,12 +73,6 @@ pub(super) fn solve(
     let order = ascending(&values);
     let vectors = Mat::from_fn(size, size, |row, rank| vectors[(row, order[rank])]);
     Ok((order.iter().map(|&column| values[column]).collect(), vectors))
-}
-
-pub(super) fn ascending(values: &[f64]) -> Vec<usize> {
-    let mut order: Vec<_> = (0..values.len()).collect();
-    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-    order
 }
 
 /// Sets aside the columns that are eigenvectors already, or become so when two of nearly one value are rotated.

@@ -3,7 +3,6 @@
 use faer::Mat;
 use multiversion::multiversion;
 
-use super::conquer::ascending;
 use crate::lanes::{LANES, Lanes, flat, flat_mut};
 use crate::{Error, Result};
 
@@ -32,6 +31,12 @@ pub(super) fn solve(diagonal: &mut [f64], couplings: &[f64]) -> Result<(Vec<f64>
     let order = ascending(diagonal);
     let vectors = Mat::from_fn(size, size, |row, rank| flat(&columns)[order[rank] * groups * LANES + row]);
     Ok((order.iter().map(|&column| diagonal[column]).collect(), vectors))
+}
+
+pub(super) fn ascending(values: &[f64]) -> Vec<usize> {
+    let mut order: Vec<_> = (0..values.len()).collect();
+    order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    order
 }
 
 /// Chases a shift from the end of an unreduced block to its start, whose coupling shrinks.

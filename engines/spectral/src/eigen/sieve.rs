@@ -3,7 +3,6 @@
 use faer::Mat;
 use hassedb_graph::{Interrupted, Monitor};
 
-use super::subspace::Progress;
 use crate::components::deflate;
 use crate::inverse::Inverse;
 use crate::lanes::{LANES, Lanes, flat, flat_mut, for_panels};
@@ -45,6 +44,21 @@ impl Operator<'_> {
     fn deflate(&self, panel: &mut [Lanes]) {
         deflate(panel, 0..self.null.len(), self.null);
     }
+}
+
+/// Where an iteration stands, on a spectrum scaled to lie from 0 to 1.
+pub(super) struct Progress {
+    /// The leading pairs that have converged.
+    pub converged: usize,
+    /// The factor by which the worst residual has yet to shrink.
+    pub excess: f64,
+    /// The first Ritz value.
+    pub lowest: f64,
+    /// The last Ritz value that is wanted.
+    pub wanted: f64,
+    /// Where the unwanted part of the spectrum is taken to begin.
+    pub cut: f64,
+    pub width: usize,
 }
 
 /// A Chebyshev polynomial that stays within -1 and 1 above the cut, and grows fast below it.

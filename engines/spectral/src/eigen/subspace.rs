@@ -13,7 +13,7 @@ use hassedb_graph::Monitor;
 use super::Request;
 use super::meter::Meter;
 use super::ritz::Ritz;
-use super::sieve::{Operator, Sieve};
+use super::sieve::{Operator, Progress, Sieve};
 use crate::error::check_block;
 use crate::inverse::{Analysis, PRODUCT_STEPS};
 use crate::lanes::LANES;
@@ -88,21 +88,6 @@ pub(super) fn iterate(
 fn widened(block: &Mat<f64>, width: usize, rng: &mut Rng) -> Mat<f64> {
     let entry = |row, column| if column < block.ncols() { block[(row, column)] } else { rng.f64() - 0.5 };
     Mat::from_fn(block.nrows(), width, entry)
-}
-
-/// Where an iteration stands, on a spectrum scaled to lie from 0 to 1.
-pub(super) struct Progress {
-    /// The leading pairs that have converged.
-    pub converged: usize,
-    /// The factor by which the worst residual has yet to shrink.
-    pub excess: f64,
-    /// The first Ritz value.
-    pub lowest: f64,
-    /// The last Ritz value that is wanted.
-    pub wanted: f64,
-    /// Where the unwanted part of the spectrum is taken to begin.
-    pub cut: f64,
-    pub width: usize,
 }
 
 impl Progress {

@@ -9,7 +9,8 @@
 //! it needs them again. So the cost follows the critical simplices, not the size of the complex.
 
 use foldhash::HashMap;
-use hassedb_cliques::{Budget, Pulse, Result};
+use hassedb_cliques::{Budget, Result};
+use hassedb_graph::Pulse;
 
 use super::complex::{Complex, Simplex};
 

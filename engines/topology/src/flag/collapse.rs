@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
-use hassedb_cliques::{Budget, Pulse, SimpleGraph};
-use hassedb_graph::Interrupted;
+use hassedb_cliques::{Budget, SimpleGraph};
+use hassedb_graph::{Interrupted, Pulse};
 
 use crate::Filtration;
 use crate::levels::entry_order;

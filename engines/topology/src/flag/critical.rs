@@ -8,7 +8,8 @@
 
 use std::ops::Range;
 
-use hassedb_cliques::{Budget, Pulse, Result};
+use hassedb_cliques::{Budget, Result};
+use hassedb_graph::Pulse;
 
 use super::complex::{Complex, NO_APEX, Simplex, edge_at, reaches, skip_to};
 

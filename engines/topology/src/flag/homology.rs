@@ -7,8 +7,7 @@
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
-use hassedb_cliques::Pulse;
-use hassedb_graph::Interrupted;
+use hassedb_graph::{Interrupted, Pulse};
 
 use super::annotations::Pair;
 use super::complex::{Complex, Simplex};

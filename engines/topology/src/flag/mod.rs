@@ -13,8 +13,8 @@ mod homology;
 
 use std::borrow::Cow;
 
-use hassedb_cliques::{Budget, Pulse, Result, SimpleGraph};
-use hassedb_graph::Monitor;
+use hassedb_cliques::{Budget, Result, SimpleGraph};
+use hassedb_graph::{Monitor, Pulse};
 
 use self::annotations::Pair;
 use self::collapse::collapse;

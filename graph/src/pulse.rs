@@ -1,6 +1,6 @@
 //! Polls a monitor from a hot loop.
 
-use hassedb_graph::{Interrupted, Monitor};
+use crate::{Interrupted, Monitor};
 
 const STEPS_BETWEEN_CHECKS: usize = 1 << 16;
 

@@ -8,13 +8,13 @@ const VERSION: u8 = 1;
 const MAX_BYTES: usize = 1 << 31;
 
 /// The bytes of a model.
-pub fn encode_model(model: &impl Serialize) -> Vec<u8> {
+pub fn encode(model: &impl Serialize) -> Vec<u8> {
     bincode::serde::encode_to_vec((VERSION, model), bincode::config::standard())
         .expect("a model's lists have known lengths")
 }
 
-/// Reads what [`encode_model`] wrote, or says what is wrong with it.
-pub fn decode_model<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, &'static str> {
+/// Reads what [`encode`] wrote, or says what is wrong with it.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, &'static str> {
     let Some((&VERSION, body)) = bytes.split_first() else {
         return Err("the weights are of an unknown version");
     };
