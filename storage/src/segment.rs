@@ -188,18 +188,24 @@ impl Segment {
 
     /// The structure of some ascending rows. Their blocks are cached as they are stored, and not decoded.
     pub fn gather(&self, mut rows: &[u32]) -> Result<Block> {
-        let (mut gathered, mut buffers) = (Block::new(self.collection.directed), <_>::default());
-        let (pages, labels) = (self.pages(&self.entry.structure), &self.census()?.labels);
+        let (pages, mut wanted) = (self.pages(&self.entry.structure), Vec::new());
         while let Some(&row) = rows.first() {
             let block = self.locate(row as usize).0;
             let stored =
                 pages.get_owned(FIRST_BLOCK_PART + block, StoredBlock::heap_size, StoredBlock::new)?;
-            let inside = self.block_rows(block);
-            for &row in
-                rows.split_off(..rows.partition_point(|&row| (row as usize) < inside.end)).unwrap_or_default()
-            {
-                stored.push_graph(row as usize - inside.start, &mut gathered, labels, &mut buffers)?;
-            }
+            let own = self.block_rows(block);
+            let inside = rows.split_off(..rows.partition_point(|&row| (row as usize) < own.end));
+            wanted.push((stored, inside.unwrap_or_default(), own.start));
+        }
+        let graphs = wanted
+            .iter()
+            .flat_map(|(stored, rows, first)| rows.iter().map(move |&row| (stored, row as usize - first)));
+        // Touching every graph first brings them into the cache together.
+        std::hint::black_box(graphs.clone().fold(0, |all, (stored, position)| all ^ stored.touch(position)));
+
+        let (mut gathered, mut buffers) = (Block::new(self.collection.directed), <_>::default());
+        for (stored, position) in graphs {
+            stored.push_graph(position, &mut gathered, &self.census()?.labels, &mut buffers)?;
         }
         Ok(gathered)
     }

@@ -103,6 +103,16 @@ impl StoredBlock {
         if width == 1 { byte(0) } else { (0..width).map(byte).sum() }
     }
 
+    /// Reads a byte of the graph at a position from each list.
+    #[inline]
+    pub fn touch(&self, position: usize) -> u8 {
+        let [nodes, edges] = self.before.get(position).copied().unwrap_or_default();
+        let places = self.lists.iter().zip([nodes, nodes, edges, edges]);
+        places
+            .filter_map(|(list, at)| self.bytes.get(list.start + at as usize))
+            .fold(0, |all, byte| all ^ byte)
+    }
+
     /// The edges of the graph with these nodes, whose counts must add up to no more than the block has.
     fn edges(&self, nodes: Range<usize>, first_edge: usize) -> impl Iterator<Item = Edge> + Clone {
         let rows = (0..).zip(nodes).scan(first_edge, |end, (source, node)| {

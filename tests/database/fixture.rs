@@ -10,6 +10,9 @@ use hassedb_storage::FORMAT_VERSION;
 use crate::image::Image;
 use crate::scripts::check_script;
 
+/// The last format version that has been released.
+const RELEASED: u32 = 1;
+
 fn remake(fixture: &Path) {
     let (folder, stored) = (tempfile::tempdir().unwrap(), fixture.join("database"));
     let db = Database::open(folder.path()).unwrap();
@@ -26,6 +29,7 @@ fn remake(fixture: &Path) {
 fn a_database_of_each_format_version_gives_its_answers() {
     let fixture = |version| Path::new("tests/fixtures").join(format!("format-{version}"));
     if std::env::var_os("UPDATE_FIXTURE").is_some() {
+        assert_ne!(FORMAT_VERSION, RELEASED, "the fixture of a released format must stay as it is");
         remake(&fixture(FORMAT_VERSION));
     }
     for fixture in (1..=FORMAT_VERSION).map(fixture) {

@@ -29,6 +29,7 @@ use hassedb_graph::{Graph, Pattern};
 pub use self::build::build_index;
 use self::demand::Demand;
 use self::features::{Vector, grade};
+use self::header::Coordinate;
 pub use self::header::Index;
 use self::key::{Detail, Key, MAX_DEPTH};
 pub use self::page::Page;
@@ -36,6 +37,7 @@ use self::page::{Members, Rung};
 pub use self::sets::build_set_index;
 use self::sieve::Sieve;
 use crate::host::masks;
+use crate::prefetch::prefetch;
 use crate::{Alphabet, Error, Semantics};
 
 /// Changes whenever stored pages would be read differently.
@@ -188,8 +190,12 @@ impl Index {
     /// What a vector demands, the hardest first.
     fn hurdles(&self, vector: &Vector) -> Vec<Hurdle<'_>> {
         let exempt_counts = &self.exempt_counts;
-        let hurdle = |(&key, &count): (&Key, &u32)| {
-            let rung = match self.coordinate(key).filter(|coordinate| coordinate.ceiling >= grade(count)) {
+        // In passes, so that the cache misses of each overlap.
+        let look_up = |(&key, &count)| (key, count, self.coordinate(key).inspect(|&found| prefetch(found)));
+        let found: Vec<_> = vector.iter().map(look_up).collect();
+        found.iter().filter_map(|it| it.2).for_each(|coordinate| prefetch(self.rungs(coordinate).as_ptr()));
+        let hurdle = |(key, count, coordinate): (Key, u32, Option<&Coordinate>)| {
+            let rung = match coordinate.filter(|coordinate| coordinate.ceiling >= grade(count)) {
                 Some(coordinate) => {
                     Some(self.rungs(coordinate).iter().rfind(|rung| rung.grade <= grade(count))?)
                 }
@@ -199,7 +205,7 @@ impl Index {
             let useful = passing < self.summary.rows || (rung.is_some() && exempt_counts[key.family()] > 0);
             useful.then_some((key, Hurdle { rung, exempt: &self.summary.uncounted[key.family()], passing }))
         };
-        let mut hurdles: Vec<_> = vector.iter().filter_map(hurdle).collect();
+        let mut hurdles: Vec<_> = found.into_iter().filter_map(hurdle).collect();
         hurdles.sort_unstable_by_key(|(key, hurdle)| (hurdle.passing, *key));
         hurdles.into_iter().map(|(_, hurdle)| hurdle).collect()
     }
