@@ -79,21 +79,22 @@ fn sweep<'a>(
     mut close: impl FnMut(u32, u64),
 ) -> Result<Components<'a>, Interrupted> {
     let (mut components, mut pulse) = (Components::new(levels), Pulse::new(monitor));
-    // For each facet, the first clique to arrive and how many have.
+    // For each facet, the leader that its cliques last had, and how many have arrived.
     let mut arrivals = vec![(0, 0_u32); cliques.facet_count()];
     for clique in order {
         pulse.step(4)?;
-        let mut closed = 0;
+        let (mut own, mut closed) = (clique, 0);
         for &facet in cliques.facets(clique) {
-            let (first, earlier) = &mut arrivals[facet as usize];
+            let (leader, earlier) = &mut arrivals[facet as usize];
+            let other = components.leader(if *earlier == 0 { own } else { *leader });
             closed += u64::from(*earlier);
-            if *earlier == 0 {
-                *first = clique;
-            } else if let Some(ended) = components.join(*first, clique) {
-                end(ended, clique);
+            if other != own {
+                let younger;
+                [own, younger] = components.join_leaders(own, other);
+                end(younger, clique);
                 closed -= 1;
             }
-            *earlier += 1;
+            (*leader, *earlier) = (own, *earlier + 1);
         }
         close(clique, closed);
     }

@@ -30,10 +30,17 @@ impl<'a> Components<'a> {
     #[inline]
     pub fn join(&mut self, a: u32, b: u32) -> Option<u32> {
         let (a, b) = (self.leader(a), self.leader(b));
+        let [elder, younger] = self.join_leaders(a, b);
+        (elder != younger).then_some(younger)
+    }
+
+    /// The same for two leaders, which may be one. Gives the elder and then the younger.
+    #[inline]
+    pub fn join_leaders(&mut self, a: u32, b: u32) -> [u32; 2] {
         let age = |cell: u32| u64::from(self.levels[cell as usize]) << 32 | u64::from(cell);
         let (elder, younger) = (age(a).min(age(b)) as u32, age(a).max(age(b)) as u32);
         self.parents[younger as usize] = elder;
-        (a != b).then_some(younger)
+        [elder, younger]
     }
 
     /// The leader of each component.

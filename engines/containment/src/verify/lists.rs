@@ -179,14 +179,19 @@ impl<'a> Lists<'_, 'a, '_> {
 fn screen<'a>(
     run: &mut Run<'a, '_>,
     sketch: &Sketch<'_>,
-    waiting: Listing<'a>,
+    mut waiting: Listing<'a>,
     buffer: &mut Vec<NodeId>,
 ) -> Flow<Pool<'a>> {
     const BATCH: usize = 128;
+    const ROOTS: usize = 8;
 
-    let (batch, waiting) = waiting.split_at(waiting.nodes.len().min(BATCH));
+    let listed = waiting.nodes.len();
     buffer.clear();
-    batch.select(sketch.signature, buffer);
+    while buffer.len() < ROOTS && !waiting.nodes.is_empty() {
+        let batch;
+        (batch, waiting) = waiting.split_at(waiting.nodes.len().min(BATCH));
+        batch.select(sketch.signature, buffer);
+    }
     for &root in buffer.iter() {
         prefetch_around(&run.labels[root.index()], 1);
         prefetch_around(&sketch.signatures[root.index()], 2);
@@ -194,7 +199,7 @@ fn screen<'a>(
     for &root in buffer.iter() {
         prefetch_around(run.skeleton.neighbors(root).as_ptr(), 2);
     }
-    run.spend(batch.nodes.len())?;
+    run.spend(listed - waiting.nodes.len())?;
     Ok(Pool { source: Source::Screened(waiting), rest: 0..buffer.len() })
 }
 
