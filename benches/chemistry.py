@@ -9,7 +9,7 @@ and the sum of its records; if one differs, the exit status is 1.
 
 What each timer covers, on one thread
   HasseDB  A statement from its text to its one row, by --timer, in the second of two passes. The
-           import is a whole process, up to the synced commit.
+           import is a whole process, up to the synced commit; the median of three.
   Peers    CPU time, from the query's text to the list of hits, with the library loaded. Building
            covers parsing and indexing. It takes a quarter of an hour on MOSES, so the libraries
            and their times are kept in the folder KEEP, and used again.
@@ -115,7 +115,7 @@ def time_peer(
 def measure(collection: Collection, program: Path, queries: Path, peers: list[Library]) -> bool:
     builds = [prepare(peer, collection) for peer in peers]
     hasse = Hasse(program, collection.folder / "hasse.db")
-    seconds = hasse.build(collection.path)
+    seconds = statistics.median(hasse.build(collection.path) for _ in range(3))
     count = hasse.run(["FROM mols g RETURN count(*), 0"])[0][0][0]
     size = sum(path.stat().st_size for path in hasse.database.rglob("*") if path.is_file())
     [(hits, _)], [stalling_ms] = hasse.search([STALLING], True)

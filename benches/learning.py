@@ -85,11 +85,12 @@ def epochs(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
 
 
 def epoch_seconds(database: Database, topology: str) -> float:
+    script = (
+        f"CALL learn.classifier('data', name: 'm', model: 'gin', topology: '{topology}',"
+        " features: 'none', validation: 0, epochs: {}); DROP MODEL m"
+    )
     short, long = (
-        database.processor_seconds(
-            f"CALL learn.classifier('data', name: 'm', model: 'gin', topology: '{topology}',"
-            f" features: 'none', validation: 0, epochs: {count}); DROP MODEL m"
-        )
+        min(database.processor_seconds(script.format(count)) for _ in range(3))
         for count in (1, 1 + EPOCHS)
     )
     return (long - short) / EPOCHS

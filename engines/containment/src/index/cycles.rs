@@ -19,8 +19,9 @@ pub(super) struct Cycles {
     doomed: Vec<u32>,
     path: Vec<u32>,
     steps_left: usize,
-    /// The greatest length and the edges that the kept cycles are for. The length is 0 if none are kept.
-    shape: (usize, Vec<[u32; 2]>),
+    /// If cycles are kept, their greatest length and the size of their outline; and its edges.
+    kept_for: Option<(usize, usize)>,
+    ends: Vec<[u32; 2]>,
     /// Each kept cycle's length, and then its nodes.
     kept: Vec<u32>,
 }
@@ -30,16 +31,17 @@ impl Cycles {
 
     /// Emits the length and a digest of the codes of each cycle. False if the budget ran out first.
     pub fn list(&mut self, outline: &Outline, longest: usize, emit: &mut impl FnMut(usize, u64)) -> bool {
-        if self.shape.0 == longest && outline.ends().eq(self.shape.1.iter().copied()) {
+        let task = Some((longest, outline.size()));
+        if self.kept_for == task && outline.ends().eq(self.ends.iter().copied()) {
             self.repeat(outline, emit);
             return true;
         }
         let is_kept = outline.size() <= KEPT_SIZE
             && outline.ends().all(|[source, target]| source < target)
             && outline.ends().is_sorted_by(|a, b| a < b);
-        self.shape.0 = if is_kept { longest } else { 0 };
-        self.shape.1.clear();
-        self.shape.1.extend(outline.ends().take_while(|_| is_kept));
+        self.kept_for = task.filter(|_| is_kept);
+        self.ends.clear();
+        self.ends.extend(outline.ends().take_while(|_| is_kept));
         self.kept.clear();
 
         self.degrees.clear();
@@ -55,7 +57,7 @@ impl Cycles {
                 self.path.clear();
                 self.path.push(node);
                 if !self.extend(outline, longest, 0, emit) {
-                    self.shape.0 = 0;
+                    self.kept_for = None;
                     return false;
                 }
                 self.remove(outline, node);
@@ -105,7 +107,7 @@ impl Cycles {
                 // Of the two ways round, take the one that leaves by the lesser neighbour.
                 if length >= 3 && self.path[1] < last {
                     emit(length, digest.wrapping_add(digest_of(spoke)));
-                    if self.shape.0 > 0 {
+                    if self.kept_for.is_some() {
                         self.kept.extend([length as u32].iter().chain(&self.path));
                     }
                 }
