@@ -8,8 +8,9 @@ use crate::{Error, Result};
 
 /// Wilkinson's shift makes two or three sweeps enough for nearly every eigenvalue.
 const MAX_SWEEPS: usize = 60;
-/// A coupling that changes no eigenvalue of a matrix of norm 1 by more than rounding does.
-const TOLERANCE: f64 = f64::EPSILON / 4.0;
+/// A coupling that changes no eigenvalue of a matrix of norm 1 by more than rounding does. Sweeps cannot
+/// shrink one that is much smaller, as they no longer change the diagonal.
+const TOLERANCE: f64 = 2.0 * f64::EPSILON;
 
 /// The eigenvalues, smallest first, and eigenvectors of a matrix whose norm is about 1.
 pub(super) fn solve(diagonal: &mut [f64], couplings: &[f64]) -> Result<(Vec<f64>, Mat<f64>)> {
@@ -72,4 +73,32 @@ fn sweep(diagonal: &mut [f64], couplings: &mut [f64], columns: &mut [Lanes]) {
     }
     diagonal[0] -= moved;
     (couplings[0], couplings[last]) = (pivot, 0.0);
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    #[test]
+    fn clusters_and_couplings_near_rounding_converge() {
+        let mut rng = Rng::with_seed(1);
+        for round in 0..600 {
+            let (size, scale) = (rng.usize(1..97), [1.0, 1e-8, 1e-15, 4e-16, 2e-16, 1e-300][round % 6]);
+            let mut noise = || scale * (rng.f64() - 0.5);
+            let diagonal: Vec<_> =
+                (0..size).map(|row| [1.0, 0.5, 0.0][row * (round / 6 % 4) / 97] + noise()).collect();
+            let couplings: Vec<_> = (1..size).map(|_| noise()).collect();
+            let matrix = Mat::from_fn(size, size, |row, column| match row.abs_diff(column) {
+                0 => diagonal[row],
+                1 => couplings[row.min(column)],
+                _ => 0.0,
+            });
+            let (values, vectors) = solve(&mut diagonal.clone(), &couplings).unwrap();
+            let scaled = Mat::from_fn(size, size, |row, column| vectors[(row, column)] * values[column]);
+            assert!((matrix * &vectors - scaled).norm_max() < 1e-13, "round {round}");
+            assert!((vectors.transpose() * &vectors - Mat::<f64>::identity(size, size)).norm_max() < 1e-13);
+        }
+    }
 }
