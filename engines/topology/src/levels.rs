@@ -67,7 +67,7 @@ impl Levels {
         // Words sort fastest, so a cell's number takes the place of its value's last bits.
         let number = (values.len().next_power_of_two() - 1) as i64;
         let mut order: Vec<_> =
-            (0..).zip(values).map(|(cell, &value)| ordinal(value) & !number | cell).collect();
+            (0..).zip(values).map(|(cell, &value)| ordinal(value + 0.0) & !number | cell).collect();
         order.sort_unstable();
         let value = |word: &i64| values[(word & number) as usize] + 0.0;
         for close in order.chunk_by_mut(|a, b| a | number == b | number).filter(|close| close.len() > 1) {
@@ -106,10 +106,10 @@ impl Levels {
     }
 }
 
-/// Integers that are ordered as the floats are.
+/// Integers that are ordered as the floats are, with -0.0 before 0.0.
 #[inline(always)]
 pub(crate) fn ordinal(value: f64) -> i64 {
-    let bits = (value + 0.0).to_bits() as i64;
+    let bits = value.to_bits() as i64;
     bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
