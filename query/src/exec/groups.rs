@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::gather::check_identity;
 use super::sort::{self, Sorter};
-use super::{Emit, Flow, Stage, Worker};
+use super::{Emit, Flow, Stage, Worker, until_break};
 use crate::functions::aggregate::State;
 use crate::plan::tree::Grouping;
 use crate::{Context, Result, Value};
@@ -179,8 +179,7 @@ impl<'a> Groups<'a> {
             self.spill(context)?;
         }
         let Some((by_key, _)) = self.spilled.map(|spilled| *spilled) else {
-            let mut flows = self.table.into_iter().map(|(key, states)| visit(key, states));
-            return flows.find(|flow| !matches!(flow, Ok(Flow::Continue(())))).transpose().map(drop);
+            return until_break(self.table.into_iter().map(|(key, states)| visit(key, states)));
         };
         drop(self.table);
         let (grouping, keys) = (self.grouping, self.grouping.keys.len());

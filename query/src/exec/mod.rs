@@ -39,6 +39,11 @@ use crate::{Context, Error, GraphRef, Plan, Result, Value};
 /// Whether more rows are wanted.
 type Flow = ControlFlow<()>;
 
+/// Makes each visit in turn, until one breaks or fails.
+fn until_break(mut visits: impl Iterator<Item = Result<Flow>>) -> Result<()> {
+    visits.find(|flow| !matches!(flow, Ok(Flow::Continue(())))).transpose().map(drop)
+}
+
 /// Takes the finished rows of a query.
 type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
 

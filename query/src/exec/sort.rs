@@ -9,7 +9,7 @@ use hassedb_storage::portable::{pack, unpack};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::Flow;
+use super::{Flow, until_break};
 use crate::plan::tree::{Expr, Output};
 use crate::value::{Packed, Space};
 use crate::{Context, Error, ErrorKind, GraphRef, Result, Value};
@@ -172,9 +172,7 @@ impl<'a> Sorter<'a> {
     ) -> Result<()> {
         if self.runs.is_empty() {
             self.sort(context)?;
-            let stop =
-                self.rows.iter().map(|row| visit(row)).find(|flow| !matches!(flow, Ok(Flow::Continue(()))));
-            return stop.transpose().map(drop);
+            return until_break(self.rows.iter().map(|row| visit(row)));
         }
         self.spill(context)?;
         // The first row of each run, the least last. Of equal rows, that of the earlier run is less.
