@@ -15,8 +15,8 @@ pub use database::{Database, Options};
 pub use hassedb_containment::Pruning;
 pub use hassedb_formats::{RowFormat, RowWriter};
 pub use hassedb_graph::{
-    Column, Edge, EdgeId, Element, Graph, GraphBuilder, GraphError, GraphId, GraphView, Interrupted, LabelId,
-    Labels, Monitor, NodeId, Progress, Property, Unit,
+    Column, Edge, EdgeId, Element, Graph, GraphBuilder, GraphError, GraphId, GraphView, Interrupted, Kind,
+    LabelId, Labels, Monitor, NodeId, Parallel, Progress, Property, Repeats, Unit,
 };
 pub use hassedb_query::{
     Arguments, Copier, EdgeRef, Error, ErrorKind, FromRow, FromValue, GraphRef, Location, NodeRef,

@@ -29,7 +29,7 @@ impl Block {
         }
     }
 
-    /// Appends a graph. Its edges are sorted, distinct and between its nodes; undirected ones have
+    /// Appends a graph. Its edges are sorted and between its nodes; undirected ones have
     /// `source <= target`. The block as a whole stays within the limits of one graph.
     pub fn push(&mut self, node_labels: &[LabelId], edges: &[Edge]) {
         self.push_from(node_labels, edges.iter().copied());
@@ -37,7 +37,7 @@ impl Block {
 
     /// [`Self::push`], with edges that are read several times and so need not be in memory.
     pub fn push_from(&mut self, node_labels: &[LabelId], edges: impl Iterator<Item = Edge> + Clone) {
-        debug_assert!(edges.clone().is_sorted_by(|a, b| a < b));
+        debug_assert!(edges.clone().is_sorted());
         debug_assert!(self.directed || edges.clone().all(|edge| edge.source <= edge.target));
 
         let first = self.edges_before.len();

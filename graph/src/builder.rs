@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use crate::edge_list::EdgeList;
-use crate::{Block, Column, Columns, Edge, Fill, Graph, LabelId, Labels, NodeId, Properties, Property};
+use crate::{
+    Block, Column, Columns, Edge, Fill, Graph, Kind, LabelId, Labels, NodeId, Parallel, Properties, Property,
+    Repeats, parallel,
+};
 
 /// The most nodes that one graph may have.
 pub const MAX_NODES: usize = 1_000_000_000;
@@ -39,22 +42,6 @@ pub enum GraphError {
     TooSparse,
 }
 
-/// What became of edges that were listed more than once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Merged {
-    /// Listings dropped because they repeat an earlier one.
-    pub edges: u64,
-    /// Property values of those listings that differ from the earlier value, which is the one kept.
-    pub conflicts: u64,
-}
-
-impl std::ops::AddAssign for Merged {
-    fn add_assign(&mut self, other: Self) {
-        self.edges += other.edges;
-        self.conflicts += other.conflicts;
-    }
-}
-
 /// Builds a [`Graph`].
 ///
 /// ```
@@ -70,6 +57,8 @@ impl std::ops::AddAssign for Merged {
 #[derive(Clone, Debug, Default)]
 pub struct GraphBuilder {
     directed: bool,
+    kind: Kind,
+    parallel: Parallel,
     labels: Labels,
     node_labels: Vec<LabelId>,
     edges: EdgeList,
@@ -95,6 +84,16 @@ impl GraphBuilder {
     /// An empty directed graph.
     pub fn directed() -> Self {
         Self::new(true)
+    }
+
+    /// Says what the graph stands for.
+    pub fn set_kind(&mut self, kind: Kind) {
+        self.kind = kind;
+    }
+
+    /// Says what becomes of edges that have the same ends and label.
+    pub fn set_parallel(&mut self, rule: Parallel) {
+        self.parallel = rule;
     }
 
     /// The nodes added so far.
@@ -128,9 +127,12 @@ impl GraphBuilder {
 
     /// Adds an edge and returns its number in order of addition. An empty label is no label.
     pub fn add_edge(&mut self, source: NodeId, target: NodeId, label: &str) -> usize {
-        let (source, target) =
-            if self.directed || source <= target { (source, target) } else { (target, source) };
-        self.edges.push(Edge { source, target, label: self.labels.intern(label) });
+        let label = self.labels.intern(label);
+        if self.directed || source <= target {
+            self.edges.push(Edge { source, target, label }, false);
+        } else {
+            self.edges.push(Edge { source: target, target: source, label }, true);
+        }
         self.edges.len() - 1
     }
 
@@ -160,25 +162,37 @@ impl GraphBuilder {
         set_cell(&mut self.edge_properties, &mut self.edge_fill, name, edge, value.into());
     }
 
-    /// The graph. Edges with the same ends and label become one.
+    /// The graph.
     pub fn build(self) -> Result<Graph, GraphError> {
         Ok(self.build_counting()?.0)
     }
 
-    /// The graph, and how many edges were merged.
-    pub fn build_counting(mut self) -> Result<(Graph, Merged), GraphError> {
+    /// The graph, and what became of the edges that had the same ends and label.
+    pub fn build_counting(mut self) -> Result<(Graph, Repeats), GraphError> {
         self.validate()?;
-        let (listed, conflicts) = (self.edges.len(), self.merge_edge_properties());
+        let (nodes, listed) = (self.node_count(), self.edge_count());
+        let mut repeats = Repeats::default();
         let mut structure = Block::new(self.directed);
-        self.edges.into_block(&self.node_labels, &mut structure);
-        let merged = Merged { edges: (listed - structure.edge_count()) as u64, conflicts };
+        if self.edge_properties.is_empty() {
+            self.edges.into_block(&self.node_labels, self.parallel != Parallel::Keep, &mut structure);
+        } else {
+            let remaining =
+                parallel::resolve(&self.edges, nodes, &mut self.edge_properties, self.parallel, &mut repeats);
+            let edges: Vec<_> = remaining.into_iter().map(|listing| self.edges.edge(listing)).collect();
+            structure.push(&self.node_labels, &edges);
+        }
+        repeats.merged = (listed - structure.edge_count()) as u64;
+        if self.parallel == Parallel::Keep || !self.edge_properties.is_empty() {
+            repeats.kept = structure.view(0).repeated_edge_count() as u64;
+        }
 
         let mut graph = Graph::from_structure(structure, Arc::new(self.labels));
+        graph.kind = self.kind;
         graph.set_node_names(self.node_names);
         graph.node_properties = self.node_properties;
         graph.edge_properties = self.edge_properties;
         graph.properties = self.properties;
-        Ok((graph, merged))
+        Ok((graph, repeats))
     }
 
     fn validate(&self) -> Result<(), GraphError> {
@@ -197,26 +211,6 @@ impl GraphBuilder {
             Some(column) => Err(GraphError::NoSuchEdge { edge: column.len() - 1, edges }),
             None => Ok(()),
         }
-    }
-
-    /// Puts each property in the order of the sorted, distinct edges, with the first value that each was given.
-    /// Returns how many later values differ from those.
-    fn merge_edge_properties(&mut self) -> u64 {
-        if self.edge_properties.is_empty() {
-            return 0;
-        }
-        let (order, mut conflicts) = (self.edges.sorted_listings(self.node_count()), 0);
-        for column in self.edge_properties.values_mut() {
-            let groups = order.chunk_by(|&a, &b| self.edges[a as usize] == self.edges[b as usize]);
-            let first_value = |listings: &[u32]| {
-                let mut values = listings.iter().map(|&at| column.get(at as usize)).filter(|v| !v.is_null());
-                let kept = values.next().unwrap_or_default();
-                conflicts += values.filter(|value| *value != kept).count() as u64;
-                kept
-            };
-            *column = groups.map(first_value).collect();
-        }
-        conflicts
     }
 }
 

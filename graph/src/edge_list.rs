@@ -11,6 +11,8 @@ const PIECE: usize = if cfg!(test) { 1 << 6 } else { 1 << 20 };
 pub(crate) struct EdgeList {
     full: Vec<Vec<Edge>>,
     open: Vec<Edge>,
+    /// A bit for each edge: whether it was listed from its larger end, and so was turned round.
+    reversed: Vec<u64>,
 }
 
 impl Index<usize> for EdgeList {
@@ -39,11 +41,24 @@ impl EdgeList {
     }
 
     #[inline]
-    pub fn push(&mut self, edge: Edge) {
+    pub fn push(&mut self, edge: Edge, is_reversed: bool) {
+        let listing = self.len();
+        if listing.is_multiple_of(64) {
+            self.reversed.push(0);
+        }
+        self.reversed[listing / 64] |= u64::from(is_reversed) << (listing % 64);
         if self.open.len() == PIECE {
             self.full.push(std::mem::replace(&mut self.open, Vec::with_capacity(PIECE)));
         }
         self.open.push(edge);
+    }
+
+    pub fn edge(&self, listing: u32) -> Edge {
+        self[listing as usize]
+    }
+
+    pub fn is_reversed(&self, listing: u32) -> bool {
+        self.reversed[listing as usize / 64] >> (listing % 64) & 1 == 1
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Edge> {
@@ -84,27 +99,29 @@ impl EdgeList {
         order
     }
 
-    /// Adds the graph of these nodes and edges to a block. Repeated edges become one.
-    pub fn into_block(self, node_labels: &[LabelId], block: &mut Block) {
+    /// Adds the graph of these nodes and edges to a block. If it `merges`, repeated edges become one.
+    pub fn into_block(self, node_labels: &[LabelId], merges: bool, block: &mut Block) {
         const FEW: usize = 64;
 
         let key = |edge: &Edge| (u64::from(edge.source.0) << 32 | u64::from(edge.target.0), edge.label);
         let is_ready = self.full.is_empty() && self.open.is_sorted_by_key(key);
         if !is_ready && self.len() >= FEW && self.iter().all(|edge| edge.label == LabelId::NONE) {
-            return self.deal_into(node_labels, block);
+            return self.deal_into(node_labels, merges, block);
         }
-        let (length, Self { full, open: mut edges }) = (self.len(), self);
+        let (length, Self { full, open: mut edges, .. }) = (self.len(), self);
         edges.reserve_exact(length - edges.len());
         full.into_iter().for_each(|piece| edges.extend(piece));
         if !is_ready {
             edges.sort_unstable_by_key(key);
         }
-        edges.dedup();
+        if merges {
+            edges.dedup();
+        }
         block.push(node_labels, &edges);
     }
 
     /// Sorts unlabelled edges by dealing their targets out to their sources.
-    fn deal_into(self, node_labels: &[LabelId], block: &mut Block) {
+    fn deal_into(self, node_labels: &[LabelId], merges: bool, block: &mut Block) {
         let (mut targets, mut ends) = self.by_source(node_labels.len(), |_, edge| edge.target);
         drop(self);
         let (mut start, mut kept) = (0, 0);
@@ -113,7 +130,7 @@ impl EdgeList {
             let first = kept;
             for at in start..*end as usize {
                 targets[kept] = targets[at];
-                kept += usize::from(kept == first || targets[kept - 1] != targets[kept]);
+                kept += usize::from(!merges || kept == first || targets[kept - 1] != targets[kept]);
             }
             (start, *end) = (*end as usize, kept as u32);
         }
@@ -142,12 +159,12 @@ mod tests {
             let (mut list, mut set, mut block) = (EdgeList::default(), BTreeSet::new(), Block::new(true));
             for at in 0..count {
                 let [source, target] = [at * at % 13, at * 7 % 11].map(NodeId);
-                list.push(Edge { source, target, label: LabelId::NONE });
+                list.push(Edge { source, target, label: LabelId::NONE }, false);
                 list[at as usize].label = LabelId(at % labels);
                 set.insert(Edge { source, target, label: LabelId(at % labels) });
             }
             assert!(list.sorted_listings(13).is_sorted_by_key(|&at| (list[at as usize], at)));
-            list.into_block(&[LabelId::NONE; 13], &mut block);
+            list.into_block(&[LabelId::NONE; 13], true, &mut block);
             assert!(block.view(0).edges().eq(set));
         }
     }

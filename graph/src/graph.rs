@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Block, Column, Columns, Edge, GraphView, Labels, NodeId, Properties, Property};
+use crate::{Block, Column, Columns, Edge, GraphView, Kind, Labels, NodeId, Properties, Property};
 
 /// A graph with its labels, node names and properties. Make one with a
 /// [`GraphBuilder`](crate::GraphBuilder) or from a petgraph graph.
@@ -11,6 +11,8 @@ pub struct Graph {
     /// Holds exactly one graph.
     structure: Arc<Block>,
     labels: Arc<Labels>,
+    /// What it stands for.
+    pub kind: Kind,
     /// The graph's own properties.
     pub properties: Properties,
     /// Names by [`NodeId`]; a node with none is named by its position.
@@ -26,6 +28,7 @@ impl Graph {
         Self {
             structure: structure.into(),
             labels,
+            kind: Kind::Plain,
             properties: Properties::new(),
             node_names: Column::default(),
             node_properties: Columns::new(),

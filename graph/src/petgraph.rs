@@ -6,7 +6,7 @@ use petgraph::EdgeType;
 use petgraph::graph::NodeIndex;
 use petgraph::visit::{EdgeRef, GraphProp, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef};
 
-use crate::{Columns, Graph, GraphBuilder, GraphError, Properties};
+use crate::{Columns, Graph, GraphBuilder, GraphError, Parallel, Properties};
 
 /// The weight of a petgraph node or edge: all that HasseDB knows of it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,7 +47,7 @@ impl From<f64> for Element {
 
 impl Graph {
     /// Copies any petgraph graph whose weights are `()`, labels, `f64` weights or [`Element`]s.
-    /// Nodes keep their order.
+    /// Nodes keep their order, and parallel edges are kept.
     pub fn from_petgraph<G>(source: G) -> Result<Self, GraphError>
     where
         G: IntoNodeReferences + IntoEdgeReferences + NodeIndexable + GraphProp,
@@ -55,6 +55,7 @@ impl Graph {
         G::EdgeWeight: Clone + Into<Element>,
     {
         let mut builder = GraphBuilder::new(source.is_directed());
+        builder.set_parallel(Parallel::Keep);
         let mut ids = HashMap::new();
         for node in source.node_references() {
             let element: Element = node.weight().clone().into();

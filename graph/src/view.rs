@@ -95,6 +95,11 @@ impl<'a> GraphView<'a> {
         (self.edges_before[self.node_count()] - self.edges_before[0]) as usize
     }
 
+    /// The number of edges that have the same ends and label as an earlier one.
+    pub fn repeated_edge_count(&self) -> usize {
+        self.edges().zip(self.edges().skip(1)).filter(|(earlier, edge)| earlier == edge).count()
+    }
+
     /// Every node, in order.
     #[inline]
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> + DoubleEndedIterator + Clone + use<> {

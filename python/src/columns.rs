@@ -31,15 +31,9 @@ pub(crate) fn name(object: Object<'_, '_>) -> PyResult<Property> {
 
 /// Finishes a graph, and warns if edges were merged.
 pub(crate) fn build(py: Python<'_>, builder: GraphBuilder, names: Column) -> PyResult<hassedb::Graph> {
-    let (mut graph, merged) = builder.build_counting().raise()?;
-    if merged.edges > 0 {
-        let edges = counted(merged.edges, "repeated edge");
-        warn(
-            py,
-            format!(
-                "merged {edges}, keeping the first value of each property; parallel edges need different labels"
-            ),
-        )?;
+    let (mut graph, repeats) = builder.build_counting().raise()?;
+    if repeats.merged > 0 {
+        warn(py, format!("merged {}", counted(repeats.merged, "repeated edge")))?;
     }
     graph.set_node_names(names);
     Ok(graph)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use hassedb_formats::{Input, Options, Rejected, inputs, read_graphs};
-use hassedb_graph::{Merged, counted};
+use hassedb_graph::{Repeats, counted};
 use hassedb_query::Context;
 use hassedb_query::syntax::{Span, ast};
 use hassedb_storage::{Field, Reject, Scope, Source, Transaction};
@@ -50,7 +50,7 @@ struct Tally {
     graphs: u64,
     nodes: u64,
     edges: u64,
-    merged: Merged,
+    repeats: Repeats,
     notes: Vec<String>,
     rejects: u64,
     /// Where the first of them lies, and why it was rejected.
@@ -111,7 +111,7 @@ pub(crate) fn import(
             }
             Ok::<_, Error>(())
         })?;
-        tally.merged += summary.merged;
+        tally.repeats += summary.repeats;
         tally.notes.extend(summary.notes);
     }
     appender.finish(options.directed().unwrap_or(false))?;
@@ -205,8 +205,11 @@ impl Tally {
         if replaced > 0 {
             summary += &format!("; replaced {}", counted(replaced, "graph"));
         }
-        if self.merged.edges > 0 {
-            summary += &format!("; merged {}", counted(self.merged.edges, "repeated edge"));
+        if self.repeats.merged > 0 {
+            summary += &format!("; merged {}", counted(self.repeats.merged, "repeated edge"));
+        }
+        if self.repeats.kept > 0 {
+            summary += &format!("; kept {}", counted(self.repeats.kept, "parallel edge"));
         }
         if self.rejects > 0 {
             summary += &format!("; rejected {}", counted(self.rejects, "record"));
@@ -215,8 +218,8 @@ impl Tally {
         if let Some(first) = self.first_reject {
             report.messages.push(format!("note: {first}; SHOW REJECTS IN {name} lists them all"));
         }
-        if self.merged.conflicts > 0 {
-            let values = counted(self.merged.conflicts, "property value");
+        if self.repeats.conflicts > 0 {
+            let values = counted(self.repeats.conflicts, "property value");
             report
                 .messages
                 .push(format!("note: {values} of repeated edges differed from the first, which was kept"));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hassedb_graph::{GraphId, did_you_mean};
+use hassedb_graph::{GraphId, Kind, Property, did_you_mean};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::File;
@@ -30,12 +30,12 @@ impl std::fmt::Display for Scope {
     }
 }
 
-/// A stored column: a property, or the names of the nodes.
+/// A stored column: a property, the names of the nodes, or the kinds of the graphs.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Field {
     /// What it belongs to.
     pub scope: Scope,
-    /// The property's name; `None` in [`Self::NODE_NAMES`].
+    /// The property's name; `None` in [`Self::NODE_NAMES`] and [`Self::KINDS`].
     pub name: Option<Arc<str>>,
 }
 
@@ -43,9 +43,30 @@ impl Field {
     /// The names that nodes came with.
     pub const NODE_NAMES: Self = Self { scope: Scope::Node, name: None };
 
+    /// The kind of each graph: null if it is plain, true for a molecule, and the SMARTS of a pattern.
+    pub const KINDS: Self = Self { scope: Scope::Graph, name: None };
+
     /// The field of a property.
     pub fn new(scope: Scope, name: &str) -> Self {
         Self { scope, name: Some(name.into()) }
+    }
+}
+
+/// A kind as [`Field::KINDS`] holds it.
+pub(crate) fn stored_kind(kind: &Kind) -> Property {
+    match kind {
+        Kind::Plain => Property::Null,
+        Kind::Molecule => Property::Bool(true),
+        Kind::Pattern(smarts) => Property::Text(smarts.clone()),
+    }
+}
+
+/// The inverse of [`stored_kind`].
+pub(crate) fn kind_of(stored: Property) -> Kind {
+    match stored {
+        Property::Bool(_) => Kind::Molecule,
+        Property::Text(smarts) => Kind::Pattern(smarts),
+        _ => Kind::Plain,
     }
 }
 
@@ -136,6 +157,12 @@ impl Collection {
     /// Whether its graphs are directed.
     pub fn is_directed(&self) -> bool {
         self.directed
+    }
+
+    /// Whether it has ever held a molecule.
+    pub fn has_molecules(&self) -> bool {
+        let stored = stored_kind(&Kind::Molecule);
+        self.fields.get(&Field::KINDS).is_some_and(|types| types.contains(stored.type_name()))
     }
 
     /// The id that the next graph will get.

@@ -44,9 +44,8 @@ impl Store {
         collection: &'a Collection,
     ) -> impl Iterator<Item = (&'a dyn Deriver, &'a [u64])> {
         self.derivers.iter().filter_map(|deriver| {
-            let applies = deriver.reads().first().is_none_or(|field| collection.fields.contains_key(field));
-            let parameters =
-                collection.index(deriver.kind()).or((deriver.is_automatic() && applies).then_some(&[]))?;
+            let unasked = (deriver.is_automatic() && deriver.applies_to(collection)).then_some(&[][..]);
+            let parameters = collection.index(deriver.kind()).or(unasked)?;
             Some((*deriver, parameters))
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hassedb_graph::{Block, Census, Column, Monitor};
 
 use crate::disk::{Disk, File};
-use crate::{Error, Field, Model, Result, Segment, Snapshot};
+use crate::{Collection, Error, Field, Model, Result, Segment, Snapshot};
 
 /// The graphs of one segment, deleted ones included. A graph's *row* is its position among them.
 #[derive(Clone, Copy, Debug)]
@@ -36,9 +36,14 @@ pub trait Deriver: Send + Sync {
     /// Data of any other version is stale, and never used.
     fn version(&self) -> u32;
 
-    /// Whether every collection has it unasked.
+    /// Whether collections have it unasked.
     fn is_automatic(&self) -> bool {
         false
+    }
+
+    /// If it is automatic, whether this collection is one that has it.
+    fn applies_to(&self, _: &Collection) -> bool {
+        true
     }
 
     /// The kind of model that it needs, if any. Its first parameter is then that model's [token](Model::token).
@@ -46,8 +51,7 @@ pub trait Deriver: Send + Sync {
         None
     }
 
-    /// The node and edge properties that it reads; its data is made again when one of them changes. If it is
-    /// automatic, only collections that have the first get it.
+    /// The node and edge properties that it reads; its data is made again when one of them changes.
     fn reads(&self) -> &'static [Field] {
         &[]
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hassedb_graph::{Block, Census, Column, Edge, Graph, GraphId, LabelId, Labels, Monitor, Property};
 use rayon::prelude::*;
 
-use crate::catalog::{SegmentEntry, Size};
+use crate::catalog::{SegmentEntry, Size, stored_kind};
 use crate::disk::Disk;
 use crate::segment::{Layout, PAGE_ROWS};
 use crate::{Content, Deriver, Field, Result, Scope, codec, stored_block};
@@ -32,6 +32,7 @@ pub(crate) struct Draft {
     /// The pages of each field, by scope and then name.
     properties: [BTreeMap<String, Vec<Column>>; 3],
     node_names: Vec<Column>,
+    kinds: Vec<Column>,
     property_bytes: usize,
 }
 
@@ -46,6 +47,7 @@ impl Draft {
             size: Size::default(),
             properties: Default::default(),
             node_names: Vec::new(),
+            kinds: Vec::new(),
             property_bytes: 0,
         }
     }
@@ -79,6 +81,8 @@ impl Draft {
         self.size.add(graph.view());
 
         self.property_bytes += put(&mut self.node_names, block, first_node, graph.node_names.iter());
+        self.property_bytes +=
+            put(&mut self.kinds, row / PAGE_ROWS, row % PAGE_ROWS, [stored_kind(&graph.kind)]);
         for (name, value) in &graph.properties {
             self.put(Scope::Graph, name, row / PAGE_ROWS, row % PAGE_ROWS, [value.clone()]);
         }
@@ -167,7 +171,8 @@ impl Draft {
         let properties = scoped.flat_map(|(scope, named)| {
             named.iter().map(move |(name, pages)| (Field::new(scope, name), &pages[..]))
         });
-        properties.chain([(Field::NODE_NAMES, &self.node_names[..])]).filter(|(_, pages)| !pages.is_empty())
+        let unnamed = [(Field::NODE_NAMES, &self.node_names[..]), (Field::KINDS, &self.kinds[..])];
+        properties.chain(unnamed).filter(|(_, pages)| !pages.is_empty())
     }
 
     /// Adds its fields and their types to those of a collection.

@@ -7,6 +7,7 @@ use hassedb_graph::{Block, Column, Columns, Edge, Graph, LabelId, Labels};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::{kind_of, stored_kind};
 use crate::{Error, FORMAT_VERSION, Field, Result, Snapshot, Training, Transaction, codec, stored_block};
 
 /// The bytes of a value, marked with the format's version.
@@ -31,6 +32,7 @@ pub struct PackedGraph {
     labels: Vec<Arc<str>>,
     structure: Vec<u8>,
     names: Vec<u8>,
+    kind: Vec<u8>,
     /// Of the graph, the nodes and the edges.
     properties: [PackedColumns; 3],
 }
@@ -58,6 +60,7 @@ impl PackedGraph {
             labels: used.iter().filter_map(|&code| graph.labels().text(code).cloned()).collect(),
             structure: stored_block::encode(&block),
             names: codec::encode_column(&graph.node_names),
+            kind: codec::encode_column(&Column::from_iter([stored_kind(&graph.kind)])),
             properties: [&own, &graph.node_properties, &graph.edge_properties].map(packed),
         }
     }
@@ -78,6 +81,7 @@ impl PackedGraph {
         graph.properties = own?.into_iter().map(|(name, column)| (name, column.get(0))).collect();
         (graph.node_properties, graph.edge_properties) = (nodes?, edges?);
         graph.node_names = codec::decode_column(&self.names)?;
+        graph.kind = kind_of(codec::decode_column(&self.kind)?.get(0));
         Ok(graph)
     }
 }

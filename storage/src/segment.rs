@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
-use hassedb_graph::{Block, Census, Column, Graph, GraphId, Property};
+use hassedb_graph::{Block, Census, Column, Graph, GraphId, Kind, Property};
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::SegmentEntry;
+use crate::catalog::{SegmentEntry, kind_of};
 use crate::disk::{Disk, File};
 use crate::recent::Recent;
 use crate::stored_block::{self, StoredBlock};
@@ -293,6 +293,11 @@ impl Segment {
         Ok(self.page(field, page)?.map(|column| column.slice(cells)).unwrap_or_default())
     }
 
+    /// What the graph in a row stands for.
+    pub fn kind(&self, row: usize) -> Result<Kind> {
+        self.value(&Field::KINDS, row, 0).map(kind_of)
+    }
+
     /// A copy of the graph in a row, with all its properties.
     pub fn graph(&self, row: usize) -> Result<Graph> {
         let (block, position) = self.locate(row);
@@ -309,6 +314,7 @@ impl Field {
     pub fn put(&self, graph: &mut Graph, values: Column) {
         match (self.scope, self.name.as_deref()) {
             _ if values.is_empty() => {}
+            (Scope::Graph, None) => graph.kind = kind_of(values.get(0)),
             (_, None) => graph.node_names = values,
             (Scope::Graph, Some(name)) => _ = graph.properties.insert(name.to_owned(), values.get(0)),
             (Scope::Node, Some(name)) => _ = graph.node_properties.insert(name.to_owned(), values),

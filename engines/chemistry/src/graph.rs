@@ -2,18 +2,18 @@
 
 use std::sync::{Arc, LazyLock};
 
-use hassedb_graph::{Block, Column, Edge, Graph, GraphView, LabelId, Labels, NodeId, Property};
+use hassedb_graph::{Block, Column, Edge, Graph, GraphView, Kind, LabelId, Labels, NodeId, Property};
 
 use crate::error::{Result, invalid};
 use crate::notation::cursor::Cursor;
 use crate::stereo::{Centre, Plane};
 use crate::{Atom, Bond, Element, MAX_ATOMS, Molecule, Order};
 
-/// The node properties that say what an atom is. Having the first marks a graph as a molecule.
+/// The node properties that say what an atom is.
 pub const NODE_FACTS: [&str; 4] = ["hydrogens", "charge", "isotope", "chirality"];
 /// The edge properties that say what a bond is.
 pub const EDGE_FACTS: [&str; 2] = ["donor", "geometry"];
-/// The property of a graph that stands for a SMARTS.
+/// The property in which a pattern shows its SMARTS. Searches read its [`Kind`] instead.
 pub const SMARTS: &str = "smarts";
 /// The property of a pattern whose stereo marks count.
 pub const STEREO: &str = "match_stereo";
@@ -148,11 +148,6 @@ impl Molecule {
         Ok(molecule)
     }
 
-    /// Whether a graph was made from a molecule.
-    pub fn marks(graph: &Graph) -> bool {
-        graph.node_properties.contains_key(NODE_FACTS[0])
-    }
-
     /// The node properties and the edge properties that [`Self::to_graph`] can set.
     pub const PROPERTIES: [&'static [&'static str]; 2] = [
         &[NODE_FACTS[0], NODE_FACTS[1], NODE_FACTS[2], NODE_FACTS[3], MAP, AXES[0], AXES[1], AXES[2]],
@@ -163,6 +158,7 @@ impl Molecule {
     pub fn to_graph(&self) -> Graph {
         let orders = self.bonds.iter().map(|bond| (bond.sorted_ends(), Some(bond.order)));
         let mut graph = labelled(self.atoms.iter().map(|atom| Some(atom.element)), orders);
+        graph.kind = Kind::Molecule;
         let mut put = |name: &str, column: Column| {
             graph.node_properties.extend((!column.is_empty()).then(|| (name.to_owned(), column)));
         };

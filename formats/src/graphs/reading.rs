@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use hassedb_graph::{Graph, GraphBuilder, Merged, Monitor, NodeId, Unit};
+use hassedb_graph::{Graph, GraphBuilder, Monitor, NodeId, Repeats, Unit};
 
 use super::{FORMATS, Format, Read, format_called};
 use crate::files::{Lines, Member, extension, tu_part};
@@ -18,7 +18,7 @@ const FOREIGN: &[&str] = &["adjlist", "dot", "gexf", "gml", "metis", "mtx", "mol
 #[derive(Clone, Debug, Default)]
 pub struct ReadSummary {
     /// The edges that were listed more than once.
-    pub merged: Merged,
+    pub repeats: Repeats,
     /// What was passed over or assumed.
     pub notes: Vec<String>,
 }
@@ -162,8 +162,8 @@ impl<'a> Reading<'a> {
 
     /// Builds a graph that ends at the current line, and hands it over.
     pub fn emit(&mut self, builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
-        let (graph, merged) = builder.build_counting().map_err(|error| lines.error(error))?;
-        self.summary.merged += merged;
+        let (graph, repeats) = builder.build_counting().map_err(|error| lines.error(error))?;
+        self.summary.repeats += repeats;
         self.hand_over(graph)
     }
 

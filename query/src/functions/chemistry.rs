@@ -49,7 +49,7 @@ fn optional<T: FromValue>(arguments: &[Value], position: usize) -> Result<Option
 type Notation = (&'static str, fn(&str) -> Result<Graph, hassedb_chemistry::Error>);
 
 const MOLECULE: Notation = ("smiles", |text| Ok(Molecule::from_smiles(text)?.to_graph()));
-const PATTERN: Notation = (SMARTS, |text| Ok(Query::from_smarts(text)?.to_graph()));
+const PATTERN: Notation = (SMARTS, Query::graph_of_smarts);
 
 impl GraphRef {
     /// The molecule that a SMILES spells, as `smiles(text)` gives it.

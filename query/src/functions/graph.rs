@@ -1,8 +1,8 @@
 //! Functions of graphs, nodes and edges.
 
 use foldhash::HashSet;
-use hassedb_chemistry::{Molecule, SMARTS};
-use hassedb_graph::{Column, EdgeId, Graph, GraphView, NodeId, Property};
+use hassedb_chemistry::Molecule;
+use hassedb_graph::{Column, EdgeId, Graph, GraphView, Kind, NodeId, Property};
 use hassedb_storage::{Field, Scope};
 
 use super::Function;
@@ -170,6 +170,9 @@ fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
         }
     }
     // The text of the whole does not spell the part.
-    part.properties.remove(if Molecule::marks(&part) { "smiles" } else { SMARTS });
+    if whole.is_molecule()? {
+        part.kind = Kind::Molecule;
+        part.properties.remove("smiles");
+    }
     Ok(part.into())
 }

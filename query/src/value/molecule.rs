@@ -4,11 +4,11 @@ use std::any::Any;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hassedb_chemistry::{
-    Circular, EDGE_FACTS, Facts, Molecule, NODE_FACTS, Query, SMARTS, TYPES_VERSION, Types, build_types,
+    Circular, EDGE_FACTS, Facts, Molecule, NODE_FACTS, Query, TYPES_VERSION, Types, build_types,
 };
 use hassedb_containment::{Index, Packed, Page};
-use hassedb_graph::{Column, Monitor, Unit};
-use hassedb_storage::{Content, Deriver, Field, Scope};
+use hassedb_graph::{Column, Kind, Monitor, Unit};
+use hassedb_storage::{Collection, Content, Deriver, Field, Scope};
 
 use crate::{Error, GraphRef, Result};
 
@@ -38,6 +38,10 @@ impl Deriver for AtomTypes {
 
     fn is_automatic(&self) -> bool {
         true
+    }
+
+    fn applies_to(&self, collection: &Collection) -> bool {
+        collection.has_molecules()
     }
 
     fn reads(&self) -> &'static [Field] {
@@ -183,7 +187,7 @@ impl GraphRef {
 
     /// Whether it was made from a molecule.
     pub(crate) fn is_molecule(&self) -> Result<bool> {
-        Ok(!self.column(Scope::Node, NODE_FACTS[0])?.is_empty())
+        Ok(self.kind()? == Kind::Molecule)
     }
 
     /// The molecule that it stands for, whether or not it was made from one.
@@ -204,7 +208,7 @@ impl GraphRef {
 
     /// What it looks for as a pattern, if that is more than its labels.
     pub(crate) fn query(&self, monitor: &Monitor) -> Result<Option<Query>> {
-        if !self.is_molecule()? && self.property(SMARTS)?.is_null() {
+        if self.kind()? == Kind::Plain {
             return Ok(None);
         }
         Ok(Query::of_graph(&*self.load()?, monitor)?)

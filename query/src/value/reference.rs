@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use hassedb_chemistry::Circular;
 use hassedb_containment::{Alphabet, Hosts};
-use hassedb_graph::{Census, Column, Graph, GraphId, GraphView, LabelId, Labels, NodeId, Property};
+use hassedb_graph::{Census, Column, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property};
 use hassedb_storage::{Field, Scope, Segment, SegmentKey};
 
 use super::molecule::Fingerprints;
@@ -135,6 +135,14 @@ impl GraphRef {
         match &*self.home {
             Home::Stored(segment) => segment.collection().is_directed(),
             Home::Loose { graph, .. } => graph.is_directed(),
+        }
+    }
+
+    /// What it stands for.
+    pub fn kind(&self) -> Result<Kind> {
+        match &*self.home {
+            Home::Stored(segment) => Ok(segment.kind(self.row())?),
+            Home::Loose { graph, .. } => Ok(graph.kind.clone()),
         }
     }
 

@@ -1,13 +1,13 @@
 //! What a substructure search looks for, and the ways to come by it.
 
-use hassedb_graph::{Graph, LabelTest, Monitor, NodeId, Pattern, Property};
+use hassedb_graph::{Graph, Kind, LabelTest, Monitor, NodeId, Pattern, Property};
 
 use super::{AtomTest, BondTest, Trait};
 use crate::error::{Result, invalid};
 use crate::molecule::repeated_pair;
 use crate::perception::rings::systems;
 use crate::stereo::{Centre, HYDROGEN, Plane};
-use crate::{Atom, Bond, Element, Molecule, Order, SMARTS, STEREO};
+use crate::{Atom, Bond, Element, Molecule, Order, STEREO};
 
 /// A SMARTS, or a molecule that is looked for in others.
 #[derive(Clone, Debug)]
@@ -38,8 +38,8 @@ impl Query {
     /// with a charge, an isotope, a radical, or stereo marks that count.
     pub fn of_graph(graph: &Graph, monitor: &Monitor) -> Result<Option<Self>> {
         let stereo = graph.properties.get(STEREO) == Some(&Property::Bool(true));
-        let mut query = match graph.properties.get(SMARTS) {
-            _ if Molecule::marks(graph) => {
+        let mut query = match &graph.kind {
+            Kind::Molecule => {
                 let Ok(mut molecule) = Molecule::from_graph(graph) else { return Ok(None) };
                 if stereo {
                     molecule.drop_idle_stereo(monitor)?;
@@ -48,8 +48,8 @@ impl Query {
                 }
                 Self::of_molecule(molecule)
             }
-            Some(Property::Text(text)) => Self::from_smarts(text)?,
-            _ => return Ok(None),
+            Kind::Pattern(text) => Self::from_smarts(text)?,
+            Kind::Plain => return Ok(None),
         };
         query.matches_stereo = stereo && query.has_marks();
         if stereo && query.has_inner_marks() {
@@ -106,11 +106,14 @@ impl Query {
         })
     }
 
-    /// A graph of its shape, labelled where it allows one element or one order.
-    pub fn to_graph(&self) -> Graph {
+    /// The graph that stands for a SMARTS: its shape, labelled where it allows one element or one order.
+    pub fn graph_of_smarts(text: &str) -> Result<Graph> {
+        let query = Self::from_smarts(text)?;
         let bonds =
-            self.shape.bonds.iter().zip(&self.bonds).map(|(bond, test)| (bond.sorted_ends(), test.order()));
-        crate::graph::labelled(self.atoms.iter().map(element_of), bonds)
+            query.shape.bonds.iter().zip(&query.bonds).map(|(bond, test)| (bond.sorted_ends(), test.order()));
+        let mut graph = crate::graph::labelled(query.atoms.iter().map(element_of), bonds);
+        graph.kind = Kind::Pattern(text.into());
+        Ok(graph)
     }
 
     /// Replaces hydrogen atoms by the demand that their neighbours have at least so many.

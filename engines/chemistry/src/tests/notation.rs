@@ -86,7 +86,7 @@ fn damaged_text_is_refused_or_read_without_a_panic() {
                 bytes.splice(at..at + random.usize(..2), [LETTERS[random.usize(..LETTERS.len())]]);
             }
             let text = String::from_utf8(bytes).unwrap();
-            _ = Query::from_smarts(&text).map(|query| (query.is_kekule(), query.to_graph()));
+            _ = Query::from_smarts(&text).map(|query| (query.is_kekule(), Query::graph_of_smarts(&text)));
             let molfile = || Molecule::from_molfile(&text.lines().skip(2).collect::<Vec<_>>(), monitor);
             match Molecule::from_smiles(&text).or_else(|_| molfile()) {
                 Ok(read) => _ = (read.canonical(monitor), read.to_graph(), read.to_molfile(monitor)),

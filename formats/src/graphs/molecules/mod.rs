@@ -7,7 +7,7 @@ mod table;
 use std::io;
 
 use hassedb_chemistry::{Molecule, Query};
-use hassedb_graph::Graph;
+use hassedb_graph::{Graph, Kind};
 
 pub(super) use self::table::{notation_in, or_table, read_text};
 use super::writing::{Holds, Losses, Record};
@@ -53,7 +53,7 @@ impl Notation {
         let graph = match self {
             _ if text.is_empty() => return Err(format!("there is no {}", self.name().to_uppercase())),
             Self::Smiles => Molecule::from_smiles(text).map(|molecule| molecule.to_graph()),
-            Self::Smarts => Query::from_smarts(text).map(|query| query.to_graph()),
+            Self::Smarts => Query::graph_of_smarts(text),
         };
         let mut graph = graph.map_err(|cause| cause.to_string())?;
         graph.properties.insert(self.name().to_owned(), text.into());
@@ -70,8 +70,10 @@ impl Notation {
         let [nodes, edges] = Molecule::PROPERTIES;
         losses.compare(record, holds(kept, &nodes[..nodes.len() - 3], edges));
         if self == Self::Smarts {
-            let text = record.graph.properties.get(self.name()).map(ToString::to_string);
-            return text.ok_or_else(|| record.refusal("it has no `smarts`"));
+            return match &record.graph.kind {
+                Kind::Pattern(text) => Ok(text.to_string()),
+                _ => Err(record.refusal("it is not a SMARTS pattern")),
+            };
         }
         let spelling = molecule(record)?.to_smiles();
         if !spelling.is_faithful {

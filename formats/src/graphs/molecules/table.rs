@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use hassedb_chemistry::Molecule;
-use hassedb_graph::Property;
+use hassedb_graph::{Kind, Property};
 use indexmap::IndexSet;
 
 use super::{Notation, list};
@@ -248,10 +248,8 @@ pub(in crate::graphs) fn or_table(edges: Box<dyn Encoder>, target: &Target) -> i
 
 impl Encoder for Either {
     fn write(&mut self, record: &Record, losses: &mut Losses) -> io::Result<()> {
-        let notation = if Molecule::marks(record.graph) { Notation::Smiles } else { Notation::Smarts };
-        if record.position == 0
-            && (notation == Notation::Smiles || record.graph.properties.contains_key(notation.name()))
-        {
+        let notation = if record.graph.kind == Kind::Molecule { Notation::Smiles } else { Notation::Smarts };
+        if record.position == 0 && record.graph.kind != Kind::Plain {
             let out = Destination::create(&self.path, self.options.overwrite)?;
             let columns = [notation.name().to_owned()].into();
             self.table = Some(Table { notation, rows: RowSpool::new(out.folder())?, out, columns });

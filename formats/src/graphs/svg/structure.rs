@@ -28,7 +28,9 @@ const COLOURS: [(&str, &str); 8] = [
 
 /// The molecule that a graph was made from, in the plane and with no aromatic bond, if that can be had.
 pub(super) fn flat_molecule(graph: &Graph) -> Option<Molecule> {
-    Molecule::marks(graph).then(|| Molecule::from_graph(graph)?.flattened()?.kekulized())?.ok()
+    (graph.kind == hassedb_graph::Kind::Molecule)
+        .then(|| Molecule::from_graph(graph)?.flattened()?.kekulized())?
+        .ok()
 }
 
 struct Pen<'a> {
