@@ -1,6 +1,7 @@
 //! The entries of `WITH (...)` that concern files.
 
-use hassedb_graph::{Property, did_you_mean};
+use encoding_rs::Encoding;
+use hassedb_graph::{Parallel, Property, did_you_mean};
 
 use crate::error::shown;
 use crate::{Error, graphs, rows};
@@ -10,6 +11,10 @@ use crate::{Error, graphs, rows};
 pub struct Options {
     pub(crate) format: Option<&'static str>,
     pub(crate) directed: Option<bool>,
+    pub(crate) parallel: Option<Parallel>,
+    /// Whether every chemical record is read as a pattern.
+    pub(crate) as_patterns: bool,
+    pub(crate) encoding: Option<&'static Encoding>,
     /// A space stands for any run of spaces and tabs.
     pub(crate) delimiter: Option<u8>,
     pub(crate) decimal_comma: Option<bool>,
@@ -35,6 +40,9 @@ impl Options {
     pub const READ_GRAPHS: &[&str] = &[
         "format",
         "directed",
+        "parallel",
+        "as",
+        "encoding",
         "delimiter",
         "decimal",
         "header",
@@ -51,7 +59,8 @@ impl Options {
         "member",
     ];
     /// The options of [`read_table`](crate::read_table).
-    pub const READ_TABLE: &[&str] = &["format", "delimiter", "decimal", "header", "columns", "member"];
+    pub const READ_TABLE: &[&str] =
+        &["format", "encoding", "delimiter", "decimal", "header", "columns", "member"];
     /// The options of the writers.
     pub const WRITE: &[&str] = &["format", "overwrite", "delimiter", "header", "nodes", "plot"];
 
@@ -71,8 +80,13 @@ impl Options {
         match name.to_ascii_lowercase().as_str() {
             "format" => self.format = Some(given.format()?),
             "directed" => self.directed = Some(given.flag()?),
+            "parallel" => {
+                self.parallel = Some(given.choice([("keep", Parallel::Keep), ("merge", Parallel::Merge)])?);
+            }
+            "as" => self.as_patterns = given.choice([("patterns", true)])?,
+            "encoding" => self.encoding = Some(given.encoding()?),
             "delimiter" => self.delimiter = Some(given.delimiter()?),
-            "decimal" => self.decimal_comma = Some(given.is_comma()?),
+            "decimal" => self.decimal_comma = Some(given.choice([(".", false), (",", true)])?),
             "header" => self.header = Some(given.flag()?),
             "columns" => self.columns = Some(given.names()?),
             "source" => self.source = Some(given.text()?),
@@ -85,7 +99,7 @@ impl Options {
             "smiles" => self.smiles = Some(given.text()?),
             "smarts" => self.smarts = Some(given.text()?),
             "member" => self.member = Some(given.text()?),
-            "plot" => self.barcode = given.is_barcode()?,
+            "plot" => self.barcode = given.choice([("diagram", false), ("barcode", true)])?,
             "overwrite" => self.overwrite = given.flag()?,
             _ => {
                 let hint = did_you_mean(name, Self::READ_GRAPHS.iter().chain(Self::WRITE));
@@ -140,20 +154,16 @@ impl Given<'_> {
         }
     }
 
-    fn is_barcode(&self) -> Result<bool, Error> {
-        match self.text()?.to_lowercase().as_str() {
-            "barcode" => Ok(true),
-            "diagram" => Ok(false),
-            _ => Err(self.expected("'diagram' or 'barcode'")),
-        }
+    fn choice<T, const N: usize>(&self, choices: [(&str, T); N]) -> Result<T, Error> {
+        let typed = self.text()?;
+        let words = choices.each_ref().map(|(word, _)| format!("'{word}'")).join(" or ");
+        let chosen = choices.into_iter().find(|(word, _)| word.eq_ignore_ascii_case(&typed));
+        chosen.map(|(_, value)| value).ok_or_else(|| self.expected(&words))
     }
 
-    fn is_comma(&self) -> Result<bool, Error> {
-        match self.text()?.as_str() {
-            "," => Ok(true),
-            "." => Ok(false),
-            _ => Err(self.expected("'.' or ','")),
-        }
+    fn encoding(&self) -> Result<&'static Encoding, Error> {
+        Encoding::for_label_no_replacement(self.text()?.as_bytes())
+            .ok_or_else(|| self.expected("the name of an encoding, such as 'windows-1252' or 'shift_jis'"))
     }
 
     fn format(&self) -> Result<&'static str, Error> {

@@ -144,6 +144,7 @@ impl Input {
         for file in &self.files {
             members.extend(Member::all_in(file).map_err(|error| Error::io(file.display(), error))?);
         }
+        members.iter_mut().for_each(|member| member.encoding = options.encoding);
         if members.len() > 1 {
             members.retain(|member| !is_clutter(Path::new(member.name())));
         }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use hassedb_graph::Monitor;
 
@@ -14,6 +15,7 @@ use crate::error::shown;
 /// The most bytes of one line, one quoted cell or one JSON document.
 pub(crate) const MAX_LINE: usize = 256 << 20;
 const NUL: &str = "there is a NUL byte: the file is damaged, is not text, or is UTF-16 with no byte-order mark; save it as UTF-8";
+const NOT_UTF_8: &str = "this is not UTF-8 text; name its encoding, as in `encoding: 'windows-1252'`";
 /// So many digits always fit an `i64`.
 const MAX_DIGITS: usize = 18;
 const CHUNK: usize = 128 << 10;
@@ -21,6 +23,8 @@ const CHUNK: usize = 128 << 10;
 /// A cursor over lines that end in LF, CRLF or CR. Text is checked a chunk of whole lines at a time.
 pub(crate) struct Lines {
     bytes: Box<dyn Read>,
+    /// What the bytes are decoded from, if that is not UTF-8.
+    encoding: Option<&'static Encoding>,
     place: String,
     monitor: Monitor,
     chunk: String,
@@ -32,11 +36,19 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
-    pub fn new(bytes: Box<dyn Read>, place: String, monitor: &Monitor) -> Result<Self, Error> {
-        let bytes =
-            Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
+    pub fn new(
+        bytes: Box<dyn Read>,
+        encoding: Option<&'static Encoding>,
+        place: String,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        let encoding = encoding.filter(|&encoding| encoding != UTF_8);
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.encoding(encoding).bom_override(true).utf8_passthru(encoding.is_none()).strip_bom(true);
+        let bytes = Box::new(decoder.build(bytes));
         let (chunk, carried, monitor) = (String::new(), Vec::new(), monitor.clone());
-        let mut lines = Self { bytes, place, monitor, chunk, carried, line: 0..0, next: 0, number: 0 };
+        let mut lines =
+            Self { bytes, encoding, place, monitor, chunk, carried, line: 0..0, next: 0, number: 0 };
         lines.refill().map(|_| lines)
     }
 
@@ -183,9 +195,16 @@ impl Lines {
         if let Some(at) = memchr::memchr(0, &bytes) {
             return Err(self.error_after(&bytes[..at], NUL));
         }
+        // The decoder puts this character for bytes that mean nothing.
+        if let Some(encoding) = self.encoding
+            && let Some(at) = memchr::memmem::find(&bytes, "\u{fffd}".as_bytes())
+        {
+            let cause = format!("this is not {} text; give the right `encoding:`", encoding.name());
+            return Err(self.error_after(&bytes[..at], cause));
+        }
         self.chunk = String::from_utf8(bytes).map_err(|error| {
             let passed = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            self.error_after(passed, "this is not UTF-8 text; save the file with the encoding UTF-8")
+            self.error_after(passed, NOT_UTF_8)
         })?;
         Ok(!self.chunk.is_empty())
     }

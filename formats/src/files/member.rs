@@ -4,9 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::Encoding;
 use flate2::CrcReader;
 use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use hassedb_graph::{Monitor, Unit};
+use quick_xml::events::Event;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::expansion::{Bomb, Bounded, Expansion, MAX_RATIO};
@@ -26,6 +28,8 @@ pub(crate) struct Member {
     /// The bytes that it takes on disk.
     pub size: u64,
     entry: Option<Entry>,
+    /// That of its text, if the user gave one.
+    pub encoding: Option<&'static Encoding>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +62,8 @@ impl Member {
         let size = require_file(path)?;
         let file = File::open(path)?;
         if !matches!(first_bytes(&file)?[..], [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6]) {
-            return Ok(vec![Self { file: path.into(), name: path.display().to_string(), size, entry: None }]);
+            let name = path.display().to_string();
+            return Ok(vec![Self { file: path.into(), name, size, entry: None, encoding: None }]);
         }
         let members = Self::entries(path, file, size)
             .map_err(|error| io::Error::other(format!("the zip is damaged or cut short ({error})")))?;
@@ -77,7 +82,8 @@ impl Member {
                 let (method, encrypted) = (item.compression(), item.encrypted());
                 let entry = Some(Entry { start, method, encrypted, checksum: item.crc32() });
                 let name = item.name()?.replace(char::is_control, "?");
-                members.push(Self { file: path.into(), name, size: item.compressed_size().min(size), entry });
+                let size = item.compressed_size().min(size);
+                members.push(Self { file: path.into(), name, size, entry, encoding: None });
             }
         }
         Ok(members)
@@ -116,8 +122,17 @@ impl Member {
     /// Opens the text as a part of the monitor's current task.
     pub fn lines(&self, monitor: &Monitor) -> Result<Lines, Error> {
         self.refuse_bomb(monitor)?;
-        let bytes = self.unpacked(u64::MAX, monitor);
-        Lines::new(bytes.map_err(|error| Error::io(self.place(), error))?, self.place(), monitor)
+        let bytes = self.unpacked(u64::MAX, monitor).map_err(|error| Error::io(self.place(), error))?;
+        Lines::new(bytes, self.encoding.or_else(|| self.xml_encoding()), self.place(), monitor)
+    }
+
+    /// The encoding that an XML declaration names.
+    fn xml_encoding(&self) -> Option<&'static Encoding> {
+        let start = self.unpacked(u64::MAX, &Monitor::default()).ok()?.take(PROBE);
+        let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(start)), Vec::new());
+        let Ok(Event::Decl(declaration)) = reader.read_event_into(&mut buffer) else { return None };
+        // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+        Encoding::for_label(declaration.encoding()?.ok()?.as_bytes()).map(Encoding::output_encoding)
     }
 
     /// Parsing up to the limit could take minutes, so a file that starts like a bomb is first only unpacked.

@@ -161,7 +161,10 @@ impl<'a> Reading<'a> {
     }
 
     /// Builds a graph that ends at the current line, and hands it over.
-    pub fn emit(&mut self, builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
+    pub fn emit(&mut self, mut builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
+        if let Some(rule) = self.options.parallel {
+            builder.set_parallel(rule);
+        }
         let (graph, repeats) = builder.build_counting().map_err(|error| lines.error(error))?;
         self.summary.repeats += repeats;
         self.hand_over(graph)
