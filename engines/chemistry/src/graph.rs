@@ -158,7 +158,15 @@ impl Molecule {
     pub fn to_graph(&self) -> Graph {
         let orders = self.bonds.iter().map(|bond| (bond.sorted_ends(), Some(bond.order)));
         let mut graph = labelled(self.atoms.iter().map(|atom| Some(atom.element)), orders);
+        self.describe_in(&mut graph);
+        graph
+    }
+
+    /// Makes a molecule of a graph that has its atoms and bonds, in place of the facts that it had.
+    pub(crate) fn describe_in(&self, graph: &mut Graph) {
         graph.kind = Kind::Molecule;
+        graph.node_properties.retain(|name, _| !NODE_FACTS.contains(&name.as_str()));
+        graph.edge_properties.retain(|name, _| !EDGE_FACTS.contains(&name.as_str()));
         let mut put = |name: &str, column: Column| {
             graph.node_properties.extend((!column.is_empty()).then(|| (name.to_owned(), column)));
         };
@@ -188,7 +196,6 @@ impl Molecule {
         let columns = [sparse(donors), sparse(self.sorted_planes().into_iter().filter_map(geometry))];
         let named = EDGE_FACTS.into_iter().zip(columns).filter(|(_, column)| !column.is_empty());
         graph.edge_properties.extend(named.map(|(name, column)| (name.to_owned(), column)));
-        graph
     }
 }
 

@@ -60,6 +60,18 @@ pub struct Embedding<'a> {
     pub edges: &'a [Option<EdgeId>],
 }
 
+impl Embedding<'_> {
+    /// What it covers: the sorted nodes, then the sorted edges.
+    pub fn cover(&self) -> Box<[u32]> {
+        let edges = self.edges.iter().flatten().map(|edge| edge.0);
+        let mut cover: Box<[u32]> = self.nodes.iter().map(|node| node.0).chain(edges).collect();
+        let (nodes, edges) = cover.split_at_mut(self.nodes.len());
+        nodes.sort_unstable();
+        edges.sort_unstable();
+        cover
+    }
+}
+
 /// Buffers that one thread reuses from search to search.
 #[derive(Default)]
 pub struct Scratch(pub(crate) Workspace);

@@ -113,7 +113,7 @@ impl Probe {
     pub fn is_self_contained(&self) -> bool {
         match &self.wanted.plain {
             Some(pattern) => pattern.is_self_contained() && self.node_vectors.is_none(),
-            None => self.wanted.query().is_some_and(|query| !query.matches_stereo()),
+            None => self.wanted.query().is_some_and(|query| !query.is_conditioned()),
         }
     }
 

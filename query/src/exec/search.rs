@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hassedb_chemistry::{Molecule, Query};
-use hassedb_containment::{self as containment, Conditions, Embedding, Host, Matcher};
+use hassedb_chemistry::Verifier;
+use hassedb_containment::{self as containment, Conditions, Embedding, Host};
 use hassedb_graph::{EdgeId, NodeId};
 
 use super::learned::NodeScreen;
@@ -19,8 +19,6 @@ use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
 struct Judge<'j, 'w> {
     worker: &'j std::cell::RefCell<&'j mut Worker<'w>>,
     written: Option<&'j WrittenPattern>,
-    /// A query whose stereo marks count, and the host as a molecule once that is needed.
-    stereo: Option<(&'j Query, Option<Molecule>)>,
     screen: Option<NodeScreen<'j>>,
     host: &'j GraphRef,
     error: Option<Error>,
@@ -79,15 +77,6 @@ impl Conditions for Judge<'_, '_> {
 
     fn embedding(&mut self, embedding: &Embedding<'_>) -> bool {
         let host = self.host;
-        if let Some((query, molecule)) = &mut self.stereo {
-            if molecule.is_none() && self.error.is_none() {
-                let monitor = self.worker.borrow().run.context.monitor;
-                let read =
-                    host.molecule().and_then(|mut it| Ok(it.drop_idle_stereo(monitor).map(|()| it)?));
-                *molecule = read.map_err(|error| self.error = Some(error)).ok();
-            }
-            return molecule.as_ref().is_some_and(|molecule| query.keeps_stereo(molecule, embedding.nodes));
-        }
         self.decide(|worker, written| {
             worker.bind(written, host, embedding);
             worker.holds(&written.conditions)
@@ -164,7 +153,7 @@ impl<'w> Worker<'w> {
         search: &Search,
         host: &GraphRef,
         run: impl FnOnce(
-            &Matcher,
+            Verifier<'_>,
             Host<'_>,
             &mut containment::Search<'_>,
             &dyn Fn(&mut dyn FnMut(&mut Self)),
@@ -174,10 +163,17 @@ impl<'w> Worker<'w> {
         let (matcher, screen) = (probe.matcher()?, probe.node_screen(host, self.run.context)?);
         let (mut scratch, monitor) =
             (self.memory.scratches.pop().unwrap_or_default(), self.run.context.monitor);
+        let mut molecule = None;
+        let query = probe.typed.as_ref().and_then(|_| probe.wanted.query()).filter(|it| it.is_conditioned());
+        let free = &mut containment::Search { scratch: &mut scratch, conditions: &mut (), monitor };
+        if query.is_some() && matcher.contains(hosts.get(position), free)? {
+            molecule.insert(host.molecule()?).drop_idle_stereo(monitor)?;
+        }
+        let matcher =
+            Verifier { matcher, conditions: query.zip(molecule.as_ref()), unique: search.semantics.unique };
         let written = if let Sought::Written(written) = &search.pattern { Some(written) } else { None };
         let worker = std::cell::RefCell::new(&mut *self);
-        let stereo = probe.typed.as_ref().and_then(|_| probe.wanted.query()).map(|query| (query, None));
-        let mut judge = Judge { worker: &worker, written, stereo, screen, host, error: None };
+        let mut judge = Judge { worker: &worker, written, screen, host, error: None };
         let mut inputs = containment::Search { scratch: &mut scratch, conditions: &mut judge, monitor };
         let result = run(matcher, hosts.get(position), &mut inputs, &|work| work(&mut worker.borrow_mut()));
         let (error, tests) = (judge.error, judge.screen.map(|screen| (screen.tested, screen.passed)));

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 use hassedb_chemistry::Molecule;
-use hassedb_graph::{Column, EdgeId, Graph, GraphView, Kind, NodeId, Property};
+use hassedb_graph::{Column, EdgeId, Graph, GraphView, Kind, Monitor, NodeId, Property};
 use hassedb_storage::{Field, Scope};
 
 use super::Function;
-use crate::{EdgeRef, ErrorKind, GraphRef, NodeRef, Result, Value};
+use crate::{EdgeRef, Error, ErrorKind, GraphRef, NodeRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
@@ -62,19 +62,23 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "neighborhood(node, hops)",
         "the graph induced by the nodes within `hops` edges",
-        |a, _| {
+        |a, monitor| {
             let (node, hops): (NodeRef, u64) = (a[0].get()?, a[1].get()?);
-            subgraph(&node.graph, node.graph.with_view(|view| ball(view, node.id, hops))?)
+            subgraph(&node.graph, node.graph.with_view(|view| ball(view, node.id, hops))?, monitor)
         },
     ),
-    Function::new("subgraph(graph, nodes)", "the graph induced by a list of nodes or positions", |a, _| {
-        let graph = a[0].graph()?;
-        let own = |item: &Value| match item.owner() {
-            Some(owner) if owner.key() != graph.key() => Err(item.mismatch("a node of this graph")),
-            _ => Ok(graph.node(item.get()?)?.id),
-        };
-        subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?)
-    }),
+    Function::new(
+        "subgraph(graph, nodes)",
+        "the graph induced by a list of nodes or positions",
+        |a, monitor| {
+            let graph = a[0].graph()?;
+            let own = |item: &Value| match item.owner() {
+                Some(owner) if owner.key() != graph.key() => Err(item.mismatch("a node of this graph")),
+                _ => Ok(graph.node(item.get()?)?.id),
+            };
+            subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?, monitor)
+        },
+    ),
     Function::new(
         "isomorphic(graph, other)",
         "whether two graphs are the same but for numbering",
@@ -152,7 +156,12 @@ fn ball(view: GraphView<'_>, center: NodeId, hops: u64) -> Vec<NodeId> {
 }
 
 /// The induced subgraph, with the names and properties that its parts had.
-fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
+fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>, monitor: &Monitor) -> Result<Value> {
+    if let Kind::Pattern(_) = whole.kind()? {
+        return Err(Error::value(
+            "a part cannot be cut from a SMARTS pattern; write the part with smarts(...)",
+        ));
+    }
     nodes.sort_unstable();
     nodes.dedup();
     let labels = whole.labels()?.clone();
@@ -162,17 +171,17 @@ fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Value> {
     let name = |&id: &NodeId| Ok(Property::name(&NodeRef { graph: whole.clone(), id }.name()?));
     part.node_names = nodes.iter().map(name).collect::<Result<_>>()?;
 
-    let nodes: Vec<_> = nodes.iter().map(|node| node.index()).collect();
-    for (scope, elements) in [(Scope::Graph, &[0][..]), (Scope::Node, &nodes), (Scope::Edge, &edges)] {
+    let positions: Vec<_> = nodes.iter().map(|node| node.index()).collect();
+    for (scope, elements) in [(Scope::Graph, &[0][..]), (Scope::Node, &positions), (Scope::Edge, &edges)] {
         for field in whole.property_names(scope).into_iter().map(|name| Field::new(scope, name)) {
             let values = elements.iter().map(|&element| whole.value(&field, element));
             field.put(&mut part, values.collect::<Result<Column>>()?);
         }
     }
-    // The text of the whole does not spell the part.
-    if whole.is_molecule()? {
-        part.kind = Kind::Molecule;
-        part.properties.remove("smiles");
+    if let Some(molecule) = as_molecule(whole)? {
+        molecule.cut(&nodes, &mut part, monitor)?;
+        // The text of the whole does not spell the part.
+        part.properties.retain(|name, _| name != "smiles" && name != "extensions");
     }
     Ok(part.into())
 }

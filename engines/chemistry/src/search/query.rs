@@ -1,12 +1,12 @@
 //! What a substructure search looks for, and the ways to come by it.
 
-use hassedb_graph::{Graph, Kind, LabelTest, Monitor, NodeId, Pattern, Property};
+use hassedb_graph::{Graph, Kind, LabelTest, Monitor, Pattern, Property};
 
 use super::{AtomTest, BondTest, Trait};
 use crate::error::{Result, invalid};
 use crate::molecule::repeated_pair;
 use crate::perception::rings::systems;
-use crate::stereo::{Centre, HYDROGEN, Plane};
+use crate::stereo::HYDROGEN;
 use crate::{Atom, Bond, Element, Molecule, Order, STEREO};
 
 /// A SMARTS, or a molecule that is looked for in others.
@@ -56,11 +56,6 @@ impl Query {
             return Err(invalid("stereo marks inside `$(...)` cannot be matched"));
         }
         Ok(Some(query))
-    }
-
-    /// Whether its stereo marks count, so that each embedding must pass [`Self::keeps_stereo`].
-    pub fn matches_stereo(&self) -> bool {
-        self.matches_stereo
     }
 
     fn has_marks(&self) -> bool {
@@ -145,25 +140,6 @@ impl Query {
         merged
     }
 
-    /// Whether a mapping of its atoms keeps the arrangement at each of its stereo marks.
-    pub fn keeps_stereo(&self, host: &Molecule, images: &[NodeId]) -> bool {
-        let image = |atom: u32| images[atom as usize].0;
-        let keeps_centre = |wanted: Centre| {
-            let agrees = |turn: [u32; 6]| {
-                turn.iter().zip(wanted.ligands).all(|(&had, want)| want >= HYDROGEN || had == want)
-            };
-            host.centres
-                .iter()
-                .any(|it| (it.atom, it.shape) == (wanted.atom, wanted.shape) && it.turns().any(agrees))
-        };
-        let keeps_plane = |wanted: Plane| {
-            host.planes.iter().any(|it| it.ends == wanted.ends && it.is_cis(wanted.references) == wanted.cis)
-        };
-        let mut centres = self.shape.centres.iter().filter(|centre| self.shape.arms(centre.atom).len() >= 3);
-        centres.all(|centre| keeps_centre(centre.renumbered(image)))
-            && self.shape.planes.iter().all(|plane| keeps_plane(plane.renumbered(image)))
-    }
-
     /// Whether it has a ring with double bonds that would be aromatic in a molecule, and so cannot match there.
     pub fn is_kekule(&self) -> bool {
         let atom = |test| Atom {
@@ -194,10 +170,12 @@ impl Molecule {
     /// What sets an atom apart from the plain one of its element.
     fn oddities(&self, atom: u32) -> impl Iterator<Item = AtomTest> {
         let own = self.atom(atom);
+        // A metal that has hydrogens is not a free atom, whatever its electrons.
+        let is_hydride = own.element.is_metal() && own.hydrogens > 0;
         let values = [
             (Trait::Charge, own.charge.into()),
             (Trait::Isotope, own.isotope),
-            (Trait::Radicals, self.radicals(atom) as i16),
+            (Trait::Radicals, if is_hydride { 0 } else { self.radicals(atom) as i16 }),
         ];
         values.into_iter().filter(|&(_, value)| value != 0).map(|(what, value)| AtomTest::is(what, value))
     }

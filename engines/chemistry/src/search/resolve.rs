@@ -12,7 +12,7 @@ use crate::{Element, Order};
 /// A query as two patterns.
 #[derive(Debug)]
 pub struct Resolved {
-    /// Over types. Its embeddings are the query's, but for stereo marks, for which it has a condition.
+    /// Over types. Its embeddings are the query's, but for its conditions, whose atoms are conditioned.
     pub typed: Pattern,
     /// Over elements and orders: what any match must contain.
     pub outline: Pattern,
@@ -65,11 +65,11 @@ impl Types {
         let codes = |test: &BondTest| {
             LabelTest::Codes(FixedBitSet::with_capacity_and_blocks(BondTest::TYPES, [test.0.into()]))
         };
-        Pattern {
-            edges: edges(query, domains.bonds.iter().map(codes)),
-            nodes: domains.atoms.into_iter().zip(&query.atoms).map(node).collect(),
-            conditioned: query.matches_stereo,
+        let mut nodes: Vec<_> = domains.atoms.into_iter().zip(&query.atoms).map(node).collect();
+        for atom in query.conditioned_atoms() {
+            nodes[atom as usize].conditioned = true;
         }
+        Pattern { edges: edges(query, domains.bonds.iter().map(codes)), nodes, conditioned: false }
     }
 
     fn formula(&self, test: &AtomTest) -> Formula {

@@ -80,7 +80,7 @@ impl Run<'_, '_> {
             return Ok(());
         }
         let embedding = Embedding { nodes: &buffers.nodes, edges: &buffers.edges };
-        if self.goal.covers.as_mut().is_some_and(|covers| !covers.insert(cover_of(&embedding))) {
+        if self.goal.covers.as_mut().is_some_and(|covers| !covers.insert(embedding.cover())) {
             return Ok(());
         }
         self.goal.found += 1;
@@ -136,14 +136,4 @@ impl Run<'_, '_> {
         }
         Ok(exists)
     }
-}
-
-/// The sorted nodes, then the sorted edges.
-fn cover_of(embedding: &Embedding<'_>) -> Box<[u32]> {
-    let edges = embedding.edges.iter().flatten().map(|edge| edge.0);
-    let mut cover: Box<[u32]> = embedding.nodes.iter().map(|node| node.0).chain(edges).collect();
-    let (nodes, edges) = cover.split_at_mut(embedding.nodes.len());
-    nodes.sort_unstable();
-    edges.sort_unstable();
-    cover
 }

@@ -1,0 +1,70 @@
+//! A part cut from a molecule. It keeps the whole's bonds, aromatic ones too, so that the whole contains it.
+
+use hassedb_graph::{Graph, Monitor, NodeId};
+
+use crate::error::Result;
+use crate::perception::rings::systems;
+use crate::stereo::HYDROGEN;
+use crate::{Atom, Bond, Molecule, Order};
+
+impl Molecule {
+    /// Makes a molecule of `part`, the graph that some sorted, distinct atoms induce: hydrogens fill its open
+    /// valences, and it keeps the stereo marks that still mean something.
+    pub fn cut(mut self, atoms: &[NodeId], part: &mut Graph, monitor: &Monitor) -> Result<()> {
+        // A mark that says nothing of the whole must not come to say something of the part.
+        self.drop_idle_stereo(monitor)?;
+        let mut molecule = self.induced(atoms);
+        molecule.drop_idle_stereo(monitor)?;
+        molecule.describe_in(part);
+        Ok(())
+    }
+
+    fn induced(&self, kept: &[NodeId]) -> Self {
+        let number = |atom: u32| kept.binary_search(&NodeId(atom)).map_or(HYDROGEN, |place| place as u32);
+        let bonds = self.bonds.iter().map(|bond| Bond { ends: bond.ends.map(number), ..*bond });
+        let atoms = kept.iter().map(|atom| Atom { aromatic: false, ..*self.atom(atom.0) });
+        let mut part =
+            Self::new(atoms.collect(), bonds.filter(|bond| !bond.ends.contains(&HYDROGEN)).collect());
+        part.mark_aromatic_atoms();
+
+        let mut in_ring = vec![false; kept.len()];
+        for (_, arm) in systems(&part) {
+            in_ring[arm.atom as usize] = true;
+        }
+        for (atom, &NodeId(origin)) in part.positions().zip(kept) {
+            let lost = self.arms(origin).iter().filter(|arm| number(arm.atom) == HYDROGEN);
+            let opened: i32 = lost.map(|arm| self.bonds[arm.bond as usize].half_valence(origin) / 2).sum();
+            if opened > 0 {
+                part.fill(atom, opened, self.radicals(origin), in_ring[atom as usize]);
+            }
+        }
+        part.take_stereo(self, number);
+        part
+    }
+
+    /// Gives hydrogens to an atom that has lost `opened` valences, and had so many unpaired electrons.
+    fn fill(&mut self, atom: u32, opened: i32, radicals: i32, in_ring: bool) {
+        let own = *self.atom(atom);
+        // Its valence alone cannot tell that the nitrogen of a pyrrole needs a hydrogen.
+        let added = if own.aromatic && in_ring {
+            opened
+        } else {
+            self.missing_hydrogens(atom, own.hydrogens, radicals as u8)
+        };
+        self.atoms[atom as usize].hydrogens = own.hydrogens.saturating_add(added as u8);
+        // A cut makes no radical, as it would of a metal that is left alone.
+        if ![0, radicals].contains(&self.radicals(atom)) {
+            self.atoms[atom as usize].hydrogens = own.hydrogens.saturating_add(opened as u8);
+        }
+    }
+
+    /// Whether its aromatic bonds are not those of whole aromatic rings, as in a part that cuts one. No file can
+    /// hold such a fragment as a molecule.
+    pub fn is_fragment(&self) -> bool {
+        let orders = |molecule: &Self| {
+            molecule.bonds.iter().map(|bond| bond.order == Order::Aromatic).collect::<Vec<_>>()
+        };
+        self.atoms.iter().any(|atom| atom.aromatic)
+            && !self.clone().rearomatized().is_ok_and(|again| orders(&again) == orders(self))
+    }
+}
