@@ -2,21 +2,25 @@
 //!
 //! The order of the atoms is the canonical order of a coloured graph. A centre whose ligands are told apart
 //! by their surroundings is just a colour. Any other becomes one node for each of its rotations, joined to
-//! the ligands by corner, so that only the symmetries that keep its arrangement keep the graph.
+//! the ligands by corner, so that only the symmetries that keep its arrangement keep the graph. A relative
+//! stereo group is two joined nodes: one has the rotations of its centres, and one those of their mirror images.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use hassedb_containment::canonical_order;
 use hassedb_graph::Monitor;
 
 use crate::error::Result;
-use crate::perception::rings::Rings;
-use crate::stereo::{HYDROGEN, Shape};
+use crate::stereo::{Group, HYDROGEN};
 use crate::{Bond, Molecule, Order};
 
 /// The colours of links that are not bonds start here.
 const CORNER: u8 = 16;
 const OWNER: u8 = 32;
+const FORM: u8 = 33;
+/// The kinds of node that stand for the forms of a group start here.
+const GROUP: u64 = 1 << 10;
 
 impl Molecule {
     /// A SMILES that is equal exactly for the same molecule. Where SMILES cannot tell which double bonds have
@@ -25,60 +29,8 @@ impl Molecule {
         let mut molecule = self.clone();
         molecule.atoms.iter_mut().for_each(|atom| atom.map = 0);
         molecule.drop_idle_stereo(monitor)?;
+        molecule.drop_idle_groups(monitor)?;
         molecule.certificate(monitor)
-    }
-
-    /// Drops the marks that make no difference, as on an isopropyl group.
-    pub fn drop_idle_stereo(&mut self, monitor: &Monitor) -> Result<()> {
-        if self.centres.is_empty() && self.planes.is_empty() {
-            return Ok(());
-        }
-        self.drop_impossible_stereo(&Rings::of(self)?);
-        let classes = self.classes();
-        // Two ligands that may be alike, and whether they surely are, as both end there.
-        let twins = |atom: u32, other: u32| {
-            let mut ligands: Vec<_> = self.neighbors(atom).filter(|&it| it != other).collect();
-            ligands.sort_by_key(|&ligand| classes[ligand as usize]);
-            let pairs =
-                ligands.windows(2).filter(|pair| classes[pair[0] as usize] == classes[pair[1] as usize]);
-            pairs.map(|pair| self.arms(pair[0]).len() == 1).max()
-        };
-        let tetrahedra = self.centres.iter().filter(|centre| centre.shape == Shape::Tetrahedron);
-        let centres = tetrahedra.map(|centre| ([centre.atom; 2], twins(centre.atom, centre.atom)));
-        let planes = self
-            .planes
-            .iter()
-            .map(|it| (it.ends, twins(it.ends[0], it.ends[1]).max(twins(it.ends[1], it.ends[0]))));
-        let mut doubtful: Vec<_> =
-            centres.chain(planes).filter_map(|(place, twins)| Some((place, twins?))).collect();
-        doubtful
-            .extract_if(.., |(_, is_idle)| *is_idle)
-            .for_each(|(place, _)| self.change_stereo(place, false));
-        if doubtful.is_empty() {
-            return Ok(());
-        }
-
-        // Whether a mark matters can depend on those that were dropped before it.
-        let ranks = self.ranks(monitor)?;
-        doubtful.sort_by_key(|(place, _)| place.map(|atom| ranks[atom as usize]).into_iter().min());
-        let mut certificate = self.certificate(monitor)?;
-        for (place, _) in doubtful {
-            let mut other = self.clone();
-            other.change_stereo(place, true);
-            if other.certificate(monitor)? == certificate {
-                self.change_stereo(place, false);
-                certificate = self.certificate(monitor)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Inverts, or else drops, the mark of a double bond or of an atom that is given twice.
-    fn change_stereo(&mut self, place: [u32; 2], invert: bool) {
-        self.centres.retain(|centre| invert || [centre.atom; 2] != place);
-        self.planes.retain(|plane| invert || plane.ends != place);
-        self.centres.iter_mut().filter(|it| [it.atom; 2] == place).for_each(|it| *it = it.inverted());
-        self.planes.iter_mut().filter(|plane| plane.ends == place).for_each(|plane| plane.cis ^= true);
     }
 
     fn colour(&self, atom: u32) -> u64 {
@@ -90,11 +42,11 @@ impl Molecule {
 
     fn link_colour(&self, bond: u32, from: u32) -> u8 {
         let Bond { ends, order } = self.bonds[bond as usize];
-        order as u8 + u8::from(order == Order::Dative && ends[0] == from)
+        order as u8 + u8::from(order == Order::Zero || order == Order::Dative && ends[0] == from)
     }
 
     /// Numbers that are equal for symmetric atoms, and seldom for others.
-    fn classes(&self) -> Vec<u64> {
+    pub(crate) fn classes(&self) -> Vec<u64> {
         let mix = |value: u64| (value ^ value >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
         let mut classes: Vec<_> = self.positions().map(|atom| mix(self.colour(atom))).collect();
         let mut count = 0;
@@ -115,7 +67,7 @@ impl Molecule {
     }
 
     /// Each atom's place in the canonical order.
-    fn ranks(&self, monitor: &Monitor) -> Result<Vec<u32>> {
+    pub(crate) fn ranks(&self, monitor: &Monitor) -> Result<Vec<u32>> {
         let mut colours: Vec<_> = self.positions().map(|atom| self.colour(atom)).collect();
         let arms = self.positions().flat_map(|atom| self.arms(atom).iter().map(move |arm| (atom, arm)));
         let mut links: Vec<_> =
@@ -124,7 +76,15 @@ impl Molecule {
             let node = colours.len() as u32;
             colours.push(1 << 56 | kind);
             links.extend(joined.flat_map(|(atom, colour)| [(node, atom, colour), (atom, node, colour)]));
+            node
         };
+
+        let mut forms = BTreeMap::new();
+        for group in self.stereo_groups().into_keys().filter(|group| group.is_relative()) {
+            let kind = GROUP + u64::from(matches!(group, Group::Or(_)));
+            let marked = add(&mut colours, kind, &mut std::iter::empty());
+            forms.insert(group, [marked, add(&mut colours, kind, &mut [(marked, FORM)].into_iter())]);
+        }
 
         let classes = if self.centres.is_empty() { Vec::new() } else { self.classes() };
         for centre in &self.centres {
@@ -132,15 +92,28 @@ impl Molecule {
             let class = |ligand: &u32| classes.get(*ligand as usize).copied();
             ligands.sort_by_key(class);
             let are_distinct = ligands.windows(2).all(|pair| class(&pair[0]) != class(&pair[1]));
-            if let Some(mark) = centre.mark(ligands).filter(|_| are_distinct) {
+            let forms = forms.get(&centre.group);
+            if let Some(mark) = centre.mark(ligands).filter(|_| are_distinct && forms.is_none()) {
                 colours[centre.atom as usize] |= 1 + 32 * mark.shape as u64 + mark.number as u64;
                 continue;
             }
-            for turn in centre.turns() {
+            let sides = match forms {
+                Some(&[marked, mirrored]) => {
+                    vec![(*centre, Some(marked)), (centre.inverted(), Some(mirrored))]
+                }
+                None => vec![(*centre, None)],
+            };
+            for (turn, form) in
+                sides.iter().flat_map(|(centre, form)| centre.turns().map(|turn| (turn, *form)))
+            {
                 let folded =
                     turn.iter().fold(centre.shape as u64, |kind, &it| 2 * kind + u64::from(it == HYDROGEN));
                 let corners = turn.into_iter().zip(CORNER..).filter(|&(ligand, _)| ligand < HYDROGEN);
-                add(&mut colours, 2 + folded, &mut corners.chain([(centre.atom, OWNER)]));
+                add(
+                    &mut colours,
+                    2 + folded,
+                    &mut corners.chain([(centre.atom, OWNER)]).chain(form.map(|node| (node, FORM))),
+                );
             }
         }
         for plane in &self.planes {
@@ -159,7 +132,8 @@ impl Molecule {
         Ok(ranks)
     }
 
-    fn certificate(&self, monitor: &Monitor) -> Result<String> {
+    /// The canonical text, where every mark counts.
+    pub(crate) fn certificate(&self, monitor: &Monitor) -> Result<String> {
         let ranks = self.ranks(monitor)?;
         let rank = |atom: u32| ranks[atom as usize];
         let mut atoms = self.atoms.clone();
@@ -169,6 +143,7 @@ impl Molecule {
         ordered.centres = self.centres.iter().map(|centre| centre.renumbered(rank)).collect();
         ordered.planes = self.planes.iter().map(|plane| plane.renumbered(rank)).collect();
         ordered.planes = ordered.sorted_planes();
+        ordered.normalize_groups();
 
         let mut spelling = ordered.to_smiles();
         for plane in ordered.planes.iter().filter(|_| !spelling.is_faithful) {

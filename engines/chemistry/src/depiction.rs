@@ -1,7 +1,7 @@
 //! Coordinates in the plane, as chemists draw molecules.
 
 use crate::error::{Result, invalid};
-use crate::{Element, Molecule};
+use crate::{Element, Molecule, Order, split_extensions};
 
 impl Molecule {
     /// The position of each atom; empty if there are none.
@@ -17,10 +17,22 @@ impl Molecule {
         }
         // The layout would fold plain hydrogens away.
         flat.atoms.iter_mut().filter(|atom| atom.element == Element::H).for_each(|atom| atom.isotope = 2);
+        // It reads only valid molecules in plain SMILES, so it gets the skeleton of any other.
+        let is_fragment = self.is_fragment();
+        for bond in &mut flat.bonds {
+            bond.order = match bond.order {
+                Order::Aromatic if is_fragment => Order::Single,
+                Order::Zero => Order::Dative,
+                order => order,
+            };
+        }
+        flat.atoms.iter_mut().for_each(|atom| atom.aromatic &= !is_fragment);
         let spelling = flat.to_smiles();
-        let points = lay_out(&spelling.text).filter(|points| points.len() == self.atoms.len());
+        let points =
+            lay_out(split_extensions(&spelling.text).0).filter(|points| points.len() == self.atoms.len());
         let points = points.ok_or_else(|| invalid("its atoms cannot be placed in the plane"))?;
         flat.atoms.clone_from(&self.atoms);
+        flat.bonds.clone_from(&self.bonds);
         flat.coordinates = vec![[0.0; 3]; points.len()];
         spelling
             .atoms

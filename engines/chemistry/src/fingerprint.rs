@@ -52,8 +52,10 @@ impl Circular {
                     (0..width).for_each(|word| {
                         covers[own + word] |= covers[before + arm.atom as usize * width + word]
                     });
-                    around
-                        .push([[1, 2, 3, 12, 4, 17][molecule.order(arm) as usize], codes[arm.atom as usize]]);
+                    around.push([
+                        [1, 2, 3, 12, 4, 17, 21][molecule.order(arm) as usize],
+                        codes[arm.atom as usize],
+                    ]);
                 }
                 around.sort_unstable();
                 next[atom as usize] =

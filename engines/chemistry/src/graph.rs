@@ -6,17 +6,19 @@ use hassedb_graph::{Block, Column, Edge, Graph, GraphView, Kind, LabelId, Labels
 
 use crate::error::{Result, invalid};
 use crate::notation::cursor::Cursor;
-use crate::stereo::{Centre, Plane};
+use crate::stereo::{Centre, Group, Plane, Shape};
 use crate::{Atom, Bond, Element, MAX_ATOMS, Molecule, Order};
 
 /// The node properties that say what an atom is.
-pub const NODE_FACTS: [&str; 4] = ["hydrogens", "charge", "isotope", "chirality"];
+pub const NODE_FACTS: [&str; 5] = ["hydrogens", "charge", "isotope", "chirality", "stereo_group"];
 /// The edge properties that say what a bond is.
 pub const EDGE_FACTS: [&str; 2] = ["donor", "geometry"];
 /// The property in which a pattern shows its SMARTS. Searches read its [`Kind`] instead.
 pub const SMARTS: &str = "smarts";
 /// The property of a pattern whose stereo marks count.
 pub const STEREO: &str = "match_stereo";
+/// The property that keeps the chiral flag of a molfile.
+pub const CHIRAL_FLAG: &str = "chiral_flag";
 const MAP: &str = "atom_map";
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -34,7 +36,7 @@ static LABELS: LazyLock<Arc<Labels>> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, Default)]
 #[allow(missing_docs, reason = "described above")]
 pub struct Facts<'a> {
-    pub nodes: [Option<&'a Column>; 4],
+    pub nodes: [Option<&'a Column>; NODE_FACTS.len()],
     pub edges: [Option<&'a Column>; 2],
     pub first_node: usize,
     pub first_edge: usize,
@@ -117,7 +119,12 @@ impl Molecule {
             let Property::Text(mark) = cell(facts.nodes[3], facts.first_node + atom as usize) else {
                 return None;
             };
-            Centre::new(atom, Cursor::new(&mark).mark().ok()??, self.ligands(atom))
+            let mut centre = Centre::new(atom, Cursor::new(&mark).mark().ok()??, self.ligands(atom))?;
+            if let Property::Text(name) = cell(facts.nodes[4], facts.first_node + atom as usize) {
+                centre.group =
+                    Group::named(&name).filter(|_| centre.shape == Shape::Tetrahedron).unwrap_or_default();
+            }
+            Some(centre)
         };
         let plane = |(position, bond): (usize, &Bond)| {
             let (ends, cis) = (bond.sorted_ends(), facts.says(1, position, "cis"));
@@ -150,7 +157,17 @@ impl Molecule {
 
     /// The node properties and the edge properties that [`Self::to_graph`] can set.
     pub const PROPERTIES: [&'static [&'static str]; 2] = [
-        &[NODE_FACTS[0], NODE_FACTS[1], NODE_FACTS[2], NODE_FACTS[3], MAP, AXES[0], AXES[1], AXES[2]],
+        &[
+            NODE_FACTS[0],
+            NODE_FACTS[1],
+            NODE_FACTS[2],
+            NODE_FACTS[3],
+            NODE_FACTS[4],
+            MAP,
+            AXES[0],
+            AXES[1],
+            AXES[2],
+        ],
         &EDGE_FACTS,
     ];
 
@@ -180,6 +197,8 @@ impl Molecule {
         put(MAP, rare(|atom| atom.map.into()));
         let mark = |it: &Centre| Some((it.atom as usize, it.mark(self.ligands(it.atom))?.to_string().into()));
         put(NODE_FACTS[3], sparse(self.centres.iter().filter_map(mark)));
+        let grouped = self.centres.iter().filter(|centre| centre.group != Group::Unsaid);
+        put(NODE_FACTS[4], sparse(grouped.map(|it| (it.atom as usize, it.group.to_string().into()))));
         for (axis, name) in AXES.into_iter().enumerate() {
             put(name, Column::Floats(self.coordinates.iter().map(|point| point[axis]).collect()));
         }

@@ -15,6 +15,7 @@
 
 mod canonical;
 mod depiction;
+mod drawing;
 mod element;
 mod error;
 mod fingerprint;
@@ -29,11 +30,13 @@ mod stereo;
 #[cfg(test)]
 mod tests;
 
+pub use drawing::Drawing;
 pub use element::Element;
 pub use error::Error;
 pub use fingerprint::{Circular, tanimoto};
-pub use graph::{EDGE_FACTS, Facts, NODE_FACTS, SMARTS, STEREO};
+pub use graph::{CHIRAL_FLAG, EDGE_FACTS, Facts, NODE_FACTS, SMARTS, STEREO};
 pub use molecule::{Atom, Bond, MAX_ATOMS, Molecule, Order};
+pub use notation::extensions::split_extensions;
 pub use notation::writer::Spelling;
 pub use search::{Query, Resolved, TYPES_VERSION, Types, Verifier, build_types};
 pub use stereo::geometry::Wedge;

@@ -36,15 +36,22 @@ pub enum Order {
     Quadruple,
     /// Both electrons come from the first end.
     Dative,
+    /// It adds to the valence of neither end.
+    Zero,
 }
 
 impl Order {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Single, Self::Double, Self::Triple, Self::Aromatic, Self::Quadruple, Self::Dative];
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Single, Self::Double, Self::Triple, Self::Aromatic, Self::Quadruple, Self::Dative, Self::Zero];
 
     /// The label of its edges.
     pub fn label(self) -> &'static str {
-        ["single", "double", "triple", "aromatic", "quadruple", "dative"][self as usize]
+        ["single", "double", "triple", "aromatic", "quadruple", "dative", "zero"][self as usize]
+    }
+
+    /// Its symbol in a SMILES, from the first end.
+    pub(crate) fn symbol(self) -> &'static str {
+        ["-", "=", "#", ":", "$", "->", "~"][self as usize]
     }
 
     #[inline]
@@ -78,7 +85,7 @@ impl Bond {
     pub(crate) fn half_valence(&self, end: u32) -> i32 {
         match self.order {
             Order::Dative if end == self.ends[0] => 0,
-            order => [2, 4, 6, 3, 8, 2][order as usize],
+            order => [2, 4, 6, 3, 8, 2, 0][order as usize],
         }
     }
 }
@@ -173,6 +180,14 @@ impl Molecule {
     pub(crate) fn all_hydrogens(&self, atom: u32) -> i32 {
         let apart = self.neighbors(atom).filter(|&other| self.atom(other).element == Element::H).count();
         apart as i32 + i32::from(self.atom(atom).hydrogens)
+    }
+
+    /// By atom, the number of its connected component.
+    pub(crate) fn components(&self) -> Vec<u32> {
+        let mut sets = petgraph::unionfind::UnionFind::new(self.atoms.len());
+        self.bonds.iter().for_each(|bond| _ = sets.union(bond.ends[0], bond.ends[1]));
+        let mut roots = indexmap::IndexSet::<u32, foldhash::fast::RandomState>::default();
+        sets.into_labeling().into_iter().map(|root| roots.insert_full(root).0 as u32).collect()
     }
 
     /// An atom as a message names it.

@@ -14,6 +14,11 @@ pub(crate) trait Notation {
     type Atom;
     type Bond: Copy;
 
+    /// Whether parts may be grouped in parentheses.
+    fn has_groups(&self) -> bool {
+        false
+    }
+
     fn atom(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Self::Atom>>;
     fn bond(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Self::Bond>>;
 }
@@ -31,6 +36,8 @@ pub(crate) struct Link<B> {
 pub(crate) struct Chain<N: Notation> {
     pub atoms: Vec<N::Atom>,
     pub links: Vec<Link<N::Bond>>,
+    /// The atoms of each component group.
+    pub groups: Vec<std::ops::Range<u32>>,
 }
 
 impl<N: Notation> Chain<N> {
@@ -40,11 +47,23 @@ impl<N: Notation> Chain<N> {
         let room = cursor.rest().len().min(64);
         let (mut atoms, mut links) = (Vec::with_capacity(room), Vec::with_capacity(room));
         let (mut branches, mut open) = (Vec::new(), Vec::<(u32, Link<N::Bond>)>::new());
+        // The first atom of the group that is open.
+        let (mut groups, mut group) = (Vec::new(), (notation.has_groups() && cursor.take("(")).then_some(0));
         atoms.push(notation.atom(cursor)?.ok_or_else(|| cursor.unexpected("an atom"))?);
         let mut current = 0;
         while let Some(next) = cursor.peek() {
             let start = cursor.position;
-            if next == b')' {
+            if next == b')'
+                && branches.is_empty()
+                && let Some(first) = group.take()
+            {
+                groups.push(first..atoms.len() as u32);
+                cursor.position += 1;
+                if cursor.peek().is_some_and(|next| next != b'.') {
+                    return Err(cursor.unexpected("`.` or the end"));
+                }
+                continue;
+            } else if next == b')' {
                 let Some((atom, _)) = branches.pop() else { break };
                 (current, cursor.position) = (atom, start + 1);
                 continue;
@@ -53,6 +72,10 @@ impl<N: Notation> Chain<N> {
                 cursor.position += 1;
             }
             let is_apart = cursor.take(".");
+            if is_apart && notation.has_groups() && branches.is_empty() && group.is_none() && cursor.take("(")
+            {
+                group = Some(atoms.len() as u32);
+            }
             let bond = if is_apart || next.is_ascii_alphanumeric() { None } else { notation.bond(cursor)? };
             let turn = start as u32;
             if let Some(atom) = notation.atom(cursor)? {
@@ -80,6 +103,8 @@ impl<N: Notation> Chain<N> {
             cursor.fails_unless_done()?;
         } else if let Some((_, start)) = branches.pop() {
             return Err(cursor.error_at(start, "a branch opens and is never closed"));
+        } else if group.is_some() {
+            return Err(cursor.unexpected("`)`"));
         } else if let Some((number, link)) = open.pop() {
             return Err(cursor
                 .error_at(link.turns[0] as usize, format_args!("ring {number} opens and is never closed")));
@@ -96,7 +121,7 @@ impl<N: Notation> Chain<N> {
             Some([a, b]) => {
                 Err(invalid(format!("a ring closure repeats a bond, between atoms {} and {}", a + 1, b + 1)))
             }
-            None => Ok(Self { atoms, links }),
+            None => Ok(Self { atoms, links, groups }),
         }
     }
 

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::chain::{Chain, Notation, planes, rising};
 use super::cursor::Cursor;
-use crate::error::Result;
+use super::extensions::{is_annotation, split_extensions};
+use crate::error::{Result, invalid};
 use crate::search::{AtomTest, BondTest, MAX_RING_SIZE, Query, Trait};
 use crate::stereo::Mark;
 use crate::{Element, Order};
@@ -146,22 +147,29 @@ impl Logic for AtomTest {
             return Ok(Some(Self::ANY));
         }
         if let Some(isotope) = cursor.number()? {
-            return Ok(Some(Self::is(Trait::Isotope, isotope)));
+            // An isotope and its element are one primitive, which `!` negates as a whole.
+            let next = match element(cursor)? {
+                None if cursor.peek() == Some(b'H') => count(cursor)?,
+                element => element,
+            };
+            return Ok(Some(next.into_iter().fold(Self::is(Trait::Isotope, isotope), Self::and)));
         }
-        if cursor.take("#") {
-            let number = cursor.number()?.ok_or_else(|| cursor.unexpected("an atomic number"))?;
-            return Ok(Some(Self::is(Trait::Element, number)));
-        }
-        // `H` alone counts hydrogens, and `Nh` is an amine's nitrogen before it is nihonium.
-        let is_element = match cursor.rest() {
-            [b'H', b'e' | b'f' | b'g' | b'o' | b's', ..] => true,
-            rest => !rest.starts_with(b"H"),
-        };
-        if let Some(test) = is_element.then(|| symbol(cursor, !cursor.rest().starts_with(b"Nh"))).flatten() {
-            return Ok(Some(test));
-        }
-        count(cursor)
+        element(cursor)?.map_or_else(|| count(cursor), |test| Ok(Some(test)))
     }
+}
+
+/// An atomic number or a symbol, in brackets.
+fn element(cursor: &mut Cursor<'_>) -> Result<Option<AtomTest>> {
+    if cursor.take("#") {
+        let number = cursor.number()?.ok_or_else(|| cursor.unexpected("an atomic number"))?;
+        return Ok(Some(AtomTest::is(Trait::Element, number)));
+    }
+    // `H` alone counts hydrogens, and `Nh` is an amine's nitrogen before it is nihonium.
+    Ok(match cursor.rest() {
+        [b'H', b'e' | b'f' | b'g' | b'o' | b's', ..] => symbol(cursor, true),
+        [b'H', ..] => None,
+        rest => symbol(cursor, !rest.starts_with(b"Nh")),
+    })
 }
 
 /// An element, `*`, `a` or `A`.
@@ -242,6 +250,10 @@ impl Notation for Smarts {
     type Atom = (AtomTest, Option<Mark>);
     type Bond = (BondTest, Option<bool>);
 
+    fn has_groups(&self) -> bool {
+        self.nesting == 0
+    }
+
     fn atom(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Self::Atom>> {
         if !cursor.take("[") {
             return Ok(symbol(cursor, false).map(|test| (test, None)));
@@ -282,12 +294,17 @@ fn read(cursor: &mut Cursor<'_>, nesting: usize) -> Result<Query> {
             query.shape.is_saturated(atom),
         ));
     }
-    Ok(query.with_hydrogens_merged())
+    query.components = chain.groups.into_iter().map(Vec::from_iter).collect();
+    query.with_hydrogens_merged(nesting > 0)
 }
 
 impl Query {
     /// Reads a SMARTS, which must be all of the text. Hydrogen atoms become counts on their neighbours.
     pub fn from_smarts(text: &str) -> Result<Self> {
+        let (text, block) = split_extensions(text);
+        if !block.is_none_or(is_annotation) {
+            return Err(invalid("the block after a SMARTS may only have coordinates, labels and data"));
+        }
         let cursor = &mut Cursor::new(text);
         let query = read(cursor, 0)?;
         cursor.fails_unless_done().map(|()| query)

@@ -1,7 +1,11 @@
 //! Reads SMILES.
 
+use hassedb_graph::Monitor;
+
 use super::chain::{Chain, Link, Notation, planes, rising};
 use super::cursor::Cursor;
+use super::extensions::split_extensions;
+use crate::drawing::{Drawing, Line};
 use crate::error::Result;
 use crate::stereo::Mark;
 use crate::{Atom, Bond, Element, Molecule, Order};
@@ -11,6 +15,8 @@ use crate::{Atom, Bond, Element, Molecule, Order};
 struct Smiles {
     atoms: u32,
     marks: Vec<(u32, Mark)>,
+    /// Whether `~` is a bond: a query has it, and so has a bond that a CXSMILES block gives order zero.
+    allows_any: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -19,6 +25,8 @@ enum Symbol {
     /// `<-`.
     Accepting,
     Slope(bool),
+    /// `~`.
+    Any,
 }
 
 impl Notation for Smiles {
@@ -46,6 +54,7 @@ impl Notation for Smiles {
             [b'#', ..] => (Symbol::Order(Order::Triple), 1),
             [b':', ..] => (Symbol::Order(Order::Aromatic), 1),
             [b'$', ..] => (Symbol::Order(Order::Quadruple), 1),
+            [b'~', ..] if self.allows_any => (Symbol::Any, 1),
             _ => return Ok(cursor.slope().map(Symbol::Slope)),
         };
         cursor.position += length;
@@ -74,39 +83,80 @@ impl Smiles {
     }
 }
 
-impl Molecule {
-    /// Reads a SMILES, which must be all of the text.
+/// A SMILES before perception.
+struct Written {
+    molecule: Molecule,
+    chain: Chain<Smiles>,
+    slopes: Vec<[u32; 2]>,
+}
+
+#[inline]
+fn bond_of(&Link { ends: [from, to], bond, .. }: &Link<Symbol>, atoms: &[Atom]) -> Bond {
+    let order = match bond {
+        Some(Symbol::Accepting) => return Bond { ends: [to, from], order: Order::Dative },
+        Some(Symbol::Order(order)) => order,
+        _ if atoms[from as usize].aromatic && atoms[to as usize].aromatic => Order::Aromatic,
+        _ => Order::Single,
+    };
+    Bond { ends: [from, to], order }
+}
+
+#[inline]
+fn read(text: &str, allows_any: bool) -> Result<Written> {
+    let (mut smiles, cursor) = (Smiles { allows_any, ..Smiles::default() }, &mut Cursor::new(text));
+    let mut chain = Chain::read(&mut smiles, cursor)?;
+    cursor.fails_unless_done()?;
+
+    let mut slopes = Vec::new();
+    let bond = |link: &Link<Symbol>| {
+        if let Some(Symbol::Slope(rises)) = link.bond {
+            slopes.extend(rising(link.ends, Some(rises)));
+        }
+        bond_of(link, &chain.atoms)
+    };
+    let bonds = chain.links.iter().map(bond).collect();
+    let mut molecule = Molecule::new(std::mem::take(&mut chain.atoms), bonds);
+
+    let centre = |&(atom, mark): &(u32, Mark)| {
+        chain.centre(atom, mark, molecule.atom(atom).hydrogens, molecule.is_saturated(atom))
+    };
+    molecule.centres = smiles.marks.iter().filter_map(centre).collect();
+    molecule.planes = planes(&molecule, &slopes);
+    Ok(Written { molecule, chain, slopes })
+}
+
+impl Drawing {
+    /// Reads a SMILES or a CXSMILES, which must be all of the text.
     pub fn from_smiles(text: &str) -> Result<Self> {
-        let (mut smiles, cursor) = (Smiles::default(), &mut Cursor::new(text));
-        let mut chain = Chain::read(&mut smiles, cursor)?;
-        cursor.fails_unless_done()?;
-
-        let mut slopes = Vec::new();
-        let bond = |&Link { ends: [from, to], bond, .. }: &Link<Symbol>| {
-            let is_aromatic = chain.atoms[from as usize].aromatic && chain.atoms[to as usize].aromatic;
-            match bond {
-                Some(Symbol::Order(order)) => return Bond { ends: [from, to], order },
-                Some(Symbol::Accepting) => return Bond { ends: [to, from], order: Order::Dative },
-                Some(Symbol::Slope(rises)) => slopes.extend(rising([from, to], Some(rises))),
-                None => {}
-            }
-            Bond { ends: [from, to], order: if is_aromatic { Order::Aromatic } else { Order::Single } }
+        let (text, block) = split_extensions(text);
+        let Written { molecule: Molecule { atoms, centres, planes, .. }, chain, .. } = read(text, true)?;
+        let line = |link: &Link<Symbol>| Line {
+            orders: matches!(link.bond, Some(Symbol::Any)).then_some("~"),
+            ..bond_of(link, &atoms).into()
         };
-        let bonds = chain.links.iter().map(bond).collect();
-        let mut molecule = Self::new(std::mem::take(&mut chain.atoms), bonds);
+        let lines = chain.links.iter().map(line).collect();
+        let mut drawing = Self { atoms, lines, centres, planes: Some(planes), ..Self::default() };
+        drawing.extend(block.unwrap_or_default())?;
+        Ok(drawing)
+    }
+}
 
-        let centre = |&(atom, mark): &(u32, Mark)| {
-            chain.centre(atom, mark, molecule.atom(atom).hydrogens, molecule.is_saturated(atom))
-        };
-        molecule.centres = smiles.marks.iter().filter_map(centre).collect();
-        molecule.planes = planes(&molecule, &slopes);
+impl Molecule {
+    /// Reads a SMILES or a CXSMILES, which must be all of the text.
+    pub fn from_smiles(text: &str) -> Result<Self> {
+        if text.ends_with('|') {
+            return Drawing::from_smiles(text)?.to_molecule(&Monitor::default());
+        }
+        let Written { molecule, slopes, .. } = read(text, false)?;
         let pinned =
             molecule.lone_substituents(slopes.iter().flat_map(|&[low, high]| [[low, high], [high, low]]));
         molecule.perceive(&pinned)
     }
 
     pub(crate) fn is_saturated(&self, atom: u32) -> bool {
-        self.arms(atom).iter().all(|arm| matches!(self.order(arm), Order::Single | Order::Dative))
+        self.arms(atom)
+            .iter()
+            .all(|arm| matches!(self.order(arm), Order::Single | Order::Dative | Order::Zero))
     }
 
     /// Of pairs of an atom and a neighbour, the neighbours that are all that the atom has beside a double bond.

@@ -11,7 +11,7 @@ use crate::{Element, Molecule, Order};
 /// A molecule as SMILES.
 #[derive(Clone, Debug)]
 pub struct Spelling {
-    /// The text.
+    /// The text, with a CXSMILES block if it has stereo groups or bonds of order zero.
     pub text: String,
     /// The atoms in the order of the text.
     pub atoms: Vec<u32>,
@@ -33,8 +33,17 @@ enum Task {
     Text(char),
 }
 
+/// What a SMARTS writes for each atom, in its brackets, and for each bond that is more than an order.
+pub(crate) struct Symbols {
+    pub atoms: Vec<String>,
+    pub bonds: Vec<Option<String>>,
+}
+
 struct Writer<'a> {
     molecule: &'a Molecule,
+    symbols: Option<&'a Symbols>,
+    /// The bonds so far, each ring closure where it closes.
+    bonds: Vec<u32>,
     /// By bond, its lower end if it has a slope.
     slopes: Vec<Option<u32>>,
     /// By ring number from 1, the bond that it stands for.
@@ -45,9 +54,20 @@ struct Writer<'a> {
 impl Molecule {
     /// The molecule as SMILES.
     pub fn to_smiles(&self) -> Spelling {
+        self.spelled(None)
+    }
+
+    /// The same, or a SMARTS with these symbols.
+    pub(crate) fn spelled(&self, symbols: Option<&Symbols>) -> Spelling {
         let (forest, atoms) = self.spanning_forest();
-        let mut writer =
-            Writer { molecule: self, slopes: self.slopes(), open: Vec::new(), text: String::new() };
+        let mut writer = Writer {
+            molecule: self,
+            symbols,
+            bonds: Vec::with_capacity(self.bonds.len()),
+            slopes: self.slopes(),
+            open: Vec::new(),
+            text: String::new(),
+        };
         for &root in atoms.iter().filter(|&&atom| forest[atom as usize].parent.is_none()) {
             let mut tasks = vec![Task::Atom(root)];
             tasks.extend((!writer.text.is_empty()).then_some(Task::Text('.')));
@@ -63,6 +83,9 @@ impl Molecule {
                     }
                 }
             }
+        }
+        if symbols.is_none() {
+            writer.text += &self.extensions(&atoms, &writer.bonds);
         }
         Spelling { is_faithful: self.is_told_by(&writer.slopes), text: writer.text, atoms }
     }
@@ -163,6 +186,7 @@ impl Writer<'_> {
     /// The bond that leads to an atom, the atom, and its ring closures.
     fn step(&mut self, atom: u32, branching: &Branching) {
         branching.parent.inspect(|parent| self.bond(parent.atom, Arm { atom, ..*parent }));
+        self.bonds.extend(branching.parent.map(|parent| parent.bond));
         self.atom(atom, branching);
         let mut closed = Vec::new();
         for &arm in &branching.closures {
@@ -175,6 +199,7 @@ impl Writer<'_> {
                 free
             });
             closed.extend(known);
+            self.bonds.extend(known.map(|_| arm.bond));
             _ = match number + 1 {
                 number @ ..10 => write!(self.text, "{number}"),
                 number @ ..100 => write!(self.text, "%{number}"),
@@ -192,14 +217,20 @@ impl Writer<'_> {
     fn bond(&mut self, from: u32, arm: Arm) {
         let bond = self.molecule.bonds[arm.bond as usize];
         let is_aromatic_unsaid = self.is_small(from) && self.is_small(arm.atom);
-        self.text.push_str(match (self.slopes[arm.bond as usize], bond.order) {
-            (Some(low), _) => ["\\", "/"][usize::from(low == from)],
-            (_, Order::Single) => ["", "-"][usize::from(is_aromatic_unsaid)],
-            (_, Order::Aromatic) => [":", ""][usize::from(is_aromatic_unsaid)],
-            (_, Order::Dative) => ["<-", "->"][usize::from(bond.ends[0] == from)],
-            (_, Order::Double) => "=",
-            (_, Order::Triple) => "#",
-            (_, Order::Quadruple) => "$",
+        let slope = self.slopes[arm.bond as usize].map(|low| ["\\", "/"][usize::from(low == from)]);
+        if let Some(test) = self.symbols.and_then(|symbols| symbols.bonds[arm.bond as usize].as_ref()) {
+            // In a SMARTS a slope allows only a single or an aromatic bond.
+            let slope = slope.filter(|_| test.starts_with("-;") || test.starts_with("-,:"));
+            self.text.extend([test.as_str()].into_iter().chain(slope.into_iter().flat_map(|it| [";", it])));
+            return;
+        }
+        self.text.push_str(match bond.order {
+            _ if let Some(slope) = slope => slope,
+            Order::Dative if bond.ends[0] != from => "<-",
+            order if self.symbols.is_some() => order.symbol(),
+            Order::Single if !is_aromatic_unsaid => "",
+            Order::Aromatic if is_aromatic_unsaid => "",
+            order => order.symbol(),
         });
     }
 
@@ -214,6 +245,11 @@ impl Writer<'_> {
             };
             centre.mark(written.ligands(centre.shape, own.hydrogens, molecule.is_saturated(atom)))
         });
+        if let Some(symbols) = self.symbols {
+            let mark = mark.map(|mark| format!(";{mark}")).unwrap_or_default();
+            _ = write!(self.text, "[{}{mark}]", symbols.atoms[atom as usize]);
+            return;
+        }
         let is_bare = own.element.is_organic()
             && (own.charge, own.isotope, own.map, mark) == (0, 0, 0, None)
             && molecule.missing_hydrogens(atom, 0, 0) == i32::from(own.hydrogens)

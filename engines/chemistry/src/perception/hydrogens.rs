@@ -1,7 +1,7 @@
 //! Folds hydrogen atoms into their neighbours.
 
 use crate::stereo::{HYDROGEN, Shape};
-use crate::{Bond, Element, Molecule};
+use crate::{Bond, Element, Molecule, Order};
 
 /// A hydrogen stays an atom if folding it would lose something: its isotope, a hydride's charge, a bridge.
 fn is_ordinary(molecule: &Molecule, atom: u32) -> bool {
@@ -9,6 +9,7 @@ fn is_ordinary(molecule: &Molecule, atom: u32) -> bool {
     own.element == Element::H
         && own.isotope == 0
         && own.charge != -1
+        && molecule.order(&arm) != Order::Zero
         && molecule.atom(arm.atom).element > Element::H
         && !molecule.centres.iter().any(|it| it.atom == arm.atom && it.shape != Shape::Tetrahedron)
 }

@@ -17,10 +17,12 @@ enum Need {
 }
 
 impl Molecule {
-    /// The same molecule with no aromatic bond.
+    /// The same molecule with no aromatic bond, unless it is a [fragment](Self::is_fragment).
     pub fn kekulized(&self) -> Result<Self> {
         let mut molecule = self.clone();
-        alternate(&mut molecule, &Rings::of(self)?)?;
+        if !self.is_fragment() {
+            alternate(&mut molecule, &Rings::of(self)?)?;
+        }
         Ok(molecule)
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! Vismara (*Union of all the minimum cycle bases of a graph*, 1997): each is two shortest paths from its
 //! first fork, closed by a bond or an atom. Cycles that differ only in the paths form a family, and are
-//! relevant together. Dative bonds close no ring.
+//! relevant together. Dative bonds and those of order zero close no ring.
 
 use std::ops::Range;
 
@@ -78,7 +78,11 @@ pub(crate) fn systems(molecule: &Molecule) -> Vec<(u32, Arm)> {
         }
         while let Some(&atom) = queue.get(visited) {
             visited += 1;
-            for arm in molecule.arms(atom).iter().filter(|arm| molecule.order(arm) != Order::Dative) {
+            for arm in molecule
+                .arms(atom)
+                .iter()
+                .filter(|arm| !matches!(molecule.order(arm), Order::Dative | Order::Zero))
+            {
                 if depths[arm.atom as usize] == UNREACHED {
                     depths[arm.atom as usize] = depths[atom as usize] + 1;
                     parents[arm.atom as usize] = Arm { atom, bond: arm.bond };

@@ -13,7 +13,7 @@ impl Molecule {
     }
 
     #[inline(always)]
-    fn valence_with(&self, atom: u32, hydrogens: u8) -> i32 {
+    pub(crate) fn valence_with(&self, atom: u32, hydrogens: u8) -> i32 {
         let own = self.atom(atom);
         let bonds = self.arms(atom).iter().map(|arm| self.bonds[arm.bond as usize].half_valence(atom));
         let halves = bonds.sum::<i32>() + 2 * i32::from(hydrogens);
@@ -127,7 +127,7 @@ impl Molecule {
         if electrons > 1 && valence - self.connections(atom) > 1 { 1 } else { electrons }
     }
 
-    /// An atom's connections, but for the bonds that it donates.
+    /// An atom's connections, but for the bonds that it donates and those of order zero.
     pub(crate) fn covalent_connections(&self, atom: u32) -> i32 {
         let donated =
             self.arms(atom).iter().filter(|arm| self.bonds[arm.bond as usize].half_valence(atom) == 0);

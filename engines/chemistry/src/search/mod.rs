@@ -1,6 +1,7 @@
 //! Substructure search: atoms get types, and a query becomes a pattern over the types of one segment.
 
 mod conditions;
+mod hydrogens;
 mod query;
 mod resolve;
 mod test;

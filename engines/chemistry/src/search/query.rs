@@ -6,7 +6,6 @@ use super::{AtomTest, BondTest, Trait};
 use crate::error::{Result, invalid};
 use crate::molecule::repeated_pair;
 use crate::perception::rings::systems;
-use crate::stereo::HYDROGEN;
 use crate::{Atom, Bond, Element, Molecule, Order, STEREO};
 
 /// A SMARTS, or a molecule that is looked for in others.
@@ -15,23 +14,29 @@ pub struct Query {
     pub(crate) atoms: Vec<AtomTest>,
     /// By bond of `shape`.
     pub(crate) bonds: Vec<BondTest>,
-    /// The connections and the stereo marks. A bond that may be dative is so here.
+    /// The connections and the stereo marks. A bond that may close no ring is dative here.
     pub(crate) shape: Molecule,
     pub(crate) matches_stereo: bool,
+    /// The atoms of each component group: they lie in one component of the host, and those of others do not.
+    pub(crate) components: Vec<Vec<u32>>,
 }
 
 impl Query {
     pub(crate) fn new(atoms: Vec<AtomTest>, mut bonds: Vec<([u32; 2], BondTest)>) -> Self {
         bonds.sort_unstable_by_key(|&([a, b], _)| (a.min(b), a.max(b)));
         let bond = |&(ends, test): &([u32; 2], BondTest)| {
-            let vague = if test.allows(Order::Dative) { Order::Dative } else { Order::Single };
+            let vague = if test.allows(Order::Dative) || test.allows(Order::Zero) {
+                Order::Dative
+            } else {
+                Order::Single
+            };
             Bond { ends, order: test.order().unwrap_or(vague) }
         };
         let shape = Molecule::new(vec![Atom::default(); atoms.len()], bonds.iter().map(bond).collect());
         let mut bonds: Vec<_> = bonds.into_iter().map(|(_, test)| test).collect();
         // The image of a cycle is a cycle.
         systems(&shape).iter().for_each(|(_, arm)| bonds[arm.bond as usize].0 &= BondTest::IN_RING.0);
-        Self { atoms, bonds, shape, matches_stereo: false }
+        Self { atoms, bonds, shape, matches_stereo: false, components: Vec::new() }
     }
 
     /// What a graph looks for, if that is more than its labels: it stands for a SMARTS, or it is a molecule
@@ -109,35 +114,6 @@ impl Query {
         let mut graph = crate::graph::labelled(query.atoms.iter().map(element_of), bonds);
         graph.kind = Kind::Pattern(text.into());
         Ok(graph)
-    }
-
-    /// Replaces hydrogen atoms by the demand that their neighbours have at least so many.
-    pub(crate) fn with_hydrogens_merged(self) -> Self {
-        let is_hydrogen = |atom: u32| {
-            let test = &self.atoms[atom as usize];
-            element_of(test) == Some(Element::H)
-                && (matches!(test, AtomTest::Has(..)) || self.shape.arms(atom).len() <= 1)
-        };
-        let is_merged = |atom: u32| {
-            is_hydrogen(atom)
-                && self.atoms[atom as usize].required(Trait::Isotope).is_none()
-                && !self.shape.neighbors(atom).all(is_hydrogen)
-        };
-        if !self.shape.positions().any(is_merged) {
-            return self;
-        }
-        let (mut numbers, mut atoms) = (vec![HYDROGEN; self.atoms.len()], Vec::new());
-        for atom in self.shape.positions().filter(|&atom| !is_merged(atom)) {
-            let count = self.shape.neighbors(atom).filter(|&other| is_merged(other)).count() as i16;
-            let demand = (count > 0).then_some(AtomTest::Has(Trait::Hydrogens, count..=i16::MAX));
-            numbers[atom as usize] = atoms.len() as u32;
-            atoms.push(demand.into_iter().fold(self.atoms[atom as usize].clone(), AtomTest::both));
-        }
-        let number = |atom: u32| numbers[atom as usize];
-        let bonds = self.shape.bonds.iter().map(|bond| bond.ends.map(number)).zip(self.bonds.iter().copied());
-        let mut merged = Self::new(atoms, bonds.filter(|(ends, _)| !ends.contains(&HYDROGEN)).collect());
-        merged.shape.take_stereo(&self.shape, number);
-        merged
     }
 
     /// Whether it has a ring with double bonds that would be aromatic in a molecule, and so cannot match there.

@@ -29,7 +29,7 @@ impl Types {
     pub fn resolve(&self, query: &Query) -> Resolved {
         static ELEMENTS: LazyLock<Vec<Arc<str>>> =
             LazyLock::new(|| Element::all().map(|it| it.symbol().into()).collect());
-        static ORDERS: LazyLock<[Arc<str>; 6]> =
+        static ORDERS: LazyLock<[Arc<str>; Order::ALL.len()]> =
             LazyLock::new(|| Order::ALL.map(|order| order.label().into()));
 
         let Some(domains) = self.domains(query) else {

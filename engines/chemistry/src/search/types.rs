@@ -16,7 +16,7 @@ use crate::perception::rings::Rings;
 use crate::{Facts, Molecule};
 
 /// Changes whenever the pages would be read differently, or an atom would get another type.
-pub const TYPES_VERSION: u32 = 1;
+pub const TYPES_VERSION: u32 = 2;
 
 /// The pages for some blocks, each with the columns of its facts. A graph that is not a molecule is left empty.
 pub fn build_types(

@@ -104,6 +104,9 @@ impl Verifier<'_> {
         visit: &mut dyn FnMut(&mut Search<'_>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<ControlFlow<()>, Error> {
         let Some((query, molecule)) = self.conditions else { return visit(search) };
+        if !query.has_room_in(molecule) {
+            return Ok(ControlFlow::Continue(()));
+        }
         let (scratch, monitor) = (&mut *search.scratch, search.monitor);
         let mut waiting = vec![Region { fixed: vec![None; query.atoms.len()], barred: Vec::new() }];
         while let Some(mut region) = waiting.pop() {

@@ -9,6 +9,8 @@ type Vector = [f64; 3];
 const LIFT: f64 = 0.5;
 /// Below this, a volume or a sine of unit vectors says nothing.
 const FLAT: f64 = 0.02;
+/// Below this cosine, two ligands are across from each other, as in a square.
+const STRAIGHT: f64 = -0.95;
 
 /// A bond that a drawing shows leaving the page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +33,11 @@ fn cross(a: Vector, b: Vector) -> Vector {
     [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i])
 }
 
+fn volume(corners: [Vector; 4]) -> f64 {
+    let [a, b, c] = [1, 2, 3].map(|corner| minus(corners[corner], corners[0]));
+    dot(a, cross(b, c))
+}
+
 impl Molecule {
     /// Whether the coordinates leave the plane.
     pub(crate) fn is_spatial(&self) -> bool {
@@ -44,27 +51,54 @@ impl Molecule {
         offset.map(|part| part / length)
     }
 
-    /// The arrangement that the coordinates show at an atom, once its wedges are lifted out of the page.
-    pub(crate) fn centre_shown(&self, atom: u32, wedges: &[Wedge]) -> Option<Centre> {
-        let mut corners = [[0.0; 3]; 4];
-        if !(3..=4).contains(&self.arms(atom).len()) {
-            return None;
-        }
-        for (corner, other) in corners.iter_mut().zip(self.neighbors(atom)) {
-            *corner = self.direction(atom, other);
-            if let Some(wedge) = wedges.iter().find(|wedge| wedge.ends == [atom, other]) {
-                corner[2] = if wedge.up { LIFT } else { -LIFT };
-            }
-        }
-        // A fourth ligand that is not drawn lies beyond the atom itself, as seen from the other three.
-        let [a, b, c] = [1, 2, 3].map(|corner| minus(corners[corner], corners[0]));
-        let volume = dot(a, cross(b, c));
+    /// The directions of an atom's three or four neighbours. A fourth that is not drawn lies beyond the atom
+    /// itself, as seen from the other three, so the atom stands for it.
+    fn corners(&self, atom: u32) -> Option<[Vector; 4]> {
+        let mut directions = self.neighbors(atom).map(|other| self.direction(atom, other));
+        (3..=4)
+            .contains(&directions.len())
+            .then(|| std::array::from_fn(|_| directions.next().unwrap_or_default()))
+    }
+
+    fn centre_with(&self, atom: u32, volume: f64) -> Option<Centre> {
         let mark = Mark { shape: Shape::Tetrahedron, number: usize::from(volume > 0.0) };
         Centre::new(atom, mark, self.neighbors(atom)).filter(|_| volume.abs() > FLAT)
     }
 
+    /// The arrangement that coordinates in space show at an atom, if its ligands form a tetrahedron.
+    pub(crate) fn centre_in_space(&self, atom: u32) -> Option<Centre> {
+        let corners = self.corners(atom)?;
+        let is_straight =
+            |first: usize| corners[..first].iter().any(|&it| dot(it, corners[first]) < STRAIGHT);
+        self.centre_with(atom, volume(corners)).filter(|_| !(1..4).any(is_straight))
+    }
+
+    /// The arrangement that the wedges at an atom show, unless they contradict each other.
+    pub(crate) fn centre_shown(&self, atom: u32, wedges: &[Wedge]) -> Option<Centre> {
+        let corners = self.corners(atom)?;
+        let lifted = |wedge: &Wedge| {
+            let (mut corners, corner) = (corners, self.neighbors(atom).position(|it| it == wedge.ends[1])?);
+            corners[corner][2] = if wedge.up { LIFT } else { -LIFT };
+            // Where the two plain bonds of three are in line, the hidden ligand is across from the wedge.
+            if self.arms(atom).len() == 3 && wedges.len() == 1 && volume(corners).abs() <= FLAT {
+                corners[3] = [-corners[corner][0], -corners[corner][1], 0.0];
+            }
+            Some(volume(corners)).filter(|volume| volume.abs() > FLAT)
+        };
+        let volumes: Vec<_> = wedges.iter().filter_map(lifted).collect();
+        let agree = volumes.windows(2).all(|pair| pair[0] * pair[1] > 0.0);
+        self.centre_with(atom, volumes.iter().sum()).filter(|_| agree)
+    }
+
+    /// The geometry of each double bond that the coordinates show.
+    pub(crate) fn planes_shown(&self) -> Vec<Plane> {
+        let doubles =
+            self.bonds.iter().filter(|bond| bond.order == Order::Double && !self.coordinates.is_empty());
+        doubles.filter_map(|bond| self.plane_shown(bond.sorted_ends())).collect()
+    }
+
     /// The geometry that the coordinates show at a double bond.
-    pub(crate) fn plane_shown(&self, ends: [u32; 2]) -> Option<Plane> {
+    fn plane_shown(&self, ends: [u32; 2]) -> Option<Plane> {
         let axis = self.direction(ends[0], ends[1]);
         let normal = |end: usize, atom: u32| cross(axis, self.direction(ends[end], atom));
         let substituents = self.substituents(ends);

@@ -1,8 +1,11 @@
 //! Stereochemistry: how ligands stand around an atom, and on which side of a double bond.
 
 pub(crate) mod geometry;
+mod group;
+mod idle;
 mod shape;
 
+pub(crate) use self::group::Group;
 pub(crate) use self::shape::{Mark, Shape, permuted};
 use crate::perception::rings::Rings;
 use crate::{Element, Molecule, Order};
@@ -21,6 +24,7 @@ pub(crate) struct Centre {
     pub shape: Shape,
     /// By corner.
     pub ligands: [u32; 6],
+    pub group: Group,
 }
 
 /// The ligands in some order, filled up with vacancies; `None` if they are too many.
@@ -36,7 +40,7 @@ impl Centre {
     /// What a mark says of ligands in a given order.
     pub fn new(atom: u32, mark: Mark, ligands: impl IntoIterator<Item = u32>) -> Option<Self> {
         let ligands = permuted(&padded(mark.shape, ligands)?, &mark.shape.marks()[mark.number]);
-        Some(Self { atom, shape: mark.shape, ligands })
+        Some(Self { atom, shape: mark.shape, ligands, group: Group::Unsaid })
     }
 
     /// The first mark that says the same of its ligands in a given order.

@@ -1,5 +1,6 @@
 //! Each fast path beside a plain twin, on seeded random molecules.
 
+mod drawings;
 mod notation;
 mod perception;
 mod search;
@@ -7,7 +8,12 @@ mod search;
 use fastrand::Rng;
 use hassedb_graph::Monitor;
 
-use crate::Molecule;
+use crate::{Drawing, Error, Molecule};
+
+/// Reads a molfile from its second line on.
+fn drawing(molfile: &str) -> Result<Drawing, Error> {
+    Drawing::from_molfile(&molfile.lines().skip(2).collect::<Vec<_>>())
+}
 
 fn molecule(smiles: &str) -> Molecule {
     Molecule::from_smiles(smiles).unwrap_or_else(|error| panic!("{smiles}: {error}"))

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use hassedb_graph::Monitor;
 
-use super::{canonical, random_molecules};
-use crate::{Bond, Molecule, Query};
+use super::{canonical, drawing, random_molecules};
+use crate::{Bond, Drawing, Molecule, Query};
 
 fn shuffled(molecule: &Molecule, random: &mut Rng) -> Molecule {
     let mut numbers: Vec<_> = molecule.positions().collect();
@@ -33,8 +33,8 @@ fn a_molecule_is_the_same_however_it_travels() {
             );
         }
 
-        let (molfile, is_faithful) = other.to_molfile(monitor).unwrap();
-        let reread = Molecule::from_molfile(&molfile.lines().skip(2).collect::<Vec<_>>(), monitor).unwrap();
+        let (molfile, is_faithful) = other.to_molfile(None, monitor).unwrap();
+        let reread = drawing(&molfile).unwrap().to_molecule(monitor).unwrap();
         assert_eq!(reread.canonical(monitor).unwrap() == expected, is_faithful, "{expected}");
     }
 }
@@ -78,7 +78,7 @@ fn damaged_text_is_refused_or_read_without_a_panic() {
 
     let (mut random, monitor, mut refused) = (Rng::with_seed(3), &Monitor::default(), 0);
     for molecule in random_molecules(3, 3).take(150) {
-        let texts = [molecule.to_smiles().text, molecule.to_molfile(monitor).unwrap().0];
+        let texts = [molecule.to_smiles().text, molecule.to_molfile(None, monitor).unwrap().0];
         for text in texts.iter().cycle().take(40) {
             let mut bytes = text.clone().into_bytes();
             for _ in 0..random.usize(1..4) {
@@ -87,9 +87,10 @@ fn damaged_text_is_refused_or_read_without_a_panic() {
             }
             let text = String::from_utf8(bytes).unwrap();
             _ = Query::from_smarts(&text).map(|query| (query.is_kekule(), Query::graph_of_smarts(&text)));
-            let molfile = || Molecule::from_molfile(&text.lines().skip(2).collect::<Vec<_>>(), monitor);
+            let molfile = || drawing(&text)?.to_molecule(monitor);
+            _ = [drawing(&text), Drawing::from_smiles(&text)].map(|drawing| drawing?.to_smarts());
             match Molecule::from_smiles(&text).or_else(|_| molfile()) {
-                Ok(read) => _ = (read.canonical(monitor), read.to_graph(), read.to_molfile(monitor)),
+                Ok(read) => _ = (read.canonical(monitor), read.to_graph(), read.to_molfile(None, monitor)),
                 Err(_) => refused += 1,
             }
         }

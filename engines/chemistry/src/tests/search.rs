@@ -6,13 +6,13 @@ use fastrand::Rng;
 use hassedb_containment::{
     Candidates, Error, Index, Matcher, Packed, Page, Pruning, Scratch, Search, Semantics,
 };
-use hassedb_graph::Monitor;
+use hassedb_graph::{Graph, Monitor, NodeId};
 
 use super::{molecule, random_molecules};
 use crate::perception::rings::Rings;
 use crate::search::traits::AtomType;
 use crate::search::{AtomTest, BondTest};
-use crate::{Facts, Molecule, Query, Types, build_types};
+use crate::{Facts, Molecule, Query, STEREO, Types, Verifier, build_types};
 
 struct Plain<'a> {
     molecule: &'a Molecule,
@@ -45,7 +45,10 @@ impl<'a> Plain<'a> {
 
     /// The embeddings that start with some images.
     fn count(&self, query: &Query, images: &mut Vec<u32>) -> u128 {
-        let Some(test) = query.atoms.get(images.len()) else { return 1 };
+        let Some(test) = query.atoms.get(images.len()) else {
+            let images: Vec<_> = images.iter().copied().map(NodeId).collect();
+            return query.violation(self.molecule, &images).is_none().into();
+        };
         let (next, mut count) = (images.len() as u32, 0);
         for atom in self.molecule.positions() {
             let is_bonded = query.shape.arms(next).iter().filter(|arm| arm.atom < next).all(|wanted| {
@@ -128,6 +131,85 @@ fn every_tier_and_the_index_agree_with_brute_force() {
     assert!(hits > 3000 && pruned > 3000, "{hits} {pruned}");
 }
 
+/// The embeddings of a query that the matcher finds in a molecule: all, and the unique ones.
+fn counts(query: &Query, host: &Molecule) -> [u128; 2] {
+    let (graph, monitor) = (host.to_graph(), &Monitor::default());
+    let pages = build_types(&[(graph.block(), Facts::of(&graph))], graph.labels(), monitor).unwrap();
+    let types = Types::decode(&pages[0]).unwrap();
+    let packed = Packed::decode(&pages[1], &types.alphabet).unwrap();
+    let (hosts, position) = packed.unpack(0, &types.alphabet);
+    [false, true].map(|unique| {
+        let semantics = Semantics { unique, induced: false };
+        let matcher = &Matcher::for_packed(&types.resolve(query).typed, semantics, &types.alphabet).unwrap();
+        let verifier = Verifier { matcher, conditions: Some((query, host)), unique };
+        let search = &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor };
+        let count = verifier.count(hosts.get(position), search).unwrap();
+        assert_eq!(verifier.contains(hosts.get(position), search).unwrap(), count > 0);
+        count
+    })
+}
+
+fn with_stereo(mut graph: Graph) -> Query {
+    graph.properties.insert(STEREO.to_owned(), true.into());
+    Query::of_graph(&graph, &Monitor::default()).unwrap().unwrap()
+}
+
+#[test]
+fn conditions_on_several_atoms_agree_with_brute_force() {
+    let texts = ["*[C@](*)(*)*", "C[C@H](*)*", "*/C=C/*", "*[C@@H](*)C[C@H](*)*", "(C=C).(O)", "(N.O)"];
+    let (queries, mut hits) = (texts.map(|text| with_stereo(Query::graph_of_smarts(text).unwrap())), [0; 6]);
+    for host in random_molecules(7, 6).take(150) {
+        let host = molecule(&format!("{}.OC=C", host.to_smiles().text));
+        for (query, hits) in queries.iter().zip(&mut hits) {
+            let expected = Plain::new(&host).count(query, &mut Vec::new());
+            assert_eq!(counts(query, &host)[0], expected, "{}", host.to_smiles().text);
+            *hits += expected;
+        }
+    }
+    assert!(!hits.contains(&0), "{hits:?}");
+}
+
+#[test]
+fn symmetric_groups_do_not_slow_a_stereo_search() {
+    let groups = [
+        ("C(F)(F)F", 6u128),
+        ("C(C(F)(F)F)(C(F)(F)F)C(F)(F)F", 1296),
+        ("[Si](c2ccccc2)(c2ccccc2)C(C)(C)C", 48),
+    ];
+    for (group, symmetries) in groups {
+        let chain = format!("[C@H](O{group})").repeat(10);
+        for ends in [["[C@H](N)", "[C@@H](N)"], ["/C=C/", "/C=C\\"]] {
+            let [one, other] = ends.map(|end| molecule(&format!("Cl{chain}C{end}Br")));
+            let query = with_stereo(one.to_graph());
+            assert_eq!([counts(&query, &one), counts(&query, &other)], [[symmetries.pow(10), 1], [0, 0]]);
+        }
+    }
+}
+
+#[test]
+fn a_molecule_contains_each_of_its_parts() {
+    let (mut random, monitor) = (Rng::with_seed(8), &Monitor::default());
+    let odd = [
+        "Cl[Cu]Cl",
+        "C[CH]C",
+        "[c]1ccccc1",
+        "OCl(=O)(=O)=O",
+        "N->[Pt](Cl)Cl",
+        "c1ccn2cccc2c1",
+        "CC[C@](CC)(O)N",
+    ];
+    for mut whole in random_molecules(8, 4).take(150).chain(odd.repeat(20).into_iter().map(molecule)) {
+        let atoms: Vec<_> = whole.positions().filter(|_| random.u8(..5) > 0).map(NodeId).collect();
+        let graph = whole.to_graph();
+        let mut part = Graph::induced(graph.view(), graph.labels().clone(), &atoms);
+        whole.clone().cut(&atoms, &mut part, monitor).unwrap();
+        whole.drop_idle_stereo(monitor).unwrap();
+        let (query, plain) = (with_stereo(part), Plain::new(&whole));
+        let fits = query.atoms.iter().zip(&atoms).all(|(test, atom)| plain.passes(test, atom.0));
+        assert!(fits && query.violation(&whole, &atoms).is_none(), "{} {atoms:?}", whole.to_smiles().text);
+    }
+}
+
 #[test]
 fn primitives_mean_what_the_notation_says() {
     let cases = [
@@ -154,6 +236,14 @@ fn primitives_mean_what_the_notation_says() {
         ("C=C", "c1ccccc1", 0),
         ("*-;!@*", "CC1CC1", 2),
         ("[$(C=O);!$(CN)]", "O=CCC(=O)N", 1),
+        ("[!12C+]", "[13CH3+].[12CH3+].[NH4+]", 2),
+        ("[#6][CX3](=O)[#1,#6]", "CC=O.CC(=O)O.C=O", 1),
+        ("[#6]([#1,F])([#1,F])[#1,F]", "CCC(F)F.FC(F)(F)Cl.FC([2H])(Cl)Cl", 3),
+        ("[$(O[#1,#7])]", "CO.COC.CON", 2),
+        ("(C.O)", "CO.O.N", 1),
+        ("(C).(O)", "CO.O.N", 1),
+        ("(C).(O).N", "CO.O.N", 1),
+        ("(C.N).(O)", "CO.O.N", 0),
     ];
     for (smarts, smiles, count) in cases {
         let query = Query::from_smarts(smarts).unwrap();
@@ -163,7 +253,22 @@ fn primitives_mean_what_the_notation_says() {
             "{smarts} in {smiles}"
         );
     }
-    for junk in ["CC junk", "C]", "[C", "[]", "C-", "[C,]", "[$(C]", "C>>C", "", &"[$(".repeat(100)] {
+    for junk in [
+        "CC junk",
+        "C]",
+        "[C",
+        "[]",
+        "C-",
+        "[C,]",
+        "[$(C]",
+        "C>>C",
+        "(C",
+        "(C)O",
+        "((C))",
+        "[$((C).(O))]",
+        "",
+        &"[$(".repeat(100),
+    ] {
         assert!(Query::from_smarts(junk).is_err(), "{junk}");
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use hassedb_graph::Property;
+
 use super::Notation;
 use crate::Error;
 use crate::files::{Destination, Lines, is_comment};
@@ -14,7 +16,7 @@ fn unquoted(cell: &str) -> &str {
     cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
 }
 
-/// The text that a line starts with, and the rest of the line.
+/// The text that a line starts with, with its CXSMILES block, and the rest of the line.
 pub(super) fn split(notation: Notation, line: &str) -> (&str, &str) {
     let (mut brackets, mut previous) = (0, ' ');
     let ends_text = |letter: char| {
@@ -27,7 +29,13 @@ pub(super) fn split(notation: Notation, line: &str) -> (&str, &str) {
     };
     let line = line.trim();
     let quoted = line.strip_prefix('"').and_then(|rest| rest.split_once('"'));
-    let (text, rest) = quoted.unwrap_or_else(|| line.split_at(line.find(ends_text).unwrap_or(line.len())));
+    let (text, rest) = quoted.unwrap_or_else(|| {
+        let end = line.find(ends_text).unwrap_or(line.len());
+        let block =
+            line[end..].strip_prefix([' ', '\t']).and_then(|rest| rest.trim_start().strip_prefix('|'));
+        let after = block.and_then(|inside| inside.split_once('|')).map(|(_, after)| after);
+        line.split_at(after.map_or(end, |after| line.len() - after.len()))
+    });
     (text.trim(), rest.strip_prefix([',', ';', '|']).unwrap_or(rest).trim_end_matches([',', ';']).trim())
 }
 
@@ -40,24 +48,20 @@ pub(super) fn read(
 ) -> Result<(), Error> {
     let mut comments = Tally::default();
     while lines.advance_to_text()? {
-        let (text, mut rest) = split(notation, lines.line());
+        let (text, rest) = split(notation, lines.line());
         if is_comment(text) {
             comments.add(lines.number());
             continue;
         } else if text.is_empty() && rest.is_empty() {
             continue;
         }
-        let mut graph = match notation.parse(text) {
+        let mut graph = match notation.read(text, reading.options.as_patterns) {
             Ok(graph) => graph,
             Err(reason) => {
                 reading.reject(lines.place(), lines.number(), lines.line(), reason)?;
                 continue;
             }
         };
-        if let Some((extensions, after)) = rest.strip_prefix('|').and_then(|inside| inside.split_once('|')) {
-            graph.properties.insert("extensions".to_owned(), extensions.into());
-            rest = after.trim();
-        }
         for (number, cell) in (2..).zip(rest.split('\t').map(unquoted)).filter(|(_, cell)| !cell.is_empty()) {
             graph
                 .properties
@@ -89,13 +93,17 @@ impl Encoder for Writer {
         let kept: &[&str] =
             if self.notation == Notation::Smiles { &["name", "smiles"] } else { &["name", "smarts"] };
         let text = self.notation.spell(record, Some(kept), losses)?;
-        if text.is_empty() || text.contains(char::is_whitespace) {
+        if text.is_empty() || split(self.notation, &text).0 != text {
             return Err(record.refusal("its text is empty or has a space"));
         }
-        match record.graph.properties.contains_key("name").then(|| record.title(losses)) {
-            Some(name) => writeln!(self.out, "{text}\t{}", name.replace('\t', " ")),
-            None => writeln!(self.out, "{text}"),
+        let Some(name) = record.graph.properties.get("name") else { return writeln!(self.out, "{text}") };
+        let cell = name.to_string().replace(['\t', '\n', '\r'], " ");
+        // Quotes keep what the reader would take off the ends, or take for a block.
+        let is_bare = unquoted(&cell) == cell && !cell.starts_with('|') && !cell.ends_with([',', ';']);
+        if cell.is_empty() || Property::from(&*cell) != *name {
+            losses.remark("a name reads back as text on one line, with spaces for tabs, or if empty as null");
         }
+        if is_bare { writeln!(self.out, "{text}\t{cell}") } else { writeln!(self.out, "{text}\t\"{cell}\"") }
     }
 
     fn finish(self: Box<Self>, _: &mut Losses) -> io::Result<()> {

@@ -6,7 +6,7 @@ mod table;
 
 use std::io;
 
-use hassedb_chemistry::{Molecule, Query};
+use hassedb_chemistry::{Drawing, Molecule, Query, split_extensions};
 use hassedb_graph::{Graph, Kind};
 
 pub(super) use self::table::{notation_in, or_table, read_text};
@@ -49,14 +49,22 @@ impl Notation {
         if self == Self::Smiles { "smiles" } else { hassedb_chemistry::SMARTS }
     }
 
+    /// The molecule or pattern for some text. It keeps the text, and a CXSMILES block as `extensions`.
     fn parse(self, text: &str) -> Result<Graph, String> {
+        self.read(text, false)
+    }
+
+    /// The same, where a SMILES too may stand for a pattern.
+    fn read(self, text: &str, as_pattern: bool) -> Result<Graph, String> {
         let graph = match self {
             _ if text.is_empty() => return Err(format!("there is no {}", self.name().to_uppercase())),
+            Self::Smiles if as_pattern => Drawing::from_smiles(text).and_then(|drawing| pattern(&drawing)),
             Self::Smiles => Molecule::from_smiles(text).map(|molecule| molecule.to_graph()),
             Self::Smarts => Query::graph_of_smarts(text),
         };
-        let mut graph = graph.map_err(|cause| cause.to_string())?;
+        let (mut graph, (text, block)) = (graph.map_err(|cause| cause.to_string())?, split_extensions(text));
         graph.properties.insert(self.name().to_owned(), text.into());
+        graph.properties.extend(block.map(|block| ("extensions".to_owned(), block.into())));
         Ok(graph)
     }
 
@@ -75,7 +83,7 @@ impl Notation {
                 _ => Err(record.refusal("it is not a SMARTS pattern")),
             };
         }
-        let spelling = molecule(record)?.to_smiles();
+        let spelling = molecule(record, losses)?.to_smiles();
         if !spelling.is_faithful {
             losses.remark("where only some of a run of conjugated double bonds have a known geometry, SMILES misstates it");
         }
@@ -83,9 +91,26 @@ impl Notation {
     }
 }
 
-fn molecule(record: &Record) -> io::Result<Molecule> {
-    Molecule::from_graph(record.graph)
-        .map_err(|cause| record.refusal(&format!("{cause}, so it is not a molecule")))
+/// The pattern that a drawing shows, with its SMARTS as a property.
+fn pattern(drawing: &Drawing) -> Result<Graph, hassedb_chemistry::Error> {
+    let smarts = drawing.to_smarts()?;
+    let mut graph = Query::graph_of_smarts(&smarts)?;
+    graph.properties.insert(hassedb_chemistry::SMARTS.to_owned(), smarts.into());
+    Ok(graph)
+}
+
+fn molecule(record: &Record, losses: &mut Losses) -> io::Result<Molecule> {
+    if let Kind::Pattern(_) = record.graph.kind {
+        return Err(record.refusal("it is a pattern (.smarts and .csv hold those)"));
+    }
+    let molecule = Molecule::from_graph(record.graph)
+        .map_err(|cause| record.refusal(&format!("{cause}, so it is not a molecule")))?;
+    if molecule.is_fragment() {
+        losses.remark(
+            "a part that cuts an aromatic ring is written as a fragment; import it with `as: 'patterns'`",
+        );
+    }
+    Ok(molecule)
 }
 
 fn holds(

@@ -2,17 +2,18 @@
 
 use std::io::{self, Write};
 
-use hassedb_chemistry::Molecule;
+use hassedb_chemistry::{CHIRAL_FLAG, Drawing, Molecule};
 use hassedb_graph::{Graph, Monitor, Property};
 use indexmap::IndexMap;
 
-use super::{holds, molecule};
+use super::{holds, molecule, pattern};
 use crate::Error;
 use crate::error::shown;
 use crate::files::{Destination, Lines, MAX_LINE, Member};
 use crate::graphs::Reading;
 use crate::graphs::writing::{Encoder, Losses, Record, Target};
 use crate::tables::inference::{Inference, Kind};
+use crate::tables::rows::Tally;
 
 const END: &str = "$$$$";
 const TITLE_LINES: usize = 3;
@@ -60,6 +61,8 @@ struct Parts<'a> {
     fields: Vec<(&'a str, String)>,
     /// Whether another molecule follows with no `$$$$` before it.
     runs_on: bool,
+    /// Whether some text stands after the blank line that ends a field.
+    has_stray_text: bool,
 }
 
 impl<'a> Parts<'a> {
@@ -70,23 +73,45 @@ impl<'a> Parts<'a> {
         let (table, data) = lines[counts..]
             .split_at(lines[counts..].iter().take_while(|line| !line.starts_with('>')).count());
 
-        let mut fields = Vec::new();
-        for field in data.chunk_by(|_, next| !is_field_header(next)) {
+        // A field ends at a blank line, so a value may look like a header. Some programs write no such lines.
+        let is_blank = |line: &str| line.trim().is_empty();
+        let is_packed = !data.iter().any(|line| is_blank(line));
+        let ends_field = |line: &str, next: &str| {
+            is_blank(line) && next.starts_with('>') || is_packed && is_field_header(next)
+        };
+        let (mut fields, mut has_stray_text) = (Vec::new(), false);
+        for field in data.chunk_by(|line, next| !ends_field(line, next)) {
             let name =
                 field[0].split_once('<').and_then(|(_, rest)| rest.rsplit_once('>')).map(|(name, _)| name);
-            fields.push((name.unwrap_or(field[0][1..].trim()), field[1..].join("\n").trim().to_owned()));
+            let (value, rest) =
+                field[1..].split_at(field[1..].iter().take_while(|line| !is_blank(line)).count());
+            has_stray_text |= !rest.iter().all(|line| is_blank(line));
+            fields.push((name.unwrap_or(field[0][1..].trim()), value.join("\n").trim().to_owned()));
         }
         let runs_on = lines[counts..].iter().filter(|line| line.starts_with("M  END")).count() > 1;
-        Self { title, table: table.to_vec(), fields, runs_on }
+        Self { title, table: table.to_vec(), fields, runs_on, has_stray_text }
     }
 
-    fn graph(&self, kinds: &IndexMap<String, Kind>, monitor: &Monitor) -> Result<Graph, String> {
+    /// The molecule or pattern of its connection table.
+    fn structure(&self, reading: &Reading) -> Result<Graph, hassedb_chemistry::Error> {
+        let drawing = Drawing::from_molfile(&self.table)?;
+        if reading.options.as_patterns || drawing.is_query() {
+            return pattern(&drawing);
+        }
+        let molecule = drawing.to_molecule(reading.monitor)?;
+        let mut graph = molecule.to_graph();
+        graph.properties.insert("smiles".to_owned(), molecule.to_smiles().text.into());
+        if drawing.is_chiral || molecule.has_centres() {
+            graph.properties.insert(CHIRAL_FLAG.to_owned(), drawing.is_chiral.into());
+        }
+        Ok(graph)
+    }
+
+    fn graph(&self, kinds: &IndexMap<String, Kind>, reading: &Reading) -> Result<Graph, String> {
         if self.runs_on {
             return Err(format!("it holds several molecules, with no `{END}` between them"));
         }
-        let molecule = Molecule::from_molfile(&self.table, monitor).map_err(|cause| cause.to_string())?;
-        let mut graph = molecule.to_graph();
-        graph.properties.insert("smiles".to_owned(), molecule.to_smiles().text.into());
+        let mut graph = self.structure(reading).map_err(|cause| cause.to_string())?;
         graph.properties.extend((!self.title.is_empty()).then(|| ("name".to_owned(), self.title.into())));
         for (field, text) in self.fields.iter().filter(|(_, text)| !text.is_empty()) {
             let (mut name, value) = (field.to_string(), kinds.get(*field).unwrap_or(&Kind::Text).parse(text));
@@ -104,9 +129,12 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// A value such as `>100` starts as a header does.
+/// Whether a line is `>`, perhaps the number of a field, and a name in angle brackets.
 fn is_field_header(line: &str) -> bool {
-    line.strip_prefix('>').and_then(|rest| rest.split_once('<')).is_some_and(|(_, name)| name.contains('>'))
+    let parts = line.strip_prefix('>').and_then(|rest| rest.split_once('<'));
+    parts.is_some_and(|(number, name)| {
+        number.chars().all(|letter| letter.is_ascii_digit() || " DT".contains(letter)) && name.contains('>')
+    })
 }
 
 pub(super) fn read(mut lines: Lines, member: &Member, reading: &mut Reading) -> Result<(), Error> {
@@ -125,27 +153,74 @@ pub(super) fn read(mut lines: Lines, member: &Member, reading: &mut Reading) -> 
     {
         reading.note(format!("{place}:{line}: {remark}"));
     }
+    let (mut strays, mut queries) = (Tally::default(), Tally::default());
     for_each_record(&mut member.start(reading.monitor)?, |text, line| {
-        match Parts::of(text).graph(&kinds, reading.monitor) {
-            Ok(graph) => reading.hand_over(graph),
-            Err(reason) => reading.reject(&place, line, text, reason),
+        let parts = Parts::of(text);
+        let graph = match parts.graph(&kinds, reading) {
+            Ok(graph) => graph,
+            Err(reason) => return reading.reject(&place, line, text, reason),
+        };
+        if parts.has_stray_text {
+            strays.add(line);
         }
-    })
+        if graph.kind != hassedb_graph::Kind::Molecule && !reading.options.as_patterns {
+            queries.add(line);
+        }
+        reading.hand_over(graph)
+    })?;
+    let notes = [
+        strays.note(&place, "skipped text after the blank line that ends a field"),
+        queries.note(&place, "read a record that has query features as a pattern"),
+    ];
+    notes.into_iter().flatten().for_each(|note| reading.note(note));
+    Ok(())
 }
 
-pub(super) struct Writer(Destination);
+pub(super) struct Writer {
+    out: Destination,
+    fields: IndexMap<String, Field>,
+}
+
+/// What has been written under one name. A reader tells its type from all of it.
+#[derive(Default)]
+struct Field {
+    inference: Inference,
+    has_text: bool,
+    has_other_types: bool,
+    is_altered: bool,
+}
+
+impl Field {
+    /// The text for a value: a blank line would end it, and a reader trims it.
+    fn text(&mut self, value: &Property) -> String {
+        let whole = value.to_string();
+        let lines: Vec<_> = whole.trim().split(['\n', '\r']).filter(|line| !line.trim().is_empty()).collect();
+        let text = lines.join("\n");
+        self.inference.observe(&text, 0);
+        self.is_altered |= text.is_empty() || text != whole;
+        match value {
+            Property::Text(_) => self.has_text = true,
+            _ => self.has_other_types = true,
+        }
+        text
+    }
+}
 
 impl Writer {
     pub fn create(target: &Target) -> io::Result<Box<dyn Encoder>> {
-        Ok(Box::new(Self(target.open()?)))
+        Ok(Box::new(Self { out: target.open()?, fields: IndexMap::new() }))
     }
 }
 
 impl Encoder for Writer {
     fn write(&mut self, record: &Record, losses: &mut Losses) -> io::Result<()> {
-        let [nodes, edges] = Molecule::PROPERTIES;
+        let ([nodes, edges], properties) = (Molecule::PROPERTIES, &record.graph.properties);
         losses.compare(record, holds(None, nodes, edges));
-        let molfile = molecule(record)?.to_molfile(&Monitor::default());
+        let is_chiral = match properties.get(CHIRAL_FLAG) {
+            Some(&Property::Bool(flag)) => Some(flag),
+            _ => None,
+        };
+        let molfile = molecule(record, losses)?.to_molfile(is_chiral, &Monitor::default());
         let (molfile, is_faithful) = molfile.map_err(|cause| record.refusal(&cause.to_string()))?;
         if !is_faithful {
             losses.remark(
@@ -155,26 +230,42 @@ impl Encoder for Writer {
         let is_title = |text: &str| {
             text.trim() == text && !text.contains(['\n', '\r']) && !text.starts_with(END) && !is_counts(text)
         };
-        let title =
-            record.graph.properties.get("name").map(Property::to_string).filter(|name| is_title(name));
-        write!(self.0, "{}\n{molfile}", title.as_deref().unwrap_or_default())?;
-        for (name, value) in
-            record.properties().filter(|&(name, _)| name != "smiles" && (name != "name" || title.is_none()))
-        {
-            let text = value.to_string();
-            let misleads = |line: &str| {
-                line.trim().starts_with(END) || is_field_header(line) || line.starts_with("M  END")
-            };
-            if name.contains(['\n', '\r']) || text.split(['\n', '\r']).any(misleads) {
+        let title = match properties.get("name") {
+            Some(Property::Text(name)) if is_title(name) => &**name,
+            _ => "",
+        };
+        write!(self.out, "{title}\n{molfile}")?;
+        let is_written = |name: &str| {
+            name == "smiles"
+                || name == "name" && !title.is_empty()
+                || name == CHIRAL_FLAG && is_chiral.is_some()
+        };
+        for (name, value) in record.properties().filter(|&(name, _)| !is_written(name)) {
+            let text = self.fields.entry(name.to_owned()).or_default().text(value);
+            let misleads = |line: &str| line.trim().starts_with(END) || line.starts_with("M  END");
+            if name.contains(['\n', '\r']) || text.lines().any(misleads) {
                 return Err(record
                     .refusal(&format!("the property {} has a line that would end its field", shown(name))));
             }
-            writeln!(self.0, "> <{name}>\n{text}\n")?;
+            writeln!(self.out, "> <{name}>\n{text}\n")?;
         }
-        writeln!(self.0, "{END}")
+        writeln!(self.out, "{END}")
     }
 
-    fn finish(self: Box<Self>, _: &mut Losses) -> io::Result<()> {
-        self.0.commit()
+    fn finish(self: Box<Self>, losses: &mut Losses) -> io::Result<()> {
+        for (name, field) in &self.fields {
+            let (name, is_text) = (shown(name), field.inference.kind(false) == Kind::Text);
+            if field.is_altered {
+                losses.remark(&format!(
+                    "SDF holds no empty text, blank line or space at the ends of a value, which the property {name} has"
+                ));
+            }
+            if field.has_text && !is_text {
+                losses.remark(&format!("the text of the property {name} will read back as another type"));
+            } else if field.has_other_types && is_text {
+                losses.remark(&format!("every value of the property {name} will read back as text"));
+            }
+        }
+        self.out.commit()
     }
 }

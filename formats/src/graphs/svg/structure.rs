@@ -26,7 +26,7 @@ const COLOURS: [(&str, &str); 8] = [
     ("I", "#8a2bb8"),
 ];
 
-/// The molecule that a graph was made from, in the plane and with no aromatic bond, if that can be had.
+/// The molecule that a graph was made from, in the plane and in Kekulé form, if that can be had.
 pub(super) fn flat_molecule(graph: &Graph) -> Option<Molecule> {
     (graph.kind == hassedb_graph::Kind::Molecule)
         .then(|| Molecule::from_graph(graph)?.flattened()?.kekulized())?
@@ -88,6 +88,10 @@ impl Pen<'_> {
         write!(self.out, r#"<path d="M{from}L{to}"/>"#)
     }
 
+    fn dashes(&mut self, [from, to]: [Point; 2]) -> fmt::Result {
+        write!(self.out, r#"<path stroke-dasharray="3 4" d="M{from}L{to}"/>"#)
+    }
+
     /// Where a bond starts and ends, clear of symbols, and the direction across it.
     fn span(&self, [a, b]: [u32; 2]) -> ([Point; 2], Point) {
         let along = (self.points[b as usize] - self.points[a as usize]).unit();
@@ -105,6 +109,11 @@ impl Pen<'_> {
                 self.line([from + inset + shift, to - inset + shift])?;
                 &[0.0]
             }
+            (Order::Aromatic, side) => {
+                self.dashes([from, to].map(|end| end + across * (side.unwrap_or(1.0) * SPACING)))?;
+                &[0.0]
+            }
+            (Order::Zero, _) => return self.dashes([from, to]),
             (Order::Double, None) => &[-0.5, 0.5],
             (Order::Triple, _) => &[-0.9, 0.0, 0.9],
             (Order::Quadruple, _) => &[-1.2, -0.4, 0.4, 1.2],
