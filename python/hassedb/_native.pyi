@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Self, final
+from typing import Any, Literal, Literal, Self, final
 
 from ._procedures import Declaration
 
@@ -32,6 +32,8 @@ class Graph:
         edges: Iterable[Sequence[int]] | None = None,
         *,
         directed: bool = False,
+        kind: Literal["plain", "molecule"] = "plain",
+        parallel: Literal["keep", "merge"] | None = None,
         node_labels: Sequence[Any] | None = None,
         edge_labels: Sequence[Any] | None = None,
         properties: dict[str, Any] | None = None,
@@ -55,6 +57,10 @@ class Graph:
     def id(self) -> int | None: ...
     @property
     def collection(self) -> str | None: ...
+    @property
+    def kind(self) -> Literal["plain", "molecule", "pattern"]: ...
+    @property
+    def smarts(self) -> str | None: ...
     @property
     def directed(self) -> bool: ...
     @property

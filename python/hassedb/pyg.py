@@ -38,7 +38,8 @@ class GraphDataset(Dataset):  # type: ignore[misc]
     `x` holds the properties in `node_features` and then the label, one-hot; it is a column of ones
     if there are neither. `edge_attr` is the same for edges. Both default to `attributes`, if the
     collection has those. `y` is the `target`: a number or vector as it is, or else its position in
-    `classes`. `where` is a condition on `g`, and `cliques` the largest size to lift.
+    `classes`. With `as_classes`, numbers are classes too, as the labels -1 and 1 are. `where` is a
+    condition on `g`, and `cliques` the largest size to lift.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class GraphDataset(Dataset):  # type: ignore[misc]
         where: str = "true",
         parameters: Mapping[str, Any] | None = None,
         target: str | None = None,
+        as_classes: bool = False,
         node_features: Sequence[str] | None = None,
         edge_features: Sequence[str] | None = None,
         graph_features: Sequence[str] = (),
@@ -92,7 +94,12 @@ class GraphDataset(Dataset):  # type: ignore[misc]
         query = f"FROM {quoted(collection)} g WHERE ({where}\n){known} RETURN id(g)"
         self.ids = db.execute(query, parameters).to_numpy()[:, 0]
         """The id of each graph. Those with no `target` are left out."""
-        self.classes = _classes(db, collection, target) if target else []
+        types = set(_distinct(db, collection, target, "type_of")) if target else set()
+        are_numbers = not types & {"text", "boolean"} or types & {"float", "vector", "list"}
+        self.classes = []
+        if target and (as_classes or not are_numbers):
+            self.classes = _distinct(db, collection, target)
+        self._target_type = torch.int64 if types == {"integer"} else torch.float32
         self._class_codes = {it: at for at, it in enumerate(self.classes)}
         self._edge_widths = [_edge_width(db, collection, name) for name in self.edge_features]
         if not is_connection:
@@ -151,7 +158,7 @@ class GraphDataset(Dataset):  # type: ignore[misc]
         if self.target and self.classes:
             data.y = torch.tensor([self._class_codes[own[self.target][0]]])
         elif self.target:
-            data.y = torch.tensor(own[self.target], dtype=torch.float32)
+            data.y = torch.tensor(own[self.target], dtype=self._target_type)
 
         for size in range(2, (self.cliques or 0) + 1):
             call = f"CALL topology.facets(g, size: {size}) YIELD nodes, facets RETURN nodes, facets"
@@ -162,13 +169,11 @@ class GraphDataset(Dataset):  # type: ignore[misc]
         return data
 
 
-def _classes(db: Connection, collection: str, target: str) -> list[Any]:
-    """The distinct values of a target in order, or none if it holds floats or vectors."""
+def _distinct(db: Connection, collection: str, target: str, function: str = "") -> list[Any]:
+    """The distinct values of a target, or of a function of it, in order."""
     value = f"g.{quoted(target)}"
-    source = f"FROM {quoted(collection)} g WHERE {value} IS NOT NULL RETURN DISTINCT"
-    if set(db.execute(f"{source} type_of({value})").column()) & {"float", "vector", "list"}:
-        return []
-    return db.execute(f"{source} {value} ORDER BY 1").column()
+    source = f"FROM {quoted(collection)} g WHERE {value} IS NOT NULL"
+    return db.execute(f"{source} RETURN DISTINCT {function}({value}) ORDER BY 1").column()
 
 
 def _edge_width(db: Connection, collection: str, name: str) -> int:

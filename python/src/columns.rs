@@ -1,7 +1,7 @@
 //! Puts a graph together from Python's sequences: one of names, one of edges, and one for each property.
 
-use hassedb::{Column, GraphBuilder, NodeId, Property};
-use hassedb_graph::{MAX_NODES, counted};
+use hassedb::{Column, GraphBuilder, GraphRef, NodeId, Property};
+use hassedb_graph::{Kind, MAX_NODES, Parallel, counted};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyString, PyTuple};
 
@@ -9,6 +9,9 @@ use crate::errors::{Raise, exception, noted, warn};
 use crate::values::{buffer, property};
 
 type Object<'a, 'py> = &'a Bound<'py, PyAny>;
+
+/// The attribute in which another library's graph says that it is a molecule or a pattern.
+const KIND: &str = "hassedb_kind";
 
 /// Calls `use_it` with the text of a label or key. `None` is no label.
 #[inline]
@@ -29,11 +32,41 @@ pub(crate) fn name(object: Object<'_, '_>) -> PyResult<Property> {
     }
 }
 
+fn kind_named(name: &str) -> PyResult<Kind> {
+    match (name, name.strip_prefix("pattern:")) {
+        ("plain", _) => Ok(Kind::Plain),
+        ("molecule", _) => Ok(Kind::Molecule),
+        (_, Some(smarts)) => Ok(Kind::Pattern(smarts.into())),
+        _ => Err(exception(
+            "DataError",
+            format!("a kind is 'plain' or 'molecule', not '{name}'; Graph.from_smarts makes a pattern"),
+        )),
+    }
+}
+
+/// A pattern means its SMARTS, so an edit to its nodes or edges would be ignored.
+fn require_shape(graph: &hassedb::Graph, smarts: &str) -> PyResult<()> {
+    fn shape(graph: &hassedb::Graph) -> impl PartialEq {
+        let nodes = graph.view().nodes().map(|node| graph.node_label(node));
+        let edges = graph.view().edges().map(|edge| (edge.source, edge.target, graph.edge_label(edge)));
+        (nodes.collect::<Vec<_>>(), edges.collect::<Vec<_>>())
+    }
+    let pattern = GraphRef::from_smarts(smarts).raise()?.load().raise()?;
+    if shape(graph) != shape(&pattern) {
+        let cause = format!("the graph is no longer the pattern {smarts}; delete its attribute `{KIND}`");
+        return Err(exception("DataError", cause));
+    }
+    Ok(())
+}
+
 /// Finishes a graph, and warns if edges were merged.
 pub(crate) fn build(py: Python<'_>, builder: GraphBuilder, names: Column) -> PyResult<hassedb::Graph> {
     let (mut graph, repeats) = builder.build_counting().raise()?;
     if repeats.merged > 0 {
         warn(py, format!("merged {}", counted(repeats.merged, "repeated edge")))?;
+    }
+    if let Kind::Pattern(smarts) = &graph.kind {
+        require_shape(&graph, smarts)?;
     }
     graph.set_node_names(names);
     Ok(graph)
@@ -74,6 +107,8 @@ pub(crate) struct Parts<'a, 'py> {
     pub nodes: Object<'a, 'py>,
     pub edges: Option<Object<'a, 'py>>,
     pub directed: bool,
+    pub kind: &'a str,
+    pub parallel: Option<&'a str>,
     /// Of the nodes and of the edges.
     pub labels: [Option<Object<'a, 'py>>; 2],
     /// Of the graph, the nodes and the edges.
@@ -82,8 +117,18 @@ pub(crate) struct Parts<'a, 'py> {
 
 impl Parts<'_, '_> {
     pub fn assemble(self) -> PyResult<hassedb::Graph> {
-        let Self { nodes, edges, directed, labels: [node_labels, edge_labels], properties } = self;
+        let Self { nodes, edges, directed, kind, parallel, labels: [node_labels, edge_labels], properties } =
+            self;
         let (mut builder, mut names) = (GraphBuilder::new(directed), Column::default());
+        builder.set_kind(kind_named(kind)?);
+        builder.set_parallel(match parallel {
+            None => Parallel::Auto,
+            Some("keep") => Parallel::Keep,
+            Some("merge") => Parallel::Merge,
+            Some(other) => {
+                return Err(exception("DataError", format!("`parallel` is 'keep' or 'merge', not '{other}'")));
+            }
+        });
         let is_count = nodes.is_instance_of::<PyInt>();
         let count = if is_count { nodes.extract()? } else { nodes.len()? };
         if count > MAX_NODES {
@@ -131,14 +176,17 @@ impl Parts<'_, '_> {
     }
 }
 
-/// Sets the graph's own properties.
+/// Sets the graph's own properties, and its kind if that is among them.
 pub(crate) fn set_properties<'py>(
     builder: &mut GraphBuilder,
     entries: impl IntoIterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)>,
 ) -> PyResult<()> {
     entries.into_iter().try_for_each(|(name, value)| {
         let blame = |error| noted(name.py(), error, format_args!("in the graph's property `{name}`"));
-        with_text(&name, |name| property(&value).map(|value| builder.set_property(name, value)))
-            .map_err(blame)
+        with_text(&name, |name| match name {
+            KIND => with_text(&value, kind_named).map(|kind| builder.set_kind(kind)),
+            _ => property(&value).map(|value| builder.set_property(name, value)),
+        })
+        .map_err(blame)
     })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hassedb::{Column, GraphRef, NodeId, Property, Value};
 use hassedb_chemistry::Molecule;
 use hassedb_formats::{GraphWriter, Marks};
-use hassedb_graph::Columns;
+use hassedb_graph::{Columns, Kind};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -24,7 +24,7 @@ type Object<'py> = Bound<'py, PyAny>;
 /// A graph in memory, which never changes.
 ///
 /// `nodes` is their number or their names, and each edge is a pair of positions among them. Labels, and the
-/// values of each node or edge property, are sequences in the same order.
+/// values of each node or edge property, are sequences in the same order. `parallel` is as in `IMPORT`.
 #[pyclass(frozen, module = "hassedb")]
 pub(crate) struct Graph {
     pub reference: GraphRef,
@@ -65,13 +65,15 @@ fn convert<'py>(
 #[pymethods]
 impl Graph {
     #[new]
-    #[pyo3(signature = (nodes, edges=None, *, directed=false, node_labels=None, edge_labels=None,
+    #[pyo3(signature = (nodes, edges=None, *, directed=false, kind="plain", parallel=None, node_labels=None, edge_labels=None,
         properties=None, node_properties=None, edge_properties=None))]
     #[allow(clippy::too_many_arguments, reason = "they are keywords")]
     fn new<'py>(
         nodes: &Object<'py>,
         edges: Option<&Object<'py>>,
         directed: bool,
+        kind: &str,
+        parallel: Option<&str>,
         node_labels: Option<&Object<'py>>,
         edge_labels: Option<&Object<'py>>,
         properties: Option<&Bound<'py, PyDict>>,
@@ -80,7 +82,7 @@ impl Graph {
     ) -> PyResult<Self> {
         let (labels, properties) =
             ([node_labels, edge_labels], [properties, node_properties, edge_properties]);
-        Self::holding(Parts { nodes, edges, directed, labels, properties }.assemble()?.into())
+        Self::holding(Parts { nodes, edges, directed, kind, parallel, labels, properties }.assemble()?.into())
     }
 
     /// The graph for an object of NetworkX, igraph, rustworkx, SciPy, PyTorch Geometric or RDKit.
@@ -113,6 +115,22 @@ impl Graph {
     #[getter]
     fn collection(&self) -> Option<&str> {
         self.reference.collection()
+    }
+
+    /// `plain`, `molecule` or `pattern`.
+    #[getter]
+    fn kind(&self) -> &'static str {
+        match self.graph.kind {
+            Kind::Plain => "plain",
+            Kind::Molecule => "molecule",
+            Kind::Pattern(_) => "pattern",
+        }
+    }
+
+    /// The SMARTS that a pattern stands for.
+    #[getter]
+    fn smarts(&self) -> Option<&str> {
+        if let Kind::Pattern(text) = &self.graph.kind { Some(text) } else { None }
     }
 
     #[getter]

@@ -1,6 +1,7 @@
 //! Reads a NetworkX graph straight from its dictionaries.
 
 use hassedb::{Column, GraphBuilder, NodeId, Property};
+use hassedb_graph::Parallel;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt};
@@ -57,6 +58,9 @@ pub(crate) fn from_networkx(
         return Err(exception("DataError", "`directed=True` is given, but the graph is undirected"));
     }
     let (mut builder, mut names) = (GraphBuilder::new(directed.unwrap_or(has_arrows)), Column::default());
+    if is_multigraph {
+        builder.set_parallel(Parallel::Keep);
+    }
     set_properties(&mut builder, dictionary(graph.getattr(intern!(py, "graph"))?)?)?;
 
     // Most graphs number their nodes from 0, and need no table of positions.

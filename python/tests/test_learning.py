@@ -121,3 +121,11 @@ def test_loader_workers_read_and_batches_keep_facets(stored, context):
             assert sorted(map(tuple, below[facets].tolist())) == list(
                 itertools.combinations(nodes, size - 1)
             )
+
+
+def test_integer_targets_keep_their_values(db):
+    db.insert("m", [nx.path_graph(n) for n in (2, 3, 4)])
+    db.execute("FROM m g SET g.boils = 10 * node_count(g)")
+    assert [it.y.tolist() for it in GraphDataset(db, "m", target="boils")] == [[20], [30], [40]]
+    coded = GraphDataset(db, "m", target="boils", as_classes=True)
+    assert (coded.classes, [int(it.y) for it in coded]) == ([20, 30, 40], [0, 1, 2])

@@ -1,3 +1,5 @@
+import pickle
+
 import igraph
 import networkx as nx
 import numpy as np
@@ -7,7 +9,8 @@ import scipy.sparse
 import torch
 from rdkit import Chem
 from rdkit.Chem import AllChem
-from torch_geometric.data import Data
+from torch_geometric.data import Batch, Data
+from torch_geometric.utils import from_networkx
 
 import hassedb
 from hassedb import Graph
@@ -58,10 +61,81 @@ def test_networkx_views_multigraphs_and_other_labels(stored):
         [(0, 1, {"label": "a"}), (0, 1, {"label": "b"}), (1, 0, {"label": "a"})]
     )
     assert nx.utils.graphs_equal(stored(parallel).to_networkx(), parallel)
+    assert stored(parallel, directed=False).edge_labels == ["a", "a", "b"]
     with pytest.warns(hassedb.Note, match="merged 1 repeated edge"):
-        assert stored(parallel, directed=False).edge_labels == ["a", "b"]
+        assert stored(nx.DiGraph([(0, 1), (1, 0)]), directed=False).edge_count == 1
     with pytest.raises(hassedb.DataError, match="undirected"):
         stored(nx.path_graph(2), directed=True)
+
+
+@pytest.mark.parametrize("kind", [nx.MultiGraph, nx.MultiDiGraph])
+@pytest.mark.parametrize("weights", [None, [1.5, 1.5, 2.5, 1.0]])
+@pytest.mark.parametrize("library", ["networkx", "igraph", "rustworkx", "pyg"])
+def test_parallel_edges_survive_each_library(stored, kind, weights, library):
+    graph = kind()
+    for at, ends in enumerate([(0, 1), (0, 1), (0, 1), (1, 2)]):
+        graph.add_edge(*ends, **({"weight": weights[at]} if weights else {}))
+    back = stored(getattr(stored(graph), f"to_{library}")()).to_networkx()
+    assert type(back) is kind
+    assert nx.utils.graphs_equal(back, graph)
+
+
+@pytest.mark.parametrize("library", ["networkx", "igraph", "rustworkx", "pyg", "rdkit", "pickle"])
+def test_a_graph_keeps_its_kind(db, library):
+    def travelled(graph):
+        if library == "pickle":
+            return pickle.loads(pickle.dumps(graph))
+        return Graph.of(getattr(graph, f"to_{library}")())
+
+    molecule, pattern = Graph.from_smiles("C[C@H](N)C(=O)[18O-] |&1:1|"), Graph.from_smarts("[N,O]C")
+    both = {"m": travelled(molecule), "p": travelled(pattern), "was": molecule}
+    assert (both["m"].kind, both["p"].kind, both["p"].smarts) == ("molecule", "pattern", "[N,O]C")
+    query = "RETURN canonical($m) = canonical($was), count_embeddings($p, $m)"
+    assert db.execute(query, both).fetchall() == [(True, 2)]
+
+
+def test_no_property_makes_a_kind():
+    graph = Graph(1, node_labels=["C"], properties={"smarts": "[OH]"})
+    assert (graph.kind, graph.smarts, Chem.MolToSmiles(graph.to_rdkit())) == ("plain", None, "C")
+    assert Graph(1, node_labels=["C"], kind="molecule").kind == "molecule"
+    edited = Graph.from_smarts("CCO").to_networkx()
+    edited.remove_node(0)
+    with pytest.raises(hassedb.DataError, match="no longer the pattern"):
+        Graph.of(edited)
+
+
+def test_a_stored_zero_is_an_edge():
+    square = scipy.sparse.coo_array(([0.0, 0.0, 2.0, 2.0], ([0, 1, 1, 2], [1, 0, 2, 1])))
+    graph = Graph.of(square)
+    assert (graph.directed, graph.edge_properties) == (False, {"weight": [0.0, 2.0]})
+    assert graph.to_scipy().nnz == 4
+    assert Graph.of(scipy.sparse.coo_array(([0.0], ([0], [1])), shape=(2, 2))).directed
+    assert Graph.of(scipy.sparse.bsr_array(np.eye(2), blocksize=(2, 2))).edge_count == 2
+
+
+def test_pyg_tells_whose_an_attribute_is():
+    path = nx.Graph([(0, 1, {"weight": 5.0, "tag": "a"}), (1, 2, {"weight": 7.0, "tag": "b"})])
+    assert Graph.of(from_networkx(path)).edge_properties == {"weight": [5, 7], "tag": ["a", "b"]}
+    arc = Graph(2, [(0, 1)], directed=True, properties={"year": 1999})
+    assert Graph.of(arc.to_pyg()).properties == {"year": 1999}
+    index = torch.tensor([[0, 0, 1, 1], [1, 1, 0, 0]])
+    assert not Graph.of(Data(edge_index=index, w=torch.tensor([1, 2, 2, 1]), num_nodes=2)).directed
+
+
+def test_any_molecules_make_a_batch():
+    placed = Chem.MolFromSmiles("OCCN")
+    placed.SetProp("_Name", "placed")
+    AllChem.Compute2DCoords(placed)
+    graphs = [Graph.of(placed), *map(Graph.from_smiles, ["C", *SMILES])]
+    for first in range(len(graphs)):
+        batch = Batch.from_data_list([it.to_pyg() for it in graphs[first:] + graphs[:first]])
+        assert (int(batch.isotope.sum()), len(batch.pos)) == (15, batch.num_nodes)
+
+
+@pytest.mark.parametrize("block", ["a:1,3", "&1:1,3", "o1:1,&1:3"])
+def test_rdkit_stereo_groups(stored, block):
+    molecule = Chem.MolFromSmiles(f"C[C@H](N)[C@H](O)F |{block}|")
+    assert Chem.MolToCXSmiles(stored(molecule).to_rdkit()) == Chem.MolToCXSmiles(molecule)
 
 
 def test_igraph_names_that_repeat_stay_a_property(stored):
@@ -166,6 +240,7 @@ def test_rdkit_patterns_find_what_rdkit_does(db, smarts):
         (lambda: Graph(2, np.array([[0, -1]])), "edge 0 names node -1"),
         (lambda: Graph(2, node_labels=["C"]), "has 1 items, but needs 2"),
         (lambda: Graph(10**10), "at most"),
+        (lambda: Graph.of(Chem.MolFromSmiles("CCOC |Sg:n:1,2::ht|")), "polymer"),
         (lambda: Graph.of(None), "got NoneType"),
         (lambda: Graph.of(scipy.sparse.csr_array((2, 3))), "square"),
         (lambda: Graph.from_smiles("C(C"), "not valid SMILES"),

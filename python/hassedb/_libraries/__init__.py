@@ -8,6 +8,9 @@ from ..errors import DataError
 
 Columns = dict[str, Any]
 
+# The attribute in which another library's graph says that it is a molecule or a pattern.
+KIND = "hassedb_kind"
+
 
 def assemble(
     count: int,
@@ -22,10 +25,13 @@ def assemble(
     if directed and not has_arrows:
         raise DataError("`directed=True` is given, but the graph is undirected")
     node_labels, edge_labels = of_nodes.pop(node_label, None), of_edges.pop(edge_label, None)
+    # These libraries hold parallel edges. Only dropping the arrows can make repeats that are none.
+    is_multigraph = not (has_arrows and directed is False) or _has_repeats(edges)
     return Graph(
         of_nodes.pop(names) if _are_names(of_nodes.get(names), count) else count,
         edges,
         directed=has_arrows if directed is None else directed,
+        parallel="keep" if is_multigraph else None,
         node_labels=node_labels,
         edge_labels=edge_labels,
         properties=own,
@@ -40,6 +46,16 @@ def _are_names(column: Sequence[Any] | None, count: int) -> bool:
         return column is not None and len(set(column) - {None}) == count
     except TypeError:
         return False
+
+
+def own_attributes(graph: Graph) -> Columns:
+    """The graph's properties, and its kind unless it is plain."""
+    own = graph.properties
+    if KIND in own:
+        raise DataError(f"a property has the name `{KIND}`, which is needed for the graph's kind")
+    if graph.kind != "plain":
+        own[KIND] = f"pattern:{graph.smarts}" if graph.smarts else graph.kind
+    return own
 
 
 def attributes(
@@ -78,5 +94,9 @@ def as_columns(items: Iterable[Mapping[str, Any]]) -> Columns:
     return {key: [row.get(key) for row in rows] for key in keys}
 
 
+def _has_repeats(edges: Any) -> bool:
+    return len(set(map(tuple, edges))) < len(edges)
+
+
 def has_parallel_edges(graph: Graph) -> bool:
-    return len(set(graph.edges)) < graph.edge_count
+    return _has_repeats(graph.edges)

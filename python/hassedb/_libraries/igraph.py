@@ -4,7 +4,7 @@ from typing import Any
 
 from .._convert import library
 from .._native import Graph
-from . import assemble, attributes
+from . import assemble, attributes, own_attributes
 
 
 def read(graph: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:
@@ -16,5 +16,5 @@ def read(graph: Any, node_label: str, edge_label: str, directed: bool | None) ->
 
 
 def write(graph: Graph, *, node_label: str = "label", edge_label: str = "label") -> Any:
-    columns = graph.properties, *attributes(graph, node_label, edge_label, "name")
+    columns = own_attributes(graph), *attributes(graph, node_label, edge_label, "name")
     return library("igraph").Graph(graph.node_count, graph.edges, graph.directed, *columns)

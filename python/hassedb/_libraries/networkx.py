@@ -6,7 +6,7 @@ from .._convert import library
 from .._native import Graph
 from .._native import from_networkx as read
 from ..errors import DataError
-from . import attributes, has_parallel_edges, records
+from . import attributes, has_parallel_edges, own_attributes, records
 
 __all__ = ["read", "write"]
 
@@ -17,7 +17,7 @@ def write(graph: Graph, *, node_label: str = "label", edge_label: str = "label")
     )
     made, names = getattr(library("networkx"), kind)(), graph.nodes
     of_nodes, of_edges = attributes(graph, node_label, edge_label)
-    made.graph.update(graph.properties)
+    made.graph.update(own_attributes(graph))
     made.add_nodes_from(zip(names, records(of_nodes, len(names)), strict=True))
     if len(made) < len(names):
         raise DataError("two nodes have the same name, which NetworkX cannot hold")

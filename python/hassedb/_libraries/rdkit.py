@@ -6,13 +6,15 @@ from typing import Any
 from .._convert import library
 from .._native import Graph
 from ..errors import DataError
-from . import as_columns, records
+from . import as_columns, own_attributes, records
 
 Chem = library("rdkit.Chem")
 
 AXES = ("x", "y", "z")
 # The properties that SMILES and conformers carry.
-CARRIED = {"hydrogens", "charge", "isotope", "chirality", "atom_map", "donor", "geometry", *AXES}
+CARRIED = {"hydrogens", "charge", "isotope", "chirality", "stereo_group", "atom_map"}
+CARRIED |= {"donor", "geometry", *AXES}
+CHIRAL_FLAG = "_MolFileChiralFlag"
 INDEX = "_hassedb_index"
 
 
@@ -36,6 +38,19 @@ def _without_hydrogens(molecule: Any) -> tuple[Any, list[int]]:
     return folded, [atom.GetIntProp(INDEX) for atom in folded.GetAtoms()]
 
 
+def _smiles(molecule: Any) -> str:
+    """The SMILES, with a CXSMILES block where that changes what it means."""
+    text: str = Chem.MolToSmiles(molecule, canonical=False)
+    has_groups = len(molecule.GetStereoGroups()) or len(Chem.GetMolSubstanceGroups(molecule))
+    if has_groups or "~" in text or molecule.HasProp("_molLinkNodes"):
+        settings, fields = Chem.SmilesWriteParams(), Chem.CXSmilesFields
+        settings.canonical = False
+        remarks = fields.CX_ATOM_PROPS | fields.CX_ATOM_LABELS | fields.CX_MOLFILE_VALUES
+        wanted = fields.CX_ALL_BUT_COORDS & ~(remarks | fields.CX_SGROUPS)
+        text = Chem.MolToCXSmiles(molecule, settings, wanted)
+    return text
+
+
 def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:
     if directed:
         raise DataError("`directed=True` is given, but a molecule is undirected")
@@ -51,7 +66,7 @@ def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None)
         )
     else:
         molecule, indices = _without_hydrogens(molecule)
-        graph = Graph.from_smiles(Chem.MolToSmiles(molecule, canonical=False))
+        graph = Graph.from_smiles(_smiles(molecule))
         order = [
             int(word)
             for word in molecule.GetProp("_smilesAtomOutputOrder")[1:-1].split(",")
@@ -59,6 +74,10 @@ def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None)
         ]
         if len(order) != graph.node_count:
             raise DataError(f"RDKit keeps other hydrogens of {graph.properties['smiles']} as atoms")
+        if molecule.HasProp(CHIRAL_FLAG):
+            is_chiral = bool(molecule.GetIntProp(CHIRAL_FLAG))
+            if is_chiral or "chirality" in graph.node_properties:
+                own["chiral_flag"] = is_chiral
         names = [indices[atom] for atom in order]
         of_nodes = as_columns(_properties(molecule.GetAtomWithIdx(atom)) for atom in order)
         bonds = (molecule.GetBondBetweenAtoms(order[a], order[b]) for a, b in graph.edges)
@@ -70,7 +89,7 @@ def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None)
         graph.edges,
         node_labels=graph.node_labels,
         edge_labels=graph.edge_labels,
-        properties=graph.properties | own,
+        properties=own_attributes(graph) | own,
         node_properties=of_nodes | graph.node_properties,
         edge_properties=of_edges | graph.edge_properties,
     )
@@ -91,10 +110,12 @@ def _set(holders: Iterable[Any], values: list[dict[str, Any]], carried: set[str]
 
 def write(graph: Graph) -> Any:
     own, of_nodes = graph.properties, graph.node_properties
-    if "smarts" in own and "hydrogens" not in of_nodes:
-        molecule = Chem.MolFromSmarts(own["smarts"])
-    else:
+    if graph.smarts is None:
         molecule = _molecule(graph, of_nodes)
+    elif (molecule := Chem.MolFromSmarts(graph.smarts)) is None:
+        raise DataError(f"RDKit does not accept the pattern {graph.smarts}")
+    if isinstance(own.get("chiral_flag"), bool):
+        own[CHIRAL_FLAG] = int(own.pop("chiral_flag"))
     if "name" in own:
         own["_Name"] = str(own.pop("name"))
     _set([molecule], [own], set())

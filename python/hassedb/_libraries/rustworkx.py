@@ -5,7 +5,7 @@ from typing import Any
 
 from .._convert import library
 from .._native import Graph
-from . import Columns, as_columns, assemble, attributes, records
+from . import Columns, as_columns, assemble, attributes, own_attributes, records
 
 
 def _columns(payloads: Iterable[Any], key: str) -> Columns:
@@ -31,7 +31,7 @@ def read(graph: Any, node_label: str, edge_label: str, directed: bool | None) ->
 
 def write(graph: Graph, *, node_label: str = "label", edge_label: str = "label") -> Any:
     made = getattr(library("rustworkx"), "PyDiGraph" if graph.directed else "PyGraph")(
-        attrs=graph.properties
+        attrs=own_attributes(graph)
     )
     of_nodes, of_edges = attributes(graph, node_label, edge_label, "name")
     made.add_nodes_from(records(of_nodes, graph.node_count))

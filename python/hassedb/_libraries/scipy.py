@@ -1,4 +1,4 @@
-"""SciPy's sparse adjacency matrices, whose entries are weights."""
+"""SciPy's sparse adjacency matrices, whose stored entries are edges with weights."""
 
 from typing import Any
 
@@ -10,13 +10,25 @@ from ..errors import DataError
 from . import assemble
 
 
+def _is_symmetric(rows: Any) -> bool:
+    """Whether the same entries are stored on both sides, zeros and NaN too."""
+    columns = rows.T.tocsr()
+    columns.sort_indices()
+    return all(
+        np.array_equal(getattr(rows, part), getattr(columns, part), equal_nan=True)
+        for part in ("indptr", "indices", "data")
+    )
+
+
 def read(matrix: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise DataError(f"an adjacency matrix is square, but this one is {matrix.shape}")
     rows = matrix.tocsr(copy=True)
     rows.sum_duplicates()
-    rows.eliminate_zeros()
-    has_arrows = bool(directed or (rows != rows.T).nnz)
+    if matrix.format in ("bsr", "dia"):
+        # These store zeros to fill their blocks and diagonals.
+        rows.eliminate_zeros()
+    has_arrows = bool(directed) or not _is_symmetric(rows)
     entries = (rows if has_arrows else library("scipy.sparse").triu(rows)).tocoo()
     edges = np.column_stack([entries.row, entries.col]).astype(np.int64)
     of_edges = {} if (entries.data == 1).all() else {"weight": entries.data}
