@@ -126,7 +126,10 @@ impl Parts<'_, '_> {
             Some("keep") => Parallel::Keep,
             Some("merge") => Parallel::Merge,
             Some(other) => {
-                return Err(exception("DataError", format!("`parallel` is 'keep' or 'merge', not '{other}'")));
+                return Err(exception(
+                    "DataError",
+                    format!("`parallel` is 'keep' or 'merge', not '{other}'"),
+                ));
             }
         });
         let is_count = nodes.is_instance_of::<PyInt>();

@@ -120,7 +120,15 @@ impl Molecule {
             let [firsts, seconds] = self.substituents(plane.ends);
             for pair in firsts.flat_map(|first| seconds.clone().map(move |second| [first, second])) {
                 let joined = [pair.map(|atom| (atom, CORNER)), plane.ends.map(|atom| (atom, OWNER))];
-                add(&mut colours, plane.is_cis(pair).into(), &mut joined.into_iter().flatten());
+                let (joined, is_cis) = (joined.into_iter().flatten(), plane.is_cis(pair));
+                match forms.get(&plane.group) {
+                    None => _ = add(&mut colours, is_cis.into(), &mut joined.clone()),
+                    Some(forms) => {
+                        for (&form, is_cis) in forms.iter().zip([is_cis, !is_cis]) {
+                            add(&mut colours, is_cis.into(), &mut joined.clone().chain([(form, FORM)]));
+                        }
+                    }
+                }
             }
         }
 
@@ -135,13 +143,7 @@ impl Molecule {
     /// The canonical text, where every mark counts.
     pub(crate) fn certificate(&self, monitor: &Monitor) -> Result<String> {
         let ranks = self.ranks(monitor)?;
-        let rank = |atom: u32| ranks[atom as usize];
-        let mut atoms = self.atoms.clone();
-        self.positions().for_each(|atom| atoms[rank(atom) as usize] = *self.atom(atom));
-        let mut ordered =
-            Self::new(atoms, self.bonds.iter().map(|it| Bond { ends: it.ends.map(rank), ..*it }).collect());
-        ordered.centres = self.centres.iter().map(|centre| centre.renumbered(rank)).collect();
-        ordered.planes = self.planes.iter().map(|plane| plane.renumbered(rank)).collect();
+        let mut ordered = self.renumbered(|atom| ranks[atom as usize]);
         ordered.planes = ordered.sorted_planes();
         ordered.normalize_groups();
 

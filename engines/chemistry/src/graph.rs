@@ -115,26 +115,31 @@ impl Molecule {
     }
 
     fn read_stereo(&mut self, facts: Facts<'_>) {
+        let group = |atom: u32| match cell(facts.nodes[4], facts.first_node + atom as usize) {
+            Property::Text(name) => Group::named(&name).unwrap_or_default(),
+            _ => Group::Unsaid,
+        };
         let centre = |atom: u32| {
             let Property::Text(mark) = cell(facts.nodes[3], facts.first_node + atom as usize) else {
                 return None;
             };
             let mut centre = Centre::new(atom, Cursor::new(&mark).mark().ok()??, self.ligands(atom))?;
-            if let Property::Text(name) = cell(facts.nodes[4], facts.first_node + atom as usize) {
-                centre.group =
-                    Group::named(&name).filter(|_| centre.shape == Shape::Tetrahedron).unwrap_or_default();
+            if centre.shape == Shape::Tetrahedron {
+                centre.group = group(atom);
             }
             Some(centre)
         };
         let plane = |(position, bond): (usize, &Bond)| {
-            let (ends, cis) = (bond.sorted_ends(), facts.says(1, position, "cis"));
+            let words = geometries(bond.order)?;
+            let cis = words.iter().position(|word| facts.says(1, position, word))? == 1;
+            let ends = bond.sorted_ends();
             let [first, second] = self.substituents(ends).map(|mut all| all.next());
-            Some(Plane { ends, references: [first?, second?], cis })
-                .filter(|_| cis || facts.says(1, position, "trans"))
+            let group = if bond.order == Order::Single { group(ends[0]) } else { Group::Unsaid };
+            Some(Plane { ends, references: [first?, second?], cis, group })
         };
         let centres = facts.nodes[3].map(|_| self.positions().filter_map(centre).collect());
-        let doubles = self.bonds.iter().enumerate().filter(|(_, bond)| bond.order == Order::Double);
-        let planes = facts.edges[1].map(|_| doubles.filter_map(plane).collect());
+
+        let planes = facts.edges[1].map(|_| self.bonds.iter().enumerate().filter_map(plane).collect());
         (self.centres, self.planes) = (centres.unwrap_or_default(), planes.unwrap_or_default());
     }
 
@@ -197,8 +202,10 @@ impl Molecule {
         put(MAP, rare(|atom| atom.map.into()));
         let mark = |it: &Centre| Some((it.atom as usize, it.mark(self.ligands(it.atom))?.to_string().into()));
         put(NODE_FACTS[3], sparse(self.centres.iter().filter_map(mark)));
-        let grouped = self.centres.iter().filter(|centre| centre.group != Group::Unsaid);
-        put(NODE_FACTS[4], sparse(grouped.map(|it| (it.atom as usize, it.group.to_string().into()))));
+        let named = |(group, atoms): (Group, Vec<u32>)| {
+            atoms.into_iter().map(move |it| (it as usize, group.to_string().into()))
+        };
+        put(NODE_FACTS[4], sparse(self.stereo_groups().into_iter().flat_map(named)));
         for (axis, name) in AXES.into_iter().enumerate() {
             put(name, Column::Floats(self.coordinates.iter().map(|point| point[axis]).collect()));
         }
@@ -207,14 +214,21 @@ impl Molecule {
         let donors = datives
             .map(|(at, bond)| (at, if bond.ends[0] < bond.ends[1] { "source" } else { "target" }.into()));
         let geometry = |plane: Plane| {
-            Some((
-                self.arm_to(plane.ends[0], plane.ends[1])?.bond as usize,
-                if plane.cis { "cis" } else { "trans" }.into(),
-            ))
+            let arm = self.arm_to(plane.ends[0], plane.ends[1])?;
+            Some((arm.bond as usize, geometries(self.order(arm))?[usize::from(plane.cis)].into()))
         };
         let columns = [sparse(donors), sparse(self.sorted_planes().into_iter().filter_map(geometry))];
         let named = EDGE_FACTS.into_iter().zip(columns).filter(|(_, column)| !column.is_empty());
         graph.edge_properties.extend(named.map(|(name, column)| (name.to_owned(), column)));
+    }
+}
+
+/// The values of `geometry` on a bond, for a [`Plane`] that is not `cis` and for one that is.
+fn geometries(order: Order) -> Option<[&'static str; 2]> {
+    match order {
+        Order::Double => Some(["trans", "cis"]),
+        Order::Single => Some(["anticlockwise", "clockwise"]),
+        _ => None,
     }
 }
 

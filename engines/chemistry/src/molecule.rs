@@ -130,6 +130,16 @@ impl Molecule {
         Self { atoms, bonds, starts, arms, ..Self::default() }
     }
 
+    /// The same molecule with other numbers for its atoms, and no coordinates.
+    pub(crate) fn renumbered(&self, number: impl Fn(u32) -> u32) -> Self {
+        let mut atoms = self.atoms.clone();
+        self.positions().for_each(|atom| atoms[number(atom) as usize] = *self.atom(atom));
+        let bonds = self.bonds.iter().map(|bond| Bond { ends: bond.ends.map(&number), ..*bond });
+        let mut other = Self::new(atoms, bonds.collect());
+        other.take_stereo(self, number);
+        other
+    }
+
     /// The atoms.
     pub fn atoms(&self) -> &[Atom] {
         &self.atoms

@@ -40,15 +40,12 @@ def _without_hydrogens(molecule: Any) -> tuple[Any, list[int]]:
 
 def _smiles(molecule: Any) -> str:
     """The SMILES, with a CXSMILES block where that changes what it means."""
-    text: str = Chem.MolToSmiles(molecule, canonical=False)
-    has_groups = len(molecule.GetStereoGroups()) or len(Chem.GetMolSubstanceGroups(molecule))
-    if has_groups or "~" in text or molecule.HasProp("_molLinkNodes"):
-        settings, fields = Chem.SmilesWriteParams(), Chem.CXSmilesFields
-        settings.canonical = False
-        remarks = fields.CX_ATOM_PROPS | fields.CX_ATOM_LABELS | fields.CX_MOLFILE_VALUES
-        wanted = fields.CX_ALL_BUT_COORDS & ~(remarks | fields.CX_SGROUPS)
-        text = Chem.MolToCXSmiles(molecule, settings, wanted)
-    return text
+    settings, fields = Chem.SmilesWriteParams(), Chem.CXSmilesFields
+    settings.canonical = False
+    # The rest either counts, as stereo groups do, or leads to a refusal, as a polymer does.
+    remarks = fields.CX_ATOM_PROPS | fields.CX_ATOM_LABELS | fields.CX_MOLFILE_VALUES
+    remarks |= fields.CX_SGROUPS | fields.CX_RADICALS | fields.CX_BOND_CFG
+    return str(Chem.MolToCXSmiles(molecule, settings, fields.CX_ALL_BUT_COORDS & ~remarks))
 
 
 def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:

@@ -2,13 +2,14 @@
 
 mod query;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hassedb_graph::Monitor;
 
 pub(crate) use self::query::{Demand, generic_atom};
 use crate::error::{Result, invalid};
 use crate::molecule::repeated_pair;
+use crate::perception::hydrogens::fold;
 use crate::stereo::{Centre, Group, Plane, Shape};
 use crate::{Atom, Bond, Element, Molecule, Order, Wedge};
 
@@ -65,6 +66,15 @@ pub(crate) fn no_structure(what: &str) -> crate::Error {
     invalid(format!("it has {what}, and so is not one definite structure"))
 }
 
+impl Molecule {
+    /// The neighbours that alone tell the geometry of a double bond at an atom other than carbon.
+    fn pinned_hydrogens(&self) -> Vec<u32> {
+        let sides =
+            self.planes.iter().flat_map(|plane| [0, 1].map(|end| [plane.ends[end], plane.references[end]]));
+        self.lone_substituents(sides.filter(|&[end, _]| self.atom(end).element != Element::C))
+    }
+}
+
 impl Drawing {
     /// Whether an atom or a bond has a query feature.
     pub fn is_query(&self) -> bool {
@@ -83,14 +93,11 @@ impl Drawing {
             ));
         }
         let molecule = self.as_drawn()?;
-        let sides = molecule
-            .planes
-            .iter()
-            .flat_map(|plane| [0, 1].map(|end| [plane.ends[end], plane.references[end]]));
-        let pinned =
-            molecule.lone_substituents(sides.filter(|&[end, _]| molecule.atom(end).element != Element::C));
+        let pinned = molecule.pinned_hydrogens();
         let mut molecule = molecule.perceive(&pinned)?;
-        molecule.drop_idle_stereo(monitor).map(|()| molecule)
+        molecule.drop_idle_stereo(monitor)?;
+        let pinned = molecule.pinned_hydrogens();
+        Ok(fold(molecule, &pinned))
     }
 
     /// Its atoms, bonds and stereo marks, before perception.
@@ -108,42 +115,40 @@ impl Drawing {
         if self.coordinates.iter().flatten().any(|&part| part != 0.0) {
             molecule.coordinates.clone_from(&self.coordinates);
         }
-        molecule.centres = self.centres_of(&molecule);
-        molecule.planes = self.planes_of(&molecule);
+        let mut wedges = BTreeMap::<u32, Vec<Wedge>>::new();
+        for &Line { bond, stroke, .. } in self.lines.iter().filter(|line| !line.bond.order.is_multiple()) {
+            if matches!(stroke, Stroke::Up | Stroke::Down) {
+                wedges
+                    .entry(bond.ends[0])
+                    .or_default()
+                    .push(Wedge { ends: bond.ends, up: stroke == Stroke::Up });
+            }
+        }
+        molecule.centres = self.centres_of(&molecule, &wedges);
+        molecule.planes = self.planes_of(&molecule, &wedges);
         Ok(molecule)
     }
 
-    fn centres_of(&self, molecule: &Molecule) -> Vec<Centre> {
-        let (mut wedges, mut is_wavy) = (BTreeMap::<u32, Vec<Wedge>>::new(), vec![false; self.atoms.len()]);
-        for line in self.lines.iter().filter(|line| !line.bond.order.is_multiple()) {
-            let ends = line.bond.ends;
-            match line.stroke {
-                Stroke::Plain => {}
-                Stroke::Either => is_wavy[ends[0] as usize] = true,
-                stroke => wedges.entry(ends[0]).or_default().push(Wedge { ends, up: stroke == Stroke::Up }),
-            }
-        }
+    fn centres_of(&self, molecule: &Molecule, wedges: &BTreeMap<u32, Vec<Wedge>>) -> Vec<Centre> {
         let mut centres = Vec::new();
         if molecule.is_spatial() {
-            // The lone pair of a nitrogen points somewhere in every conformer.
-            let is_amine = |atom| molecule.atom(atom).element == Element::N && molecule.arms(atom).len() == 3;
-            let is_held =
-                |&atom: &u32| !is_amine(atom) || molecule.atom(atom).charge > 0 || wedges.contains_key(&atom);
-            centres
-                .extend(molecule.positions().filter(is_held).filter_map(|it| molecule.centre_in_space(it)));
+            centres.extend(molecule.positions().filter_map(|atom| molecule.centre_in_space(atom)));
         } else if !molecule.coordinates.is_empty() {
             centres.extend(wedges.iter().filter_map(|(&atom, wedges)| molecule.centre_shown(atom, wedges)));
         }
         centres.retain(|shown| self.centres.iter().all(|marked| marked.atom != shown.atom));
         centres.extend(&self.centres);
-        centres.retain(|centre| !is_wavy[centre.atom as usize]);
+        for line in self.lines.iter().filter(|it| it.stroke == Stroke::Either && !it.bond.order.is_multiple())
+        {
+            centres.retain(|centre| centre.atom != line.bond.ends[0]);
+        }
         for centre in centres.iter_mut().filter(|centre| centre.shape == Shape::Tetrahedron) {
             centre.group = self.groups.get(&centre.atom).copied().unwrap_or_default();
         }
         centres
     }
 
-    fn planes_of(&self, molecule: &Molecule) -> Vec<Plane> {
+    fn planes_of(&self, molecule: &Molecule, wedges: &BTreeMap<u32, Vec<Wedge>>) -> Vec<Plane> {
         let (mut crossed, mut is_wavy) = (foldhash::HashSet::default(), vec![false; self.atoms.len()]);
         for Line { bond, .. } in self.lines.iter().filter(|line| line.stroke == Stroke::Either) {
             if bond.order.is_multiple() {
@@ -156,6 +161,15 @@ impl Drawing {
             Some(planes) => planes.clone(),
             None => molecule.planes_shown(),
         };
+        let axes: BTreeSet<_> =
+            wedges.values().flatten().flat_map(|wedge| molecule.axes_beside(wedge)).collect();
+        for ends in axes {
+            let wedges: Vec<_> = ends.iter().filter_map(|end| wedges.get(end)).flatten().copied().collect();
+            let read =
+                if molecule.coordinates.is_empty() { Molecule::axis_told } else { Molecule::axis_shown };
+            let group = ends.iter().find_map(|end| self.groups.get(end)).copied().unwrap_or_default();
+            planes.extend(read(molecule, ends, &wedges).map(|axis| Plane { group, ..axis }));
+        }
         planes.retain(|it| !crossed.contains(&it.ends) && !it.ends.iter().any(|&end| is_wavy[end as usize]));
         planes
     }

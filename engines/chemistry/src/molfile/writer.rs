@@ -23,7 +23,7 @@ impl Molecule {
     /// Unless a chiral flag is given, it is set if there are centres and all are absolute.
     pub fn to_molfile(&self, is_chiral: Option<bool>, monitor: &Monitor) -> Result<(String, bool)> {
         let placed = if self.coordinates.is_empty() { self.flattened().ok() } else { None };
-        let is_absolute = self.has_centres() && self.centres.iter().all(|centre| !centre.group.is_relative());
+        let is_absolute = self.has_centres() && !self.stereo_groups().into_keys().any(Group::is_relative);
         let sheet = Sheet::new(
             placed.as_ref().unwrap_or(self).kekulized()?,
             is_chiral.unwrap_or(is_absolute),
@@ -44,7 +44,7 @@ impl Molecule {
 impl Sheet {
     fn new(mut molecule: Molecule, is_chiral: bool, monitor: &Monitor) -> Result<Self> {
         molecule.coordinates.resize(molecule.atoms.len(), [0.0; 3]);
-        let wedges = if molecule.is_spatial() { Vec::new() } else { molecule.wedges() };
+        let wedges = molecule.wedges();
         // The drawing shows some geometry for every double bond; those that it shows unasked are crossed.
         let mut shown = molecule.clone();
         shown.planes = molecule.planes_shown();

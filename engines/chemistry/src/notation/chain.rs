@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use crate::error::{Result, invalid};
 use crate::molecule::{MAX_ATOMS, repeated_pair};
-use crate::stereo::{Centre, HYDROGEN, Mark, Plane, Shape, VACANT};
+use crate::stereo::{Centre, Group, HYDROGEN, Mark, Plane, Shape, VACANT};
 use crate::{Molecule, Order};
 
 /// The most ring closures that may be open at once.
@@ -211,7 +211,7 @@ pub(crate) fn planes(molecule: &Molecule, slopes: &[[u32; 2]]) -> Vec<Plane> {
     };
     let plane = |ends: [u32; 2]| {
         let (first, second) = (reference(ends[0])?, reference(ends[1])?);
-        Some(Plane { ends, references: [first.0, second.0], cis: first.1 == second.1 })
+        Some(Plane { ends, references: [first.0, second.0], cis: first.1 == second.1, group: Group::Unsaid })
     };
     let doubles = molecule.bonds.iter().filter(|bond| bond.order == Order::Double);
     doubles.filter_map(|bond| plane(bond.sorted_ends())).collect()

@@ -4,7 +4,7 @@
 use crate::drawing::{Demand, Drawing, Stroke, generic_atom, no_structure};
 use crate::error::{Result, invalid};
 use crate::stereo::{Group, Plane};
-use crate::{Bond, Element, Molecule, Order};
+use crate::{Bond, Element, Molecule, Order, Wedge};
 
 /// A SMILES or SMARTS, and what stands between the bars after it.
 #[inline]
@@ -170,12 +170,30 @@ impl Drawing {
         if let [Some(first), Some(second)] = ends.map(lowest) {
             let planes = self.planes.get_or_insert_default();
             planes.retain(|plane| plane.ends != ends);
-            planes.push(Plane { ends, references: [first, second], cis });
+            planes.push(Plane { ends, references: [first, second], cis, group: Group::Unsaid });
         }
     }
 }
 
 impl Molecule {
+    /// A wedge that tells an axis when the atoms are in the order of a text, and its bond, which is not yet taken.
+    fn wedge_in_text(&self, axis: &Plane, atoms: &[u32], taken: &[u32]) -> Option<(Wedge, u32)> {
+        let mut places = vec![0; atoms.len()];
+        (0..).zip(atoms).for_each(|(place, &atom)| places[atom as usize] = place);
+        let place = |atom: u32| places[atom as usize];
+        let (written, axis_there) = (self.renumbered(place), axis.renumbered(place));
+        let tells = |wedge: &Wedge| {
+            let told = written.axis_told(axis_there.ends, &[Wedge { ends: wedge.ends.map(place), ..*wedge }]);
+            told.is_some_and(|told| axis_there.is_cis(told.references) == told.cis)
+        };
+        let with_bond = |wedge: Wedge| Some((wedge, self.arm_to(wedge.ends[0], wedge.ends[1])?.bond));
+        self.wedges_for(axis)
+            .into_iter()
+            .filter(tells)
+            .filter_map(with_bond)
+            .find(|(_, bond)| !taken.contains(bond))
+    }
+
     /// The block for what SMILES cannot say, or nothing. The atoms and bonds are in the order of the text.
     pub(super) fn extensions(&self, atoms: &[u32], bonds: &[u32]) -> String {
         let list = |order: &[u32], test: &dyn Fn(u32) -> bool| {
@@ -186,6 +204,13 @@ impl Molecule {
         let zeros = list(bonds, &|bond| self.bonds[bond as usize].order == Order::Zero);
         if !zeros.is_empty() {
             features.push(format!("Z:{zeros}"));
+        }
+        let mut wedged = Vec::new();
+        for axis in self.axes() {
+            let Some((wedge, bond)) = self.wedge_in_text(axis, atoms, &wedged) else { continue };
+            let (atom, place) = (list(atoms, &|it| it == wedge.ends[0]), list(bonds, &|it| it == bond));
+            features.push(format!("w{}:{atom}.{place}", if wedge.up { 'U' } else { 'D' }));
+            wedged.push(bond);
         }
         for (group, members) in self.stereo_groups() {
             let members = list(atoms, &|atom| members.contains(&atom));

@@ -11,7 +11,7 @@ use crate::{Element, Molecule, Order};
 /// A molecule as SMILES.
 #[derive(Clone, Debug)]
 pub struct Spelling {
-    /// The text, with a CXSMILES block if it has stereo groups or bonds of order zero.
+    /// The text, with a CXSMILES block if it has stereo groups, axes or bonds of order zero.
     pub text: String,
     /// The atoms in the order of the text.
     pub atoms: Vec<u32>,
@@ -117,12 +117,13 @@ impl Molecule {
 
     /// Chooses a bond to slope at each end of each known double bond, and makes the slopes agree.
     fn slopes(&self) -> Vec<Option<u32>> {
-        let mut plane_at = vec![None; if self.planes.is_empty() { 0 } else { self.atoms.len() }];
-        self.planes
+        let planes: Vec<_> = self.planes.iter().filter(|plane| !self.is_axis(plane)).collect();
+        let mut plane_at = vec![None; if planes.is_empty() { 0 } else { self.atoms.len() }];
+        planes
             .iter()
-            .for_each(|plane| plane.ends.iter().for_each(|&end| plane_at[end as usize] = Some(plane)));
+            .for_each(|&plane| plane.ends.iter().for_each(|&end| plane_at[end as usize] = Some(plane)));
         let mut chosen = vec![false; self.bonds.len()];
-        for end in self.planes.iter().flat_map(|plane| plane.ends) {
+        for end in planes.iter().flat_map(|plane| plane.ends) {
             let may_slope = |arm: &&Arm| matches!(self.order(arm), Order::Single | Order::Aromatic);
             let misleads = |arm: &Arm| {
                 plane_at[arm.atom as usize].is_none()
@@ -137,7 +138,7 @@ impl Molecule {
         }
 
         let mut slopes = vec![None; self.bonds.len()];
-        let mut waiting: Vec<&Plane> = self.planes.iter().rev().collect();
+        let mut waiting: Vec<&Plane> = planes.into_iter().rev().collect();
         while let Some(plane) = waiting.pop() {
             // Each chosen bond, and whether its far atom is on the side of the first reference.
             let around = || {
@@ -171,6 +172,7 @@ impl Molecule {
             .filter_map(|(bond, &low)| Some([low?, bond.ends[0] ^ bond.ends[1] ^ low?]));
         let mut told = self.clone();
         told.planes = planes(self, &rising.collect::<Vec<_>>());
+        told.planes.extend(self.axes());
         Rings::of(self).inspect(|rings| told.drop_impossible_stereo(rings)).is_ok()
             && told.sorted_planes() == self.sorted_planes()
     }
@@ -218,19 +220,23 @@ impl Writer<'_> {
         let bond = self.molecule.bonds[arm.bond as usize];
         let is_aromatic_unsaid = self.is_small(from) && self.is_small(arm.atom);
         let slope = self.slopes[arm.bond as usize].map(|low| ["\\", "/"][usize::from(low == from)]);
-        if let Some(test) = self.symbols.and_then(|symbols| symbols.bonds[arm.bond as usize].as_ref()) {
+        let own =
+            if bond.order == Order::Dative && bond.ends[0] != from { "<-" } else { bond.order.symbol() };
+        if let Some(symbols) = self.symbols {
+            let test = symbols.bonds[arm.bond as usize].as_deref().unwrap_or(own);
+            self.text.push_str(test);
             // In a SMARTS a slope allows only a single or an aromatic bond.
-            let slope = slope.filter(|_| test.starts_with("-;") || test.starts_with("-,:"));
-            self.text.extend([test.as_str()].into_iter().chain(slope.into_iter().flat_map(|it| [";", it])));
+            if let Some(slope) = slope.filter(|_| !test.contains(['=', '~'])) {
+                self.text.extend([";", slope]);
+            }
             return;
         }
         self.text.push_str(match bond.order {
             _ if let Some(slope) = slope => slope,
-            Order::Dative if bond.ends[0] != from => "<-",
-            order if self.symbols.is_some() => order.symbol(),
+
             Order::Single if !is_aromatic_unsaid => "",
             Order::Aromatic if is_aromatic_unsaid => "",
-            order => order.symbol(),
+            _ => own,
         });
     }
 

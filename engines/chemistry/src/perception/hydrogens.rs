@@ -14,7 +14,7 @@ fn is_ordinary(molecule: &Molecule, atom: u32) -> bool {
         && !molecule.centres.iter().any(|it| it.atom == arm.atom && it.shape != Shape::Tetrahedron)
 }
 
-pub(super) fn fold(mut molecule: Molecule, pinned: &[u32]) -> Molecule {
+pub(crate) fn fold(mut molecule: Molecule, pinned: &[u32]) -> Molecule {
     if molecule.atoms.iter().all(|atom| atom.element != Element::H) {
         return molecule;
     }

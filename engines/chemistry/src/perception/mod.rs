@@ -5,7 +5,7 @@
 //! alternating bonds, and aromaticity is then perceived afresh.
 
 mod aromaticity;
-mod hydrogens;
+pub(crate) mod hydrogens;
 pub(crate) mod kekule;
 mod normal;
 pub(crate) mod rings;

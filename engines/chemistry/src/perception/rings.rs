@@ -46,6 +46,12 @@ impl Rings {
         self.ranges.iter().map(|range| &self.members[range.clone()])
     }
 
+    /// Whether a bond is in a ring of less than some size.
+    pub fn holds_in(&self, bond: u32, size: usize) -> bool {
+        self.cyclic.get(bond as usize) == Some(&true)
+            && self.iter().any(|ring| ring.len() < size && ring.iter().any(|it| it.bond == bond))
+    }
+
     /// By atom, the size of its smallest ring, or 0.
     pub fn smallest(&self, atoms: usize) -> Vec<usize> {
         let mut sizes = vec![0; atoms];

@@ -92,7 +92,7 @@ impl Molecule {
 
     /// One less than the atom's bonds and lone pairs; a lone pair that is conjugated does not count.
     #[inline]
-    fn hybridization(&self, atom: u32, valence: i32, radicals: i32) -> i32 {
+    pub(crate) fn hybridization(&self, atom: u32, valence: i32, radicals: i32) -> i32 {
         let own = self.atom(atom);
         let (outer, charge) = (own.element.outer_electrons(), i32::from(own.charge));
         let radicals = if valence + outer - charge < 8 { radicals } else { 0 };

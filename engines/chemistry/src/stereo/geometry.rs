@@ -1,6 +1,6 @@
 //! Reads stereochemistry off coordinates and wedges, and chooses the wedges that show it.
 
-use super::{Centre, Mark, Plane, Shape};
+use super::{Centre, Group, Mark, Plane, Shape, VACANT};
 use crate::{Molecule, Order};
 
 type Vector = [f64; 3];
@@ -9,8 +9,10 @@ type Vector = [f64; 3];
 const LIFT: f64 = 0.5;
 /// Below this, a volume or a sine of unit vectors says nothing.
 const FLAT: f64 = 0.02;
+/// The same for two rings in space, which this leaves about ten degrees from one plane.
+const TWISTED: f64 = 0.5;
 /// Below this cosine, two ligands are across from each other, as in a square.
-const STRAIGHT: f64 = -0.95;
+const STRAIGHT: f64 = -0.9;
 
 /// A bond that a drawing shows leaving the page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,12 +67,42 @@ impl Molecule {
         Centre::new(atom, mark, self.neighbors(atom)).filter(|_| volume.abs() > FLAT)
     }
 
-    /// The arrangement that coordinates in space show at an atom, if its ligands form a tetrahedron.
+    /// The arrangement that coordinates in space show at an atom. A lone pair points somewhere in every conformer,
+    /// so an amine or a phosphine has none. Nor has a non-metal whose ligands are no tetrahedron: they swap places.
     pub(crate) fn centre_in_space(&self, atom: u32) -> Option<Centre> {
-        let corners = self.corners(atom)?;
-        let is_straight =
-            |first: usize| corners[..first].iter().any(|&it| dot(it, corners[first]) < STRAIGHT);
-        self.centre_with(atom, volume(corners)).filter(|_| !(1..4).any(is_straight))
+        let (own, arms) = (self.atom(atom), self.arms(atom));
+        let is_pyramid =
+            matches!(own.element.number(), 7 | 15 | 33) && own.charge == 0 && self.valence_with(atom, 0) == 3;
+        if !(3..=6).contains(&arms.len()) || is_pyramid {
+            return None;
+        }
+        let is_across =
+            |a: u32, b: u32| a < b && dot(self.direction(atom, a), self.direction(atom, b)) < STRAIGHT;
+        let pairs = self.neighbors(atom).flat_map(|a| self.neighbors(atom).map(move |b| [a, b]));
+        let across: Vec<_> = pairs.filter(|&[a, b]| is_across(a, b)).collect();
+        let (shape, mut ligands) = match (arms.len(), &across[..]) {
+            _ if across.is_empty() || own.element.number() <= 10 => {
+                return self.centre_with(atom, volume(self.corners(atom)?));
+            }
+            _ if !own.element.is_metal() => return None,
+            (4, &[[a, c], [b, d]]) => (Shape::Square, [a, b, c, d, VACANT, VACANT]),
+            (5, &[[top, bottom]]) => {
+                let mut equator = self.neighbors(atom).filter(|&it| it != top && it != bottom);
+                (Shape::Bipyramid, [top, bottom, equator.next()?, equator.next()?, equator.next()?, VACANT])
+            }
+            (5, &[[a, c], [b, d]]) => {
+                let top = self.neighbors(atom).find(|it| ![a, b, c, d].contains(it))?;
+                (Shape::Octahedron, [top, VACANT, a, b, c, d])
+            }
+            (6, &[[top, bottom], [a, c], [b, d]]) => (Shape::Octahedron, [top, bottom, a, b, c, d]),
+            _ => return None,
+        };
+        // From the first pole, the equator runs anticlockwise.
+        let [pole, first, second] = [0, 2, 3].map(|corner| self.direction(atom, ligands[corner]));
+        if shape != Shape::Square && dot(pole, cross(first, second)) < 0.0 {
+            ligands.swap(0, 1);
+        }
+        Some(Centre { atom, shape, ligands, group: Group::Unsaid })
     }
 
     /// The arrangement that the wedges at an atom show, unless they contradict each other.
@@ -108,16 +140,70 @@ impl Molecule {
                 .find(|&atom| dot(normal(end, atom), normal(end, atom)).sqrt() > 2.0 * FLAT)
         });
         let references = [first?, second?];
-        Some(Plane { ends, references, cis: dot(normal(0, references[0]), normal(1, references[1])) > 0.0 })
+        Some(Plane {
+            ends,
+            references,
+            cis: dot(normal(0, references[0]), normal(1, references[1])) > 0.0,
+            group: Group::Unsaid,
+        })
     }
 
-    /// A wedge for each tetrahedral centre of a molecule that has coordinates in the plane.
+    /// The turn about an axis that the coordinates and the wedges at its ends show, unless those contradict each other.
+    pub(crate) fn axis_shown(&self, ends: [u32; 2], wedges: &[Wedge]) -> Option<Plane> {
+        let mut shown = wedges.iter().filter_map(|wedge| self.axis_with(ends, wedge));
+        let first = shown.next()?;
+        shown.all(|other| other == first).then_some(first)
+    }
+
+    fn axis_with(&self, ends: [u32; 2], wedge: &Wedge) -> Option<Plane> {
+        let (axis, substituents) = (self.direction(ends[0], ends[1]), self.substituents(ends));
+        let lifted = |end: u32, atom: u32| {
+            let mut direction = self.direction(end, atom);
+            if wedge.ends == [end, atom] && !self.is_spatial() {
+                direction[2] = if wedge.up { LIFT } else { -LIFT };
+            }
+            direction
+        };
+        // From an end's second substituent, or else from the end, to its first.
+        let span = |end: usize| {
+            let mut all = substituents[end].clone();
+            let first = all.next()?;
+            let second = all.next().map(|atom| lifted(ends[end], atom)).unwrap_or_default();
+            Some((first, minus(lifted(ends[end], first), second)))
+        };
+        let (near, far) = (span(0)?, span(1)?);
+        let turn = dot(axis, cross(near.1, far.1));
+        (turn.abs() > if self.is_spatial() { TWISTED } else { FLAT }).then_some(Plane {
+            ends,
+            references: [near.0, far.0],
+            cis: turn > 0.0,
+            group: Group::Unsaid,
+        })
+    }
+
+    /// A wedge for each axis of a molecule that has coordinates, and in the plane for each tetrahedral centre.
     pub fn wedges(&self) -> Vec<Wedge> {
         let mut is_centre = vec![false; self.atoms.len()];
         self.centres.iter().for_each(|centre| is_centre[centre.atom as usize] = true);
         let mut used = vec![false; self.bonds.len()];
         let mut wedges = Vec::new();
-        for centre in self.centres.iter().filter(|centre| centre.shape == Shape::Tetrahedron) {
+        for axis in self.axes() {
+            let shows = |wedge: &Wedge| {
+                let shown = self.axis_shown(axis.ends, &[*wedge]);
+                shown.is_some_and(|shown| axis.is_cis(shown.references) == shown.cis)
+            };
+            let bond =
+                |wedge: &Wedge| self.arm_to(wedge.ends[0], wedge.ends[1]).map_or(0, |arm| arm.bond as usize);
+            if let Some(wedge) =
+                self.wedges_for(axis).into_iter().find(|wedge| !used[bond(wedge)] && shows(wedge))
+            {
+                used[bond(&wedge)] = true;
+                wedges.push(wedge);
+            }
+        }
+        for centre in
+            self.centres.iter().filter(|centre| centre.shape == Shape::Tetrahedron && !self.is_spatial())
+        {
             let mut arms = self.arms(centre.atom).to_vec();
             arms.retain(|arm| self.order(arm) == Order::Single && !used[arm.bond as usize]);
             arms.sort_by_key(|arm| (is_centre[arm.atom as usize], self.arms(arm.atom).len()));

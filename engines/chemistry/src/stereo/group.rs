@@ -1,9 +1,12 @@
 //! Enhanced stereochemistry: centres whose configuration is known only relative to each other.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fmt;
 
-/// What the mark of a tetrahedral centre says of the substance.
+use super::Centre;
+
+/// What the mark of a tetrahedral centre or an axis says of the substance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Group {
     /// The centre is as marked.
@@ -41,45 +44,57 @@ impl fmt::Display for Group {
 }
 
 impl crate::Molecule {
-    /// The atoms of each group that is said.
+    /// The atoms of each group that is said. An axis is listed by its first end.
     pub(crate) fn stereo_groups(&self) -> BTreeMap<Group, Vec<u32>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for centre in self.centres.iter().filter(|centre| centre.group != Group::Unsaid) {
-            groups.entry(centre.group).or_default().push(centre.atom);
+        let centres = self.centres.iter().map(|centre| (centre.group, centre.atom));
+        let axes = self.planes.iter().map(|plane| (plane.group, plane.ends[0]));
+        for (group, atom) in centres.chain(axes).filter(|&(group, _)| group != Group::Unsaid) {
+            groups.entry(group).or_default().push(atom);
         }
         groups
     }
 
-    /// Whether it has a centre with a known configuration.
+    /// Whether it has a centre or an axis with a known configuration.
     pub fn has_centres(&self) -> bool {
-        !self.centres.is_empty()
+        !self.centres.is_empty() || self.axes().next().is_some()
     }
 
-    /// Inverts the centres of a group.
+    /// Inverts the centres and axes of a group.
     pub(crate) fn mirror(&mut self, group: Group) {
         self.centres.iter_mut().filter(|centre| centre.group == group).for_each(|it| *it = it.inverted());
+        self.planes.iter_mut().filter(|plane| plane.group == group).for_each(|plane| plane.cis ^= true);
     }
 
-    /// Numbers the groups by their lowest atoms, and marks each of those `@`. The substance stays the same.
+    pub(crate) fn rename_groups(&mut self, name: impl Fn(Group) -> Group) {
+        let centres = self.centres.iter_mut().map(|centre| &mut centre.group);
+        centres
+            .chain(self.planes.iter_mut().map(|plane| &mut plane.group))
+            .for_each(|group| *group = name(*group));
+    }
+
+    /// Numbers the groups by their first marks, and makes each of those `@` or anticlockwise. The substance stays
+    /// the same. The planes must be [sorted](Self::sorted_planes).
     pub(crate) fn normalize_groups(&mut self) {
         self.centres.sort_unstable_by_key(|centre| centre.atom);
-        let (mut renamed, mut ands, mut ors) = (BTreeMap::new(), 1.., 1..);
-        for position in 0..self.centres.len() {
-            let centre = self.centres[position];
-            if !centre.group.is_relative() || renamed.contains_key(&centre.group) {
-                continue;
+        let is_clockwise = |it: &Centre| it.mark(self.ligands(it.atom)).is_some_and(|mark| mark.number > 0);
+        let centres =
+            self.centres.iter().filter(|it| it.group.is_relative()).map(|it| (it.group, is_clockwise(it)));
+        let axes = self.planes.iter().filter(|it| it.group.is_relative()).map(|it| (it.group, it.cis));
+        let (mut names, mut ands, mut ors) = (BTreeMap::new(), 0, 0);
+        for (group, is_clockwise) in centres.chain(axes).collect::<Vec<_>>() {
+            let Entry::Vacant(name) = names.entry(group) else { continue };
+            if let Group::And(_) = group {
+                ands += 1;
+                name.insert(Group::And(ands));
+            } else {
+                ors += 1;
+                name.insert(Group::Or(ors));
             }
-            let name = match centre.group {
-                Group::And(_) => ands.next().map(Group::And),
-                _ => ors.next().map(Group::Or),
-            };
-            renamed.insert(centre.group, name.unwrap_or_default());
-            if centre.mark(self.ligands(centre.atom)).is_some_and(|mark| mark.number > 0) {
-                self.mirror(centre.group);
+            if is_clockwise {
+                self.mirror(group);
             }
         }
-        for centre in &mut self.centres {
-            centre.group = renamed.get(&centre.group).copied().unwrap_or_default();
-        }
+        self.rename_groups(|group| names.get(&group).copied().unwrap_or_default());
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hassedb_graph::Monitor;
 
-use super::{Group, Shape};
+use super::{Group, Shape, permuted};
 use crate::Molecule;
 use crate::error::Result;
 use crate::perception::rings::{Rings, systems};
@@ -24,6 +24,7 @@ impl Molecule {
         }
         let rings = Rings::of(self)?;
         self.drop_impossible_stereo(&rings);
+        self.drop_idle_polyhedra(monitor)?;
         let (idle, mut doubtful) = self.marks_with_twins();
         idle.into_iter().for_each(|place| self.change_stereo(place, false));
         if doubtful.is_empty() {
@@ -45,14 +46,34 @@ impl Molecule {
         Ok(())
     }
 
+    /// Drops each square, bipyramid or octahedron whose ligands have only one arrangement, as in PF₆⁻.
+    fn drop_idle_polyhedra(&mut self, monitor: &Monitor) -> Result<()> {
+        for position in (0..self.centres.len()).rev() {
+            let centre = self.centres[position];
+            if centre.shape == Shape::Tetrahedron {
+                continue;
+            }
+
+            let (certificate, mut other, mut is_idle) = (self.certificate(monitor)?, self.clone(), true);
+            for mark in centre.shape.marks() {
+                other.centres[position].ligands = permuted(&centre.ligands, mark);
+                is_idle = is_idle && other.certificate(monitor)? == certificate;
+            }
+            if is_idle {
+                self.centres.remove(position);
+            }
+        }
+        Ok(())
+    }
+
     /// Makes absolute each group whose two forms are one molecule, as in a meso compound.
     pub(crate) fn drop_idle_groups(&mut self, monitor: &Monitor) -> Result<()> {
         for group in self.stereo_groups().into_keys().filter(|group| group.is_relative()) {
             let mut forms = [self.clone(), self.clone()];
             forms[1].mirror(group);
-            for centre in forms.iter_mut().flat_map(|form| &mut form.centres).filter(|it| it.group == group) {
-                centre.group = Group::Unsaid;
-            }
+            forms
+                .iter_mut()
+                .for_each(|form| form.rename_groups(|it| if it == group { Group::Unsaid } else { it }));
             if forms[0].certificate(monitor)? == forms[1].certificate(monitor)? {
                 std::mem::swap(self, &mut forms[0]);
             }

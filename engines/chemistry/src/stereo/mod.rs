@@ -1,5 +1,6 @@
 //! Stereochemistry: how ligands stand around an atom, and on which side of a double bond.
 
+mod axis;
 pub(crate) mod geometry;
 mod group;
 mod idle;
@@ -67,7 +68,7 @@ impl Centre {
     }
 }
 
-/// A double bond whose geometry is known.
+/// A double bond whose geometry is known, or the [axis] of an atropisomer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Plane {
     pub ends: [u32; 2],
@@ -75,6 +76,8 @@ pub(crate) struct Plane {
     pub references: [u32; 2],
     /// Whether those lie on the same side.
     pub cis: bool,
+    /// Only an axis has one.
+    pub group: Group,
 }
 
 impl Plane {
@@ -137,7 +140,7 @@ impl Molecule {
             centre.mark(self.ligands(centre.atom)).is_some()
                 && (centre.shape != Shape::Tetrahedron || self.may_be_tetrahedral(centre.atom, rings))
         });
-        planes.retain(|plane| self.may_be_planar(plane.ends, rings));
+        planes.retain(|plane| self.may_be_planar(plane.ends, rings) || self.may_be_axis(plane.ends, rings));
         (self.centres, self.planes) = (centres, planes);
     }
 
@@ -163,7 +166,9 @@ impl Molecule {
         self.protiums(atom) <= 1
             && match (self.connections(atom), own.element.number()) {
                 (4, _) | (3, 15 | 33) => !own.aromatic,
-                (3, 16 | 34) => arms.len() == 3 && self.valence(atom) + i32::from(own.charge) == 4,
+                (3, 16 | 34) => {
+                    arms.len() == 3 && matches!((self.valence(atom), own.charge), (4, 0) | (3, 1))
+                }
                 (3, 7) => {
                     arms.len() == 3 && self.valence(atom) == 3 && !self.is_conjugated(atom) && is_held()
                 }
@@ -175,15 +180,13 @@ impl Molecule {
         let Some(arm) = self.arm_to(a, b).filter(|arm| self.order(arm) == Order::Double) else {
             return false;
         };
-        let is_rigid = |ring: &[crate::molecule::Arm]| {
-            ring.len() < FLEXIBLE_RING && ring.iter().any(|it| it.bond == arm.bond)
-        };
+
         let is_trigonal = |end: u32| {
             let multiples = self.arms(end).iter().filter(|arm| self.order(arm).is_multiple()).count();
             self.connections(end) <= 3
                 && self.protiums(end) <= 1
                 && (multiples == 1 || self.arms(end).len() == 3)
         };
-        is_trigonal(a) && is_trigonal(b) && !(rings.cyclic[arm.bond as usize] && rings.iter().any(is_rigid))
+        is_trigonal(a) && is_trigonal(b) && !rings.holds_in(arm.bond, FLEXIBLE_RING)
     }
 }

@@ -93,6 +93,15 @@ fn stereo_groups_tell_substances_apart() {
 }
 
 #[test]
+fn atropisomers_stay_apart() {
+    let biaryl = |block: &str| canonical(&format!("Cc1cccc(F)c1-c1c(Cl)cccc1O |{block}|"));
+    let [plain, one, other, racemate] = ["", "wU:7.6", "wD:7.6", "wU:7.6,&1:7"].map(biaryl);
+    assert_eq!(BTreeSet::from([&plain, &one, &other, &racemate]).len(), 4);
+    assert_eq!([biaryl("wD:7.7"), biaryl("wD:7.6,&2:8"), canonical(&one)], [one.clone(), racemate, one]);
+    assert_eq!(canonical("Fc1cccc(F)c1-c1c(Cl)cccc1O |wU:7.6|"), canonical("Fc1cccc(F)c1-c1c(Cl)cccc1O"));
+}
+
+#[test]
 fn substances_survive_writing() {
     let monitor = &Monitor::default();
     let long = format!(
@@ -105,6 +114,7 @@ fn substances_survive_writing() {
         "N~[Pt]1~NCC1 |Z:0,1|",
         "[2*]C[C@H](N)O~[Na] |Z:4,&1:2|",
         "[1*]CO",
+        "Cc1cccc(F)c1-c1c(Cl)cccc1O |wU:7.6,o1:7|",
         &long,
     ] {
         let (molecule, expected) = (molecule(text), canonical(text));
@@ -178,7 +188,9 @@ fn a_drawing_has_no_false_stereochemistry() {
         assert_is(&v2000(butene, bonds, ""), "CC=CC");
     }
     let square = "Pt,0,0,1 F,2,0,1.2 Cl,0,2,0.8 Br,-2,0,1.2 I,0,-2,0.8";
-    assert_is(&v2000(square, "1,2,1 1,3,1 1,4,1 1,5,1", ""), "F[Pt](Cl)(Br)I");
+    assert_is(&v2000(square, "1,2,1 1,3,1 1,4,1 1,5,1", ""), "F[Pt@SP1](Cl)(Br)I");
+    assert_eq!(canonical("Cl[Pt@SP1](Cl)(Cl)N"), canonical("Cl[Pt](Cl)(Cl)N"));
+    assert_is(&v2000("C,0,0 C,1,1 C,1,-1 N,-1,0 H,-2,1", "1,2,1 1,3,1 1,4,2 4,5,1", ""), "CC(C)=N");
     assert_is(&v2000("N,0,0,0 C,1,0,0 O,0,1,0 C,0,0,1", "1,2,1 1,3,1 2,3,1 1,4,1", ""), "CN1CO1");
     assert_eq!(canonical("N[C@]12C[C@H]3C[C@H](C[C@H](C3)C1)C2"), canonical("NC12CC3CC(CC(C3)C1)C2"));
     assert_eq!(canonical("O[C@H]1C[C@H]2CC[C@@H]1CC2"), canonical("O[C@H]1CC2CCC1CC2"));

@@ -6,17 +6,12 @@ use fastrand::Rng;
 use hassedb_graph::Monitor;
 
 use super::{canonical, drawing, random_molecules};
-use crate::{Bond, Drawing, Molecule, Query};
+use crate::{Drawing, Molecule, Query};
 
 fn shuffled(molecule: &Molecule, random: &mut Rng) -> Molecule {
     let mut numbers: Vec<_> = molecule.positions().collect();
     random.shuffle(&mut numbers);
-    let (number, mut atoms) = (|atom: u32| numbers[atom as usize], molecule.atoms.clone());
-    molecule.positions().for_each(|atom| atoms[number(atom) as usize] = *molecule.atom(atom));
-    let bonds = molecule.bonds.iter().map(|bond| Bond { ends: bond.ends.map(number), ..*bond });
-    let mut other = Molecule::new(atoms, bonds.collect());
-    other.take_stereo(molecule, number);
-    other
+    molecule.renumbered(|atom| numbers[atom as usize])
 }
 
 #[test]
