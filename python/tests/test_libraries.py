@@ -138,6 +138,15 @@ def test_rdkit_stereo_groups(stored, block):
     assert Chem.MolToCXSmiles(stored(molecule).to_rdkit()) == Chem.MolToCXSmiles(molecule)
 
 
+def test_rdkit_atropisomers_and_bonds_of_order_zero(db):
+    biaryl = Chem.MolFromSmiles("Cc1cccc(F)c1-c1c(Cl)cccc1O |wU:7.6|")
+    turned = Chem.RenumberAtoms(biaryl, [6, 5, *range(5), *range(7, 16)])
+    for molecule in (biaryl, turned, Chem.MolFromSmiles("N-[Pt] |Z:0|")):
+        graph = Graph.of(molecule)
+        same = db.execute("RETURN isomorphic($g, $back)", {"g": graph, "back": graph.to_rdkit()})
+        assert same.scalar() and "extensions" in graph.properties
+
+
 def test_igraph_names_that_repeat_stay_a_property(stored):
     graph = stored(igraph.Graph([(0, 1)], vertex_attrs={"name": ["C", "C"]}))
     assert (graph.nodes, graph.node_properties) == ([0, 1], {"name": ["C", "C"]})

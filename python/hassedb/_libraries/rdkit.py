@@ -48,6 +48,20 @@ def _smiles(molecule: Any) -> str:
     return str(Chem.MolToCXSmiles(molecule, settings, fields.CX_ALL_BUT_COORDS & ~remarks))
 
 
+def _order(molecule: Any, graph: Graph) -> list[int]:
+    """The atom that each node of a molecule's graph was read from."""
+    # Only this call leaves the order of the text on the molecule.
+    Chem.MolToSmiles(molecule, canonical=False)
+    words = molecule.GetProp("_smilesAtomOutputOrder")[1:-1].split(",")
+    order = [int(word) for word in words if word]
+    if len(order) != graph.node_count and "H" not in graph.node_labels:
+        # RDKit keeps more hydrogens as atoms, such as those of an abbreviation.
+        order = [atom for atom in order if molecule.GetAtomWithIdx(atom).GetAtomicNum() != 1]
+    if len(order) != graph.node_count:
+        raise DataError(f"RDKit keeps other hydrogens of {graph.properties['smiles']} as atoms")
+    return order
+
+
 def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:
     if directed:
         raise DataError("`directed=True` is given, but a molecule is undirected")
@@ -64,13 +78,7 @@ def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None)
     else:
         molecule, indices = _without_hydrogens(molecule)
         graph = Graph.from_smiles(_smiles(molecule))
-        order = [
-            int(word)
-            for word in molecule.GetProp("_smilesAtomOutputOrder")[1:-1].split(",")
-            if word
-        ]
-        if len(order) != graph.node_count:
-            raise DataError(f"RDKit keeps other hydrogens of {graph.properties['smiles']} as atoms")
+        order = _order(molecule, graph)
         if molecule.HasProp(CHIRAL_FLAG):
             is_chiral = bool(molecule.GetIntProp(CHIRAL_FLAG))
             if is_chiral or "chirality" in graph.node_properties:
@@ -119,17 +127,32 @@ def write(graph: Graph) -> Any:
     return molecule
 
 
+def _renumbered(molecule: Any, indices: list[int], may_have_axes: bool) -> Any:
+    """RDKit tells an atropisomer by the lowest neighbours of its axis, and renumbers it wrongly."""
+    turns = [Chem.BondStereo.STEREOATROPCW, Chem.BondStereo.STEREOATROPCCW]
+    for bond in molecule.GetBonds() if may_have_axes else ():
+        if bond.GetStereo() not in turns:
+            continue
+        ends = {bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()}
+        for end in ends:
+            around = {it.GetIdx() for it in molecule.GetAtomWithIdx(end).GetNeighbors()} - ends
+            if min(around) != min(around, key=indices.__getitem__):
+                bond.SetStereo(turns[1 - turns.index(bond.GetStereo())])
+    return Chem.RenumberAtoms(molecule, sorted(range(len(indices)), key=indices.__getitem__))
+
+
 def _molecule(graph: Graph, of_nodes: dict[str, list[Any]]) -> Any:
     (smiles, order), settings = graph._spelling(), Chem.SmilesParserParams()
     settings.removeHs = False
-    if (molecule := Chem.MolFromSmiles(smiles, settings)) is None:
+    # The block gives these bonds order zero. As `~` they would also be queries.
+    if (molecule := Chem.MolFromSmiles(smiles.replace("~", "-"), settings)) is None:
         raise DataError(f"RDKit does not accept the molecule {smiles}")
     if not order:
         return molecule
     # Atoms get back the indices that they came with, and otherwise their ids.
     names, ids = graph.nodes, range(len(order))
     indices = names if set(names) == set(ids) else list(ids)
-    molecule = Chem.RenumberAtoms(molecule, sorted(ids, key=lambda at: indices[order[at]]))
+    molecule = _renumbered(molecule, [indices[node] for node in order], "|" in smiles)
     _set(map(molecule.GetAtomWithIdx, indices), records(of_nodes, len(order)), CARRIED)
     bonds = (molecule.GetBondBetweenAtoms(indices[a], indices[b]) for a, b in graph.edges)
     _set(bonds, records(graph.edge_properties, graph.edge_count), CARRIED)

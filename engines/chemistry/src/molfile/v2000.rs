@@ -47,7 +47,7 @@ pub(super) fn read<'a>(
     let mut properties = Properties::default();
     while let Some(line) = lines.next().filter(|line| !line.starts_with("M  END") && !line.starts_with('>')) {
         match line.as_bytes() {
-            [b'M', b' ', ..] => properties.read(line, drawing)?,
+            [b'M', ..] => properties.read(line, drawing)?,
             // An alias or an abbreviation has its text on the next line.
             [b'A' | b'G', b' ', ..] => _ = lines.next(),
             [b'S', b' ', b' ', b'S', b'K', b'P', ..] => {
@@ -61,7 +61,12 @@ pub(super) fn read<'a>(
                     field(line, 10..line.len()).split_whitespace().map(element).collect::<Result<_>>()?;
                 drawing.set_list(atom(drawing, field(line, 0..3))?, elements, *sign == b'T')?;
             }
-            _ => {}
+            _ if line.trim().is_empty() || line.starts_with('V') => {}
+            _ => {
+                return Err(invalid(
+                    "expected `M  END` or a property, after as many atoms and bonds as the counts say",
+                ));
+            }
         }
     }
     properties.overrides.into_iter().try_for_each(|(atom, key, value)| drawing.set(atom, key, value))?;

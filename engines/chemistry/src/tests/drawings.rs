@@ -166,6 +166,7 @@ fn what_completes_a_molfile_is_read() {
     assert_is(&v2000("N Pt", "1,2,1", zero), "[NH2-]~[Pt+2] |Z:0|");
     assert_is(&v2000("R# C R3", "1,2,1 2,3,1", "A    2\nM  CHG  1   2   1\nM  RGP  1   1   2"), "[2*]C[3*]");
     let refused = [
+        (v2000("C O N", "1,2,1", "  2  3  1  0"), "as the counts say"),
         (v2000("C O", "1,2,1", "M  STY  1   1 SRU"), "polymer"),
         (v3000("C 0 0 0 0;O 0 0 0 0", "1 1 2", "BEGIN SGROUP;1 COP 0 ATOMS=(1 1);END SGROUP"), "polymer"),
         (v3000("* 0 0 0 0;O 0 0 0 0", "1 1 2 ENDPTS=(2 1 2) ATTACH=ANY", ""), "several atoms"),
