@@ -1,5 +1,6 @@
 #![doc = include_str!("../docs/rust.md")]
 
+mod cell;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod database;
@@ -11,6 +12,7 @@ pub mod shard;
 mod statement;
 mod statements;
 
+pub use cell::cell;
 pub use database::{Database, Options};
 pub use hassedb_containment::Pruning;
 pub use hassedb_formats::{RowFormat, RowWriter};

@@ -29,8 +29,12 @@ impl Error {
         Self::new(format_args!("{file}: {cause}"))
     }
 
+    /// Line 0 is the file as a whole.
     pub(crate) fn at(file: impl Display, line: u64, cause: impl Display) -> Self {
-        Self::new(format_args!("{file}:{line}: {cause}"))
+        match line {
+            0 => Self::in_file(file, cause),
+            _ => Self::new(format_args!("{file}:{line}: {cause}")),
+        }
     }
 
     /// An error of ours that travelled inside an [`io::Error`] keeps its own place.

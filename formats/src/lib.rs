@@ -2,7 +2,7 @@
 //!
 //! Graphs come in through [`read_graphs`] and go out through a [`GraphWriter`]; rows come in through
 //! [`read_table`] and go out through a [`RowWriter`]. A graph format is one file under `graphs/` and one
-//! entry of the list in `graphs/mod.rs`.
+//! entry of the list in `graphs/formats.rs`.
 //!
 //! ```
 //! use hassedb_formats::{Error, Options, inputs, read_graphs};
@@ -23,15 +23,21 @@
 //! ```
 
 mod error;
+mod escape;
 mod files;
 mod graphs;
+mod option_values;
 mod options;
 mod rows;
 mod tables;
 
 pub use error::Error;
-pub use files::{Input, inputs};
-pub use graphs::{GraphWriter, Marks, Output, ReadSummary, Rejected, output_kind, read_graphs};
+pub use files::{Frame, Input, inputs};
+pub use graphs::{
+    GraphWriter, Marks, Output, ReadSummary, Rejected, chemical_text, output_kind, read_graphs,
+};
 pub use options::Options;
+#[cfg(feature = "parquet")]
+pub use rows::record_batch;
 pub use rows::{RowFormat, RowWriter, Shape, is_diagram};
 pub use tables::{Table, read_table};

@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, Self, TypeVar, overload
 
 from . import _native
@@ -13,6 +13,7 @@ from ._convert import named, to_graphs
 from ._native import Cache
 from ._procedures import Declaration
 from ._result import Result, announced
+from ._text import quoted
 from .errors import LockedError
 
 Path = str | os.PathLike[str]
@@ -95,13 +96,32 @@ class Connection:
         node_label: str = "label",
         edge_label: str = "label",
         directed: bool | None = None,
+        **options: Any,
     ) -> range:
         """Add one graph or many to a collection, all or none, and return their ids.
 
-        The options are those of `Graph.of`.
+        Text is a SMILES, and the named options are those of `Graph.of`. A data frame is read as
+        IMPORT reads a table of edges or molecules, and takes any of its options.
         """
-        items = to_graphs(graphs, node_label, edge_label, directed)
-        return range(*self._native.insert(collection, items))
+        if not _native.is_frame(graphs):
+            if options:
+                raise TypeError(f"only a data frame takes the option {next(iter(options))}")
+            items = to_graphs(graphs, node_label, edge_label, directed)
+            return range(*self._native.insert(collection, items))
+
+        if node_label != "label":
+            options["node_label"] = node_label
+        if edge_label != "label":
+            options["label"] = edge_label
+        if directed is not None:
+            options["directed"] = directed
+        entries = ", ".join(f"{quoted(name)}: $o{at}" for at, name in enumerate(options))
+        parameters = {f"o{at}": value for at, value in enumerate(options.values())}
+        statement = f"IMPORT $frame INTO {quoted(collection)} WITH ({entries})"
+        with nullcontext() if self._native.in_transaction else self.transaction():
+            count = announced(self._native.execute(statement, parameters | {"frame": graphs})).count
+            _, end = self._native.insert(collection, iter(()))
+        return range(end - count, end)
 
     @contextmanager
     def transaction(self) -> Iterator[Self]:

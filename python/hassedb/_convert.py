@@ -60,11 +60,15 @@ def to_graphs(
     edge_label: str = "label",
     directed: bool | None = None,
 ) -> Iterator[Graph]:
-    """Each of one graph or many."""
+    """Each of one graph or many. Text is a SMILES."""
     is_one = _reader(type(graphs)) is not None or isinstance(graphs, str)
     is_many = not is_one and (isinstance(graphs, Iterable) or hasattr(graphs, "__getitem__"))
     items: Any = graphs if is_many else [graphs]
-    return (to_graph(graph, node_label, edge_label, directed) for graph in items)
+    for graph in items:
+        if isinstance(graph, str):
+            yield Graph.from_smiles(graph)
+        else:
+            yield to_graph(graph, node_label, edge_label, directed)
 
 
 def named(parameters: Mapping[str, Any]) -> dict[str, Any]:

@@ -76,15 +76,18 @@ class Result:
         return self._rows.arrow_stream()
 
     def to_arrow(self) -> Any:
-        """A PyArrow table. Graphs, nodes and edges are there as they print."""
+        """A PyArrow table. A molecule is its SMILES; other graphs, nodes and edges are described."""
         return library("pyarrow").RecordBatchReader.from_stream(self).read_all()
 
     def to_pandas(self) -> Any:
-        """A data frame. Integers and booleans with nulls among them keep their type."""
+        """A data frame. A molecule is its SMILES, and integers and booleans keep their type beside
+        nulls."""
         pandas, arrow, table = library("pandas"), library("pyarrow"), self.to_arrow()
         nullable = {arrow.int64(): pandas.Int64Dtype(), arrow.bool_(): pandas.BooleanDtype()}
         columns = {
-            position: column.to_pandas(types_mapper=nullable.get if column.null_count else None)
+            position: column.to_pandas(
+                types_mapper=nullable.get if column.null_count else None, integer_object_nulls=True
+            )
             for position, column in enumerate(table.columns)
         }
         for position in self._rows.graph_columns():
@@ -93,7 +96,8 @@ class Result:
 
     def to_numpy(self) -> Any:
         """A matrix with a row for each row. If all are numbers, vectors and lists are spread over
-        its columns and null is NaN; otherwise it holds objects."""
+        its columns and null is NaN. It holds objects if there is anything else, or if a float would
+        round an integer."""
         if (matrix := self._rows.matrix()) is not None:
             return matrix
         cells = library("numpy").fromiter((cell for row in self for cell in row), dtype=object)

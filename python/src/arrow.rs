@@ -1,88 +1,47 @@
-//! Rows as Arrow arrays, of the types that a Parquet export would have.
+//! Results to, and data frames from, Arrow's C stream interface.
 
-use std::sync::Arc;
+use arrow_array::RecordBatchIterator;
+use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use hassedb::{Error, Result, Value, cell};
+use hassedb_formats::{Frame, Shape, record_batch};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
 
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{
-    ArrayRef, BooleanArray, Float64Array, Int64Array, LargeListArray, LargeStringArray, RecordBatch,
-    RecordBatchIterator, RecordBatchOptions,
-};
-use arrow_buffer::{NullBuffer, OffsetBuffer};
-use arrow_schema::{Field, Schema};
-use hassedb::{Error, Property, Result, Value};
-use hassedb_formats::Shape;
+use crate::errors::exception;
 
-use crate::rows::Rows;
+pub(crate) const CAPSULE_NAME: &std::ffi::CStr = c"arrow_array_stream";
 
-pub(crate) fn stream(rows: &Rows) -> Result<FFI_ArrowArrayStream> {
-    let (mut fields, mut arrays) = (Vec::new(), Vec::new());
-    for (column, name) in rows.columns.iter().enumerate() {
-        let cells = rows.cells(column).map(Value::printable).collect::<Result<Vec<_>>>()?;
-        let mut shape = Shape::default();
+/// Values that lie row after row, as columns of the types that a Parquet export would have.
+/// Those are no narrower than `shapes`, as far as it goes.
+pub(crate) fn stream(names: &[String], shapes: &[Shape], values: &[Value]) -> Result<FFI_ArrowArrayStream> {
+    let mut failure = None;
+    let columns = names.iter().enumerate().map_while(|(column, name)| {
+        let cells = values.iter().skip(column).step_by(names.len()).map(cell).collect::<Result<Vec<_>>>();
+        let cells = cells.map_err(|error| failure = Some(error)).ok()?;
+        let mut shape = shapes.get(column).cloned().unwrap_or_default();
         cells.iter().for_each(|cell| shape.widen(cell));
-        let array = array(&shape, &cells);
-        fields.push(Field::new(name, array.data_type().clone(), true));
-        arrays.push(array);
-    }
-    let schema = Arc::new(Schema::new(fields));
-    let options = RecordBatchOptions::new().with_row_count(Some(rows.iter().len()));
-    let batch = RecordBatch::try_new_with_options(schema.clone(), arrays, &options).map_err(Error::value)?;
-    Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch)], schema))))
+        Some((name.as_str(), shape, cells))
+    });
+    let batch = record_batch(columns).map_err(Error::value)?;
+    let schema = batch.schema();
+    failure.map_or_else(
+        || Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch)], schema)))),
+        Err,
+    )
 }
 
-fn array(shape: &Shape, cells: &[Property]) -> ArrayRef {
-    let values = || cells.iter().map(|cell| Some(cell).filter(|cell| !cell.is_null()));
-    match shape {
-        Shape::Bool => {
-            Arc::new(BooleanArray::from_iter(values().map(|it| Some(*it? == Property::Bool(true)))))
-        }
-        Shape::Int | Shape::LargeInt => {
-            Arc::new(Int64Array::from_iter(cells.iter().map(|cell| match cell {
-                Property::Int(number) => Some(*number),
-                _ => None,
-            })))
-        }
-        Shape::Float => Arc::new(Float64Array::from_iter(cells.iter().map(|cell| match cell {
-            Property::Int(number) => Some(*number as f64),
-            Property::Float(number) => Some(*number),
-            _ => None,
-        }))),
-        Shape::Unknown | Shape::Text => {
-            Arc::new(LargeStringArray::from_iter(values().map(|cell| match cell? {
-                Property::Text(text) => Some(std::borrow::Cow::from(&**text)),
-                other => Some(other.to_string().into()),
-            })))
-        }
-        Shape::List(item) => {
-            let items = items(item, cells);
-            let lengths = cells.iter().map(|cell| match cell {
-                Property::List(items) => items.len(),
-                Property::Vector(items) => items.len(),
-                _ => 0,
-            });
-            let present = NullBuffer::from_iter(values().map(|cell| cell.is_some()));
-            let field = Field::new_list_field(items.data_type().clone(), true);
-            Arc::new(LargeListArray::new(
-                field.into(),
-                OffsetBuffer::from_lengths(lengths),
-                items,
-                Some(present),
-            ))
-        }
-    }
+/// Whether an object is a table of pandas, Polars, DuckDB, PyArrow or ours. Their single columns are streams too.
+#[pyfunction]
+pub(crate) fn is_frame(object: &Bound<'_, PyAny>) -> bool {
+    let has = |name: &str| object.get_type().hasattr(name).unwrap_or(false);
+    has("__arrow_c_stream__") && (has("columns") || has("schema"))
 }
 
-/// The items of all lists and vectors, one after another.
-fn items(shape: &Shape, cells: &[Property]) -> ArrayRef {
-    let (mut numbers, mut items) = (Vec::new(), Vec::new());
-    let only_vectors = cells.iter().all(|cell| !matches!(cell, Property::List(_)));
-    for cell in cells {
-        match cell {
-            Property::Vector(own) if only_vectors => numbers.extend_from_slice(own),
-            Property::Vector(own) => items.extend(own.iter().copied().map(Property::Float)),
-            Property::List(own) => items.extend_from_slice(own),
-            _ => {}
-        }
-    }
-    if only_vectors { Arc::new(Float64Array::from(numbers)) } else { array(shape, &items) }
+pub(crate) fn frame(object: &Bound<'_, PyAny>) -> PyResult<Frame> {
+    let capsule = object.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+    let pointer = capsule.pointer_checked(Some(CAPSULE_NAME))?;
+    // SAFETY: by Arrow's protocol a capsule of this name holds a stream, which its consumer moves out.
+    let reader = unsafe { ArrowArrayStreamReader::from_raw(pointer.as_ptr().cast()) };
+    let reader = reader.map_err(|cause| exception("DataError", cause.to_string()))?;
+    object.py().detach(|| Frame::of_arrow(reader)).map_err(|cause| exception("DataError", cause.to_string()))
 }

@@ -5,17 +5,19 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hassedb::language::tokens;
 use hassedb::{Access, Database, Error, Options, Session, Settings, Statement};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator};
 
+use crate::arrow::{frame, is_frame};
 use crate::errors::{Raise, carry, noted};
 use crate::graph::Graph;
 use crate::procedure::{Function, is_inside};
 use crate::rows::{Collector, Rows};
 use crate::sessions::Sessions;
 use crate::stream::Stream;
-use crate::values::parameters;
+use crate::values::{parameters, parameters_by, value};
 
 /// Memory for decoded data, which connections may share and which outlives them.
 #[pyclass(frozen, module = "hassedb")]
@@ -117,7 +119,19 @@ impl Connection {
     }
 
     fn execute(&self, py: Python<'_>, script: &str, given: Option<&Bound<'_, PyDict>>) -> PyResult<Rows> {
-        let parameters = parameters(given)?;
+        // To IMPORT, a data frame is a table under a name. Elsewhere it is a list of rows.
+        let imports =
+            || tokens(script, 0).any(|(_, span)| script[span.start..span.end].eq_ignore_ascii_case("IMPORT"));
+        let mut frames = Vec::new();
+        let parameters = parameters_by(given, |object| {
+            if !is_frame(object) || !imports() {
+                return value(object);
+            }
+            let frame = frame(object)?;
+            let name = frame.name().into();
+            frames.push(frame);
+            Ok(name)
+        })?;
         self.0.run(py, |session| execute(session, script, &parameters))
     }
 

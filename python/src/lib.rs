@@ -31,6 +31,7 @@ fn main(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use crate::{
+        arrow::is_frame,
         connection::{Cache, Connection},
         graph::Graph,
         interrupt::set_main_thread,

@@ -8,11 +8,13 @@ use pyo3::types::PyByteArray;
 use crate::errors::exception;
 use crate::rows::Rows;
 
-/// The narrowest type that holds some values.
+/// The narrowest type that holds some values exactly.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     #[default]
     Int,
+    /// Integers of which some would be rounded as floats.
+    LargeInt,
     Float,
     Other,
 }
@@ -20,20 +22,24 @@ enum Kind {
 /// How many numbers a value holds, raising `kind` to fit them.
 fn measure(value: &Value, kind: &mut Kind) -> usize {
     let (own, width) = match value {
+        Value::Int(number) if number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS => (Kind::LargeInt, 1),
         Value::Int(_) | Value::Bool(_) => return 1,
         Value::List(items) => return items.iter().map(|item| measure(item, kind)).sum(),
         Value::Float(_) | Value::Null => (Kind::Float, 1),
         Value::Vector(items) => (Kind::Float, items.len()),
         _ => (Kind::Other, 1),
     };
-    *kind = own.max(*kind);
+    *kind = match (own, *kind) {
+        (Kind::LargeInt, Kind::Float) | (Kind::Float, Kind::LargeInt) => Kind::Other,
+        (own, before) => own.max(before),
+    };
     width
 }
 
 /// Appends the bits of a value's `width` numbers.
 fn spread(value: &Value, width: usize, kind: Kind, bits: &mut Vec<u64>) {
     let whole =
-        |number: i64| if kind == Kind::Int { number.cast_unsigned() } else { (number as f64).to_bits() };
+        |number: i64| if kind < Kind::Float { number.cast_unsigned() } else { (number as f64).to_bits() };
     match value {
         Value::Int(number) => bits.push(whole(*number)),
         Value::Bool(flag) => bits.push(whole((*flag).into())),
@@ -94,5 +100,5 @@ pub(crate) fn matrix<'py>(py: Python<'py>, rows: &Rows) -> PyResult<Option<Bound
     for row in rows.iter() {
         row.iter().zip(&widths).for_each(|(value, &width)| spread(value, width, kind, &mut bits));
     }
-    array(py, shape, if kind == Kind::Int { "int64" } else { "float64" }, &bits).map(Some)
+    array(py, shape, if kind < Kind::Float { "int64" } else { "float64" }, &bits).map(Some)
 }

@@ -1,6 +1,7 @@
 //! A result, kept in Rust until Python asks for it in one form or another.
 
-use hassedb::{Copier, Receiver, Report, Value};
+use hassedb::{Copier, Kind, Receiver, Report, Value};
+use hassedb_formats::Shape;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList, PyTuple};
 
@@ -47,6 +48,8 @@ pub(crate) struct Rows {
     pub count: u64,
     /// Row after row.
     pub values: Vec<Value>,
+    /// In a batch of a stream, the types that its columns have had so far.
+    pub shapes: Vec<Shape>,
 }
 
 impl Rows {
@@ -101,10 +104,14 @@ impl Rows {
         PyList::new(py, self.iter().map(|row| Out(row.get(position).unwrap_or(&Value::Null))))
     }
 
-    /// The positions of the columns with graphs, nodes or edges, which Arrow holds only as text.
+    /// The positions of the columns with plain graphs, nodes or edges, which Arrow only describes.
     fn graph_columns(&self) -> Vec<usize> {
         fn has_graph(value: &Value) -> bool {
-            if let Value::List(items) = value { items.iter().any(has_graph) } else { value.owner().is_some() }
+            match value {
+                Value::List(items) => items.iter().any(has_graph),
+                Value::Graph(graph) => graph.kind().is_ok_and(|kind| kind == Kind::Plain),
+                _ => value.owner().is_some(),
+            }
         }
         (0..self.columns.len()).filter(|&column| self.cells(column).any(has_graph)).collect()
     }
@@ -116,8 +123,8 @@ impl Rows {
 
     /// The rows as a stream of Arrow's C interface.
     fn arrow_stream<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
-        let stream = py.detach(|| crate::arrow::stream(self)).raise()?;
-        PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
+        let stream = py.detach(|| crate::arrow::stream(&self.columns, &self.shapes, &self.values)).raise()?;
+        PyCapsule::new_with_value(py, stream, crate::arrow::CAPSULE_NAME)
     }
 
     /// Takes the state of `__reduce__`.
@@ -128,6 +135,7 @@ impl Rows {
             messages,
             count,
             values: Value::from_bytes(values).and_then(|it| it.get()).raise()?,
+            shapes: Vec::new(),
         })
     }
 

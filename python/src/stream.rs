@@ -4,7 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError, SyncSender, TrySendError};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use hassedb::{Error, ErrorKind, Monitor, Parameters, Receiver, Result, Value};
+use hassedb::{Error, ErrorKind, Monitor, Parameters, Property, Receiver, Result, Value};
+use hassedb_formats::Shape;
 use pyo3::prelude::*;
 
 use crate::errors::Raise;
@@ -16,17 +17,40 @@ const STACK_BYTES: usize = 16 << 20;
 const READER_PATIENCE: Duration = Duration::from_millis(50);
 const FINDER_PATIENCE: Duration = Duration::from_micros(500);
 
+/// Batches wait while a column has had only nulls, so that they can have its type; but no more than so many values.
+const WAITING_VALUES: usize = 1 << 20;
+
 struct Batches {
     collector: Collector,
     rows: usize,
+    /// The type of each column so far. No batch has a narrower one than an earlier batch.
+    shapes: Vec<Shape>,
+    waiting: Vec<Rows>,
+    has_sent: bool,
     sender: SyncSender<Rows>,
     monitor: Monitor,
 }
 
 impl Batches {
-    fn send(&mut self) -> Result<()> {
+    fn end_batch(&mut self, is_last: bool) -> Result<()> {
         let next = Rows { columns: self.collector.rows.columns.clone(), ..Rows::default() };
-        let mut batch = std::mem::replace(&mut self.collector.rows, next);
+        let batch = std::mem::replace(&mut self.collector.rows, next);
+        self.shapes.resize(batch.columns.len(), Shape::Unknown);
+        for row in batch.iter() {
+            self.shapes.iter_mut().zip(row).for_each(|(shape, value)| shape.widen(&outline(value)));
+        }
+        let may_wait =
+            !is_last && !self.has_sent && (self.waiting.len() + 1) * batch.values.len() < WAITING_VALUES;
+        self.waiting.push(batch);
+        if may_wait && self.shapes.contains(&Shape::Unknown) {
+            return Ok(());
+        }
+        self.has_sent = true;
+        std::mem::take(&mut self.waiting).into_iter().try_for_each(|batch| self.send(batch))
+    }
+
+    fn send(&self, mut batch: Rows) -> Result<()> {
+        batch.shapes.clone_from(&self.shapes);
         while let Err(TrySendError::Full(refused)) = self.sender.try_send(batch) {
             self.monitor.check()?;
             std::thread::sleep(FINDER_PATIENCE);
@@ -34,6 +58,11 @@ impl Batches {
         }
         Ok(())
     }
+}
+
+/// Something of the type that a value has in a table.
+fn outline(value: &Value) -> Property {
+    if value.owner().is_some() { "".into() } else { value.printable().unwrap_or_default() }
 }
 
 impl Receiver for Batches {
@@ -46,7 +75,7 @@ impl Receiver for Batches {
 
     fn row(&mut self, values: &[Value]) -> Result<()> {
         if self.collector.rows.values.len() >= self.rows.saturating_mul(values.len()) {
-            self.send()?;
+            self.end_batch(false)?;
         }
         self.collector.row(values)
     }
@@ -62,7 +91,9 @@ pub(crate) struct Stream {
 impl Stream {
     pub fn start(mut loan: Loan, query: String, parameters: Parameters, rows: usize) -> PyResult<Self> {
         let ((sender, batches), monitor) = (mpsc::sync_channel(1), loan.session().monitor.clone());
-        let mut found = Batches { collector: Collector::default(), rows, sender, monitor: monitor.clone() };
+        let (collector, shapes, waiting) = Default::default();
+        let mut found =
+            Batches { collector, rows, shapes, waiting, has_sent: false, sender, monitor: monitor.clone() };
         let find = move || {
             let report = loan.session().stream(&query, &parameters, &mut found);
             if loan.session().in_transaction() {
@@ -72,7 +103,7 @@ impl Stream {
             }
             drop(loan);
             found.collector.note(report?);
-            found.send()
+            found.end_batch(true)
         };
         let finder = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(find)?;
         Ok(Self { batches: batches.into(), finder: Some(finder).into(), monitor })

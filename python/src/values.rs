@@ -92,6 +92,13 @@ pub(crate) fn buffer<T: Element>(object: &Bound<'_, PyAny>) -> Option<PyBuffer<T
 }
 
 pub(crate) fn parameters(given: Option<&Bound<'_, PyDict>>) -> PyResult<Parameters> {
+    parameters_by(given, value)
+}
+
+pub(crate) fn parameters_by(
+    given: Option<&Bound<'_, PyDict>>,
+    mut value: impl FnMut(&Bound<'_, PyAny>) -> PyResult<Value>,
+) -> PyResult<Parameters> {
     given.into_iter().flatten().try_fold(Parameters::new(), |parameters, (name, object)| {
         let name = name.cast::<PyString>()?.to_str()?.trim_start_matches('$');
         let blame = |error| noted(object.py(), error, format_args!("in the parameter ${name}"));

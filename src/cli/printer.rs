@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, Write};
 
+use crate::cell::fill_cells;
 use crate::{Error, ErrorKind, Property, Receiver, Result, RowFormat, RowWriter, Value};
 use comfy_table::{Attribute, Cell, CellAlignment, ContentArrangement, ContentLineStyle, Table, presets};
 
@@ -81,7 +82,7 @@ impl Receiver for Printer<'_> {
     }
 
     fn row(&mut self, values: &[Value]) -> Result<()> {
-        Value::print_into(values, &mut self.cells)?;
+        fill_cells(values, &mut self.cells)?;
         self.rows += 1;
         if self.format == Format::Table {
             if self.page.len() == PAGE_ROWS {

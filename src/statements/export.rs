@@ -9,6 +9,7 @@ use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan};
 
 use super::{With, add_notes};
+use crate::cell::fill_cells;
 use crate::{Error, GraphRef, Property, Report, Result, Value};
 
 enum Writer {
@@ -41,6 +42,9 @@ pub(crate) fn export(
         kind = Output::Rows;
     } else if kind == Output::Picture {
         plan = Plan::with_matches(query, context)?;
+    } else if kind == Output::Table {
+        let is_collection = query.ending == ast::Ending::Variables && plan.columns(script).len() == 1;
+        kind = if is_collection && plan.returns_graphs() { Output::Graphs } else { Output::Rows };
     }
     let export = Export { path, options, kind, columns: plan.columns(script) };
 
@@ -57,7 +61,11 @@ pub(crate) fn export(
     })?;
 
     let (noun, notes) = match writer.map_or_else(|| export.open(false), Ok)? {
-        Writer::Rows(writer, _) => ("row", writer.finish().map(|()| Vec::new())?),
+        Writer::Rows(writer, _) => {
+            let notes = writer.notes();
+            writer.finish()?;
+            ("row", notes)
+        }
         Writer::Graphs(writer) => ("graph", writer.finish()?),
     };
     let mut report = Report::new(count, format!("exported {} to {}", counted(count, noun), path.display()));
@@ -77,7 +85,7 @@ impl Export<'_> {
     fn write(&self, writer: &mut Writer, row: &[Value]) -> Result<()> {
         match writer {
             Writer::Rows(writer, cells) => {
-                Value::print_into(row, cells)?;
+                fill_cells(row, cells)?;
                 Ok(writer.write(cells)?)
             }
             Writer::Graphs(writer) if self.kind == Output::Picture => self.draw(writer, row),

@@ -118,7 +118,9 @@ pub(crate) fn import(
 
     let known: HashSet<_> = new_sources.iter().map(|source| &source.path).collect();
     sources.retain(|source| !known.contains(&source.path));
-    transaction.set_sources(name, &[sources, new_sources].concat())?;
+    let files = inputs.iter().zip(new_sources).filter(|(input, _)| !input.is_frame());
+    sources.extend(files.map(|(_, source)| source));
+    transaction.set_sources(name, &sources)?;
     let replaced = match (&mode, existing) {
         (Mode::Replace, Some(collection)) => collection.graph_count(),
         (Mode::Upsert(key), Some(_)) => {

@@ -48,17 +48,17 @@ fn files_past_a_limit_are_refused() {
         ("a.s6", ":~~??O???\n".repeat(1000), "a.s6:3: 4194304 nodes are declared"),
         (
             "a.json",
-            format!("{{\"nodes\": [{{\"x\": {}}}]}}", "[".repeat(200) + &"]".repeat(200)),
+            format!("{{\"edges\": [], \"nodes\": [{{\"x\": {}}}]}}", "[".repeat(200) + &"]".repeat(200)),
             "recursion limit",
         ),
         (
             "a.json",
-            format!("{{\"nodes\": [{}{{}}]}}", each(99_999, |n| format!("{{\"k{n}\": 1}},"))),
+            format!("{{\"edges\": [], \"nodes\": [{}{{}}]}}", each(99_999, |n| format!("{{\"k{n}\": 1}},"))),
             "over 99%",
         ),
         (
             "a.json",
-            format!("{{\"nodes\": []{}}}", each(200_001, |n| format!(",\"k{n}\": 1"))),
+            format!("{{\"edges\": [], \"nodes\": []{}}}", each(200_001, |n| format!(",\"k{n}\": 1"))),
             "over 200000 properties",
         ),
         ("a.csv", format!("source,target{}\n{}", ",x".repeat(20_000), "0,1\n".repeat(99_999)), "over 99%"),

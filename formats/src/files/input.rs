@@ -8,32 +8,11 @@ use hassedb_graph::did_you_mean;
 use indexmap::IndexMap;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{Member, uncompressed_name};
+use super::{Frame, Member, tu_part};
 use crate::error::{listed, shown};
 use crate::{Error, Options};
 
-/// The files of a TU set are named `NAME_part.txt`.
-pub(crate) const TU_PARTS: [&str; 8] = [
-    "A",
-    "graph_indicator",
-    "node_labels",
-    "node_attributes",
-    "edge_labels",
-    "edge_attributes",
-    "graph_labels",
-    "graph_attributes",
-];
-
-/// The set and the part that a file's name would stand for in a TU set.
-pub(crate) fn tu_part(name: &str) -> Option<(&str, &'static str)> {
-    let name = uncompressed_name(name);
-    TU_PARTS.into_iter().find_map(|part| {
-        let (set, ending) = name.split_at_checked(name.len().checked_sub(part.len() + "_.txt".len())?)?;
-        ending.eq_ignore_ascii_case(&format!("_{part}.txt")).then_some((set, part))
-    })
-}
-
-/// One thing to import: a file, a zip, or the files of a TU set.
+/// One thing to import: a file, a zip, the files of a TU set, or a [`Frame`].
 #[derive(Clone, Debug)]
 pub struct Input {
     path: PathBuf,
@@ -42,6 +21,9 @@ pub struct Input {
 
 /// What a path or a glob names, in natural order: `part2` comes before `part10`.
 pub fn inputs(pattern: &str) -> Result<Vec<Input>, Error> {
+    if Frame::exists(pattern) {
+        return Ok(vec![Input { path: pattern.into(), files: Vec::new() }]);
+    }
     let paths = if Path::new(pattern).exists() { vec![pattern.into()] } else { matches(pattern)? };
     let mut found = IndexMap::new();
     for path in &paths {
@@ -124,6 +106,11 @@ impl Input {
         Ok(Self { path: path.to_owned(), files })
     }
 
+    /// Whether it is a [`Frame`], which lies in no file.
+    pub fn is_frame(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// The path, as it was given or matched.
     pub fn path(&self) -> &Path {
         &self.path
@@ -140,6 +127,9 @@ impl Input {
 
     /// The files to read, those inside a zip included. Never empty.
     pub(crate) fn members(&self, options: &Options) -> Result<Vec<Member>, Error> {
+        if self.is_frame() {
+            return Ok(vec![Member::whole(&self.path, 0)]);
+        }
         let mut members = Vec::new();
         for file in &self.files {
             members.extend(Member::all_in(file).map_err(|error| Error::io(file.display(), error))?);

@@ -28,6 +28,7 @@ pub(crate) struct Lines {
     place: String,
     monitor: Monitor,
     chunk: String,
+    is_last_chunk: bool,
     /// What was read past the chunk's last line.
     carried: Vec<u8>,
     line: Range<usize>,
@@ -47,8 +48,18 @@ impl Lines {
         decoder.encoding(encoding).bom_override(true).utf8_passthru(encoding.is_none()).strip_bom(true);
         let bytes = Box::new(decoder.build(bytes));
         let (chunk, carried, monitor) = (String::new(), Vec::new(), monitor.clone());
-        let mut lines =
-            Self { bytes, encoding, place, monitor, chunk, carried, line: 0..0, next: 0, number: 0 };
+        let mut lines = Self {
+            bytes,
+            encoding,
+            place,
+            monitor,
+            chunk,
+            is_last_chunk: false,
+            carried,
+            line: 0..0,
+            next: 0,
+            number: 0,
+        };
         lines.refill().map(|_| lines)
     }
 
@@ -136,6 +147,11 @@ impl Lines {
         })
     }
 
+    /// Whether [`Self::ahead`] reaches the end of the file.
+    pub fn is_all_ahead(&self) -> bool {
+        self.is_last_chunk
+    }
+
     /// The number of the current line, from 1.
     pub fn number(&self) -> u64 {
         self.number
@@ -180,6 +196,7 @@ impl Lines {
             bytes.reserve(CHUNK);
             let read = self.bytes.by_ref().take(CHUNK as u64).read_to_end(&mut bytes);
             if read.map_err(|error| self.unreadable(&bytes, error))? < CHUNK {
+                self.is_last_chunk = true;
                 break;
             }
             // A CR at the very end may be half of a CRLF.

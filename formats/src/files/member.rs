@@ -57,13 +57,16 @@ fn first_bytes(bytes: impl Read) -> io::Result<Vec<u8>> {
 }
 
 impl Member {
+    pub fn whole(path: &Path, size: u64) -> Self {
+        Self { file: path.into(), name: path.display().to_string(), size, entry: None, encoding: None }
+    }
+
     /// The entries of a zip; any other file is its own one member.
     pub fn all_in(path: &Path) -> io::Result<Vec<Self>> {
         let size = require_file(path)?;
         let file = File::open(path)?;
         if !matches!(first_bytes(&file)?[..], [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6]) {
-            let name = path.display().to_string();
-            return Ok(vec![Self { file: path.into(), name, size, entry: None, encoding: None }]);
+            return Ok(vec![Self::whole(path, size)]);
         }
         let members = Self::entries(path, file, size)
             .map_err(|error| io::Error::other(format!("the zip is damaged or cut short ({error})")))?;
@@ -191,9 +194,7 @@ fn decompressed(mut bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
         [b'B', b'Z', b'h', b'1'..=b'9'] | [0xfd, b'7', b'z', b'X'] | [b'7', b'z', 0xbc, 0xaf] => {
             refuse("only gzip, zstd and zip compression are read; unpack the file first")
         }
-        [b'P', b'A', b'R', b'1'] => {
-            refuse("Parquet is read only as a table of properties, and not in an archive")
-        }
+        [b'P', b'A', b'R', b'1'] => refuse("Parquet is not read from an archive; unpack the file first"),
         _ => Ok(Box::new(whole)),
     }
 }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use hassedb_graph::{GraphBuilder, NodeId};
 use unicode_normalization::{UnicodeNormalization, is_nfkc};
 
+use crate::Error;
 use crate::error::shown;
 use crate::files::leading_number;
 use crate::tables::inference::is_missing;
@@ -23,6 +24,46 @@ pub(super) struct Draft {
     /// Edges between numbers, not yet added. In a large graph each look-up misses the cache, and the
     /// misses overlap only if nothing else is done between them.
     queue: Vec<[u64; 2]>,
+}
+
+/// A graph whose edges may come before the nodes that they join, as in XML.
+pub(super) struct OpenDraft {
+    pub draft: Draft,
+    /// Nodes that only edges have named so far, each with the line that did and its id.
+    awaited: HashMap<NodeId, (u64, String)>,
+}
+
+impl OpenDraft {
+    pub fn new(directed: bool) -> Self {
+        Self { draft: Draft::new(directed), awaited: HashMap::default() }
+    }
+
+    pub fn declare(&mut self, id: &str) -> Result<NodeId, String> {
+        let known = self.draft.graph.node_count();
+        let node = self.draft.node(id);
+        if node.index() < known && self.awaited.remove(&node).is_none() {
+            return Err(format!("node {} is declared twice", shown(id)));
+        }
+        Ok(node)
+    }
+
+    /// The node that an edge on some line names.
+    pub fn end(&mut self, id: &str, line: u64) -> NodeId {
+        self.draft.find(id).unwrap_or_else(|| {
+            let node = self.draft.node(id);
+            self.awaited.insert(node, (line, id.to_owned()));
+            node
+        })
+    }
+
+    pub fn close(self, place: &str) -> Result<GraphBuilder, Error> {
+        let Some((line, id)) = self.awaited.into_values().min() else { return Ok(self.draft.into_graph()) };
+        Err(Error::at(
+            place,
+            line,
+            format!("edge names node {}, which the graph does not declare", shown(&id)),
+        ))
+    }
 }
 
 /// The number that prints as exactly this text.

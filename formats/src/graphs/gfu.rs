@@ -7,9 +7,9 @@ use std::io::{self, Write};
 
 use hassedb_graph::GraphBuilder;
 
-use super::reading::{kind, node_at};
+use super::format::{Format, Read};
+use super::reading::{Reading, kind, node_at};
 use super::writing::{Encoder, Holds, Losses, Record, Target};
-use super::{Format, Read, Reading};
 use crate::Error;
 use crate::files::{Destination, Lines, Member, Words, whole_number};
 

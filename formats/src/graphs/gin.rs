@@ -5,9 +5,10 @@ use std::io::{self, Write};
 
 use hassedb_graph::{GraphBuilder, Property};
 
-use super::reading::node_at;
+use super::arcs::Arcs;
+use super::format::{Format, Read};
+use super::reading::{Reading, node_at};
 use super::writing::{Encoder, Holds, Losses, Record, Target};
-use super::{Format, Read, Reading};
 use crate::Error;
 use crate::files::{Destination, Lines, Member, Spool, Words, whole_number};
 use crate::tables::inference::lone_value;
@@ -42,10 +43,12 @@ fn read(mut lines: Lines, _: &Member, reading: &mut Reading) -> Result<(), Error
         };
         let mut graph = GraphBuilder::new(directed);
         graph.set_property("class", lone_value(class));
+        let mut arcs = Arcs::default();
         for _ in 0..nodes {
             lines.expect("the last node that is declared")?;
-            read_node(&mut graph, nodes as usize, record, &lines)?;
+            read_node(&mut graph, &mut arcs, nodes as usize, record, &lines)?;
         }
+        arcs.add_to(&mut graph, directed, "");
         reading.emit(graph, &lines)?;
     }
     if lines.advance_to_text()? {
@@ -54,13 +57,19 @@ fn read(mut lines: Lines, _: &Member, reading: &mut Reading) -> Result<(), Error
     Ok(())
 }
 
-fn read_node(graph: &mut GraphBuilder, nodes: usize, record: u64, lines: &Lines) -> Result<(), Error> {
+fn read_node(
+    graph: &mut GraphBuilder,
+    arcs: &mut Arcs,
+    nodes: usize,
+    record: u64,
+    lines: &Lines,
+) -> Result<(), Error> {
     let malformed = || lines.unexpected("`LABEL COUNT` and that many neighbours");
     let mut words = lines.words();
     let node = graph.add_node(words.next().ok_or_else(malformed)?);
     for _ in 0..words.number().ok_or_else(malformed)? {
         let neighbor = node_at(words.number().ok_or_else(malformed)?, nodes, record, lines)?;
-        graph.add_edge(node, neighbor, "");
+        arcs.push(node, neighbor, "", Property::Null);
     }
     if !words.rest().is_empty() {
         let attributes: Result<Vec<f64>, _> = words.map(str::parse).collect();
@@ -88,7 +97,7 @@ impl Encoder for Writer {
         losses.compare(record, Holds { node_properties: Some(&["attributes"]), ..holds });
 
         let (graph, out) = (record.graph, &mut self.body.out);
-        let class = graph.properties.get("class").map(Property::to_string);
+        let class = record.class(losses);
         writeln!(out, "{} {}", graph.node_count(), record.required_word(class.as_deref(), losses)?)?;
         let attributes = graph.node_properties.get("attributes");
         for node in graph.view().nodes() {

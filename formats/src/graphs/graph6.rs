@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use hassedb_graph::{GraphBuilder, GraphView, NodeId};
+use hassedb_graph::{GraphBuilder, GraphView, NodeId, Parallel};
 
+use super::format::{Format, Read};
+use super::reading::{FREE_NODES, NODES_PER_BYTE, Reading};
 use super::writing::{Encoder, Holds, Losses, Record, Target};
-use super::{Format, Read, Reading};
 use crate::Error;
 use crate::files::{Destination, Lines, MAX_LINE, Member};
 
@@ -17,9 +18,6 @@ pub(super) const FORMAT: Format = Format {
     write: Writer::create,
 };
 
-/// A node with no edge costs sparse6 no bytes. A file may declare so many nodes, and more for each character.
-const FREE_NODES: u64 = 10_000_000;
-const NODES_PER_CHARACTER: u64 = 100;
 const OFFSET: u8 = 63;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,14 +111,17 @@ fn read(mut lines: Lines, _: &Member, reading: &mut Reading) -> Result<(), Error
             continue;
         }
         let code = Code::new(line).map_err(|cause| lines.error(cause))?;
-        nodes_left = (nodes_left + NODES_PER_CHARACTER * line.len() as u64)
-            .checked_sub(code.nodes)
-            .ok_or_else(|| {
-                let most = format!("{FREE_NODES}, and {NODES_PER_CHARACTER} for each character");
+        nodes_left =
+            (nodes_left + NODES_PER_BYTE * line.len() as u64).checked_sub(code.nodes).ok_or_else(|| {
+                let most = format!("{FREE_NODES}, and {NODES_PER_BYTE} for each character");
                 lines.error(format!("{} nodes are declared; a sparse6 file may have {most}", code.nodes))
             })?;
         let directed = reading.direction(Some(code.dialect == Dialect::Directed));
         let mut graph = GraphBuilder::new(directed.map_err(|cause| lines.error(cause))?);
+        // sparse6 is defined for multigraphs.
+        if code.dialect == Dialect::Sparse {
+            graph.set_parallel(Parallel::Keep);
+        }
         for _ in 0..code.nodes {
             graph.add_node("");
         }
@@ -227,7 +228,10 @@ impl Encoder for Writer {
         if let Some(objection) = self.objection(graph) {
             return Err(io::Error::other(format!("graph {} {objection}", record.position)));
         }
-        losses.compare(record, Holds { direction: true, ..Holds::NOTHING });
+        losses.compare(record, Holds { direction: true, multigraphs: true, ..Holds::NOTHING });
+        if self.dialect != Dialect::Sparse && record.has_parallel_edges() {
+            losses.remark("parallel edges were written as one; sparse6, .graphml and .jsonl hold them");
+        }
 
         let nodes = graph.node_count();
         let mut bits = Bits::default();

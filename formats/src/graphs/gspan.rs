@@ -6,9 +6,9 @@
 use std::io::{self, Write};
 
 use super::draft::Draft;
-use super::reading::no_such_node;
+use super::format::{Format, Read};
+use super::reading::{Reading, no_such_node};
 use super::writing::{Encoder, Holds, Losses, Record};
-use super::{Format, Read, Reading};
 use crate::Error;
 use crate::error::shown;
 use crate::files::{Destination, Lines, Member, Words, is_comment, whole_number};

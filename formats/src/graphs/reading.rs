@@ -1,18 +1,19 @@
-//! Chooses the reader for an input, and gives every reader the same way to hand over graphs.
+//! Gives every reader the same way to hand over graphs.
 
 use std::fmt::Display;
 
-use hassedb_graph::{Graph, GraphBuilder, Monitor, NodeId, Repeats, Unit};
+use hassedb_graph::{Graph, GraphBuilder, MAX_NODES, Monitor, NodeId, Repeats};
 
-use super::{FORMATS, Format, Read, format_called};
-use crate::files::{Lines, Member, extension, tu_part};
-use crate::{Error, Input, Options};
+use super::kinds;
+use crate::files::{Lines, whole_number};
+use crate::{Error, Options};
+
+/// A node with no edge may cost a file no bytes. It may declare so many nodes, and more for each of its bytes.
+pub(super) const FREE_NODES: u64 = 10_000_000;
+pub(super) const NODES_PER_BYTE: u64 = 100;
 
 /// The property that holds a graph's position in its file.
 pub(super) const SOURCE_RECORD: &str = "source_record";
-
-/// Extensions of formats that are not read, and whose lines might pass for edges.
-const FOREIGN: &[&str] = &["adjlist", "dot", "gexf", "gml", "metis", "mtx", "mol2", "sif", "tar", "tgz"];
 
 /// What reading did beside making graphs.
 #[derive(Clone, Debug, Default)]
@@ -38,33 +39,6 @@ pub struct Rejected {
     pub reason: String,
 }
 
-/// Hands the graphs of an input, and the records set aside, to `sink`, in the file's order.
-///
-/// `directed` is the kind of the collection that they are to join, if it exists. It is the default for
-/// formats that declare no direction, and a file or an option that contradicts it is an error.
-pub fn read_graphs<E: From<Error>>(
-    input: &Input,
-    options: &Options,
-    directed: Option<bool>,
-    monitor: &Monitor,
-    sink: &mut dyn FnMut(Result<Graph, Rejected>) -> Result<(), E>,
-) -> Result<ReadSummary, E> {
-    let mut refusal = None;
-    let mut accept = |record| sink(record).map_err(|error| refusal = Some(error)).is_ok();
-    let mut reading = Reading {
-        options,
-        monitor,
-        dialect: String::new(),
-        records: 0,
-        directed,
-        saw_label: false,
-        summary: ReadSummary::default(),
-        accept: &mut accept,
-    };
-    let outcome = reading.read(input).map(|()| reading.summary);
-    refusal.map_or_else(|| Ok(outcome?), Err)
-}
-
 /// One input's reading in progress.
 pub(super) struct Reading<'a> {
     pub options: &'a Options,
@@ -85,20 +59,18 @@ pub(super) fn kind(directed: bool) -> &'static str {
 }
 
 impl<'a> Reading<'a> {
-    fn read(&mut self, input: &Input) -> Result<(), Error> {
-        let members = input.members(self.options)?;
-        let is_set = members.len() > 1
-            && members.iter().any(|member| matches!(tu_part(member.name()), Some((_, "A"))));
-        let named = self.options.format.or(is_set.then_some("tu")).and_then(format_called);
-        if let Some(Read::Set(read)) = named.and_then(|format| format.read) {
-            let size = members.iter().map(|member| member.size).sum();
-            self.monitor.start(format!("reading {}", input.path().display()), Unit::Bytes, size);
-            read(&members, self)?;
-        } else {
-            self.read_file(&input.only(members)?)?;
-        }
+    pub fn new(
+        options: &'a Options,
+        directed: Option<bool>,
+        monitor: &'a Monitor,
+        accept: &'a mut dyn FnMut(Result<Graph, Rejected>) -> bool,
+    ) -> Self {
+        let (dialect, summary) = Default::default();
+        Self { options, monitor, dialect, records: 0, directed, saw_label: false, summary, accept }
+    }
 
-        let place = input.path().display();
+    /// Ends the reading of the input that messages call `place`.
+    pub fn finish(mut self, place: impl Display) -> Result<ReadSummary, Error> {
         if self.records == 0 {
             self.note(format!("{place}: the file holds no graphs"));
         } else if let Some(name) = self.options.label.as_ref().or(self.options.node_label.as_ref())
@@ -109,29 +81,7 @@ impl<'a> Reading<'a> {
                 format!("nothing has a value for `{name}` to take as its label"),
             ));
         }
-        Ok(())
-    }
-
-    fn read_file(&mut self, member: &Member) -> Result<(), Error> {
-        self.dialect = self.options.format.map_or_else(|| extension(member.name()), str::to_owned);
-        let refuse = |cause: &str| Error::in_file(member.place(), cause);
-        if FOREIGN.contains(&self.dialect.as_str()) {
-            let ending = &self.dialect;
-            return Err(refuse(&format!(
-                ".{ending} files are not read; convert it to GraphML or an edge list"
-            )));
-        }
-        let lines = member.start(self.monitor)?;
-        let format = format_called(&self.dialect).or_else(|| recognise(&lines));
-        let format = format.ok_or_else(|| refuse("cannot tell the format; name it with `format:`"))?;
-        if self.options.nodes.is_some() && !format.names.contains(&"edges") {
-            return Err(refuse(&format!("`nodes:` goes with an edge list, but this is {}", format.names[0])));
-        }
-        match format.read {
-            Some(Read::File(read)) => read(lines, member, self),
-            Some(Read::Set(read)) => read(std::slice::from_ref(member), self),
-            None => Err(refuse(&format!("{} is only written, not read", format.names[0]))),
-        }
+        Ok(self.summary)
     }
 
     /// Whether the next graph is directed, given what its file says. `directed: false` drops arrows.
@@ -154,6 +104,14 @@ impl<'a> Reading<'a> {
         })
     }
 
+    /// Fails if an edge's own direction is not that of its graph, unless arrows are being dropped.
+    pub fn check_edge_direction(&self, own: Option<bool>) -> Result<(), String> {
+        if own.is_none() || own == self.directed || self.options.directed == Some(false) {
+            return Ok(());
+        }
+        Err("directed and undirected edges are mixed; add `directed: false`".into())
+    }
+
     /// The attributes that are the labels of nodes and of edges, in formats that have only attributes.
     pub fn label_names(&self) -> [&'a str; 2] {
         let label = self.options.label.as_deref().unwrap_or("label");
@@ -161,11 +119,16 @@ impl<'a> Reading<'a> {
     }
 
     /// Builds a graph that ends at the current line, and hands it over.
-    pub fn emit(&mut self, mut builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
+    pub fn emit(&mut self, builder: GraphBuilder, lines: &Lines) -> Result<(), Error> {
+        self.emit_at(builder, lines.place(), lines.number())
+    }
+
+    pub fn emit_at(&mut self, mut builder: GraphBuilder, place: &str, line: u64) -> Result<(), Error> {
         if let Some(rule) = self.options.parallel {
             builder.set_parallel(rule);
         }
-        let (graph, repeats) = builder.build_counting().map_err(|error| lines.error(error))?;
+        let (graph, repeats) = builder.build_counting().map_err(|error| Error::at(place, line, error))?;
+        kinds::check(&graph).map_err(|cause| Error::at(place, line, cause))?;
         self.summary.repeats += repeats;
         self.hand_over(graph)
     }
@@ -197,9 +160,28 @@ impl<'a> Reading<'a> {
     }
 }
 
-fn recognise(lines: &Lines) -> Option<&'static Format> {
-    let head: Vec<_> = lines.ahead().map(str::trim_ascii).filter(|line| !line.is_empty()).take(200).collect();
-    FORMATS.iter().find(|format| (format.recognise)(&head))
+/// A graph whose nodes a file of this size only counts, and which are named by their numbers from 1.
+pub(super) fn numbered_nodes(count: u64, directed: bool, file_size: u64) -> Result<GraphBuilder, String> {
+    if count > FREE_NODES.saturating_add(file_size.saturating_mul(NODES_PER_BYTE)).min(MAX_NODES as u64) {
+        return Err(format!(
+            "{count} nodes are declared; a file may declare {FREE_NODES}, and {NODES_PER_BYTE} for each byte"
+        ));
+    }
+    let mut graph = GraphBuilder::new(directed);
+    for number in 1..=count {
+        let node = graph.add_node("");
+        graph.set_node_name(node, itoa::Buffer::new().format(number));
+    }
+    Ok(graph)
+}
+
+/// The node that a word names by its number from 1.
+pub(super) fn numbered_node(word: Option<&str>, nodes: u64, lines: &Lines) -> Result<NodeId, Error> {
+    match word.and_then(whole_number) {
+        Some(number) if (1..=nodes).contains(&number) => Ok(NodeId((number - 1) as u32)),
+        Some(number) => Err(lines.error(format!("node {number} is named, but the nodes are 1 to {nodes}"))),
+        None => Err(lines.unexpected("the number of a node")),
+    }
 }
 
 /// The node at a position that an edge names.

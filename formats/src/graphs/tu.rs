@@ -9,8 +9,10 @@ use std::path::PathBuf;
 
 use hassedb_graph::{Column, GraphBuilder, NodeId, Property};
 
+use super::arcs::Arcs;
+use super::format::{Format, Read};
+use super::reading::Reading;
 use super::writing::{Encoder, Holds, Losses, Record, Target};
-use super::{Format, Read, Reading};
 use crate::Error;
 use crate::error::listed;
 use crate::files::{Destination, Lines, Member, Spool, TU_PARTS, Words, tu_part, whole_number};
@@ -63,6 +65,20 @@ fn vector(lines: &Lines) -> Result<Vec<f64>, Error> {
     numbers.map_err(|_| lines.unexpected("numbers between commas"))
 }
 
+/// A graph that may get more edges.
+struct Held {
+    first_node: u64,
+    graph: GraphBuilder,
+    arcs: Arcs,
+}
+
+impl Held {
+    fn into_graph(mut self, directed: bool) -> GraphBuilder {
+        self.arcs.add_to(&mut self.graph, directed, "attributes");
+        self.graph
+    }
+}
+
 struct Reader {
     directed: bool,
     indicator: Lines,
@@ -70,8 +86,7 @@ struct Reader {
     upcoming: Option<u64>,
     nodes: Details,
     graphs: Details,
-    /// The graphs that are held, each with the number of its first node.
-    window: VecDeque<(u64, GraphBuilder)>,
+    window: VecDeque<Held>,
     held: usize,
     next_node: u64,
 }
@@ -97,7 +112,7 @@ fn read(members: &[Member], reading: &mut Reading) -> Result<(), Error> {
     reader.read_edges(&mut edges, &mut edge_details, reading)?;
     while reader.load_graph(reading)? {}
     [&mut edge_details, &mut reader.nodes, &mut reader.graphs].into_iter().try_for_each(Details::close)?;
-    reader.window.into_iter().try_for_each(|(_, graph)| reading.emit(graph, &edges))
+    reader.window.into_iter().try_for_each(|held| reading.emit(held.into_graph(reader.directed), &edges))
 }
 
 /// The files in the order of [`TU_PARTS`].
@@ -148,8 +163,8 @@ impl Reader {
             let [source, target] = ends.ok_or_else(|| edges.unexpected("an edge `NODE, NODE`"))?;
             if !nodes.contains(&source) {
                 position = self.find(source, edges, reading)?;
-                let (first, graph) = &self.window[position];
-                nodes = *first..first + graph.node_count() as u64;
+                let Held { first_node, graph, .. } = &self.window[position];
+                nodes = *first_node..first_node + graph.node_count() as u64;
             }
             if !nodes.contains(&target) {
                 let (first, last) = (nodes.start, nodes.end - 1);
@@ -159,11 +174,7 @@ impl Reader {
             }
             let (label, attributes) = details.next()?;
             let [source, target] = [source, target].map(|node| NodeId((node - nodes.start) as u32));
-            let graph = &mut self.window[position].1;
-            let edge = graph.add_edge(source, target, label);
-            if !attributes.is_null() {
-                graph.set_edge_property(edge, "attributes", attributes);
-            }
+            self.window[position].arcs.push(source, target, label, attributes);
             self.held += 1;
         }
         Ok(())
@@ -177,7 +188,7 @@ impl Reader {
                     .error(format!("edge names node {node}, but the set has {} nodes", self.next_node - 1)));
             }
         }
-        let position = self.window.partition_point(|&(first, _)| first <= node).checked_sub(1);
+        let position = self.window.partition_point(|held| held.first_node <= node).checked_sub(1);
         position.ok_or_else(|| match node {
             0 => edges.error("edge names node 0, but the nodes of a TU set count from 1"),
             _ => edges.error("edge belongs to a graph far above; sort the edges of so large a set by graph"),
@@ -196,9 +207,9 @@ impl Reader {
     /// Adds the nodes of the next graph to the window, if there is one.
     fn load_graph(&mut self, reading: &mut Reading) -> Result<bool, Error> {
         let Some(number) = self.upcoming else { return Ok(false) };
-        while let Some((_, oldest)) = self.window.pop_front_if(|_| self.held > WINDOW) {
-            self.held -= oldest.node_count() + oldest.edge_count();
-            reading.emit(oldest, &self.indicator)?;
+        while let Some(oldest) = self.window.pop_front_if(|_| self.held > WINDOW) {
+            self.held -= oldest.graph.node_count() + oldest.arcs.len();
+            reading.emit(oldest.into_graph(self.directed), &self.indicator)?;
         }
 
         let mut graph = GraphBuilder::new(self.directed);
@@ -216,8 +227,8 @@ impl Reader {
         if self.upcoming.is_some_and(|next| next != number + 1) {
             return Err(self.indicator.unexpected(format!("graph {number} or {}", number + 1)));
         }
-        let (first, count) = (self.next_node, graph.node_count());
-        self.window.push_back((first, graph));
+        let count = graph.node_count();
+        self.window.push_back(Held { first_node: self.next_node, graph, arcs: Arcs::default() });
         self.held += count;
         self.next_node += count as u64;
         Ok(true)
@@ -317,7 +328,7 @@ impl Encoder for Writer {
             }
         }
         self.next_node += graph.node_count() as u64;
-        let class = graph.properties.get("class").map(Property::to_string);
+        let class = record.class(losses);
         write_details(
             &mut self.parts[6..],
             record,

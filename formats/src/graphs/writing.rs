@@ -1,4 +1,4 @@
-//! Chooses the writer for a path, and keeps account of what its format cannot hold.
+//! What every writer is given, and the account of what its format cannot hold.
 
 use std::io;
 use std::path::Path;
@@ -8,37 +8,11 @@ use hassedb_graph::{Columns, EdgeId, Graph, LabelId, NodeId, Property};
 use indexmap::{IndexMap, IndexSet};
 
 use super::reading::SOURCE_RECORD;
-use super::{Format, format_called};
 use crate::error::{listed, shown};
 use crate::files::{Destination, extension};
-use crate::rows::{self, TableFormat};
-use crate::tables::inference::{exact_float, numbers};
+use crate::tables::inference::lone_value;
+use crate::tables::values::{exact_float, numbers};
 use crate::{Error, Options};
-
-/// What a format holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Output {
-    /// Graphs alone.
-    Graphs,
-    /// Drawings of graphs, which show their [`Marks`].
-    Picture,
-    /// Rows alone.
-    Rows,
-    /// Rows, or graphs as an edge list or as node-link objects.
-    Either,
-}
-
-/// What the format that `format:` or the extension names can hold.
-pub fn output_kind(path: &Path, options: &Options) -> Result<Output, Error> {
-    match (Target::new(path, options).format(), TableFormat::of(path, options)) {
-        (Ok(_), Some(_)) => Ok(Output::Either),
-        (Ok(format), None) if format.names == super::svg::FORMAT.names => Ok(Output::Picture),
-        (Ok(_), None) => Ok(Output::Graphs),
-        (Err(_), Some(_)) => Ok(Output::Rows),
-        (Err(_), None) if rows::encoder_for(path, options).is_some() => Ok(Output::Rows),
-        (Err(error), None) => Err(error),
-    }
-}
 
 /// What a picture should point out. Other formats ignore it.
 #[derive(Clone, Debug, Default)]
@@ -51,41 +25,6 @@ pub struct Marks {
     pub caption: String,
 }
 
-/// Writes graphs to a file, which appears only with [`Self::finish`].
-pub struct GraphWriter {
-    place: String,
-    encoder: Box<dyn Encoder>,
-    losses: Losses,
-    written: u64,
-}
-
-impl GraphWriter {
-    /// Begins a file in the format that the options or its extension name.
-    pub fn create(path: &Path, options: &Options) -> Result<Self, Error> {
-        let place = path.display().to_string();
-        let target = Target::new(path, options);
-        let format = target.format()?;
-        if options.nodes.is_some() && !format.names.contains(&"edges") {
-            return Err(Error::in_file(place, "`nodes:` goes with an edge list"));
-        }
-        let encoder = (format.write)(&target).map_err(|error| Error::io(&place, error))?;
-        Ok(Self { place, encoder, losses: Losses::default(), written: 0 })
-    }
-
-    /// Adds a graph.
-    pub fn write(&mut self, graph: &Graph, marks: &Marks) -> Result<(), Error> {
-        let record = Record { graph, marks, position: self.written };
-        self.written += 1;
-        self.encoder.write(&record, &mut self.losses).map_err(|error| Error::io(&self.place, error))
-    }
-
-    /// Gives the file its name, and returns notes on what the format could not hold.
-    pub fn finish(mut self) -> Result<Vec<String>, Error> {
-        self.encoder.finish(&mut self.losses).map_err(|error| Error::io(&self.place, error))?;
-        Ok(self.losses.notes().map(|note| format!("{}: {note}", self.place)).collect())
-    }
-}
-
 /// Where graphs are to go.
 pub(super) struct Target<'a> {
     pub path: &'a Path,
@@ -95,28 +34,8 @@ pub(super) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    fn new(path: &'a Path, options: &'a Options) -> Self {
+    pub fn new(path: &'a Path, options: &'a Options) -> Self {
         Self { path, options, dialect: options.format.map_or_else(|| extension(path), str::to_owned) }
-    }
-
-    fn format(&self) -> Result<&'static Format, Error> {
-        // These endings say too little to read by, but each has one usual meaning.
-        let name = match self.dialect.as_str() {
-            "txt" | "graph" => "gspan",
-            "xml" => "graphml",
-            "" if self.is_zip() => "tu",
-            dialect => dialect,
-        };
-        format_called(name).ok_or_else(|| {
-            let cause = match name {
-                "parquet" => "Parquet holds rows, not graphs; export a query that returns values",
-                _ => {
-                    "cannot tell the format; end the name in .graphml, .txt, .csv, .jsonl, .g6, .smi, .sdf, .svg or \
-                      .parquet, or add `WITH (format: '...')`"
-                }
-            };
-            Error::in_file(self.path.display(), cause)
-        })
     }
 
     pub fn is_zip(&self) -> bool {
@@ -192,6 +111,16 @@ impl Record<'_> {
         }))
     }
 
+    /// The property `class`, for a format that does not give its type.
+    pub fn class(&self, losses: &mut Losses) -> Option<String> {
+        let class = self.graph.properties.get("class")?;
+        let text = class.to_string();
+        if lone_value(&text).type_name() != class.type_name() {
+            losses.remark("some values of `class` will read back as another type");
+        }
+        Some(text).filter(|text| !text.is_empty())
+    }
+
     /// The numbers of the property `attributes`.
     pub fn attributes(&self, value: &Property) -> io::Result<Vec<f64>> {
         let numbers = numbers(value).or_else(|| exact_float(value).map(|number| vec![number]));
@@ -201,8 +130,18 @@ impl Record<'_> {
 
     pub fn has_parallel_edges(&self) -> bool {
         let (view, is_parallel) = (self.graph.view(), |pair: &[NodeId]| pair[0] == pair[1]);
-        view.outgoing().has_labels()
-            && view.nodes().any(|node| view.outgoing().neighbors(node).windows(2).any(is_parallel))
+        view.nodes().any(|node| view.outgoing().neighbors(node).windows(2).any(is_parallel))
+    }
+
+    /// Whether two parallel edges have nothing that a format holds to tell them from a repeat.
+    fn has_bare_repeats(&self, holds: Holds) -> bool {
+        let is_held = |name: &str| holds.edge_properties.is_none_or(|kept| kept.contains(&name));
+        let columns = || self.graph.edge_properties.iter().filter(|(name, _)| is_held(name));
+        let is_bare = |position: usize| columns().all(|(_, column)| column.get(position).is_null());
+        let bare = self.graph.view().edges().enumerate().filter(|&(position, _)| is_bare(position));
+        let mut previous = None;
+        bare.map(|(_, edge)| (edge.source, edge.target, Some(edge.label).filter(|_| holds.edge_labels)))
+            .any(|edge| previous.replace(edge) == Some(edge))
     }
 
     pub fn refusal(&self, cause: &str) -> io::Error {
@@ -217,6 +156,8 @@ impl Record<'_> {
 #[derive(Clone, Copy)]
 pub(super) struct Holds {
     pub direction: bool,
+    /// Whether it says that repeated edges are parallel edges.
+    pub multigraphs: bool,
     pub node_names: bool,
     pub node_labels: bool,
     pub edge_labels: bool,
@@ -229,6 +170,7 @@ pub(super) struct Holds {
 impl Holds {
     pub const NOTHING: Self = Self {
         direction: false,
+        multigraphs: false,
         node_names: false,
         node_labels: false,
         edge_labels: false,
@@ -259,8 +201,10 @@ impl Losses {
         if !holds.direction && graph.is_directed() {
             self.remark("the format does not say that edges are directed; import it with `directed: true`");
         }
-        if !holds.edge_labels && record.has_parallel_edges() {
-            self.remark("without their labels, parallel edges will read back as one");
+        if !holds.multigraphs && record.has_parallel_edges() && record.has_bare_repeats(holds) {
+            self.remark(
+                "the format does not say that repeated edges are parallel; import it with `parallel: 'keep'`",
+            );
         }
         let is_label = |label: LabelId| label != LabelId::NONE;
         let lost = [
@@ -295,9 +239,9 @@ impl Losses {
     }
 
     /// The name to write a property under, where the format gives some names a meaning of its own.
-    pub fn free_name(&mut self, name: &str, reserved: &[&str]) -> String {
+    pub fn free_name(&mut self, name: &str, is_reserved: impl Fn(&str) -> bool) -> String {
         // `label_` becomes `label__`, so that it does not meet a renamed `label`.
-        if !reserved.iter().any(|word| word.eq_ignore_ascii_case(name.trim_end_matches('_'))) {
+        if !is_reserved(name.trim_end_matches('_')) {
             return name.to_owned();
         }
         self.remark(&format!(
@@ -306,7 +250,7 @@ impl Losses {
         format!("{name}_")
     }
 
-    fn notes(self) -> impl Iterator<Item = String> {
+    pub fn notes(self) -> impl Iterator<Item = String> {
         let describe = |(what, names): (&&str, &IndexSet<String>)| match names.len() {
             0 => what.to_string(),
             _ => format!("{what} ({})", listed(names)),

@@ -1,18 +1,25 @@
-//! XML as a stream of tags, each on a numbered line, and text made safe to write into it.
+//! XML as a stream of tags, each on a numbered line.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, BufRead, Read};
 
+use hassedb_graph::Property;
 use quick_xml::XmlVersion;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
 use crate::Error;
+use crate::error::shown;
 use crate::files::{Lines, MAX_LINE};
+use crate::tables::inference::boolean;
+use crate::tables::values::property;
 
 /// How deep elements may nest.
 const MAX_DEPTH: usize = 256;
+
+/// What a value takes in memory beside its text.
+pub(super) const VALUE_BYTES: u64 = 64;
 
 /// Hands the parser one line at a time, so that the current line is the parser's.
 struct Feed {
@@ -128,6 +135,19 @@ impl Xml {
         Ok(self.text.take().filter(|_| !has_children))
     }
 
+    /// Leaves the current element, and returns the first text that one of some elements inside it holds.
+    pub fn text_of_any(&mut self, names: &[&str]) -> Result<String, Error> {
+        let (depth, mut found) = (self.depth, String::new());
+        while self.depth >= depth {
+            if self.child()?.is_some_and(|tag| names.contains(&tag.name())) && found.is_empty() {
+                self.text = Some(String::new());
+                self.skip()?;
+                found = self.text.take().unwrap_or_default().trim().to_owned();
+            }
+        }
+        Ok(found)
+    }
+
     /// The values of some attributes.
     pub fn attributes<'t, const N: usize>(
         &self,
@@ -156,31 +176,25 @@ fn failure(lines: &Lines, error: quick_xml::Error) -> Error {
     }
 }
 
-/// Whether XML has no way to write a character.
-pub(super) fn is_forbidden(letter: char) -> bool {
-    matches!(letter, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}')
+/// A boolean as XML Schema or Python spells it.
+pub(super) fn flag(text: &str) -> Option<bool> {
+    match text.trim() {
+        "0" => Some(false),
+        "1" => Some(true),
+        word => boolean(word),
+    }
 }
 
-/// Displays text so that it stays text, in an element or in an attribute.
-pub(crate) struct Escaped<'a>(pub &'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_special =
-            |letter| matches!(letter, '<' | '>' | '&' | '"' | '\t' | '\n' | '\r') || is_forbidden(letter);
-        for piece in self.0.split_inclusive(is_special) {
-            let Some(last) = piece.chars().next_back().filter(|&last| is_special(last)) else {
-                return f.write_str(piece);
-            };
-            f.write_str(&piece[..piece.len() - last.len_utf8()])?;
-            match last {
-                '<' => f.write_str("&lt;")?,
-                '>' => f.write_str("&gt;")?,
-                '&' => f.write_str("&amp;")?,
-                _ if is_forbidden(last) => f.write_str("\u{fffd}")?,
-                _ => write!(f, "&#{};", u32::from(last))?,
-            }
-        }
-        Ok(())
-    }
+/// The value of the attribute `name`, which is declared to be of a type. Types that are not known are text.
+pub(super) fn typed_value(name: &str, kind: &str, text: &str) -> Result<Property, String> {
+    let bare = text.trim();
+    let value = match kind {
+        "boolean" => flag(bare).map(Property::Bool),
+        "byte" | "short" | "int" | "integer" | "long" => bare.parse().ok().map(Property::Int),
+        "float" | "double" | "bigdecimal" => bare.parse().ok().map(Property::Float),
+        "json" => Some(serde_json::from_str(text).map_or_else(|_| text.into(), property)),
+        _ => Some(text.into()),
+    };
+    let value = if bare.is_empty() { value.or(Some(Property::Null)) } else { value };
+    value.ok_or_else(|| format!("{} is declared as {kind}, but holds {}", shown(name), shown(bare)))
 }

@@ -4,6 +4,10 @@ use std::io::{self, Write};
 
 use hassedb_graph::Property;
 
+use super::encoder::Encoder;
+use crate::files::Destination;
+use crate::tables::values::{NON_FINITE_TEXT, has_non_finite_text};
+
 /// Each column's name as it stands before a value.
 pub(crate) struct Keys(Vec<String>);
 
@@ -22,6 +26,27 @@ impl Keys {
             write_value(out, value)?;
         }
         out.write_all(b"}\n")
+    }
+}
+
+pub(super) struct Writer {
+    pub out: Destination,
+    pub keys: Keys,
+    pub has_non_finite_text: bool,
+}
+
+impl Encoder for Writer {
+    fn write(&mut self, row: &[Property]) -> io::Result<()> {
+        self.has_non_finite_text |= row.iter().any(has_non_finite_text);
+        self.keys.write_row(&mut self.out, row)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        if self.has_non_finite_text { vec![NON_FINITE_TEXT.to_owned()] } else { Vec::new() }
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<Destination> {
+        Ok(self.out)
     }
 }
 

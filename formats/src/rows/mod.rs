@@ -1,6 +1,9 @@
 //! Writes rows of values as CSV, JSON lines, Parquet, a NumPy matrix or a persistence diagram.
 
-pub(crate) mod csv;
+#[cfg(feature = "parquet")]
+mod arrow;
+mod csv;
+mod encoder;
 pub(crate) mod json;
 mod npy;
 #[cfg(feature = "parquet")]
@@ -8,48 +11,23 @@ mod parquet;
 mod plot;
 mod shape;
 
-use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use hassedb_graph::Property;
 
+#[cfg(feature = "parquet")]
+pub use self::arrow::record_batch;
 use self::csv::CsvStyle;
+use self::encoder::Encoder;
 pub use self::plot::is_diagram;
 pub use self::shape::Shape;
-use crate::files::{Destination, extension};
+use crate::files::Destination;
+use crate::tables::format::{self, TableFormat, distinct, named_in};
 use crate::{Error, Options};
 
-/// The ways to store a table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TableFormat {
-    Csv,
-    Tsv,
-    Json,
-    Parquet,
-}
-
-/// Each serves as a format's name and as an extension.
-const NAMES: [(&str, TableFormat); 6] = [
-    ("csv", TableFormat::Csv),
-    ("tsv", TableFormat::Tsv),
-    ("json", TableFormat::Json),
-    ("jsonl", TableFormat::Json),
-    ("ndjson", TableFormat::Json),
-    ("parquet", TableFormat::Parquet),
-];
-
-#[cfg(not(feature = "parquet"))]
-pub(crate) const NO_PARQUET: &str = "this build has no Parquet; enable the Cargo feature `parquet`";
-
 pub(crate) fn format_names() -> impl Iterator<Item = &'static str> {
-    NAMES.into_iter().map(|(name, _)| name).chain(WRITE_ONLY.into_iter().map(|(name, _)| name))
-}
-
-/// A format whose file is complete only after the last row.
-pub(crate) trait Encoder {
-    fn write(&mut self, row: &[Property]) -> io::Result<()>;
-    fn finish(self: Box<Self>) -> io::Result<()>;
+    format::NAMES.into_iter().map(|(name, _)| name).chain(WRITE_ONLY.into_iter().map(|(name, _)| name))
 }
 
 type CreateEncoder = fn(Destination, &Options, &[String]) -> io::Result<Box<dyn Encoder>>;
@@ -61,38 +39,41 @@ pub(crate) fn encoder_for(path: &Path, options: &Options) -> Option<CreateEncode
     named_in(WRITE_ONLY, path, options)
 }
 
-fn named_in<T>(
-    formats: impl IntoIterator<Item = (&'static str, T)>,
-    path: &Path,
+/// The delimiter of a table. One in no format of its own is separated by spaces.
+pub(crate) fn delimiter(format: Option<TableFormat>, options: &Options) -> u8 {
+    options.delimiter.unwrap_or(match format {
+        None => b' ',
+        Some(TableFormat::Tsv) => b'\t',
+        Some(_) => b',',
+    })
+}
+
+/// The first `name_columns` are known to be text, so nothing has to mark them as such.
+pub(crate) fn table_encoder(
+    out: Destination,
+    format: Option<TableFormat>,
     options: &Options,
-) -> Option<T> {
-    let extension = extension(path);
-    let wanted = options.format.unwrap_or(&extension);
-    formats.into_iter().find_map(|(name, format)| (name == wanted).then_some(format))
-}
-
-impl TableFormat {
-    /// The one that the options or else the extension name.
-    pub fn of(path: impl AsRef<Path>, options: &Options) -> Option<Self> {
-        named_in(NAMES, path.as_ref(), options)
-    }
-}
-
-/// Names made distinct: a repeat of `x` becomes `x_2`.
-pub(crate) fn distinct(names: &[String]) -> Vec<String> {
-    let mut taken: HashSet<_> = names.iter().cloned().collect();
-    let mut seen = HashSet::new();
-    let rename = |(position, name): (usize, &String)| {
-        if seen.insert(name.clone()) {
-            return name.clone();
-        }
-        let numbers = [2, 3].into_iter().chain(position + 1..);
-        numbers
-            .map(|number| format!("{name}_{number}"))
-            .find(|new| taken.insert(new.clone()))
-            .unwrap_or_default()
-    };
-    names.iter().enumerate().map(rename).collect()
+    columns: &[String],
+    name_columns: usize,
+) -> io::Result<Box<dyn Encoder>> {
+    Ok(match format {
+        Some(TableFormat::Json) => Box::new(json::Writer {
+            out,
+            keys: json::Keys::new(&distinct(columns)),
+            has_non_finite_text: false,
+        }),
+        #[cfg(feature = "parquet")]
+        Some(TableFormat::Parquet) => Box::new(parquet::Writer::new(out, distinct(columns), name_columns)?),
+        #[cfg(not(feature = "parquet"))]
+        Some(TableFormat::Parquet) => return Err(io::Error::other(format::NO_PARQUET)),
+        _ => Box::new(csv::Writer::new(
+            out,
+            delimiter(format, options),
+            columns,
+            name_columns,
+            options.header != Some(false),
+        )?),
+    })
 }
 
 /// The forms in which rows can be streamed.
@@ -110,93 +91,62 @@ pub struct RowWriter {
     sink: Sink,
 }
 
+type Stream = BufWriter<Box<dyn Write>>;
+
 enum Sink {
-    File(Syntax, Destination),
-    Stream(Syntax, BufWriter<Box<dyn Write>>),
-    Encoded(Box<dyn Encoder>),
-}
-
-enum Syntax {
-    Csv(CsvStyle),
-    Json(json::Keys),
-}
-
-impl Syntax {
-    #[inline]
-    fn write(&self, out: &mut impl Write, row: &[Property]) -> io::Result<()> {
-        match self {
-            Self::Csv(style) => style.write_row(out, row),
-            Self::Json(keys) => keys.write_row(out, row),
-        }
-    }
+    File(Box<dyn Encoder>),
+    Csv(Stream),
+    Json(json::Keys, Stream),
 }
 
 impl RowWriter {
     /// Begins a file in the format that the options or its extension name.
     pub fn create(path: &Path, options: &Options, columns: &[String]) -> Result<Self, Error> {
         let place = path.display().to_string();
-        if let Some(create) = encoder_for(path, options) {
-            let encoder = create(Destination::create(path, options.overwrite)?, options, columns);
-            return Ok(Self {
-                sink: Sink::Encoded(encoder.map_err(|error| Error::io(&place, error))?),
-                place,
-            });
-        }
-        let Some(format) = TableFormat::of(path, options) else {
-            let advice = "rows are written as csv, tsv, json, jsonl, parquet or npy; use one as the extension or `format:`";
-            return Err(Error::in_file(place, advice));
-        };
-        let out = Destination::create(path, options.overwrite)?;
-        let sink = match format {
-            TableFormat::Csv | TableFormat::Tsv => {
-                Sink::File(Syntax::Csv(CsvStyle::for_file(Some(format), options)), out)
+        let open = || Destination::create(path, options.overwrite);
+        let encoder = match (encoder_for(path, options), TableFormat::of(path, options)) {
+            (Some(create), _) => create(open()?, options, columns),
+            (None, format @ Some(_)) => table_encoder(open()?, format, options, columns, 0),
+            (None, None) => {
+                let advice = "rows are written as csv, tsv, json, jsonl, parquet or npy; use one as the extension or `format:`";
+                return Err(Error::in_file(place, advice));
             }
-            TableFormat::Json => Sink::File(Syntax::Json(json::Keys::new(&distinct(columns))), out),
-            #[cfg(feature = "parquet")]
-            TableFormat::Parquet => {
-                let writer = parquet::Writer::new(out, distinct(columns));
-                Sink::Encoded(Box::new(writer.map_err(|error| Error::io(&place, error))?))
-            }
-            #[cfg(not(feature = "parquet"))]
-            TableFormat::Parquet => return Err(Error::in_file(place, NO_PARQUET)),
         };
-        let writer = Self { place, sink };
-        if options.header == Some(false) { Ok(writer) } else { writer.with_header(columns) }
+        Ok(Self { sink: Sink::File(encoder.map_err(|error| Error::io(&place, error))?), place })
     }
 
     /// Begins a stream for programs to read: text is written as it is, with no guard against formulas.
     pub fn stream(out: Box<dyn Write>, format: RowFormat, columns: &[String]) -> Result<Self, Error> {
-        let syntax = match format {
-            RowFormat::Csv => Syntax::Csv(CsvStyle::STREAM),
-            RowFormat::Json => Syntax::Json(json::Keys::new(&distinct(columns))),
-        };
-        let sink = Sink::Stream(syntax, BufWriter::with_capacity(1 << 16, out));
-        Self { place: "output".into(), sink }.with_header(columns)
-    }
-
-    fn with_header(mut self, columns: &[String]) -> Result<Self, Error> {
-        if let Sink::File(Syntax::Csv(_), _) | Sink::Stream(Syntax::Csv(_), _) = self.sink {
-            self.write(&columns.iter().map(|name| name.as_str().into()).collect::<Vec<_>>())?;
+        let (out, place) = (BufWriter::with_capacity(1 << 16, out), "output".to_owned());
+        if format == RowFormat::Json {
+            return Ok(Self { place, sink: Sink::Json(json::Keys::new(&distinct(columns)), out) });
         }
-        Ok(self)
+        let mut writer = Self { place, sink: Sink::Csv(out) };
+        writer.write(&columns.iter().map(|name| name.as_str().into()).collect::<Vec<_>>())?;
+        Ok(writer)
     }
 
     /// Writes one value for each column.
     pub fn write(&mut self, row: &[Property]) -> Result<(), Error> {
         let written = match &mut self.sink {
-            Sink::File(syntax, out) => syntax.write(out, row),
-            Sink::Stream(syntax, out) => syntax.write(out, row),
-            Sink::Encoded(writer) => writer.write(row),
+            Sink::File(encoder) => encoder.write(row),
+            Sink::Csv(out) => CsvStyle::STREAM.write_row(out, row),
+            Sink::Json(keys, out) => keys.write_row(out, row),
         };
         written.map_err(|error| Error::io(&self.place, error))
+    }
+
+    /// Notes on what the file cannot hold of the rows so far.
+    pub fn notes(&self) -> Vec<String> {
+        let Sink::File(encoder) = &self.sink else { return Vec::new() };
+        encoder.notes().into_iter().map(|note| format!("{}: {note}", self.place)).collect()
     }
 
     /// Flushes the stream, or gives the file its name.
     pub fn finish(self) -> Result<(), Error> {
         let finished = match self.sink {
-            Sink::File(_, out) => out.commit(),
-            Sink::Stream(_, mut out) => out.flush(),
-            Sink::Encoded(writer) => writer.finish(),
+            Sink::File(encoder) => encoder.finish().and_then(Destination::commit),
+            Sink::Csv(mut out) | Sink::Json(_, mut out) => out.flush(),
         };
         finished.map_err(|error| Error::io(self.place, error))
     }

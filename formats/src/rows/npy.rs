@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use hassedb_graph::Property;
 
-use super::Encoder;
+use super::encoder::Encoder;
 use crate::Options;
 use crate::files::{Destination, Spool};
 
@@ -74,7 +74,7 @@ impl Encoder for Writer {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
+    fn finish(mut self: Box<Self>) -> io::Result<Destination> {
         let (rows, width) = (self.rows, self.widths.iter().sum::<usize>());
         let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': ({rows}, {width}), }}");
         let before = MAGIC.len() + size_of::<u16>();
@@ -83,6 +83,6 @@ impl Encoder for Writer {
         self.out.write_all(&(padded as u16).to_le_bytes())?;
         writeln!(self.out, "{header:<0$}", padded - 1)?;
         self.data.copy_to(&mut self.out)?;
-        self.out.commit()
+        Ok(self.out)
     }
 }

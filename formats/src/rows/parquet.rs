@@ -1,166 +1,88 @@
 //! Rows as Parquet.
 //!
 //! A Parquet file has one schema, but a column's type is known only after its last value. So rows wait
-//! in a spool while their types widen, and are then written one row group at a time.
+//! in a spool while their types widen, and are then written a batch at a time.
 
 use std::io;
-use std::sync::Arc;
 
 use hassedb_graph::Property;
-use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
-use parquet::column::writer::ColumnWriter;
-use parquet::data_type::ByteArray;
-use parquet::errors::Result;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::Type;
 
-use super::Shape;
+use super::arrow::record_batch;
+use super::encoder::Encoder;
+use super::shape::{Shape, mixed_note};
 use crate::files::{Destination, RowSpool};
 
-/// A row group ends once its values take about this many bytes.
+/// About how many bytes the values of a batch take, and how many an encoded row group takes.
+const BATCH_BYTES: usize = 2 << 20;
 const GROUP_BYTES: usize = 32 << 20;
-
-impl Shape {
-    fn field(&self, name: &str) -> Result<Arc<Type>> {
-        let primitive =
-            |physical| Type::primitive_type_builder(name, physical).with_repetition(Repetition::OPTIONAL);
-        let field = match self {
-            Self::Bool => primitive(Physical::BOOLEAN).build(),
-            Self::Int | Self::LargeInt => primitive(Physical::INT64).build(),
-            Self::Float => primitive(Physical::DOUBLE).build(),
-            Self::Unknown | Self::Text => {
-                primitive(Physical::BYTE_ARRAY).with_logical_type(Some(LogicalType::String)).build()
-            }
-            Self::List(item) => {
-                let items = Type::group_type_builder("list").with_repetition(Repetition::REPEATED);
-                let items = items.with_fields(vec![item.field("element")?]).build()?;
-                let list = Type::group_type_builder(name).with_repetition(Repetition::OPTIONAL);
-                list.with_logical_type(Some(LogicalType::List)).with_fields(vec![Arc::new(items)]).build()
-            }
-        };
-        field.map(Arc::new)
-    }
-}
-
-/// One column of one row group. Only the values of the column's type are used.
-#[derive(Default)]
-struct Chunk {
-    definitions: Vec<i16>,
-    repetitions: Vec<i16>,
-    bools: Vec<bool>,
-    ints: Vec<i64>,
-    floats: Vec<f64>,
-    texts: Vec<ByteArray>,
-    text_bytes: usize,
-}
-
-impl Chunk {
-    /// Adds a value that lies inside `depth` lists, each of which adds two levels of definition.
-    fn push(&mut self, shape: &Shape, value: &Property, depth: i16, repetition: i16) {
-        match (shape, value) {
-            (_, Property::Null) => return self.level(2 * depth, repetition),
-            (Shape::List(item), Property::List(items)) if !items.is_empty() => {
-                return self.push_items(item, items.iter().cloned(), depth, repetition);
-            }
-            (Shape::List(item), Property::Vector(items)) if !items.is_empty() => {
-                return self.push_items(item, items.iter().copied().map(Property::Float), depth, repetition);
-            }
-            (Shape::List(_), _) => {}
-            (Shape::Bool, Property::Bool(flag)) => self.bools.push(*flag),
-            (Shape::Int | Shape::LargeInt, Property::Int(number)) => self.ints.push(*number),
-            (Shape::Float, Property::Int(number)) => self.floats.push(*number as f64),
-            (Shape::Float, Property::Float(number)) => self.floats.push(*number),
-            _ => {
-                let text = value.to_string().into_bytes();
-                self.text_bytes += text.len() + size_of::<ByteArray>();
-                self.texts.push(text.into());
-            }
-        }
-        self.level(2 * depth + 1, repetition);
-    }
-
-    fn push_items(&mut self, shape: &Shape, items: impl Iterator<Item = Property>, depth: i16, first: i16) {
-        for (position, item) in items.enumerate() {
-            self.push(shape, &item, depth + 1, if position == 0 { first } else { depth + 1 });
-        }
-    }
-
-    fn level(&mut self, definition: i16, repetition: i16) {
-        self.definitions.push(definition);
-        self.repetitions.push(repetition);
-    }
-
-    fn bytes(&self) -> usize {
-        self.definitions.len() * (2 * size_of::<i16>() + size_of::<f64>()) + self.text_bytes
-    }
-
-    fn write(&self, column: &mut ColumnWriter) -> Result<usize> {
-        let (definitions, repetitions) = (Some(&self.definitions[..]), Some(&self.repetitions[..]));
-        match column {
-            ColumnWriter::BoolColumnWriter(out) => out.write_batch(&self.bools, definitions, repetitions),
-            ColumnWriter::Int64ColumnWriter(out) => out.write_batch(&self.ints, definitions, repetitions),
-            ColumnWriter::DoubleColumnWriter(out) => out.write_batch(&self.floats, definitions, repetitions),
-            ColumnWriter::ByteArrayColumnWriter(out) => {
-                out.write_batch(&self.texts, definitions, repetitions)
-            }
-            _ => unreachable!("`Shape::field` makes no other type"),
-        }
-    }
-}
 
 pub(super) struct Writer {
     out: Destination,
     names: Vec<String>,
+    name_columns: usize,
     shapes: Vec<Shape>,
     rows: RowSpool,
 }
 
 impl Writer {
-    pub fn new(out: Destination, names: Vec<String>) -> io::Result<Self> {
-        Ok(Self { rows: RowSpool::new(out.folder())?, shapes: vec![Shape::Unknown; names.len()], out, names })
+    pub fn new(out: Destination, names: Vec<String>, name_columns: usize) -> io::Result<Self> {
+        Ok(Self {
+            rows: RowSpool::new(out.folder())?,
+            shapes: vec![Shape::Unknown; names.len()],
+            out,
+            names,
+            name_columns,
+        })
     }
 }
 
-impl super::Encoder for Writer {
+impl Encoder for Writer {
     fn write(&mut self, row: &[Property]) -> io::Result<()> {
         self.shapes.iter_mut().zip(row).for_each(|(shape, value)| shape.widen(value));
         self.rows.push(row)
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
-        let fields = self.shapes.iter().zip(&self.names).map(|(shape, name)| shape.field(name));
-        let schema =
-            Type::group_type_builder("schema").with_fields(fields.collect::<Result<_>>()?).build()?;
-        let settings = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        let mut file = SerializedFileWriter::new(&mut self.out, Arc::new(schema), Arc::new(settings))?;
+    fn notes(&self) -> Vec<String> {
+        let mixed =
+            self.names.iter().zip(&self.shapes).skip(self.name_columns).filter(|(_, shape)| shape.is_mixed());
+        mixed_note(mixed.map(|(name, _)| name)).into_iter().collect()
+    }
 
-        let mut chunks: Vec<_> = self.shapes.iter().map(|_| Chunk::default()).collect();
-        self.rows.replay(|row| {
-            row.resize(chunks.len(), Property::Null);
-            for ((chunk, shape), value) in chunks.iter_mut().zip(&self.shapes).zip(row) {
-                chunk.push(shape, value, 0, 0);
+    fn finish(self: Box<Self>) -> io::Result<Destination> {
+        let Self { out, names, shapes, rows, .. } = *self;
+        let mut columns = vec![Vec::new(); names.len()];
+        let take_batch = |columns: &mut [Vec<Property>]| {
+            let columns = names.iter().zip(&shapes).zip(columns);
+            record_batch(
+                columns.map(|((name, shape), cells)| (&**name, shape.clone(), std::mem::take(cells))),
+            )
+            .map_err(io::Error::other)
+        };
+        let settings = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let options = ArrowWriterOptions::new().with_properties(settings).with_skip_arrow_metadata(true);
+        let mut file = ArrowWriter::try_new_with_options(out, take_batch(&mut columns)?.schema(), options)?;
+
+        let mut bytes = 0;
+        rows.replay(|row| {
+            row.resize(columns.len(), Property::Null);
+            for (column, value) in columns.iter_mut().zip(row.drain(..)) {
+                bytes += value.size_in_memory();
+                column.push(value);
             }
-            if chunks.iter().map(Chunk::bytes).sum::<usize>() >= GROUP_BYTES {
-                write_group(&mut file, &mut chunks)?;
+            if bytes >= BATCH_BYTES {
+                bytes = 0;
+                file.write(&take_batch(&mut columns)?)?;
+                if file.memory_size() >= GROUP_BYTES {
+                    file.flush()?;
+                }
             }
             Ok(())
         })?;
-        if chunks.iter().any(|chunk| chunk.bytes() > 0) {
-            write_group(&mut file, &mut chunks)?;
-        }
-        file.close()?;
-        self.out.commit()
+        file.write(&take_batch(&mut columns)?)?;
+        Ok(file.into_inner()?)
     }
-}
-
-fn write_group(file: &mut SerializedFileWriter<&mut Destination>, chunks: &mut [Chunk]) -> Result<()> {
-    let mut group = file.next_row_group()?;
-    for chunk in chunks {
-        if let Some(mut column) = group.next_column()? {
-            std::mem::take(chunk).write(column.untyped())?;
-            column.close()?;
-        }
-    }
-    group.close().map(drop)
 }

@@ -9,10 +9,10 @@ use std::io::{self, Write};
 use hassedb_graph::Property;
 use indexmap::IndexMap;
 
-use super::Encoder;
+use super::encoder::Encoder;
 use crate::Options;
+use crate::escape::Escaped;
 use crate::files::Destination;
-use crate::graphs::Escaped;
 
 const MAX_PANELS: usize = 100;
 const MAX_POINTS: usize = 100_000;
@@ -102,7 +102,7 @@ impl Encoder for Writer {
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>) -> io::Result<()> {
+    fn finish(mut self: Box<Self>) -> io::Result<Destination> {
         let points = || self.panels.values().flatten();
         let series: Vec<_> =
             points().map(|point| point.series.clone()).collect::<BTreeSet<_>>().into_iter().collect();
@@ -145,7 +145,7 @@ impl Encoder for Writer {
             writeln!(out, "</g>")?;
         }
         writeln!(out, "</svg>")?;
-        self.out.commit()
+        Ok(self.out)
     }
 }
 

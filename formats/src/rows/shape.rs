@@ -2,6 +2,8 @@
 
 use hassedb_graph::Property;
 
+use crate::error::listed;
+
 /// The narrowest type that holds every value seen.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Shape {
@@ -16,8 +18,10 @@ pub enum Shape {
     LargeInt,
     /// Floats, and perhaps integers.
     Float,
-    /// Also values of mixed types, as they print.
+    /// Text.
     Text,
+    /// Values that no one type holds, as they print.
+    Mixed,
     /// Lists and vectors.
     List(Box<Shape>),
 }
@@ -36,14 +40,30 @@ impl Shape {
             (_, Property::Int(number)) if number.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => Self::Int,
             (_, Property::Int(_)) => Self::LargeInt,
             (_, Property::Float(_)) => Self::Float,
-            _ => Self::Text,
+            (_, Property::Text(_)) => Self::Text,
+            _ => Self::Mixed,
         };
         *self = match (std::mem::take(self), seen) {
             (Self::Unknown, seen) => seen,
             (Self::Int, wider @ (Self::LargeInt | Self::Float))
             | (wider @ (Self::LargeInt | Self::Float), Self::Int) => wider,
             (before, seen) if before == seen => seen,
-            _ => Self::Text,
+            _ => Self::Mixed,
         };
     }
+
+    /// Whether some values, or items of lists, have to become text.
+    pub fn is_mixed(&self) -> bool {
+        match self {
+            Self::List(item) => item.is_mixed(),
+            _ => *self == Self::Mixed,
+        }
+    }
+}
+
+/// The note on the columns that are written as text, since their values have no type in common.
+pub(super) fn mixed_note<'a>(names: impl Iterator<Item = &'a String>) -> Option<String> {
+    let names = listed(names);
+    (!names.is_empty())
+        .then(|| format!("no one type holds all the values of {names}, so they were written as text"))
 }

@@ -3,7 +3,7 @@
 
 use hassedb_graph::Property;
 
-use super::json;
+use super::values::{self, exact_float, numbers};
 use crate::error::shown;
 
 /// In order of preference.
@@ -56,7 +56,7 @@ pub(crate) fn boolean(cell: &str) -> Option<bool> {
 }
 
 #[inline]
-pub(super) fn float(cell: &str, decimal_comma: bool) -> Option<f64> {
+pub(crate) fn float(cell: &str, decimal_comma: bool) -> Option<f64> {
     match cell.parse() {
         Err(_) if decimal_comma && cell.contains(',') => cell.replace(',', ".").parse().ok(),
         parsed => parsed.ok(),
@@ -64,24 +64,7 @@ pub(super) fn float(cell: &str, decimal_comma: bool) -> Option<f64> {
 }
 
 fn array(cell: &str) -> Option<Property> {
-    cell.starts_with('[').then(|| serde_json::from_str(cell).ok()).flatten().map(json::property)
-}
-
-/// The items of a vector, or of a list that holds only numbers.
-pub(crate) fn numbers(value: &Property) -> Option<Vec<f64>> {
-    match value {
-        Property::Vector(items) => Some(items.to_vec()),
-        Property::List(items) => items.iter().map(exact_float).collect(),
-        _ => None,
-    }
-}
-
-pub(crate) fn exact_float(value: &Property) -> Option<f64> {
-    match *value {
-        Property::Float(number) => Some(number),
-        Property::Int(number) if number.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS => Some(number as f64),
-        _ => None,
-    }
+    cell.starts_with('[').then(|| serde_json::from_str(cell).ok()).flatten().map(values::property)
 }
 
 /// The kinds other than text that a cell can be read as.
@@ -112,6 +95,11 @@ fn readings(cell: &str) -> u8 {
     }
 }
 
+/// Whether text would be taken for a value of another type.
+pub(crate) fn looks_typed(text: &str) -> bool {
+    readings(text) != 0
+}
+
 fn is_grouped(number: &str) -> bool {
     let (whole, fraction) = number.trim_start_matches('-').split_once('.').unwrap_or_default();
     fraction.len() == 3 && (1..=3).contains(&whole.len()) && whole != "0"
@@ -139,11 +127,7 @@ impl Inference {
         match readings(cell) {
             _ if cell.is_empty() => {}
             0 if is_missing(cell) => drop(self.missing.get_or_insert_with(example)),
-            0 => {
-                self.excluded = u8::MAX;
-                self.text_cells += 1;
-                self.text.get_or_insert_with(example);
-            }
+            0 => self.observe_text(cell, line),
             kinds => {
                 self.excluded |= !kinds;
                 self.typed_cells += 1;
@@ -155,6 +139,13 @@ impl Inference {
                 }
             }
         }
+    }
+
+    /// Takes in a cell that is text, whatever it looks like.
+    pub fn observe_text(&mut self, cell: &str, line: u64) {
+        self.excluded = u8::MAX;
+        self.text_cells += 1;
+        self.text.get_or_insert_with(|| (line, shown(cell)));
     }
 
     pub fn kind(&self, decimal_comma: bool) -> Kind {

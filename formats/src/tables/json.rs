@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 
-use hassedb_graph::{Column, Fill, Property};
+use hassedb_graph::{Column, Fill};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::Table;
-use super::inference::numbers;
+use super::inference::Kind;
+use super::table::Table;
+use super::values::{property, text};
 use crate::Error;
 use crate::files::{Lines, MAX_LINE, is_comment};
 
@@ -146,57 +147,6 @@ fn copy_object(line: &str, depth: &mut usize, out: &mut String) -> usize {
     at
 }
 
-/// The inverse of [`Property::to_json`]. Numbers with a float among them make a vector, and an object
-/// stays JSON text.
-pub(crate) fn property(value: Value) -> Property {
-    match value {
-        Value::Null => Property::Null,
-        Value::Bool(flag) => flag.into(),
-        Value::Number(number) if number.is_f64() => number.as_f64().into(),
-        Value::Number(number) => number.as_i64().map_or_else(|| number.to_string().into(), Property::Int),
-        Value::String(text) if is_non_finite(&text) => text.parse::<f64>().ok().into(),
-        Value::String(text) => text.into(),
-        Value::Array(items) => list(items.into_iter().map(property).collect()),
-        Value::Object(_) => value.to_string().into(),
-    }
-}
-
-/// Whether a JSON string stands for a float.
-pub(crate) fn is_non_finite(text: &str) -> bool {
-    matches!(text, "inf" | "-inf" | "nan")
-}
-
-pub(super) fn list(items: Vec<Property>) -> Property {
-    let has_float = items.iter().any(|item| matches!(item, Property::Float(_)));
-    let list = items.into();
-    has_float.then(|| numbers(&list)).flatten().map_or(list, Property::from)
-}
-
-/// A value that serves as a name or a label.
-pub(crate) fn text(value: Value) -> String {
-    match value {
-        Value::String(text) => text,
-        Value::Null => String::new(),
-        // To JavaScript and to Python, the node 2.0 is the node 2.
-        Value::Number(number) => {
-            let written = number.to_string();
-            written.strip_suffix(".0").unwrap_or(&written).to_owned()
-        }
-        _ => value.to_string(),
-    }
-}
-
-/// A dictionary of numbers, flags, lists and plain strings, as Python prints it.
-pub(crate) fn python_dictionary(text: &str) -> Option<Map<String, Value>> {
-    let translate = |(position, piece): (usize, &str)| match position % 2 {
-        0 => piece.replace("True", "true").replace("False", "false").replace("None", "null"),
-        _ => Value::from(piece).to_string(),
-    };
-    let translated = || text.split('\'').enumerate().map(translate).collect::<String>();
-    let is_plain = !text.contains(['"', '\\']);
-    serde_json::from_str(text).ok().or_else(|| serde_json::from_str(&is_plain.then(translated)?).ok())
-}
-
 /// Reads objects as rows. `is_exact` tells the columns that are kept as text.
 pub(super) fn read(lines: Lines, is_exact: &dyn Fn(&str) -> bool) -> Result<Table, Error> {
     let mut objects = Objects::new(lines);
@@ -207,12 +157,19 @@ pub(super) fn read(lines: Lines, is_exact: &dyn Fn(&str) -> bool) -> Result<Tabl
             fill.add(1, lines.len(), columns.len()).map_err(|cause| objects.error(objects.text(), cause))?;
             let (exact, column) =
                 columns.entry(name).or_insert_with_key(|name| (is_exact(name), Column::default()));
-            let value =
-                if *exact { super::inference::Kind::Text.parse(&text(value)) } else { property(value) };
+            let value = if *exact { Kind::Text.parse(&text(value)) } else { property(value) };
             column.set(lines.len(), value);
         }
         lines.push(objects.first_line);
     }
     let columns = columns.into_iter().map(|(name, (_, column))| (name, column)).collect();
     Ok(Table { columns, lines, ..Table::default() })
+}
+
+/// Whether a file with this first line, which is not blank, holds JSON objects.
+pub(crate) fn is_json(line: &str) -> bool {
+    let line = line.trim();
+    let inside = line.strip_prefix('[').map_or(line, str::trim_start);
+    inside.is_empty()
+        || inside.strip_prefix('{').is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with('"'))
 }

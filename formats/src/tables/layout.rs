@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use hassedb_graph::did_you_mean;
 
-use super::cells::MAX_COLUMNS;
+use super::cells::{MAX_COLUMNS, unguarded};
+use super::format::distinct;
 use super::sample::{Row, Sample};
 use crate::error::{listed, shown};
-use crate::files::Lines;
-use crate::rows::csv::unguarded;
-use crate::rows::distinct;
 use crate::{Error, Options};
 
 /// A column, or a run of columns that make one vector.
@@ -20,6 +18,8 @@ pub(crate) struct Field {
     pub is_vector: bool,
     /// False if the name is made up.
     pub is_named: bool,
+    /// Whether it stays text, whatever it looks like.
+    pub is_text: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -34,8 +34,9 @@ pub(crate) struct Layout {
     pub fields: Vec<Field>,
     /// The most cells that a row may have.
     pub width: usize,
-    /// Whether a row such as `#rust,#python` is data, not a comment.
+    /// Whether a row of several cells is data even if it starts as a comment does.
     pub has_hashtags: bool,
+    pub quotes: Option<bool>,
     pub decimal_comma: bool,
     pub notes: Vec<String>,
 }
@@ -49,46 +50,40 @@ pub(crate) struct HeaderTest<'a> {
 }
 
 impl Layout {
-    pub fn new(sample: &Sample, lines: &Lines, options: &Options, test: &HeaderTest) -> Result<Self, Error> {
+    pub fn new(sample: &Sample, place: &str, options: &Options, test: &HeaderTest) -> Result<Self, Error> {
         let (header, start) = locate(sample, options, test);
         let data = &sample.rows[start..];
         let line = header.or(data.first()).map_or(1, |row| row.first_line);
-        let has_hashtags = sample.delimiter != b' ' && !sample.is_numeric(0, start);
-        let is_told = options.header.is_some() || test.is_expected && options.columns.is_none();
-        let guess = header.filter(|row| !is_told && !(test.is_header)(row));
-        let titles = sample.rows[..start].iter().filter(|row| row.first_line != line);
-        let may_be_data = |row: &&Row| has_hashtags && header.is_none() && row.width == sample.width();
+        let fields = fields(sample, header, data, options).map_err(|cause| Error::at(place, line, cause))?;
+        let has_own_header = start > 0 && header.is_some();
+        let has_hashtags = has_own_header || sample.delimiter != b' ' && !sample.is_numeric(0, start);
+
         let note = |row: &Row, what: &str, advice: &str| {
-            format!("{}:{}: {what} {}{advice}", lines.place(), row.first_line, shown(&row.cells.join(" ")))
+            format!("{place}:{}: {what} {}{advice}", row.first_line, shown(&row.cells.join(" ")))
         };
+        let titles = sample.rows[..start].iter().filter(|row| row.first_line != line);
         let mut notes: Vec<_> = titles.map(|row| note(row, "skipped the title", "")).collect();
-        notes.extend(guess.map(|row| {
+        let is_told =
+            sample.is_typed || options.header.is_some() || test.is_expected && options.columns.is_none();
+        if let Some(row) = header.filter(|row| !is_told && !(test.is_header)(row)) {
             let numbers =
                 if sample.omits_row_names(row) { ", and the first column for row numbers" } else { "" };
-            note(row, "took", &format!(" for the header{numbers}; if it is data, add `header: false`"))
-        }));
-        notes.extend(
-            sample.comment.as_ref().filter(may_be_data).map(|row| note(row, "skipped the comment", "")),
-        );
-
-        if sample.width() > MAX_COLUMNS {
-            return Err(Error::at(
-                lines.place(),
-                line,
-                format!("a table may have at most {MAX_COLUMNS} columns"),
+            notes.push(note(
+                row,
+                "took",
+                &format!(" for the header{numbers}; if it is data, add `header: false`"),
             ));
         }
+        if let Some(row) = &sample.comment
+            && has_hashtags
+            && header.is_none()
+            && row.width == sample.width()
+        {
+            notes.push(note(row, "skipped the comment", ""));
+        }
 
-        let fields = match (&options.columns, header) {
-            (Some(names), _) => {
-                given_fields(names, sample).map_err(|cause| Error::at(lines.place(), line, cause))?
-            }
-            (None, Some(row)) => plain_fields(header_names(row, sample)),
-            // An edge list may give some edges a weight and others none.
-            (None, None) => plain_fields(vec![String::new(); sample.width().max(3)]),
-        };
         let first_line = data.first().map(|row| row.first_line - 1);
-        Ok(Self {
+        let mut layout = Self {
             delimiter: sample.delimiter,
             skip: header.map(|row| row.last_line).or(first_line).unwrap_or(0),
             line,
@@ -96,8 +91,34 @@ impl Layout {
             width: fields.last().map_or(0, |field| field.cells.end),
             fields: fields.into_iter().filter(|field| field.name != "_").collect(),
             has_hashtags,
+            quotes: options.quotes,
             decimal_comma: options.decimal_comma.unwrap_or(sample.delimiter == b';'),
             notes,
+        };
+        for name in &options.text {
+            match layout.require(name, place) {
+                Ok(field) => layout.fields[field].is_text = true,
+                Err(_) if options.nodes.is_some() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(layout)
+    }
+
+    /// Columns with no names, for the rows below a line.
+    pub fn unnamed(sample: &Sample, skip: u64, options: &Options) -> Result<Self, String> {
+        let fields = fields(sample, None, &[], &Options::default())?;
+        Ok(Self {
+            delimiter: sample.delimiter,
+            skip,
+            line: skip + 1,
+            header: Vec::new(),
+            fields,
+            width: sample.width(),
+            has_hashtags: false,
+            quotes: options.quotes,
+            decimal_comma: options.decimal_comma.unwrap_or(sample.delimiter == b';'),
+            notes: Vec::new(),
         })
     }
 
@@ -108,8 +129,11 @@ impl Layout {
     /// The field that the user named.
     pub fn require(&self, name: &str, place: &str) -> Result<usize, Error> {
         find_column(name, self.names()).map_err(|cause| {
-            let advice =
-                if self.header.is_empty() { "" } else { " (a file with no header needs `columns:`)" };
+            let advice = if self.header.is_empty() || self.line == 0 {
+                ""
+            } else {
+                " (a file with no header needs `columns:`)"
+            };
             Error::at(place, self.line, format!("{cause}{advice}"))
         })
     }
@@ -122,6 +146,9 @@ impl Layout {
 
 /// The header if there is one, and the position of the first row of data.
 fn locate<'a>(sample: &'a Sample, options: &Options, test: &HeaderTest) -> (Option<&'a Row>, usize) {
+    if sample.is_typed {
+        return (sample.rows.first(), 1);
+    }
     let preamble = sample.preamble();
     let is_full = |row: &Row| sample.is_full(row);
     let last_full = sample.rows[..preamble].iter().rposition(is_full);
@@ -144,6 +171,32 @@ fn locate<'a>(sample: &'a Sample, options: &Options, test: &HeaderTest) -> (Opti
     }
 }
 
+fn fields(
+    sample: &Sample,
+    header: Option<&Row>,
+    data: &[Row],
+    options: &Options,
+) -> Result<Vec<Field>, String> {
+    if sample.width() > MAX_COLUMNS {
+        return Err(format!("a table may have at most {MAX_COLUMNS} columns"));
+    }
+    let names = match (&options.columns, header) {
+        (Some(names), _) => return given_fields(names, sample),
+        (None, Some(row)) => header_names(row, sample),
+        // An edge list may give some edges a weight and others none.
+        (None, None) => vec![String::new(); sample.width().max(3)],
+    };
+    if header.is_some() && data.len() > 1 && data.iter().all(|row| row.cells.len() > names.len()) {
+        return Err(format!(
+            "the header has {} names, but the rows have {} cells, as when R leaves out the name of its first \
+             column; name them all with `columns:`",
+            names.len(),
+            data[0].cells.len()
+        ));
+    }
+    Ok(plain_fields(names))
+}
+
 fn header_names(header: &Row, sample: &Sample) -> Vec<String> {
     let names = (0..header.width).map(|column| unguarded(header.cell(column)).to_owned());
     sample.omits_row_names(header).then(String::new).into_iter().chain(names).collect()
@@ -160,6 +213,7 @@ fn plain_fields(names: Vec<String>) -> Vec<Field> {
         cells: position..position + 1,
         is_vector: false,
         is_named: !names[position].is_empty(),
+        is_text: false,
     };
     completed.into_iter().enumerate().map(field).collect()
 }
@@ -183,7 +237,8 @@ fn given_fields(names: &[String], sample: &Sample) -> Result<Vec<Field>, String>
         let is_vector = name.ends_with('*');
         let start = end;
         end += if is_vector { filled.unwrap_or(width).max(count) + 1 - count } else { 1 };
-        Field { name: name.trim_end_matches('*').to_owned(), cells: start..end, is_vector, is_named: true }
+        let name = name.trim_end_matches('*').to_owned();
+        Field { name, cells: start..end, is_vector, is_named: true, is_text: false }
     };
     let fields: Vec<_> = names.iter().map(field).collect();
     let is_taken = |(position, field): &(usize, &Field)| {

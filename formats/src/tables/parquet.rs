@@ -1,88 +1,79 @@
-//! Parquet files as tables.
+//! Parquet files, read as Arrow's record batches.
 
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use hassedb_graph::{Column, Monitor, Property, Unit};
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::record::Field;
+use arrow_array::RecordBatchReader;
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use hassedb_graph::{Monitor, Property, Unit};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
+use parquet::basic::Type;
 
-use super::inference::Kind;
-use super::{Table, json};
+use super::arrow;
 use crate::Error;
-use crate::files::{Expansion, Member};
+use crate::files::{Batches, Expansion, Member};
 
-/// Rows are numbered from 1 in place of lines. `is_exact` tells the columns that are kept as text.
-pub(super) fn read(
-    file: File,
-    member: &Member,
-    is_exact: &dyn Fn(&str) -> bool,
-    monitor: &Monitor,
-) -> Result<Table, Error> {
-    let place = member.place();
-    monitor.start(format!("reading {place}"), Unit::Bytes, 0);
-    // The library panics on some damaged files, and on types that it cannot convert.
-    catch_unwind(AssertUnwindSafe(|| rows(file, member, is_exact, monitor))).unwrap_or_else(|_| {
-        Err(Error::in_file(&place, "the file is damaged, or has a type that is not read"))
-    })
+const BATCH_ROWS: usize = 1024;
+
+pub(super) fn open(file: File, member: &Member, monitor: &Monitor) -> Result<Batches, Error> {
+    let opened = guarded(|| reader(file, Expansion::of(member.size)));
+    let (mut reader, rows) = opened.map_err(|cause| Error::in_file(member.place(), cause))?;
+    monitor.start(format!("reading {}", member.place()), Unit::Bytes, member.size);
+
+    let names = arrow::names(&reader.schema());
+    let (mut decoded, monitor, size) = (Expansion::of(member.size), monitor.clone(), member.size);
+    let mut next = move || {
+        let Some(batch) = reader.next().transpose().map_err(damaged)? else { return Ok(None) };
+        monitor.advance(size.saturating_mul(batch.num_rows() as u64) / rows.max(1));
+        let columns = arrow::columns(&batch)?;
+        let bytes =
+            |value: &Property| (value.size_in_memory() - size_of::<Property>() + size_of::<i64>()) as u64;
+        decoded.spend(columns.iter().flatten().map(bytes).sum()).map_err(|cause| cause.to_string())?;
+        Ok(Some(columns))
+    };
+    Ok(Batches { names, columns: Box::new(std::iter::from_fn(move || guarded(&mut next).transpose())) })
 }
 
-fn rows(
-    file: File,
-    member: &Member,
-    is_exact: &dyn Fn(&str) -> bool,
-    monitor: &Monitor,
-) -> Result<Table, Error> {
-    let place = &member.place();
-    let too_large = |cause| Error::in_file(place, cause);
-    let failed = |error| Error::in_file(place, error);
-    let reader = SerializedFileReader::new(file).map_err(failed)?;
+/// The library panics on some damaged files.
+fn guarded<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err("the Parquet file is damaged".into()))
+}
+
+fn damaged(cause: impl std::fmt::Display) -> String {
+    format!("the Parquet file cannot be read ({})", cause.to_string().replace(char::is_control, " "))
+}
+
+/// The batches, and the number of rows that the file declares.
+fn reader(file: File, mut declared: Expansion) -> Result<(ParquetRecordBatchReader, u64), String> {
+    let mut metadata = ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()).map_err(damaged)?;
     // Pages are compressed, and within them runs and dictionaries let a few bytes stand for many values.
-    let (mut declared, mut decoded) = (Expansion::of(member.size), Expansion::of(member.size));
-    for chunk in reader.metadata().row_groups().iter().flat_map(|group| group.columns()) {
-        declared
-            .spend(chunk.uncompressed_size().max(chunk.num_values()).cast_unsigned())
-            .map_err(too_large)?;
+    for chunk in metadata.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+        let bytes = chunk.uncompressed_size().max(chunk.num_values()).cast_unsigned();
+        declared.spend(bytes).map_err(|cause| cause.to_string())?;
     }
-    let fields = reader.metadata().file_metadata().schema().get_fields();
-    let exact: Vec<_> = fields.iter().map(|field| is_exact(field.name())).collect();
-    let columns = fields.iter().map(|field| (field.name().to_owned(), Column::default())).collect();
-    let mut table = Table { columns, ..Table::default() };
-    for (position, row) in reader.get_row_iter(None).map_err(failed)?.enumerate() {
-        monitor.check()?;
-        let row = row.map_err(failed)?;
-        for (((_, column), &exact), (_, field)) in
-            table.columns.iter_mut().zip(&exact).zip(row.get_column_iter())
-        {
-            let value = property(field);
-            decoded
-                .spend((value.size_in_memory() - size_of::<Property>() + size_of::<i64>()) as u64)
-                .map_err(too_large)?;
-            column.set(position, if exact { Kind::Text.parse(&value.to_string()) } else { value });
-        }
-        table.lines.push(position as u64 + 1);
+    if let Some(schema) = with_spark_times(&metadata) {
+        let options = ArrowReaderOptions::new().with_schema(schema.into());
+        metadata = ArrowReaderMetadata::try_new(metadata.metadata().clone(), options).map_err(damaged)?;
     }
-    Ok(table)
+    let rows = metadata.metadata().file_metadata().num_rows().cast_unsigned();
+    let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata);
+    Ok((builder.with_batch_size(BATCH_ROWS).build().map_err(damaged)?, rows))
 }
 
-/// Dates, decimals and nested records become text.
-fn property(field: &Field) -> Property {
-    match *field {
-        Field::Null => Property::Null,
-        Field::Bool(flag) => flag.into(),
-        Field::Byte(number) => i64::from(number).into(),
-        Field::Short(number) => i64::from(number).into(),
-        Field::Int(number) => number.into(),
-        Field::Long(number) => number.into(),
-        Field::UByte(number) => i64::from(number).into(),
-        Field::UShort(number) => i64::from(number).into(),
-        Field::UInt(number) => number.into(),
-        Field::ULong(number) => Property::name(&number.to_string()),
-        Field::Float16(number) => number.to_f64().into(),
-        Field::Float(number) => number.into(),
-        Field::Double(number) => number.into(),
-        Field::Str(ref text) => text.as_str().into(),
-        Field::ListInternal(ref list) => json::list(list.elements().iter().map(property).collect()),
-        _ => field.to_string().into(),
-    }
+/// Spark's 96-bit times are microseconds. Read as nanoseconds, a date such as 9999-12-31 would wrap round.
+fn with_spark_times(metadata: &ArrowReaderMetadata) -> Option<Schema> {
+    let types = metadata.parquet_schema().root_schema().get_fields();
+    let are_spark_times: Vec<_> =
+        types.iter().map(|it| it.is_primitive() && it.get_physical_type() == Type::INT96).collect();
+    let retyped = |(field, &is_spark_time): (&Arc<Field>, &bool)| match field.data_type() {
+        DataType::Timestamp(_, zone) if is_spark_time => {
+            Field::clone(field).with_data_type(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))
+        }
+        _ => Field::clone(field),
+    };
+    let fields = metadata.schema().fields().iter().zip(&are_spark_times).map(retyped);
+    are_spark_times.contains(&true).then(|| Schema::new(fields.collect::<Vec<_>>()))
 }

@@ -1,155 +1,209 @@
-//! A cursor over the data rows of delimited text.
+//! The rows of a table, be it delimited text, Parquet or a data frame.
 
 use std::fmt::Display;
 
-use hassedb_graph::{Fill, Property};
+use hassedb_graph::{Monitor, Property};
 
-use super::cells::Cells;
-use super::inference::{Inference, Kind, float};
-use super::layout::{Field, Layout};
-use crate::Error;
+use super::cells::unguarded;
+use super::delimited::Delimited;
+pub(crate) use super::delimited::Tally;
+use super::inference::{Inference, Kind, float, is_missing};
+use super::layout::{Field, HeaderTest, Layout};
+use super::sample::Sample;
+use super::typed::Typed;
 use crate::error::shown;
-use crate::files::{Lines, MAX_LINE, is_comment};
-use crate::rows::csv::unguarded;
+use crate::files::{Batches, Frame, Lines, Member};
+use crate::{Error, Options};
 
-pub(crate) struct Rows<'a> {
-    pub lines: Lines,
-    layout: &'a Layout,
-    cells: Cells,
-    /// The lines of the current row before its last.
-    earlier_lines: String,
-    /// The line on which the current row begins.
-    line: u64,
-    comments: Tally,
-    headers: Tally,
-    short_rows: Tally,
-    count: usize,
-    fill: Fill,
+/// A table that can be read more than once.
+pub(crate) struct Source<'a> {
+    pub member: &'a Member,
+    pub sample: Sample,
+    monitor: &'a Monitor,
+    /// What the sample was taken from, until its rows are asked for.
+    lines: Option<Lines>,
+    typed: Option<Typed>,
 }
 
-/// Rows of one sort that the user should hear of.
-#[derive(Default)]
-pub(crate) struct Tally {
-    first_line: u64,
-    count: u64,
+/// The batches of a data frame or a Parquet file.
+fn batches(member: &Member, monitor: &Monitor) -> Result<Option<Typed>, Error> {
+    let typed = |batches: Batches| Typed::new(batches, member.place(), monitor);
+    match member.parquet_file() {
+        None => Frame::open(member.name()).map(typed).transpose(),
+        #[cfg(feature = "parquet")]
+        Some(file) => typed(super::parquet::open(file, member, monitor)?).map(Some),
+        #[cfg(not(feature = "parquet"))]
+        Some(_) => Err(Error::in_file(member.place(), super::format::NO_PARQUET)),
+    }
 }
 
-impl Tally {
-    pub fn add(&mut self, line: u64) {
-        if self.count == 0 {
-            self.first_line = line;
+impl<'a> Source<'a> {
+    pub fn delimited(lines: Lines, member: &'a Member, options: &Options, monitor: &'a Monitor) -> Self {
+        Self { member, sample: Sample::take(&lines, options), monitor, lines: Some(lines), typed: None }
+    }
+
+    /// The table, if the member is a data frame or a Parquet file.
+    pub fn typed(member: &'a Member, monitor: &'a Monitor) -> Result<Option<Self>, Error> {
+        let Some(typed) = batches(member, monitor)? else { return Ok(None) };
+        let sample = Sample::of_typed(typed.names(), typed.batch());
+        Ok(Some(Self { member, sample, monitor, lines: None, typed: Some(typed) }))
+    }
+
+    /// The text at its beginning, unless the table is typed or has been read.
+    pub fn unread_lines(&self) -> Option<&Lines> {
+        self.lines.as_ref()
+    }
+
+    /// The text at its beginning.
+    pub fn lines(&mut self) -> Result<Lines, Error> {
+        self.lines.take().map_or_else(|| self.member.start(self.monitor), Ok)
+    }
+
+    pub fn layout(&self, options: &Options, test: &HeaderTest) -> Result<Layout, Error> {
+        Layout::new(&self.sample, &self.member.place(), options, test)
+    }
+
+    /// Begins a pass over the rows.
+    pub fn rows<'l>(&mut self, layout: &'l Layout) -> Result<Rows<'l>, Error> {
+        if self.sample.is_typed && self.typed.is_none() {
+            self.typed = batches(self.member, self.monitor)?;
         }
-        self.count += 1;
+        let cursor = match self.typed.take() {
+            Some(typed) => Cursor::Typed(typed),
+            None => Cursor::Delimited(Delimited::new(self.lines()?, layout)?),
+        };
+        Ok(Rows { cursor, layout, place: self.member.place() })
     }
 
-    pub fn note(&self, place: &str, remark: &str) -> Option<String> {
-        let more = match self.count.checked_sub(1)? {
-            0 => String::new(),
-            more => format!(" (and {more} more like it)"),
+    /// The kinds of some fields. Delimited text is read to its end for them, and so is any table for `visit`.
+    pub fn infer(
+        &mut self,
+        layout: &Layout,
+        fields: &[usize],
+        notes: &mut Vec<String>,
+        mut visit: Option<&mut dyn FnMut(&Rows)>,
+    ) -> Result<Vec<Kind>, Error> {
+        let mut inferences = vec![Inference::default(); fields.len()];
+        if visit.is_some() || !self.sample.is_typed && !fields.is_empty() {
+            let mut rows = self.rows(layout)?;
+            while rows.advance()? {
+                if rows.is_too_wide() {
+                    continue;
+                }
+                inferences
+                    .iter_mut()
+                    .zip(fields)
+                    .for_each(|(inference, &field)| rows.observe(field, inference));
+                if let Some(visit) = &mut visit {
+                    visit(&rows);
+                }
+            }
+        }
+        let decide = |(inference, &field): (Inference, &usize)| {
+            let kind = inference.kind(layout.decimal_comma);
+            let remark = inference.remark(layout.decimal_comma, &shown(&layout.fields[field].name));
+            notes.extend(remark.map(|(line, remark)| format!("{}:{line}: {remark}", self.member.place())));
+            kind
         };
-        Some(format!("{place}:{}: {remark}{more}", self.first_line))
+        Ok(inferences.into_iter().zip(fields).map(decide).collect())
     }
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(mut lines: Lines, layout: &'a Layout) -> Result<Self, Error> {
-        while lines.number() < layout.skip && lines.advance()? {}
-        let (comments, headers, short_rows) = Default::default();
-        Ok(Self {
-            lines,
-            layout,
-            cells: Cells::new(layout.delimiter),
-            earlier_lines: String::new(),
-            line: 0,
-            comments,
-            headers,
-            short_rows,
-            count: 0,
-            fill: Fill::default(),
-        })
-    }
+#[expect(clippy::large_enum_variant, reason = "there is one for a whole table")]
+enum Cursor {
+    Delimited(Delimited),
+    Typed(Typed),
+}
 
-    /// Moves to the next row that holds data, if there is one.
+/// A cursor over the rows that hold data.
+pub(crate) struct Rows<'a> {
+    cursor: Cursor,
+    layout: &'a Layout,
+    /// What messages call the table.
+    pub place: String,
+}
+
+impl Rows<'_> {
+    /// Moves to the next row, if there is one. [`Self::check_width`] tells whether its cells can be trusted.
     #[inline]
     pub fn advance(&mut self) -> Result<bool, Error> {
-        while self.lines.advance()? {
-            self.line = self.lines.number();
-            self.earlier_lines.clear();
-            self.cells.begin(self.lines.line());
-            if is_comment(self.lines.line().trim_ascii_start()) && !self.is_hashtag() {
-                self.comments.add(self.line);
-                continue;
-            }
-            if self.cells.is_open() {
-                self.close_quotes()?;
-            }
-            let (extent, header) = (self.cells.extent(), &self.layout.header);
-            if extent > self.layout.width {
-                return Err(self.too_wide());
-            } else if extent > 1 && extent == header.len() && self.cells.iter().take(extent).eq(header) {
-                self.headers.add(self.line);
-            } else if extent > 0 {
-                if self.cells.len() < header.len() {
-                    self.short_rows.add(self.line);
-                }
-                self.count += 1;
-                self.fill
-                    .add(self.cells.len(), self.count, header.len())
-                    .map_err(|cause| self.error(cause))?;
-                return Ok(true);
-            }
+        match &mut self.cursor {
+            Cursor::Delimited(rows) => rows.advance(self.layout),
+            Cursor::Typed(rows) => rows.advance(),
         }
-        Ok(false)
     }
 
-    fn is_hashtag(&self) -> bool {
-        let first = self.cells.get(0);
-        self.layout.has_hashtags && self.cells.extent() > 1 && first.len() > 1 && !first.contains(' ')
-    }
-
-    fn close_quotes(&mut self) -> Result<(), Error> {
-        while self.cells.is_open() {
-            self.earlier_lines.push_str(self.lines.whole_line());
-            let ending = self.lines.whole_line()[self.lines.line().len()..].to_owned();
-            if !self.lines.advance()? || self.cells.size() > MAX_LINE {
-                return Err(self.error("a quote opens here and is never closed"));
-            }
-            self.cells.resume(&ending, self.lines.line());
+    /// Passes over some of the next rows, as long as each is two plain numbers.
+    #[inline]
+    pub fn take_number_pairs(&mut self, visit: impl FnMut([u64; 2])) {
+        match &mut self.cursor {
+            Cursor::Delimited(rows) => rows.lines.take_number_pairs(self.layout.delimiter, visit),
+            Cursor::Typed(rows) => rows.take_number_pairs(visit),
         }
-        Ok(())
     }
 
-    fn too_wide(&self) -> Error {
-        let (extent, width) = (self.cells.extent(), self.layout.width);
-        let delimiter = char::from(self.layout.delimiter);
-        self.error(format!(
-            "the row has {extent} cells, but there are {width} columns; put a cell that holds {delimiter:?} \
+    #[inline]
+    fn is_too_wide(&self) -> bool {
+        matches!(&self.cursor, Cursor::Delimited(rows) if rows.cells.len() > self.layout.width && rows.cells.extent() > self.layout.width)
+    }
+
+    /// Fails if the row has more cells than there are columns.
+    #[inline]
+    pub fn check_width(&self) -> Result<(), String> {
+        if !self.is_too_wide() {
+            return Ok(());
+        }
+        let (cells, columns, delimiter) =
+            (self.width(), self.layout.width, char::from(self.layout.delimiter));
+        Err(format!(
+            "the row has {cells} cells, but there are {columns} columns; put a cell that holds {delimiter:?} \
              in double quotes, or give `delimiter:` or `columns:`"
         ))
     }
 
+    /// The line on which the row begins; in a typed table, its number from 1.
     pub fn line(&self) -> u64 {
-        self.line
+        match &self.cursor {
+            Cursor::Delimited(rows) => rows.line,
+            Cursor::Typed(rows) => rows.number,
+        }
     }
 
     /// The row as the file has it.
     pub fn whole_text(&self) -> String {
-        [&self.earlier_lines, self.lines.line()].concat()
+        match &self.cursor {
+            Cursor::Delimited(rows) => rows.whole_text(),
+            Cursor::Typed(rows) => {
+                (0..self.width()).map(|column| rows.text(column)).collect::<Vec<_>>().join(",")
+            }
+        }
     }
 
     /// The number of cells in the row, empty ones included.
+    #[inline]
     pub fn width(&self) -> usize {
-        self.cells.len()
+        match &self.cursor {
+            Cursor::Delimited(rows) => rows.cells.len(),
+            Cursor::Typed(rows) => rows.names().len(),
+        }
     }
 
     pub fn error(&self, cause: impl Display) -> Error {
-        Error::at(self.lines.place(), self.line, cause)
+        Error::at(&self.place, self.line(), cause)
+    }
+
+    #[inline]
+    fn cell(&self, column: usize) -> &str {
+        match &self.cursor {
+            Cursor::Delimited(rows) => unguarded(rows.cells.get(column)),
+            Cursor::Typed(rows) => rows.text(column),
+        }
     }
 
     /// The text of a field of the layout.
     #[inline]
     pub fn text(&self, field: usize) -> &str {
-        unguarded(self.cells.get(self.layout.fields[field].cells.start))
+        self.cell(self.layout.fields[field].cells.start)
     }
 
     /// The text of a field that the file may not have.
@@ -158,18 +212,37 @@ impl<'a> Rows<'a> {
         field.map_or("", |field| self.text(field))
     }
 
-    /// The value of a field whose kind was inferred from the same file.
+    #[inline]
+    fn observe(&self, field: usize, inference: &mut Inference) {
+        let field = &self.layout.fields[field];
+        let Cursor::Delimited(rows) = &self.cursor else { return };
+        match self.cell(field.cells.start) {
+            _ if field.is_text => {}
+            cell if rows.cells.is_marked_as_text(field.cells.start) && !is_missing(cell) => {
+                inference.observe_text(cell, rows.line);
+            }
+            cell => inference.observe(cell, rows.line),
+        }
+    }
+
+    /// The value of a field whose kind [`Source::infer`] gave.
     #[inline]
     pub fn value(&self, field: usize, kind: Kind) -> Result<Property, Error> {
-        match &self.layout.fields[field] {
-            run if run.is_vector => self.vector(run),
-            _ => Ok(kind.parse(self.text(field))),
-        }
+        let field = &self.layout.fields[field];
+        let column = field.cells.start;
+        Ok(match &self.cursor {
+            _ if field.is_vector => self.vector(field)?,
+            Cursor::Typed(rows) if !field.is_text => rows.value(column).clone(),
+            Cursor::Delimited(rows) if kind == Kind::Text && rows.cells.is_marked_as_text(column) => {
+                self.cell(column).into()
+            }
+            _ => kind.parse(self.cell(column)),
+        })
     }
 
     fn vector(&self, field: &Field) -> Result<Property, Error> {
         let number = |column: usize| {
-            let cell = self.cells.get(column);
+            let cell = self.cell(column);
             float(cell, self.layout.decimal_comma).ok_or_else(|| {
                 let (name, number) = (&field.name, column + 1);
                 self.error(format!("`{name}*` takes numbers, but column {number} holds {}", shown(cell)))
@@ -178,36 +251,11 @@ impl<'a> Rows<'a> {
         field.cells.clone().map(number).collect::<Result<Vec<_>, _>>().map(Property::from)
     }
 
-    /// Reads to the end to learn the kinds of some fields, and shows `visit` each row on the way.
-    pub fn infer(
-        mut self,
-        fields: &[usize],
-        notes: &mut Vec<String>,
-        mut visit: impl FnMut(&Self),
-    ) -> Result<Vec<Kind>, Error> {
-        let mut inferences = vec![Inference::default(); fields.len()];
-        while self.advance()? {
-            for (inference, &field) in inferences.iter_mut().zip(fields) {
-                inference.observe(self.text(field), self.line);
-            }
-            visit(&self);
-        }
-        let decide = |(inference, &field): (Inference, &usize)| {
-            let kind = inference.kind(self.layout.decimal_comma);
-            let remark = inference.remark(self.layout.decimal_comma, &shown(&self.layout.fields[field].name));
-            notes.extend(remark.map(|(line, remark)| format!("{}:{line}: {remark}", self.lines.place())));
-            kind
-        };
-        Ok(inferences.into_iter().zip(fields).map(decide).collect())
-    }
-
     /// What has been passed over so far.
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        let tallies = [
-            (&self.comments, "skipped a comment"),
-            (&self.headers, "skipped a repeat of the header"),
-            (&self.short_rows, "the row has fewer cells than the header; the rest are taken as empty"),
-        ];
-        tallies.into_iter().filter_map(|(tally, remark)| tally.note(self.lines.place(), remark))
+    pub fn notes(&self) -> Vec<String> {
+        match &self.cursor {
+            Cursor::Delimited(rows) => rows.notes().collect(),
+            Cursor::Typed(_) => Vec::new(),
+        }
     }
 }

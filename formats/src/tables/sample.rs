@@ -1,11 +1,14 @@
-//! The first rows of delimited text, from which its delimiter, titles and header are told.
+//! The first rows of a table. For delimited text, it is from them that the delimiter, titles and header are told.
+
+use hassedb_graph::Property;
 
 use super::cells::Cells;
 use super::inference::{is_missing, is_number};
+use super::values;
 use crate::Options;
 use crate::files::{Lines, is_comment};
 
-const ROWS: usize = 100;
+pub(crate) const ROWS: usize = 100;
 /// How many rows may stand above the header.
 const TITLE_ROWS: usize = 12;
 
@@ -25,6 +28,12 @@ impl Row {
         Self { first_line, last_line, cells: filled, width: cells.len() }
     }
 
+    fn of(mut cells: Vec<String>, number: u64) -> Self {
+        let width = cells.len();
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        Self { first_line: number, last_line: number, cells, width }
+    }
+
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }
@@ -33,6 +42,8 @@ impl Row {
 #[derive(Debug)]
 pub(crate) struct Sample {
     pub delimiter: u8,
+    /// Whether the table has names and types of its own. Its names are then the first row, which is row 0.
+    pub is_typed: bool,
     /// The rows that are neither empty nor comments.
     pub rows: Vec<Row>,
     /// The last comment above them, without its mark: SNAP and others name the columns there.
@@ -40,28 +51,37 @@ pub(crate) struct Sample {
 }
 
 impl Sample {
-    pub fn take(lines: &Lines, options: &Options) -> Self {
-        let declared = lines.ahead().next().and_then(declared_delimiter);
-        if let Some(delimiter) = options.delimiter.or(declared) {
-            return Self::split(lines, delimiter);
-        }
-        // Of equally good delimiters the last wins, and text holds commas more often than tabs.
-        let marks = [b'|', b',', b';', b'\t'].into_iter().filter(|&mark| occurs_unquoted(mark, lines));
-        let mut marked = marks.map(|delimiter| Self::split(lines, delimiter));
-        let spaced = Self::split(lines, b' ');
-        if spaced.rows.is_empty() {
-            let names = |sample: &Self| sample.comment.as_ref().map_or(0, |row| row.width);
-            return marked.rfind(|sample| names(sample) > 1).unwrap_or(spaced);
-        }
-        let is_lone_column = spaced.fit() == 0;
-        let best = marked.filter(|sample| sample.splits_most() && !sample.hides_spaces(&spaced));
-        best.max_by_key(Self::fit)
-            .unwrap_or_else(|| if is_lone_column { Self::split(lines, b',') } else { spaced })
+    pub fn of_typed(names: &[String], columns: &[Vec<Property>]) -> Self {
+        let row = |at: usize| columns.iter().map(|column| values::name(&column[at])).collect();
+        let data =
+            (0..columns.first().map_or(0, Vec::len).min(ROWS)).map(|at| Row::of(row(at), at as u64 + 1));
+        let rows = [Row::of(names.to_vec(), 0)].into_iter().chain(data).collect();
+        Self { delimiter: b',', is_typed: true, rows, comment: None }
     }
 
-    fn split(lines: &Lines, delimiter: u8) -> Self {
-        let mut sample = Self { delimiter, rows: Vec::new(), comment: None };
-        let mut cells = Cells::new(delimiter);
+    pub fn take(lines: &Lines, options: &Options) -> Self {
+        let split = |delimiter| Self::split(lines, delimiter, options.quotes != Some(false));
+        let declared = lines.ahead().next().and_then(declared_delimiter);
+        if let Some(delimiter) = options.delimiter.or(declared) {
+            return split(delimiter);
+        }
+        // Of equally good delimiters the last wins, and text holds commas more often than tabs.
+        let marks = [b'|', b',', b';', b'\t']
+            .into_iter()
+            .filter(|&mark| options.quotes == Some(false) || occurs_unquoted(mark, lines));
+        let (mut marked, spaced) = (marks.map(split).collect::<Vec<_>>(), split(b' '));
+        if spaced.rows.is_empty() && marked.iter().all(|sample| sample.rows.is_empty()) {
+            marked.retain(|sample| sample.comment.as_ref().is_some_and(|names| names.width > 1));
+        } else {
+            marked.retain(|sample| sample.splits_most() && !sample.hides_spaces(&spaced));
+        }
+        let is_lone_column = spaced.fit() == 0 && !spaced.rows.is_empty();
+        marked.into_iter().max_by_key(Self::fit).unwrap_or_else(|| if is_lone_column { split(b',') } else { spaced })
+    }
+
+    fn split(lines: &Lines, delimiter: u8, has_quoting: bool) -> Self {
+        let mut sample = Self { delimiter, is_typed: false, rows: Vec::new(), comment: None };
+        let mut cells = Cells::new(delimiter, has_quoting);
         let mut first_line = 0;
         for (number, line) in (1..).zip(lines.ahead()) {
             if cells.is_open() {
@@ -69,7 +89,7 @@ impl Sample {
             } else if number == 1 && declared_delimiter(line).is_some() {
                 continue;
             } else if is_comment(line.trim_start()) {
-                let mut names = Cells::new(delimiter);
+                let mut names = Cells::new(delimiter, has_quoting);
                 names.begin(line.trim_start().trim_start_matches(['#', '%', '/']));
                 if sample.rows.is_empty() && names.extent() > 0 {
                     sample.comment = Some(Row::new(&names, number, number));
@@ -94,6 +114,11 @@ impl Sample {
         let count = |width| self.rows.iter().filter(|row| row.width == width).count();
         let widths = self.rows.iter().map(|row| (row.width, count(row.width)));
         widths.max_by_key(|&(_, count)| count).unwrap_or_default()
+    }
+
+    /// The rows that begin below a line.
+    pub fn below(&self, line: u64) -> &[Row] {
+        &self.rows[self.rows.partition_point(|row| row.first_line <= line)..]
     }
 
     /// The usual number of cells in a row.
@@ -161,17 +186,20 @@ impl Sample {
 
     /// Whether the rows below a header begin with a number that it has no name for, as R writes them.
     pub fn omits_row_names(&self, header: &Row) -> bool {
-        let below = self.rows.iter().filter(|row| row.first_line > header.last_line);
+        let below = self.below(header.last_line);
         let is_counted =
             |(row, number): (&Row, u32)| row.width == header.width + 1 && row.cell(0) == number.to_string();
         // R leaves no line between them; a title often does.
-        below.clone().next().is_some_and(|row| row.first_line == header.last_line + 1)
-            && below.clone().count() > 1
-            && below.zip(1..).all(is_counted)
+        below.len() > 1
+            && below[0].first_line == header.last_line + 1
+            && below.iter().zip(1..).all(is_counted)
     }
 
     /// The first row that `is_header` accepts, if none above it looks like data.
     pub fn find_header(&self, is_header: impl Fn(&Row) -> bool) -> Option<usize> {
+        if self.is_typed {
+            return is_header(&self.rows[0]).then_some(0);
+        }
         let (width, preamble) = (self.width(), self.preamble());
         let odd = self.rows.iter().skip(preamble).take(TITLE_ROWS).take_while(|row| row.cells.len() != width);
         let candidates = &self.rows[..self.rows.len().min(preamble + odd.count() + 1)];

@@ -28,9 +28,9 @@ fn messages_give_the_line_and_the_cause() {
             "e.csv:3: the row has 3 cells, but there are 2 columns",
         ),
         ("e.csv", b"source,target\na,b\nc,\"d\ne,f\n", "e.csv:3: a quote opens here and is never closed"),
-        ("e.mtx", b"3 3 1\n1 2\n", "e.mtx: .mtx files are not read"),
+        ("e.sif", b"a pp b\n", "e.sif: .sif files are not read"),
         ("g.json", b"{\"nodes\": [],\n\"edges\": [{\"source\": 1}]}", "g.json:2: edge names node `1`"),
-        ("g.json", b"{\"nodes\": []}\n{\"nodes\": [", "g.json:2: invalid JSON"),
+        ("g.json", b"{\"nodes\": [], \"edges\": []}\n{\"nodes\": [", "g.json:2: invalid JSON"),
         ("g.json", b"{\"a\": 1}", "g.json:1: expected a graph with `nodes` and `edges`, found `a`"),
         ("g", b"<graphml>\n<graph>\n<node id='a'/>", "g:3: an element is never closed"),
         (
@@ -59,7 +59,8 @@ fn an_end_that_a_crash_left_as_zeros_is_no_label() {
 
 #[test]
 fn deep_nesting_is_refused() {
-    let json = format!(r#"{{"nodes": [{{"x": {}1{}}}]}}"#, "[".repeat(100_000), "]".repeat(100_000));
+    let json =
+        format!(r#"{{"edges": [], "nodes": [{{"x": {}1{}}}]}}"#, "[".repeat(100_000), "]".repeat(100_000));
     assert!(import("g.json", json, "").unwrap_err().contains("recursion limit"));
     let xml = format!("<graphml>{}", "<a>".repeat(100_000));
     assert!(import("g.graphml", xml, "").unwrap_err().contains("nest more than 256"));
@@ -125,12 +126,26 @@ fn mutated_bytes_never_panic() {
     let zip = std::fs::read(scratch.path("set.zip")).unwrap();
     let edges = scratch.text("SET/SET_A.txt");
     for _ in 0..rounds {
-        for sample in
-            SAMPLES.iter().map(|(text, _)| *text).chain(MOLECULES).map(str::as_bytes).chain([&zip[..]])
+        for sample in SAMPLES
+            .iter()
+            .chain(crate::exchange::SAMPLES)
+            .map(|(text, _)| *text)
+            .chain(MOLECULES)
+            .map(str::as_bytes)
+            .chain([&zip[..]])
         {
             scratch.put("data", mutated(sample, &mut random));
-            let entries =
-                ["", "", "", "header=true", "columns=a,b*", "columns=_,a", "nodes=@data", "format=smarts"];
+            let entries = [
+                "",
+                "",
+                "",
+                "header=true",
+                "columns=a,b*",
+                "columns=_,a",
+                "nodes=@data",
+                "format=smarts",
+                "format=adjacency",
+            ];
             let entries = random.choice(entries).unwrap();
             drop((scratch.read("data", entries), scratch.table("data", entries, "source")));
         }

@@ -36,7 +36,7 @@ pub const SAMPLES: &[(&str, &str)] = &[
         "{name=7} a}:6{x=nan} 2 2>a}{w=-inf}",
     ),
     (
-        "[{\"nodes\": [{\"name\": \"a\"}, {}], \"edges\": [{\"source\": 0, \"target\": 1}]},\n{\"nodes\": [{}]}]\n",
+        "[{\"nodes\": [{\"name\": \"a\"}, {}], \"edges\": [{\"source\": 0, \"target\": 1}]},\n{\"nodes\": [{}], \"links\": []}]\n",
         "0{name=a} 1 0-1 | 0",
     ),
 ];

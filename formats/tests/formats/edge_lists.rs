@@ -57,7 +57,7 @@ fn a_header_is_told_from_an_edge() {
 
 #[test]
 fn what_is_skipped_or_assumed_is_noted() {
-    let (_, notes) = import("e.csv", "Report\nwho,whom\n1,2\n#3,4\n5,\n6,7\n", "").unwrap();
+    let (_, notes) = import("e.csv", "Report\nwho,whom\n1,2\n# remark\n5,\n6,7\n", "").unwrap();
     let expected = [
         "e.csv:1: skipped the title `Report`",
         "e.csv:2: took `who whom` for the header; if it is data, add `header: false`",

@@ -87,7 +87,8 @@ fn the_name_or_the_option_says_what_a_file_holds() {
     assert_eq!(kind("a.GraphML.gz", ""), Some(Output::Graphs));
     assert_eq!(kind("a.csv", ""), Some(Output::Either));
     assert_eq!(kind("a.csv", "format=edges"), Some(Output::Graphs));
-    assert_eq!(kind("a.parquet", ""), Some(Output::Rows));
+    assert_eq!(kind("a.parquet", ""), Some(Output::Table));
+    assert_eq!(kind("a.npy", ""), Some(Output::Rows));
     assert_eq!(kind("a.docx", ""), None);
 }
 

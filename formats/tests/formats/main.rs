@@ -4,9 +4,14 @@ mod broken;
 mod collections;
 mod dialects;
 mod edge_lists;
+mod exchange;
 mod files;
+mod guesses;
+mod losses;
 mod pictures;
 mod round_trips;
 mod rows;
 mod scratch;
 mod tables;
+#[cfg(feature = "parquet")]
+mod typed_tables;

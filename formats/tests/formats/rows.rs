@@ -38,7 +38,7 @@ fn streamed(format: RowFormat) -> String {
 fn formulas_are_guarded_in_files_alone() {
     let text = "id,x,v\n=1+1,,\"[0.1,\"\"inf\"\"]\"\n\"a \"\"b\"\"\",-2,\n-5,inf,[2.0]\n";
     assert_eq!(streamed(RowFormat::Csv), text);
-    assert_eq!(saved("r.csv").text("r.csv"), text.replace('=', "'="));
+    assert_eq!(saved("r.csv").text("r.csv"), text.replace('=', "'=").replace("-5", "\"-5\""));
 }
 
 #[test]

@@ -107,13 +107,6 @@ impl Value {
         self.to_property(0, |value| Ok(part::describe(value)?.into()))
     }
 
-    /// Replaces `cells` by the printable form of a row.
-    #[inline]
-    pub fn print_into(row: &[Self], cells: &mut Vec<Property>) -> Result<()> {
-        cells.clear();
-        row.iter().try_for_each(|value| value.printable().map(|cell| cells.push(cell)))
-    }
-
     fn to_property(&self, depth: usize, reference: fn(&Self) -> Result<Property>) -> Result<Property> {
         Ok(match self {
             Self::Null => Property::Null,

@@ -4,8 +4,8 @@ use hassedb_graph::Column;
 
 use super::roles::{GRAPH, Roles};
 use crate::error::shown;
-use crate::graphs::Reading;
 use crate::graphs::draft::Draft;
+use crate::graphs::reading::Reading;
 use crate::tables::layout::{Layout, find_column};
 use crate::tables::{self, Table, Wanted};
 use crate::{Error, Options, inputs};
@@ -26,7 +26,12 @@ impl NodeTable {
     pub fn read(layout: &Layout, roles: &Roles, reading: &mut Reading) -> Result<Option<Self>, Error> {
         let options = reading.options;
         let Some(path) = &options.nodes else { return Ok(None) };
-        let own = Options { decimal_comma: options.decimal_comma, ..Options::default() };
+        let own = Options {
+            decimal_comma: options.decimal_comma,
+            encoding: options.encoding,
+            quotes: options.quotes,
+            ..Options::default()
+        };
         let member = match &inputs(path)?[..] {
             [input] => input.only(input.members(&own)?)?,
             _ => return Err(Error::in_file(path, "`nodes:` must name one file")),
@@ -35,19 +40,26 @@ impl NodeTable {
         let label = options.node_label.as_deref().unwrap_or("label");
         let graph = roles.graph.map(|field| layout.fields[field].name.as_str());
         let given_key = options.node_key.as_deref().map(|key| [key]);
+        let texts =
+            [label, graph.unwrap_or(GRAPH[0])].into_iter().chain(options.text.iter().map(String::as_str));
         let wanted = Wanted {
             keys: given_key.as_ref().map_or(KEYS, |key| key),
             or_first: given_key.is_none(),
-            texts: &[label, graph.unwrap_or(GRAPH[0])],
+            texts: &texts.collect::<Vec<_>>(),
         };
         let mut table = tables::read(&member, &own, &wanted, reading.monitor)?;
         table.notes.drain(..).for_each(|note| reading.note(note));
 
         let place = member.place();
         let names = table.columns.iter().map(|(name, _)| name.as_str());
-        let find = |name| find_column(name, names.clone()).map_err(|cause| Error::in_file(&place, cause));
+        let find =
+            |name: &str| find_column(name, names.clone()).map_err(|cause| Error::in_file(&place, cause));
         let label = if options.node_label.is_some() { Some(find(label)?) } else { find(label).ok() };
         let graph = graph.map(find).transpose()?;
+        // A name in `text:` may be that of a column of either table.
+        for name in options.text.iter().filter(|name| find(name).is_err()) {
+            layout.require(name, &place)?;
+        }
         let nodes = Self { place, table, label, graph };
         if let Some((row, line)) = nodes.table.lines.iter().enumerate().next_back()
             && let name = nodes.text(Some(nodes.table.key), row)

@@ -1,5 +1,7 @@
 //! Which column of an edge list holds what.
 
+use foldhash::HashSet;
+
 use crate::error::{listed, shown};
 use crate::tables::inference::is_number;
 use crate::tables::layout::{Layout, is_spelling};
@@ -7,10 +9,11 @@ use crate::tables::sample::{Row, Sample};
 use crate::{Error, Options};
 
 /// What headers usually call the two ends of an edge.
-const ENDS: [[&str; 2]; 18] = [
+const ENDS: [[&str; 2]; 20] = [
     ["source", "target"],
     ["source", "destination"],
     ["source", "dest"],
+    ["source", "sink"],
     ["sourceid", "targetid"],
     ["sourcenode", "targetnode"],
     ["src", "dst"],
@@ -24,6 +27,7 @@ const ENDS: [[&str; 2]; 18] = [
     ["startid", "endid"],
     ["origin", "destination"],
     ["parent", "child"],
+    ["subject", "object"],
     ["head", "tail"],
     ["u", "v"],
 ];
@@ -60,13 +64,18 @@ pub(super) fn is_header(row: &Row, sample: &Sample, options: &Options) -> bool {
     if let Some(ends) = ENDS.iter().find(|ends| ends.iter().all(|name| has(name))) {
         return !others.any(|cell| ends.contains(&cell.as_str()));
     }
-    let stem = [["1", "2"], ["2", "1"], ["a", "b"], ["b", "a"]].into_iter().find_map(|[first, second]| {
-        let [source, target] = [0, 1].map(|column| row.cell(column).to_lowercase());
+    sample.rows.len() > 1
+        && stem(row.cell(0), row.cell(1))
+            .is_some_and(|stem| !others.any(|cell| cell.to_lowercase().starts_with(&stem)))
+}
+
+/// What a pair of names such as `gene1` and `gene2` have in common.
+fn stem(source: &str, target: &str) -> Option<String> {
+    let [source, target] = [source, target].map(str::to_lowercase);
+    [["1", "2"], ["2", "1"], ["a", "b"], ["b", "a"]].into_iter().find_map(|[first, second]| {
         let stem = source.strip_suffix(first).filter(|stem| stem.len() > 1 && !is_number(stem))?;
         (target.strip_suffix(second)? == stem).then(|| stem.to_owned())
-    });
-    sample.rows.len() > 1
-        && stem.is_some_and(|stem| !others.any(|cell| cell.to_lowercase().starts_with(&stem)))
+    })
 }
 
 /// `source` and `target` wherever they are, or else the leftmost usual pair: `start,end` may be times.
@@ -79,6 +88,18 @@ pub(super) fn direction(cell: &str) -> Option<bool> {
     [false, true]
         .into_iter()
         .find(|&directed| cell.eq_ignore_ascii_case(crate::graphs::reading::kind(directed)))
+}
+
+/// Whether the first of several rows has only plain words that do not come again, while other names do.
+fn may_be_header(data: &[Row]) -> bool {
+    let [first, rest @ ..] = data else { return false };
+    let ends = || rest.iter().flat_map(|row| row.cells.iter().take(2));
+    let is_new_word = |cell: &String| {
+        !cell.contains(|it: char| it.is_ascii_digit()) && !rest.iter().any(|row| row.cells.contains(cell))
+    };
+    rest.len() > 2
+        && first.cells.iter().all(is_new_word)
+        && ends().collect::<HashSet<_>>().len() < ends().count()
 }
 
 impl Roles {
@@ -119,16 +140,60 @@ impl Roles {
         let properties = free.map(|field| (field, name(field))).collect();
         let mut roles =
             Self { source, target, label, graph, properties, loose: None, direction: None, directed: None };
-        let data: Vec<_> = sample.rows.iter().filter(|row| row.first_line > layout.skip).collect();
-        roles.find_direction(layout, &data, options);
-        roles.name_third_column(layout, &data);
-        notes.extend(
-            roles.remark(layout, &data, options).map(|remark| format!("{place}:{}: {remark}", layout.line)),
-        );
+        let data = sample.below(layout.skip);
+        roles.find_direction(layout, data, options);
+        let is_told = options.columns.is_some() || options.source.is_some() || options.target.is_some();
+        if !is_told && usual.is_none() {
+            roles.check_ends(layout, data, options).map_err(|cause| Error::at(place, layout.line, cause))?;
+        }
+        roles.name_third_column(layout, data);
+        if let Some(remark) = roles.remark(layout, data, options).filter(|_| !is_told) {
+            notes.push(format!("{place}:{}: {remark}", layout.line));
+        }
         Ok(roles)
     }
 
-    fn find_direction(&mut self, layout: &Layout, data: &[&Row], options: &Options) {
+    /// Fails if the first two columns, which no name marks as the ends, may as well be something else.
+    fn check_ends(&self, layout: &Layout, data: &[Row], options: &Options) -> Result<(), String> {
+        let name = |field: usize| layout.fields[field].name.as_str();
+        let cells = |field: usize| {
+            let cells = data.iter().map(|row| row.cell(layout.fields[field].cells.start));
+            cells.filter(|cell| !cell.is_empty()).collect::<HashSet<_>>()
+        };
+        let (sources, targets) = (cells(self.source), cells(self.target));
+        let has_header = !layout.header.is_empty();
+        if !has_header && options.header.is_none() && layout.delimiter != b' ' && may_be_header(data) {
+            let row = shown(&data[0].cells.join(" "));
+            return Err(format!("{row} may be an edge or a header; add `header: false` or `header: true`"));
+        } else if !sources.is_disjoint(&targets) || has_header && stem(name(self.source), name(self.target)).is_some() {
+            return Ok(());
+        }
+
+        let sort = |cells: &HashSet<&str>| {
+            [cells.iter().all(|cell| is_number(cell)), cells.iter().all(|cell| cell.parse::<i64>().is_ok())]
+        };
+        let may_be_end = |field: &usize| {
+            let others = cells(*field);
+            let is_alike =
+                !others.is_empty() && [&sources, &targets].into_iter().any(|end| sort(end) == sort(&others));
+            let shares_words = others.iter().any(|cell| sources.contains(cell) && !is_number(cell));
+            if has_header { is_alike && !is_spelling(name(*field), "weight") } else { shares_words }
+        };
+        match self.properties.iter().map(|&(field, _)| field).find(may_be_end) {
+            None => Ok(()),
+            Some(_) if has_header => Err(format!(
+                "cannot tell which of {} are the ends of an edge; name them with `source:` and `target:`",
+                listed(layout.names())
+            )),
+            Some(field) => Err(format!(
+                "the names in the first column come again in column {}, but not in the second; \
+                 say which are the ends, as in `columns: ['source', 'label', 'target']`",
+                field + 1
+            )),
+        }
+    }
+
+    fn find_direction(&mut self, layout: &Layout, data: &[Row], options: &Options) {
         let Some((field, row)) = layout.usual(&["type"]).zip(data.first()) else { return };
         self.directed = direction(row.cell(layout.fields[field].cells.start));
         if self.directed.is_some() {
@@ -138,7 +203,7 @@ impl Roles {
     }
 
     /// With no header, a third column is the weight if it holds numbers, and otherwise the label.
-    fn name_third_column(&mut self, layout: &Layout, data: &[&Row]) {
+    fn name_third_column(&mut self, layout: &Layout, data: &[Row]) {
         if self.properties.first().is_none_or(|&(field, _)| field != 2 || layout.fields[2].is_named) {
             return;
         }
@@ -153,11 +218,8 @@ impl Roles {
     }
 
     /// What was assumed, where the user might have meant something else.
-    fn remark(&self, layout: &Layout, data: &[&Row], options: &Options) -> Option<String> {
+    fn remark(&self, layout: &Layout, data: &[Row], options: &Options) -> Option<String> {
         let first = data.first()?;
-        if options.columns.is_some() || options.source.is_some() {
-            return None;
-        }
         if !layout.header.is_empty() {
             let [source, target] = [self.source, self.target].map(|field| &layout.fields[field].name);
             let is_usual = is_spelling(source, ENDS[0][0]) || self.source < 2 && usual_ends(layout).is_some();

@@ -3,13 +3,15 @@
 mod list;
 mod sdf;
 mod table;
+mod table_writer;
 
 use std::io;
 
 use hassedb_chemistry::{Drawing, Molecule, Query, split_extensions};
 use hassedb_graph::{Graph, Kind};
 
-pub(super) use self::table::{notation_in, or_table, read_text};
+pub(super) use self::table::{notation_in, read_table, read_text};
+pub(super) use self::table_writer::or_table;
 use super::writing::{Holds, Losses, Record};
 use super::{Format, Read};
 

@@ -1,21 +1,15 @@
-//! Delimited text with a column of SMILES or SMARTS. The other columns become properties.
-
-use std::io;
-use std::path::PathBuf;
+//! A table with a column of SMILES or SMARTS. The other columns become properties.
 
 use hassedb_chemistry::Molecule;
-use hassedb_graph::{Kind, Property};
-use indexmap::IndexSet;
+use hassedb_graph::Graph;
 
 use super::{Notation, list};
 use crate::error::shown;
-use crate::files::{Destination, Lines, Member, RowSpool};
-use crate::graphs::Reading;
-use crate::graphs::writing::{Encoder, Losses, Record, Target};
-use crate::rows::TableFormat;
-use crate::rows::csv::CsvStyle;
-use crate::tables::layout::{HeaderTest, Layout, is_spelling};
-use crate::tables::rows::Rows;
+use crate::files::{Lines, Member};
+use crate::graphs::reading::Reading;
+use crate::tables::format::{TableFormat, distinct};
+use crate::tables::layout::{Field, HeaderTest, Layout, is_spelling};
+use crate::tables::rows::{Rows, Source};
 use crate::tables::sample::{Row, Sample};
 use crate::{Error, Options};
 
@@ -37,7 +31,37 @@ impl Notation {
     }
 
     fn is_header(self, row: &Row, options: &Options) -> bool {
-        self.column(row.cells.iter().map(String::as_str), options).is_some()
+        let Some(column) = self.column(row.cells.iter().map(String::as_str), options) else { return false };
+        // The name `SMILES_1` beside a molecule is no header.
+        let is_record = |cell: &String| cell.len() > 1 && self.parse(cell).is_ok();
+        self.option(options).is_some()
+            || is_spelling(row.cell(column), self.name())
+            || !row.cells.iter().any(is_record)
+    }
+
+    /// Whether the cells of a column could not well be anything else.
+    fn fills(self, column: usize, rows: &[Row]) -> bool {
+        let texts = |column: usize| rows.iter().map(move |row| list::split(self, row.cell(column)).0);
+        let is_valid = |text: &str| self.parse(text).is_ok();
+        let marks: &[char] = if self == Self::Smiles { &['(', '=', '#', '[', '1'] } else { &['['] };
+        let marked =
+            texts(column).filter(|text| text.len() > 4 && text.contains(marks) && is_valid(text)).count();
+        if 4 * marked > rows.len() && 2 * texts(column).filter(|text| is_valid(text)).count() > rows.len() {
+            return true;
+        }
+        // Short SMILES have no marks. The names of nodes may look like them, but are then at both ends.
+        let is_plain = |column: usize| texts(column).skip(usize::from(rows.len() > 2)).all(is_valid);
+        self == Self::Smiles
+            && rows.len() > 1
+            && 2 * texts(column).filter(|text| text.len() > 2).count() >= rows.len()
+            && is_plain(column)
+            && !is_plain(usize::from(column == 0))
+    }
+
+    /// The first column that it [fills](Self::fills).
+    fn evident_column(self, sample: &Sample) -> Option<usize> {
+        let rows = &sample.rows[usize::from(sample.is_typed)..];
+        (0..sample.width().clamp(1, 64)).find(|&column| self.fills(column, rows))
     }
 
     fn header<'a>(self, sample: &'a Sample, options: &Options) -> Option<&'a Row> {
@@ -56,36 +80,25 @@ impl Notation {
         let column = self.column(header.cells.iter().map(String::as_str), options).unwrap_or(0);
         let column = column + usize::from(sample.omits_row_names(header));
         let mut below = sample.rows.iter().filter(|row| row.first_line > header.last_line).peekable();
-        sample.delimiter != b' ' && is_spelling(header.cell(column), self.name())
+        sample.delimiter != b' '
+            && is_spelling(header.cell(column - usize::from(sample.omits_row_names(header))), self.name())
             || below.peek().is_none()
             || below.any(|row| self.parse(list::split(self, row.cell(column)).0).is_ok())
     }
 }
 
-/// The column in which most rows have a SMILES that could not well be anything else.
-fn evident_column(sample: &Sample) -> Option<usize> {
-    let is_most = |column: usize, test: &dyn Fn(&str) -> bool, of_four: usize| {
-        let texts = sample.rows.iter().map(|row| list::split(Notation::Smiles, row.cell(column)).0);
-        4 * texts.filter(|text| test(text)).count() > of_four * sample.rows.len()
-    };
-    let is_valid = |text: &str| Molecule::from_smiles(text).is_ok();
-    let is_evident =
-        |text: &str| text.len() > 4 && text.contains(['(', '=', '#', '[', '1']) && is_valid(text);
-    (0..sample.width().clamp(1, 64))
-        .find(|&column| is_most(column, &is_evident, 1) && is_most(column, &is_valid, 2))
-}
-
-/// What delimited text holds, if that is molecules or patterns and not edges.
+/// What a table holds, if that is molecules or patterns and not edges.
 pub(in crate::graphs) fn notation_in(
     sample: &Sample,
     options: &Options,
     names_edges: impl Fn(&Row) -> bool,
-) -> Option<Notation> {
+) -> Result<Option<Notation>, String> {
     let notations = || [Notation::Smiles, Notation::Smarts].into_iter();
-    let asked = notations().find(|notation| notation.option(options).is_some());
+    let asked = notations()
+        .find(|notation| notation.option(options).is_some() || options.format == Some(notation.name()));
     let are_edges = options.format == Some("edges") || options.source.is_some() || options.nodes.is_some();
     if asked.is_some() || are_edges {
-        return asked;
+        return Ok(asked);
     }
     let named = notations().find(|notation| match &options.columns {
         Some(names) => notation.column(names.iter().map(String::as_str), options).is_some(),
@@ -93,30 +106,47 @@ pub(in crate::graphs) fn notation_in(
             notation.header(sample, options).is_some_and(|header| notation.follows(header, sample, options))
         }
     });
-    named.or_else(|| {
-        evident_column(sample).filter(|_| sample.find_header(names_edges).is_none()).map(|_| Notation::Smiles)
-    })
+    let begins_with_ends =
+        |row: &Row| is_spelling(row.cell(0), "source") && is_spelling(row.cell(1), "target");
+    match named {
+        Some(notation) if notation.header(sample, options).is_some_and(begins_with_ends) => Err(format!(
+            "the rows may be edges or molecules; add `format: 'edges'` or `format: '{}'`",
+            notation.name()
+        )),
+        None if sample.find_header(names_edges).is_none() => {
+            Ok(notations().find(|it| it.evident_column(sample).is_some()))
+        }
+        named => Ok(named),
+    }
 }
 
 /// Reads a list or a table. A line is a header only if it names the notation, or the options say so.
 pub(in crate::graphs) fn read_text(
     notation: Notation,
-    mut lines: Lines,
+    lines: Lines,
     member: &Member,
     reading: &mut Reading,
 ) -> Result<(), Error> {
-    let options = reading.options;
-    reading.direction(Some(false)).map_err(|cause| lines.error(cause))?;
-    let sample = Sample::take(&lines, options);
-    let header = notation.header(&sample, options);
+    read_table(notation, Source::delimited(lines, member, reading.options, reading.monitor), reading)
+}
+
+pub(in crate::graphs) fn read_table(
+    notation: Notation,
+    mut source: Source,
+    reading: &mut Reading,
+) -> Result<(), Error> {
+    let (options, sample, place) = (reading.options, &source.sample, source.member.place());
+    reading.direction(Some(false)).map_err(|cause| Error::at(&place, 1, cause))?;
+    let header = notation.header(sample, options);
+    let is_table = TableFormat::of(source.member.name(), options).is_some() && sample.delimiter != b' ';
+    let is_list_of_patterns = notation == Notation::Smarts && ["smarts", "sma"].contains(&&*reading.dialect);
     let evident =
-        (header.is_none() && notation == Notation::Smiles).then(|| evident_column(&sample)).flatten();
+        if header.is_some() || is_list_of_patterns { None } else { notation.evident_column(sample) };
     let is_told =
         options.columns.is_some() || options.header == Some(true) || notation.option(options).is_some();
-    let is_table = TableFormat::of(member.name(), options).is_some() && sample.delimiter != b' ';
     match header {
-        _ if is_told || evident.is_some_and(|column| column > 0 || is_table) => {}
-        None => return list::read(notation, lines, "name", reading),
+        _ if sample.is_typed || is_told || evident.is_some_and(|column| column > 0 || is_table) => {}
+        None => return list::read(notation, source.lines()?, "name", reading),
         // Between spaces, the last of two columns takes the rest of the line.
         Some(row)
             if row.cells.len() == 1
@@ -124,16 +154,14 @@ pub(in crate::graphs) fn read_text(
                     && sample.delimiter == b' '
                     && notation.column([row.cell(0)].into_iter(), options).is_some() =>
         {
-            while lines.number() < row.last_line && lines.advance()? {}
             if row.first_line > sample.rows[0].first_line {
-                reading.note(format!("{}:{}: skipped the title", lines.place(), sample.rows[0].first_line));
+                reading.note(format!("{place}:{}: skipped the title", sample.rows[0].first_line));
             }
-            return list::read(
-                notation,
-                lines,
-                property_name(row.cells.get(1).map_or("name", String::as_str)),
-                reading,
-            );
+            let (name, last_line) =
+                (property_name(row.cells.get(1).map_or("name", String::as_str)).to_owned(), row.last_line);
+            let mut lines = source.lines()?;
+            while lines.number() < last_line && lines.advance()? {}
+            return list::read(notation, lines, &name, reading);
         }
         Some(_) => {}
     }
@@ -144,17 +172,55 @@ pub(in crate::graphs) fn read_text(
     };
     let is_headless = evident.is_some() && !is_header(&sample.rows[0]) && options.header.is_none();
     let options = &Options { header: options.header.or(is_headless.then_some(false)), ..options.clone() };
-    let layout =
-        Layout::new(&sample, &lines, options, &HeaderTest { is_header: &is_header, is_expected: false })?;
-    let column =
-        notation.column(layout.names(), options).or(evident.filter(|_| notation.option(options).is_none()));
+    let layout = source.layout(options, &HeaderTest { is_header: &is_header, is_expected: false })?;
+    let is_evident = |field: &Field| Some(field.cells.start) == evident && notation.option(options).is_none();
+    let column = notation.column(layout.names(), options).or_else(|| layout.fields.iter().position(is_evident));
     let column = match (column, notation.option(options)) {
         (None, None) if options.columns.is_none() => 0,
-        (column, asked) => {
-            column.map_or_else(|| layout.require(asked.unwrap_or(notation.name()), lines.place()), Ok)?
+        (None, asked) => layout.require(asked.unwrap_or(notation.name()), &place)?,
+        (Some(column), None) if notation == Notation::Smiles => {
+            with_stereochemistry(column, &layout, &mut source)?
         }
+        (Some(column), _) => column,
     };
-    read_rows(notation, lines, &layout, column, member, reading)
+    read_rows(notation, source, &layout, column, reading)
+}
+
+/// Of the columns of SMILES that spell the same molecules as `column`, the one with the most stereochemistry.
+fn with_stereochemistry(column: usize, layout: &Layout, source: &mut Source) -> Result<usize, Error> {
+    let skeleton = |row: &Row, field: usize| {
+        let text = list::split(Notation::Smiles, row.cell(layout.fields[field].cells.start)).0;
+        let graph = Molecule::from_smiles(text).ok().filter(|_| !text.is_empty())?.to_graph();
+        let atoms = graph
+            .view()
+            .nodes()
+            .map(|node| (graph.node_label(node).map(str::to_owned), graph.view().degree(node)));
+        let mut atoms: Vec<_> = atoms.collect();
+        atoms.sort_unstable();
+        Some(atoms)
+    };
+    let is_twin = |&field: &usize| {
+        let rows = source.sample.below(layout.skip).iter();
+        let mut pairs = rows.filter_map(|row| skeleton(row, field).zip(skeleton(row, column))).peekable();
+        pairs.peek().is_some() && pairs.all(|(own, other)| own == other)
+    };
+    let is_other =
+        |&field: &usize| field != column && layout.fields[field].name.to_lowercase().contains("smi");
+    let mut twins: Vec<_> =
+        (0..layout.fields.len()).filter(is_other).filter(is_twin).map(|field| (field, 0)).collect();
+    if twins.is_empty() {
+        return Ok(column);
+    }
+    // Of equals the last is taken. A column with gaps would lose molecules.
+    twins.push((column, 0_i64));
+    let mut rows = source.rows(layout)?;
+    while rows.advance()? {
+        for (field, score) in &mut twins {
+            let text = rows.text(*field);
+            *score += i64::from(text.contains(['@', '/', '\\'])) + i64::from(!text.is_empty());
+        }
+    }
+    Ok(twins.into_iter().max_by_key(|&(_, score)| score).map_or(column, |(field, _)| field))
 }
 
 /// Whether a row has a plain word, such as `structure`, where the others have a SMILES.
@@ -171,51 +237,39 @@ fn property_name(column: &str) -> &str {
 
 fn read_rows(
     notation: Notation,
-    mut lines: Lines,
+    mut source: Source,
     layout: &Layout,
     column: usize,
-    member: &Member,
     reading: &mut Reading,
 ) -> Result<(), Error> {
     let is_pair = layout.header.is_empty() && !layout.fields[0].is_named;
     let others: Vec<_> = (0..layout.fields.len()).filter(|&field| field != column).collect();
     let names = others.iter().map(|&field| match &*layout.fields[field].name {
         _ if is_pair && field == others[0] => "name".to_owned(),
-        name if name == notation.name() => format!("{name}_"),
+        name if name.eq_ignore_ascii_case(notation.name()) => format!("{name}_"),
         name => property_name(name).to_owned(),
     });
-    let names = crate::rows::distinct(&names.collect::<Vec<_>>());
-    let (mut notes, mut kinds) = (layout.notes.clone(), Vec::new());
+    let names = distinct(&names.collect::<Vec<_>>());
+    let mut notes = layout.notes.clone();
     if layout.fields[column].is_named
         && others.iter().any(|&field| layout.fields[field].name.to_lowercase().contains(notation.name()))
     {
         let (name, option) = (shown(&layout.fields[column].name), notation.name());
-        notes.push(format!(
-            "{}:{}: read the column {name}; `{option}:` names another",
-            lines.place(),
-            layout.line
-        ));
+        let remark = format!("read the column {name}; `{option}:` names another");
+        notes.push(Error::at(source.member.place(), layout.line, remark).to_string());
     }
-    if !others.is_empty() {
-        kinds = Rows::new(lines, layout)?.infer(&others, &mut notes, |_| ())?;
-        lines = member.start(reading.monitor)?;
-    }
+    let kinds = source.infer(layout, &others, &mut notes, None)?;
 
-    let mut rows = Rows::new(lines, layout)?;
+    let mut rows = source.rows(layout)?;
     while rows.advance()? {
-        let (text, extensions) = rows.text(column).split_once(" |").unwrap_or((rows.text(column), ""));
-        match notation.parse(text.trim()) {
-            Err(reason) => reading.reject(rows.lines.place(), rows.line(), &rows.whole_text(), reason)?,
+        match parse(notation, &rows, column) {
+            Err(reason) => reading.reject(&rows.place, rows.line(), &rows.whole_text(), reason)?,
             Ok(mut graph) => {
-                graph
-                    .properties
-                    .extend(extensions.strip_suffix('|').map(|text| ("extensions".to_owned(), text.into())));
                 for ((&field, name), &kind) in others.iter().zip(&names).zip(&kinds) {
-                    graph.properties.extend(
-                        Some(rows.value(field, kind)?)
-                            .filter(|it| !it.is_null())
-                            .map(|it| (name.clone(), it)),
-                    );
+                    let value = rows.value(field, kind)?;
+                    if !value.is_null() {
+                        graph.properties.insert(name.clone(), value);
+                    }
                 }
                 reading.hand_over(graph)?;
             }
@@ -225,59 +279,10 @@ fn read_rows(
     Ok(())
 }
 
-/// Writes an edge list, unless the first graph is a molecule or a SMARTS: then a row for each.
-struct Either {
-    edges: Box<dyn Encoder>,
-    path: PathBuf,
-    options: Options,
-    table: Option<Table>,
-}
-
-struct Table {
-    notation: Notation,
-    out: Destination,
-    columns: IndexSet<String>,
-    rows: RowSpool,
-}
-
-pub(in crate::graphs) fn or_table(edges: Box<dyn Encoder>, target: &Target) -> io::Result<Box<dyn Encoder>> {
-    let (path, options) = (target.path.to_owned(), target.options.clone());
-    let may_be_table = matches!(&*target.dialect, "csv" | "tsv") && options.nodes.is_none();
-    Ok(if may_be_table { Box::new(Either { edges, path, options, table: None }) } else { edges })
-}
-
-impl Encoder for Either {
-    fn write(&mut self, record: &Record, losses: &mut Losses) -> io::Result<()> {
-        let notation = if record.graph.kind == Kind::Molecule { Notation::Smiles } else { Notation::Smarts };
-        if record.position == 0 && record.graph.kind != Kind::Plain {
-            let out = Destination::create(&self.path, self.options.overwrite)?;
-            let columns = [notation.name().to_owned()].into();
-            self.table = Some(Table { notation, rows: RowSpool::new(out.folder())?, out, columns });
-        }
-        let Some(table) = &mut self.table else { return self.edges.write(record, losses) };
-        let mut row = vec![Property::from(table.notation.spell(record, None, losses)?)];
-        for (name, value) in record.properties().filter(|&(name, _)| name != table.notation.name()) {
-            let column = table
-                .columns
-                .get_index_of(name)
-                .unwrap_or_else(|| table.columns.insert_full(name.to_owned()).0);
-            row.resize(row.len().max(column + 1), Property::Null);
-            row[column] = value.clone();
-        }
-        table.rows.push(&row)
-    }
-
-    fn finish(self: Box<Self>, losses: &mut Losses) -> io::Result<()> {
-        let Some(Table { mut out, columns, rows, .. }) = self.table else { return self.edges.finish(losses) };
-        let style = CsvStyle::for_file(TableFormat::of(&self.path, &self.options), &self.options);
-        if self.options.header != Some(false) {
-            style
-                .write_row(&mut out, &columns.iter().map(|name| name.as_str().into()).collect::<Vec<_>>())?;
-        }
-        rows.replay(|row| {
-            row.resize(columns.len(), Property::Null);
-            style.write_row(&mut out, row)
-        })?;
-        out.commit()
-    }
+fn parse(notation: Notation, rows: &Rows, column: usize) -> Result<Graph, String> {
+    rows.check_width()?;
+    let (text, extensions) = rows.text(column).split_once(" |").unwrap_or((rows.text(column), ""));
+    let mut graph = notation.parse(text.trim())?;
+    graph.properties.extend(extensions.strip_suffix('|').map(|text| ("extensions".to_owned(), text.into())));
+    Ok(graph)
 }

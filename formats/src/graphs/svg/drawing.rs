@@ -2,14 +2,13 @@
 
 use std::fmt::{self, Write};
 
-use hassedb_graph::{Edge, Graph, NodeId};
+use hassedb_graph::{Edge, Graph, GraphView, NodeId};
 use indexmap::IndexSet;
 
 use super::layout::layout;
 use super::point::Point;
-use super::shortened;
 use crate::Marks;
-use crate::graphs::xml::Escaped;
+use crate::escape::Escaped;
 
 /// In pixels, the length of an ordinary edge and the radius of a node.
 const UNIT: f32 = 40.0;
@@ -89,12 +88,13 @@ pub(super) fn draw(graph: &Graph, marks: &Marks, palette: &mut Palette) -> Resul
     let is_plain = marks.nodes.is_empty() && marks.edges.is_empty();
     let edge_marks = flags(graph.edge_count(), marks.edges.iter().map(|edge| edge.index()));
     let node_marks = flags(graph.node_count(), marks.nodes.iter().map(|node| node.index()));
+    let ranks = ranks(view);
     let layers = [(false, if is_plain { "plain" } else { "muted" }), (true, "marked")];
     for (marked, class) in layers {
         let thin = if graph.edge_count() > CROWDED_EDGES && !marked { " thin" } else { "" };
         writeln!(pen.out, r#"<g class="edges {class}{thin}">"#)?;
-        for (edge, _) in view.edges().zip(&edge_marks).filter(|(_, mark)| **mark == marked) {
-            pen.edge(edge, thin.is_empty())?;
+        for (id, edge) in view.edges().enumerate().filter(|&(id, _)| edge_marks[id] == marked) {
+            pen.edge(edge, ranks[id], thin.is_empty())?;
         }
         pen.out.push_str("</g>\n");
     }
@@ -106,6 +106,25 @@ pub(super) fn draw(graph: &Graph, marks: &Marks, palette: &mut Palette) -> Resul
         pen.out.push_str("</g>\n");
     }
     Ok(Drawing { elements: pen.out, size: size * unit + margin * 2.0 })
+}
+
+/// An edge's position among those between the same two nodes, either way round.
+#[derive(Clone, Copy)]
+struct Rank {
+    position: usize,
+    among: usize,
+}
+
+fn ranks(view: GraphView) -> Vec<Rank> {
+    let edges: Vec<_> = view.edges().collect();
+    let mut ranks = Vec::new();
+    for parallel in edges.chunk_by(|a, b| (a.source, a.target) == (b.source, b.target)) {
+        let Edge { source, target, .. } = parallel[0];
+        let has_opposite = view.is_directed() && source != target;
+        let opposite = if has_opposite { view.edges_between(target, source).len() } else { 0 };
+        ranks.extend((0..parallel.len()).map(|position| Rank { position, among: parallel.len() + opposite }));
+    }
+    ranks
 }
 
 fn flags(count: usize, positions: impl Iterator<Item = usize>) -> Vec<bool> {
@@ -163,13 +182,13 @@ impl Pen<'_> {
         write!(self.out, r#"<text class="small" x="{x:.1}" y="{y:.1}">{text}</text>"#)
     }
 
-    fn edge(&mut self, edge: Edge, is_labelled: bool) -> fmt::Result {
+    fn edge(&mut self, edge: Edge, rank: Rank, is_labelled: bool) -> fmt::Result {
         let (from, to) = (self.positions[edge.source.index()], self.positions[edge.target.index()]);
-        let [leaving, arriving] = self.controls(edge);
+        let [leaving, arriving] = self.controls(edge, rank);
         let heading = (to - arriving).unit();
         let (start, tip) = (from + (leaving - from).unit() * RADIUS, to - heading * RADIUS);
         let end = if self.graph.is_directed() { tip - heading * 7.0 } else { tip };
-        if edge.source != edge.target && self.rank(edge).1 == 1 {
+        if edge.source != edge.target && rank.among == 1 {
             write!(self.out, r#"<path d="M{start}L{end}"/>"#)?;
         } else {
             write!(self.out, r#"<path d="M{start}C{leaving} {arriving} {end}"/>"#)?;
@@ -185,25 +204,22 @@ impl Pen<'_> {
         writeln!(self.out)
     }
 
-    /// The edge's position among those between the same two nodes, either way round, and their number.
-    fn rank(&self, edge: Edge) -> (usize, usize) {
-        let view = self.graph.view();
-        let own = view.edges_between(edge.source, edge.target);
-        let has_opposite = view.is_directed() && edge.source != edge.target;
-        let opposite = if has_opposite { view.edges_between(edge.target, edge.source).len() } else { 0 };
-        (own.clone().take_while(|&(_, label)| label != edge.label).count(), own.len() + opposite)
-    }
-
     /// The inner points of the edge's cubic curve. Parallel edges fan out, and a loop faces free space.
-    fn controls(&self, edge: Edge) -> [Point; 2] {
+    fn controls(&self, edge: Edge, rank: Rank) -> [Point; 2] {
         let (from, to) = (self.positions[edge.source.index()], self.positions[edge.target.index()]);
-        let (rank, count) = self.rank(edge);
-        let fan = rank as f32 - (count - 1) as f32 / 2.0;
+        let fan = rank.position as f32 - (rank.among - 1) as f32 / 2.0;
         if edge.source != edge.target {
             let bend = (to - from).unit().turned(Point::new(0.0, 1.0)) * (22.0 * fan);
             return [0.33, 0.67].map(|share| from + (to - from) * share + bend);
         }
         let away = self.directions(edge.source).fold(Point::default(), |sum, toward| sum - toward).unit();
         [-0.55, 0.55].map(|side| from + away.turned(Point::at_angle(1.3 * fan + side)) * (1.2 * LOOP))
+    }
+}
+
+pub(super) fn shortened(text: &str, letters: usize) -> String {
+    match text.chars().nth(letters) {
+        Some(_) => text.chars().take(letters.saturating_sub(1)).chain(['…']).collect(),
+        None => text.to_owned(),
     }
 }

@@ -7,11 +7,11 @@ mod structure;
 
 use std::io::{self, Write};
 
-use self::drawing::{Drawing, Palette, draw};
+use self::drawing::{Drawing, Palette, draw, shortened};
 use self::point::Point;
-use super::Format;
+use super::format::Format;
 use super::writing::{Encoder, Losses, Record};
-use super::xml::Escaped;
+use crate::escape::Escaped;
 use crate::files::Destination;
 
 pub(super) const FORMAT: Format = Format {
@@ -148,11 +148,4 @@ fn write_cell(
     let (x, y, short) = (width / 2.0, height - 10.0, shortened(caption, (width / 7.0) as usize));
     let (whole, short) = (Escaped(caption), Escaped(&short));
     writeln!(out, r#"<g><title>{whole}</title><text x="{x:.1}" y="{y:.1}" font-size="13">{short}</text></g>"#)
-}
-
-fn shortened(text: &str, letters: usize) -> String {
-    match text.chars().nth(letters) {
-        Some(_) => text.chars().take(letters.saturating_sub(1)).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
 }
