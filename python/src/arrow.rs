@@ -1,7 +1,7 @@
 //! Results to, and data frames from, Arrow's C stream interface.
 
 use arrow_array::RecordBatchIterator;
-use arrow_array::ffi_stream::{ArrowArrayStreamReader, FFI_ArrowArrayStream};
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use hassedb::{Error, Result, Value, cell};
 use hassedb_formats::{Frame, Shape, record_batch};
 use pyo3::prelude::*;
@@ -41,7 +41,7 @@ pub(crate) fn frame(object: &Bound<'_, PyAny>) -> PyResult<Frame> {
     let capsule = object.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let pointer = capsule.pointer_checked(Some(CAPSULE_NAME))?;
     // SAFETY: by Arrow's protocol a capsule of this name holds a stream, which its consumer moves out.
-    let reader = unsafe { ArrowArrayStreamReader::from_raw(pointer.as_ptr().cast()) };
+    let reader = unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr().cast()) };
     let reader = reader.map_err(|cause| exception("DataError", cause.to_string()))?;
     object.py().detach(|| Frame::of_arrow(reader)).map_err(|cause| exception("DataError", cause.to_string()))
 }

@@ -1,3 +1,4 @@
+import datetime
 import multiprocessing
 import os
 import pickle
@@ -10,6 +11,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import networkx as nx
+import pandas as pd
+import pyarrow as pa
 import pytest
 from networkx.algorithms.isomorphism import GraphMatcher
 
@@ -225,3 +228,33 @@ def test_a_procedure_fails_with_its_own_exception_and_cannot_write(db):
         db.execute("INSERT (a) INTO toys SET n = mine()")
     with pytest.raises(hassedb.QueryError, match="taken"):
         db.register("topology.cliques", lambda: 1)
+
+
+def test_text_is_inserted_as_smiles(db):
+    assert db.insert("mols", "CCO") == range(1)
+    assert db.insert("mols", pd.Series(["C", "c1ccccc1"])) == range(1, 3)
+    with pytest.raises(hassedb.Error, match="in graph 1"):
+        db.insert("mols", ["C", "C("])
+    assert db.execute("FROM mols g RETURN node_count(g)").column() == [3, 1, 6]
+
+
+def test_data_frames_are_imported_as_tables(db):
+    # A missing value has made floats of the targets.
+    edges = pd.DataFrame({"a": [1, 1, 3], "b": [2.0, 2.0, None], "amount": [10, 10, None]})
+    nodes = pa.table({"id": [1, 2, 3], "label": ["x", "y", "z"], "code": ["7", "8", None]})
+    for number in range(2):
+        with pytest.warns(hassedb.Note, match="no target"):
+            ids = db.insert("net", edges, source="a", target="b", nodes=nodes, directed=True)
+        assert ids == range(number, number + 1)
+    query = "FROM net g MATCH (a)-->(b) WHERE id(g) = 0 RETURN label(a), b.code, edge_count(g)"
+    assert db.execute(query).fetchall() == [("x", "8", 2)]
+
+    table = pa.table({"id": ["3"], "when": [datetime.datetime(2024, 3, 1, 12)]})
+    db.execute("IMPORT $t INTO net NODES WITH (key: 'id')", {"t": table.to_reader()})
+    assert db.execute("FROM net g MATCH (n:z) RETURN n.`when`").column()[0] == "2024-03-01T12:00:00"
+
+    with pytest.warns(hassedb.Note, match=r"data frame \d+>:2"):
+        ids = db.insert("mols", pd.DataFrame({"smiles": ["CCO", "C(", "N"], "x": [1, 2, 3]}))
+    assert (ids, db.execute("FROM mols g RETURN g.x").column()) == (range(2), [1, 3])
+    with pytest.raises(TypeError, match="only a data frame"):
+        db.insert("mols", ["C"], source="a")

@@ -133,3 +133,31 @@ def test_no_other_library_is_needed():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "<g[0]: 2 nodes, 1 edge>" in done.stdout
+
+
+def test_large_integers_keep_their_value(db):
+    large = 2**53 + 1
+    for other in (None, 0.5):
+        result = db.execute("UNWIND $x AS n RETURN n", {"x": [large, other]})
+        assert result.to_numpy().tolist() == [[large], [other]]
+        assert int(result.to_arrow().column(0)[0].as_py()) == large
+        assert int(result.to_pandas().n[0]) == large
+    assert db.execute("RETURN [$n, null] AS n", {"n": large}).to_pandas().n[0][0] == large
+
+
+def test_a_molecule_is_its_smiles(db, tmp_path):
+    result = db.execute("RETURN smiles('CCO') AS m, [smiles('N')] AS all, smarts('[#6]') AS p")
+    expected = {"m": "CCO", "all": ["N"], "p": "[#6]"}
+    assert result.to_arrow().to_pylist() == [expected]
+    assert result.to_pandas().m[0] == "CCO"
+    path = tmp_path / "m.parquet"
+    db.execute("EXPORT (RETURN smiles('CCO') AS m) TO $path", {"path": path})
+    assert pd.read_parquet(path).m[0] == "CCO"
+
+
+def test_streamed_batches_have_one_schema(db):
+    values = [None, None, 0.5, 1, 2, 3, None, None]
+    batches = db.stream("UNWIND $x AS a RETURN a", {"x": values}, batch_rows=2)
+    table = pa.concat_tables(batch.to_arrow() for batch in batches)
+    assert table.schema.types == [pa.float64()]
+    assert table.column(0).to_pylist() == values

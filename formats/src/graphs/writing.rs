@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use foldhash::HashSet;
-use hassedb_graph::{Columns, EdgeId, Graph, LabelId, NodeId, Property};
+use hassedb_graph::{Columns, EdgeId, Graph, Kind, LabelId, NodeId, Property};
 use indexmap::{IndexMap, IndexSet};
 
 use super::reading::SOURCE_RECORD;
@@ -158,6 +158,8 @@ pub(super) struct Holds {
     pub direction: bool,
     /// Whether it says that repeated edges are parallel edges.
     pub multigraphs: bool,
+    /// Whether a molecule or a pattern reads back as one.
+    pub kinds: bool,
     pub node_names: bool,
     pub node_labels: bool,
     pub edge_labels: bool,
@@ -171,6 +173,7 @@ impl Holds {
     pub const NOTHING: Self = Self {
         direction: false,
         multigraphs: false,
+        kinds: false,
         node_names: false,
         node_labels: false,
         edge_labels: false,
@@ -205,6 +208,9 @@ impl Losses {
             self.remark(
                 "the format does not say that repeated edges are parallel; import it with `parallel: 'keep'`",
             );
+        }
+        if !holds.kinds && graph.kind != Kind::Plain {
+            self.remark("molecules and patterns will read back as plain graphs");
         }
         let is_label = |label: LabelId| label != LabelId::NONE;
         let lost = [

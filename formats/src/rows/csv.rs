@@ -10,6 +10,7 @@ use crate::error::listed;
 use crate::files::{Destination, is_comment};
 use crate::tables::cells::{needs_guard, needs_quotes, quotes_can_mark};
 use crate::tables::inference::{is_missing, looks_typed};
+use crate::tables::values::{NON_FINITE_TEXT, has_non_finite_text};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct CsvStyle {
@@ -93,6 +94,7 @@ struct Column {
     is_plainly_text: bool,
     has_unmarked_text: bool,
     has_unmarked_empty_text: bool,
+    has_non_finite_text: bool,
 }
 
 impl Writer {
@@ -124,6 +126,7 @@ impl Encoder for Writer {
                     column.is_plainly_text = !is_missing(text) && self.style.marks(text, row);
                     column.has_unmarked_text |= looks_typed(text);
                 }
+                Property::List(_) => column.has_non_finite_text |= has_non_finite_text(value),
                 _ => {}
             }
         }
@@ -141,6 +144,9 @@ impl Encoder for Writer {
         let empty = listed(names(|column| column.has_unmarked_empty_text));
         if !empty.is_empty() {
             notes.push(format!("empty text in {empty} will read back as null"));
+        }
+        if self.columns.iter().any(|column| column.has_non_finite_text) {
+            notes.push(format!("in lists, {NON_FINITE_TEXT}"));
         }
         notes
     }

@@ -76,7 +76,10 @@ impl Sample {
             marked.retain(|sample| sample.splits_most() && !sample.hides_spaces(&spaced));
         }
         let is_lone_column = spaced.fit() == 0 && !spaced.rows.is_empty();
-        marked.into_iter().max_by_key(Self::fit).unwrap_or_else(|| if is_lone_column { split(b',') } else { spaced })
+        marked
+            .into_iter()
+            .max_by_key(Self::fit)
+            .unwrap_or_else(|| if is_lone_column { split(b',') } else { spaced })
     }
 
     fn split(lines: &Lines, delimiter: u8, has_quoting: bool) -> Self {

@@ -165,7 +165,9 @@ impl Roles {
         if !has_header && options.header.is_none() && layout.delimiter != b' ' && may_be_header(data) {
             let row = shown(&data[0].cells.join(" "));
             return Err(format!("{row} may be an edge or a header; add `header: false` or `header: true`"));
-        } else if !sources.is_disjoint(&targets) || has_header && stem(name(self.source), name(self.target)).is_some() {
+        } else if !sources.is_disjoint(&targets)
+            || has_header && stem(name(self.source), name(self.target)).is_some()
+        {
             return Ok(());
         }
 

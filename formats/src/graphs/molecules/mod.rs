@@ -121,6 +121,7 @@ fn holds(
     edges: &'static [&'static str],
 ) -> Holds {
     Holds {
+        kinds: true,
         node_labels: true,
         edge_labels: true,
         graph_properties: graph,

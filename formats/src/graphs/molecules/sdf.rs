@@ -147,6 +147,7 @@ pub(super) fn read(mut lines: Lines, member: &Member, reading: &mut Reading) -> 
             .for_each(|(name, value)| inferences.entry(name.to_string()).or_default().observe(value, line));
         Ok(())
     })?;
+    inferences.retain(|name, _| !reading.options.is_text(name));
     let kinds = inferences.iter().map(|(name, inference)| (name.clone(), inference.kind(false))).collect();
     for (line, remark) in
         inferences.into_iter().filter_map(|(name, inference)| inference.remark(false, &shown(&name)))

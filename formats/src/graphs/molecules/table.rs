@@ -1,7 +1,6 @@
 //! A table with a column of SMILES or SMARTS. The other columns become properties.
 
 use hassedb_chemistry::Molecule;
-use hassedb_graph::Graph;
 
 use super::{Notation, list};
 use crate::error::shown;
@@ -9,7 +8,7 @@ use crate::files::{Lines, Member};
 use crate::graphs::reading::Reading;
 use crate::tables::format::{TableFormat, distinct};
 use crate::tables::layout::{Field, HeaderTest, Layout, is_spelling};
-use crate::tables::rows::{Rows, Source};
+use crate::tables::rows::Source;
 use crate::tables::sample::{Row, Sample};
 use crate::{Error, Options};
 
@@ -174,7 +173,8 @@ pub(in crate::graphs) fn read_table(
     let options = &Options { header: options.header.or(is_headless.then_some(false)), ..options.clone() };
     let layout = source.layout(options, &HeaderTest { is_header: &is_header, is_expected: false })?;
     let is_evident = |field: &Field| Some(field.cells.start) == evident && notation.option(options).is_none();
-    let column = notation.column(layout.names(), options).or_else(|| layout.fields.iter().position(is_evident));
+    let column =
+        notation.column(layout.names(), options).or_else(|| layout.fields.iter().position(is_evident));
     let column = match (column, notation.option(options)) {
         (None, None) if options.columns.is_none() => 0,
         (None, asked) => layout.require(asked.unwrap_or(notation.name()), &place)?,
@@ -262,7 +262,10 @@ fn read_rows(
 
     let mut rows = source.rows(layout)?;
     while rows.advance()? {
-        match parse(notation, &rows, column) {
+        match rows
+            .check_width()
+            .and_then(|()| notation.read(rows.text(column).trim(), reading.options.as_patterns))
+        {
             Err(reason) => reading.reject(&rows.place, rows.line(), &rows.whole_text(), reason)?,
             Ok(mut graph) => {
                 for ((&field, name), &kind) in others.iter().zip(&names).zip(&kinds) {
@@ -277,12 +280,4 @@ fn read_rows(
     }
     notes.into_iter().chain(rows.notes()).for_each(|note| reading.note(note));
     Ok(())
-}
-
-fn parse(notation: Notation, rows: &Rows, column: usize) -> Result<Graph, String> {
-    rows.check_width()?;
-    let (text, extensions) = rows.text(column).split_once(" |").unwrap_or((rows.text(column), ""));
-    let mut graph = notation.parse(text.trim())?;
-    graph.properties.extend(extensions.strip_suffix('|').map(|text| ("extensions".to_owned(), text.into())));
-    Ok(graph)
 }
