@@ -157,7 +157,7 @@ fn times<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &dyn Array) -> Values 
     let value = |count: Option<T::Native>| match count.map(Into::into) {
         Some(count) => text(count)
             .map(Property::from)
-            .ok_or_else(|| format!("holds {count}, which is no valid date or time")),
+            .ok_or_else(|| format!("holds {count}, which is outside the range of dates and times")),
         None => Ok(Property::Null),
     };
     array.as_primitive::<T>().iter().map(value).collect()

@@ -11,12 +11,11 @@ use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::Type;
+use parquet::file::metadata::{FileMetaData, ParquetMetaData};
 
 use super::arrow;
 use crate::Error;
 use crate::files::{Batches, Expansion, Member};
-
-const BATCH_ROWS: usize = 1024;
 
 pub(super) fn open(file: File, member: &Member, monitor: &Monitor) -> Result<Batches, Error> {
     let opened = guarded(|| reader(file, Expansion::of(member.size)));
@@ -54,13 +53,22 @@ fn reader(file: File, mut declared: Expansion) -> Result<(ParquetRecordBatchRead
         let bytes = chunk.uncompressed_size().max(chunk.num_values()).cast_unsigned();
         declared.spend(bytes).map_err(|cause| cause.to_string())?;
     }
+    // Some writers leave the file's own count at 0, and the library would then read nothing.
+    let (groups, own) = (metadata.metadata().row_groups(), metadata.metadata().file_metadata());
+    let rows = groups.iter().fold(0_i64, |rows, group| rows.saturating_add(group.num_rows()));
+    if rows != own.num_rows() {
+        let entries = own.key_value_metadata().cloned();
+        let own = FileMetaData::new(own.version(), rows, None, entries, own.schema_descr_ptr(), None);
+        let counted = ParquetMetaData::new(own, groups.to_vec());
+        metadata =
+            ArrowReaderMetadata::try_new(counted.into(), ArrowReaderOptions::new()).map_err(damaged)?;
+    }
     if let Some(schema) = with_spark_times(&metadata) {
         let options = ArrowReaderOptions::new().with_schema(schema.into());
         metadata = ArrowReaderMetadata::try_new(metadata.metadata().clone(), options).map_err(damaged)?;
     }
-    let rows = metadata.metadata().file_metadata().num_rows().cast_unsigned();
     let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata);
-    Ok((builder.with_batch_size(BATCH_ROWS).build().map_err(damaged)?, rows))
+    Ok((builder.build().map_err(damaged)?, rows.cast_unsigned()))
 }
 
 /// Spark's 96-bit times are microseconds. Read as nanoseconds, a date such as 9999-12-31 would wrap round.

@@ -49,7 +49,9 @@ pub(super) fn read_table(mut source: Source, reading: &mut Reading) -> Result<()
             }
             lookalikes::check(lines, sample, options).map_err(|cause| Error::in_file(&place, cause))?;
         }
-        match adjacency::Outline::of(sample, options).filter(|_| sample.find_header(is_header).is_none()) {
+        let names_ends =
+            sample.find_header(is_header).is_some() || sample.comment.as_ref().is_some_and(is_header);
+        match adjacency::Outline::of(sample, options).filter(|_| !names_ends) {
             Some(matrix) if matrix.is_evident() => return adjacency::read(source, reading),
             Some(matrix) if matrix.is_likely() => {
                 let cause = "this square of numbers may be an adjacency matrix; add `format: 'adjacency'` or `format: 'edges'`";
