@@ -58,6 +58,54 @@ fn molecules_come_back_from_every_format() {
     session.execute("CHECK", &Parameters::new()).unwrap();
 }
 
+const DRAWN: &str = "halide
+
+
+  2  1  0  0  0  0  0  0  0  0999 V2000
+    0.0000    0.0000    0.0000 L   0  0
+    1.3000    0.7500    0.0000 C   0  0
+  1  2  1  0
+M  ALS   1  2 F Cl  Br
+M  END
+$$$$
+flagged
+
+
+  2  1  0  0  1  0  0  0  0  0999 V2000
+    0.0000    0.0000    0.0000 R#  0  0
+    1.3000    0.7500    0.0000 O   0  0
+  1  2  1  0
+M  RGP  1   1   2
+M  END
+> <bound>
+> <LOQ>
+>100 (n<3, sd>1)
+
+stray text
+
+$$$$
+";
+
+#[test]
+fn an_sdf_holds_queries_flags_and_values_that_look_like_headers() {
+    let (folder, session) = (tempfile::tempdir().unwrap(), &mut Database::temporary().unwrap().session());
+    let [path, out] = ["drawn.sdf", "out.sdf"].map(|name| folder.path().join(name));
+    std::fs::write(&path, DRAWN).unwrap();
+    import(session, &path, "drawn");
+    let found = rows(session, "FROM drawn g WHERE smiles('OCCBr') CONTAINS g RETURN g.smarts");
+    assert_eq!(found, [[Value::from("[#17,#35]-[#6]")]]);
+
+    let file = &Parameters::new().with("file", out.display().to_string());
+    assert!(session.execute("EXPORT drawn TO $file", file).unwrap_err().to_string().contains("it is a pattern"));
+    session.execute("EXPORT (FROM drawn g WHERE id(g) = 1 RETURN g) TO $file", file).unwrap();
+    import(session, &out, "again");
+    let found = rows(session, "FROM again g RETURN g.smiles, g.chiral_flag, g.bound");
+    assert_eq!(found, [[Value::from("[2*]O"), true.into(), "> <LOQ>\n>100 (n<3, sd>1)".into()]]);
+
+    session.execute("IMPORT $file INTO patterns WITH (as: 'patterns')", file).unwrap();
+    assert_eq!(numbers(session, "FROM patterns p RETURN count_embeddings(p, smiles('COC'))"), [[2]]);
+}
+
 #[test]
 fn the_hits_in_hiv_are_those_of_rdkit() {
     let Some(folder) = shared("chem") else { return };
