@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Literal, Self, final
+from typing import Any, Literal, Self, final
 
 from ._procedures import Declaration
 

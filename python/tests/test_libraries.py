@@ -87,7 +87,10 @@ def test_a_graph_keeps_its_kind(db, library):
             return pickle.loads(pickle.dumps(graph))
         return Graph.of(getattr(graph, f"to_{library}")())
 
-    molecule, pattern = Graph.from_smiles("C[C@H](N)C(=O)[18O-] |&1:1|"), Graph.from_smarts("[N,O]C")
+    molecule, pattern = (
+        Graph.from_smiles("C[C@H](N)C(=O)[18O-] |&1:1|"),
+        Graph.from_smarts("[N,O]C"),
+    )
     both = {"m": travelled(molecule), "p": travelled(pattern), "was": molecule}
     assert (both["m"].kind, both["p"].kind, both["p"].smarts) == ("molecule", "pattern", "[N,O]C")
     query = "RETURN canonical($m) = canonical($was), count_embeddings($p, $m)"

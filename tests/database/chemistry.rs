@@ -96,7 +96,9 @@ fn an_sdf_holds_queries_flags_and_values_that_look_like_headers() {
     assert_eq!(found, [[Value::from("[#17,#35]-[#6]")]]);
 
     let file = &Parameters::new().with("file", out.display().to_string());
-    assert!(session.execute("EXPORT drawn TO $file", file).unwrap_err().to_string().contains("it is a pattern"));
+    assert!(
+        session.execute("EXPORT drawn TO $file", file).unwrap_err().to_string().contains("it is a pattern")
+    );
     session.execute("EXPORT (FROM drawn g WHERE id(g) = 1 RETURN g) TO $file", file).unwrap();
     import(session, &out, "again");
     let found = rows(session, "FROM again g RETURN g.smiles, g.chiral_flag, g.bound");

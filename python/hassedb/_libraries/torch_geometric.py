@@ -142,7 +142,7 @@ def _strip_molecule(own: Columns, of_nodes: Columns) -> None:
     """The inverse of `_complete_molecule`."""
     for key in of_nodes.keys() & {"isotope", "atom_map"}:
         of_nodes[key] = [int(it) or None for it in of_nodes[key]]
-    if np.shape(of_nodes.get("pos"))[1:] == (len(AXES),):
+    if np.shape(of_nodes.get("pos", ()))[1:] == (len(AXES),):
         points = np.asarray(of_nodes["pos"])
         if np.isnan(points).all():
             del of_nodes["pos"]
