@@ -87,6 +87,14 @@ impl Drawing {
 
     /// The molecule that it shows, unless it is a query.
     pub fn to_molecule(&self, monitor: &Monitor) -> Result<Molecule> {
+        let mut molecule = self.perceived()?;
+        molecule.drop_idle_stereo(monitor)?;
+        let pinned = molecule.pinned_hydrogens();
+        Ok(fold(molecule, &pinned))
+    }
+
+    /// The same, with the marks that make no difference.
+    pub(crate) fn perceived(&self) -> Result<Molecule> {
         if self.is_query() {
             return Err(invalid(
                 "it has query features, so it is a pattern; import it with `as: 'patterns'`",
@@ -94,10 +102,7 @@ impl Drawing {
         }
         let molecule = self.as_drawn()?;
         let pinned = molecule.pinned_hydrogens();
-        let mut molecule = molecule.perceive(&pinned)?;
-        molecule.drop_idle_stereo(monitor)?;
-        let pinned = molecule.pinned_hydrogens();
-        Ok(fold(molecule, &pinned))
+        molecule.perceive(&pinned)
     }
 
     /// Its atoms, bonds and stereo marks, before perception.

@@ -1,7 +1,5 @@
 //! Reads SMILES.
 
-use hassedb_graph::Monitor;
-
 use super::chain::{Chain, Link, Notation, planes, rising};
 use super::cursor::Cursor;
 use super::extensions::split_extensions;
@@ -145,7 +143,7 @@ impl Molecule {
     /// Reads a SMILES or a CXSMILES, which must be all of the text.
     pub fn from_smiles(text: &str) -> Result<Self> {
         if text.ends_with('|') {
-            return Drawing::from_smiles(text)?.to_molecule(&Monitor::default());
+            return Drawing::from_smiles(text)?.perceived();
         }
         let Written { molecule, slopes, .. } = read(text, false)?;
         let pinned =

@@ -76,14 +76,16 @@ impl Molecule {
         if !(3..=6).contains(&arms.len()) || is_pyramid {
             return None;
         }
+        let tetrahedron = || self.centre_with(atom, volume(self.corners(atom)?));
+        if own.element.number() <= 10 {
+            return tetrahedron();
+        }
         let is_across =
             |a: u32, b: u32| a < b && dot(self.direction(atom, a), self.direction(atom, b)) < STRAIGHT;
         let pairs = self.neighbors(atom).flat_map(|a| self.neighbors(atom).map(move |b| [a, b]));
         let across: Vec<_> = pairs.filter(|&[a, b]| is_across(a, b)).collect();
         let (shape, mut ligands) = match (arms.len(), &across[..]) {
-            _ if across.is_empty() || own.element.number() <= 10 => {
-                return self.centre_with(atom, volume(self.corners(atom)?));
-            }
+            (_, []) => return tetrahedron(),
             _ if !own.element.is_metal() => return None,
             (4, &[[a, c], [b, d]]) => (Shape::Square, [a, b, c, d, VACANT, VACANT]),
             (5, &[[top, bottom]]) => {
