@@ -62,11 +62,16 @@ impl Database {
         Self::with_options(None, Options::default())
     }
 
-    /// Opens the database in a folder, or a temporary one if there is no `path`.
+    /// Opens the database in a folder, or a temporary one if there is no `path`. Opening a database of an earlier
+    /// format for writing upgrades it; opening one for reading is an error of kind [`Outdated`](crate::ErrorKind::Outdated).
     pub fn with_options(path: Option<&Path>, options: Options) -> Result<Self> {
         let derivers = crate::indexes::KINDS.iter().map(|kind| kind.deriver).collect();
         let store = Store::open(path, options.access, options.cache.clone(), derivers)?;
-        Ok(Self::on(store.clone(), &Options { access: store.access(), ..options }))
+        let database = Self::on(store.clone(), &Options { access: store.access(), ..options });
+        if store.is_outdated() {
+            crate::upgrade::upgrade(&database)?;
+        }
+        Ok(database)
     }
 
     fn on(store: Arc<Store>, options: &Options) -> Self {

@@ -8,6 +8,7 @@ use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan, Shard};
 use hassedb_storage::{Snapshot, Store, Transaction};
 
+use crate::memory::DEFAULT_LIMIT;
 use crate::statements::{self, define, export, feature, import, insert, join, maintain, model, show};
 use crate::{
     Access, Database, Error, Graph, Monitor, Parameters, Pruning, Receiver, Result, Rows, Settings,
@@ -138,8 +139,11 @@ impl Session {
         work: impl FnOnce(&mut Self, Context<'_>) -> Result<T>,
     ) -> Result<T> {
         let (database, shard, timeout) = (self.database.clone(), self.shard.clone(), self.settings.timeout);
-        let monitor =
-            timeout.map_or_else(|| self.monitor.clone(), |timeout| self.monitor.with_timeout(timeout));
+        let mut monitor =
+            self.monitor.with_memory_limit(self.settings.memory.unwrap_or_else(|| *DEFAULT_LIMIT));
+        if let Some(timeout) = timeout {
+            monitor = monitor.with_timeout(timeout);
+        }
         monitor.check()?;
         let registry = database.registry();
         let context = database.context(&registry, parameters, self.settings.pruning, &monitor);
@@ -224,6 +228,9 @@ impl Session {
         }
         let mut transaction = self.writable()?.begin(monitor)?;
         let result = change(&mut transaction)?;
+        if self.shard.is_some() {
+            transaction.clear_tokens();
+        }
         transaction.commit()?;
         Ok(result)
     }
@@ -239,7 +246,7 @@ impl Session {
             ast::Statement::Query(query) => {
                 let plan = Plan::new(query, context)?;
                 receiver.columns(plan.columns(script))?;
-                plan.run(context, &mut |row| receiver.row(row))?;
+                plan.send(context, receiver)?;
                 return Ok(Report::default().with_hints(&plan));
             }
             ast::Statement::Export { query, path, options } => {
@@ -270,7 +277,7 @@ fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Tra
     use ast::Statement::*;
     let (snapshot, script) = (transaction.snapshot(), statement.script);
     let context = Context { snapshot: Some(&snapshot), ..context };
-    let report = match &statement.tree {
+    let mut report = match &statement.tree {
         Query(query) => {
             let plan = Plan::new(query, context)?;
             let written = plan.write(context, transaction)?;
@@ -297,6 +304,6 @@ fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Tra
         Repair => maintain::repair(context.monitor, transaction)?,
         _ => unreachable!("`run` passes only the statements that write"),
     };
-    feature::keep_up(&snapshot, context, transaction)?;
+    report.messages.extend(feature::keep_up(&snapshot, context, transaction)?);
     Ok(report)
 }

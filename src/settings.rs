@@ -18,6 +18,8 @@ pub struct Settings {
     pub pruning: Pruning,
     /// How long each statement may take.
     pub timeout: Option<Duration>,
+    /// The bytes that each statement may hold. By default, a quarter of the memory that the process can have.
+    pub memory: Option<usize>,
 }
 
 impl Settings {
@@ -29,8 +31,9 @@ impl Settings {
         let result = parameters.evaluate(written).and_then(|value| match name.text.to_lowercase().as_str() {
             "pruning" => pruning(&value).map(|pruning| self.pruning = pruning),
             "timeout" => timeout(&value).map(|timeout| self.timeout = timeout),
+            "memory" => memory(&value).map(|memory| self.memory = memory),
             other => {
-                let hint = did_you_mean(other, ["pruning", "timeout"]);
+                let hint = did_you_mean(other, ["pruning", "timeout", "memory"]);
                 Err(Error::invalid(format!("there is no setting `{}`{hint}", name.text)).at(name.span))
             }
         });
@@ -48,4 +51,23 @@ fn timeout(value: &Value) -> Result<Option<Duration>> {
     let Some(seconds) = value.get::<Option<f64>>()? else { return Ok(None) };
     let timeout = Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero());
     timeout.map(Some).ok_or_else(|| value.mismatch("seconds above 0, or null for no limit"))
+}
+
+fn memory(value: &Value) -> Result<Option<usize>> {
+    const LEAST: f64 = (16 << 20) as f64;
+    const UNITS: [(&str, i32); 6] =
+        [("mb", 20), ("mib", 20), ("gb", 30), ("gib", 30), ("tb", 40), ("tib", 40)];
+
+    let bytes = match value {
+        Value::Null => return Ok(None),
+        Value::Text(text) => UNITS.into_iter().find_map(|(unit, power)| {
+            let number: f64 = text.trim().to_lowercase().strip_suffix(unit)?.trim().parse().ok()?;
+            Some(number * 2_f64.powi(power))
+        }),
+        other => other.get().ok(),
+    };
+    let bytes = bytes.filter(|&bytes| bytes >= LEAST).map(|bytes| Some(bytes as usize));
+    bytes.ok_or_else(|| {
+        value.mismatch("a size of at least 16 MiB, such as '500MB' or '2GB', or null for the default")
+    })
 }

@@ -15,6 +15,8 @@ pub struct HasseRows {
     columns: Vec<CString>,
     /// Row after row.
     cells: Vec<Property>,
+    /// The memory of the cells.
+    bytes: usize,
     messages: CString,
     /// The cells that have been read as text.
     texts: Mutex<HashMap<(usize, usize), CString>>,
@@ -47,7 +49,16 @@ impl Receiver for HasseRows {
     }
 
     fn row(&mut self, values: &[Value]) -> Result<()> {
-        values.iter().try_for_each(|value| value.printable().map(|cell| self.cells.push(cell)))
+        for value in values {
+            let cell = value.printable()?;
+            self.bytes += cell.size_in_memory();
+            self.cells.push(cell);
+        }
+        Ok(())
+    }
+
+    fn bytes_held(&self) -> usize {
+        self.bytes + size_of::<Property>() * (self.cells.capacity() - self.cells.len())
     }
 }
 
@@ -95,7 +106,7 @@ pub extern "C" fn hasse_type(rows: Option<&HasseRows>, row: usize, column: usize
         Property::Int(_) => HasseType::Int,
         Property::Float(_) => HasseType::Float,
         Property::Text(_) => HasseType::Text,
-        Property::List(_) => HasseType::List,
+        Property::List(_) | Property::Fingerprint(_) => HasseType::List,
         Property::Vector(_) => HasseType::Vector,
     }
 }

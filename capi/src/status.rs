@@ -64,7 +64,7 @@ fn status_of(kind: ErrorKind) -> HasseStatus {
         ErrorKind::File | ErrorKind::ClosedPipe => HasseStatus::File,
         ErrorKind::Locked => HasseStatus::Locked,
         ErrorKind::Damaged => HasseStatus::Damaged,
-        ErrorKind::Storage => HasseStatus::Storage,
+        ErrorKind::Storage | ErrorKind::Outdated => HasseStatus::Storage,
         ErrorKind::Cancelled => HasseStatus::Cancelled,
         ErrorKind::Timeout => HasseStatus::Timeout,
         _ => HasseStatus::Internal,

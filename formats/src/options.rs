@@ -72,6 +72,11 @@ impl Options {
         self.directed
     }
 
+    /// The value of `nodes`.
+    pub fn nodes(&self) -> Option<&str> {
+        self.nodes.as_deref()
+    }
+
     /// The value of `member`.
     pub fn member(&self) -> Option<&str> {
         self.member.as_deref()

@@ -101,7 +101,7 @@ impl Property {
         match (self, other) {
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
-            (Self::List(_) | Self::Vector(_), Self::List(_) | Self::Vector(_)) => {
+            _ if self.rank() == other.rank() => {
                 let (a, b) = (self.items(), other.items());
                 let mut orders = a.iter().zip(&b).map(|(a, b)| a.order(b));
                 orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
@@ -116,7 +116,7 @@ impl Property {
             Self::Bool(_) => 1,
             Self::Int(_) | Self::Float(_) => 2,
             Self::Text(_) => 3,
-            Self::List(_) | Self::Vector(_) => 4,
+            Self::List(_) | Self::Vector(_) | Self::Fingerprint(_) => 4,
         }
     }
 
@@ -124,6 +124,7 @@ impl Property {
         match self {
             Self::List(items) => items.to_vec(),
             Self::Vector(items) => items.iter().map(|&item| Self::Float(item)).collect(),
+            Self::Fingerprint(fingerprint) => fingerprint.to_list().items(),
             _ => Vec::new(),
         }
     }

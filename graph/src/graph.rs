@@ -82,6 +82,19 @@ impl Graph {
         self.structure.edge_count()
     }
 
+    /// About how many bytes of memory it holds. A dictionary of labels that it shares is not counted.
+    pub fn heap_size(&self) -> usize {
+        const ENTRY: usize = 96;
+        let columns =
+            self.node_properties.values().chain(self.edge_properties.values()).chain([&self.node_names]);
+        let labels = if Arc::strong_count(&self.labels) == 1 { self.labels.code_count() * ENTRY } else { 0 };
+        size_of::<Block>()
+            + self.structure.heap_size()
+            + labels
+            + columns.map(|column| ENTRY + column.heap_size()).sum::<usize>()
+            + self.properties.values().map(|value| ENTRY + value.size_in_memory()).sum::<usize>()
+    }
+
     /// The label of a node, if it has one.
     pub fn node_label(&self, node: NodeId) -> Option<&str> {
         self.labels.text(self.view().node_labels()[node.index()]).map(|text| &**text)

@@ -1,8 +1,11 @@
-//! Cancellation and progress: the one channel between long work and whoever waits for it.
+//! Cancellation, limits and progress: the one channel between long work and whoever waits for it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use crate::Reservation;
+use crate::memory::Budget;
 
 /// Why work stopped before its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,6 +16,9 @@ pub enum Interrupted {
     /// The time allowed ran out.
     #[error("timeout: stopped after {} s", .0.as_secs_f64())]
     TimedOut(Duration),
+    /// The work would hold more than this many bytes.
+    #[error("the statement needs more than its {} MiB of memory; ask for less at once, or raise the limit with SET memory", .0 >> 20)]
+    OutOfMemory(usize),
 }
 
 /// What progress is counted in.
@@ -43,6 +49,7 @@ pub struct Progress {
 pub struct Monitor {
     shared: Arc<Shared>,
     limit: Option<(Instant, Duration)>,
+    memory: Option<Arc<Budget>>,
     is_quiet: bool,
 }
 
@@ -57,6 +64,27 @@ impl Monitor {
     /// A clone that also stops its work once `timeout` has passed, counted from now.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self { limit: Some((Instant::now(), timeout)), ..self.clone() }
+    }
+
+    /// A clone whose work may hold so many bytes at once.
+    pub fn with_memory_limit(&self, bytes: usize) -> Self {
+        Self { memory: Some(Budget { limit: bytes, taken: 0.into() }.into()), ..self.clone() }
+    }
+
+    /// The bytes that the work may hold at once.
+    pub fn memory_limit(&self) -> usize {
+        self.memory.as_ref().map_or(usize::MAX, |budget| budget.limit)
+    }
+
+    /// An empty reservation, which grows with what some part of the work holds.
+    pub fn reservation(&self) -> Reservation {
+        Reservation::new(self.memory.clone())
+    }
+
+    /// Counts bytes that are about to be allocated, or fails if they would pass the limit.
+    pub fn reserve(&self, bytes: usize) -> Result<Reservation, Interrupted> {
+        let mut reservation = self.reservation();
+        reservation.grow(bytes).map(|()| reservation)
     }
 
     /// A clone that reports no progress, for work that goes on beside the task that is shown.
@@ -97,6 +125,9 @@ impl Monitor {
 
     /// Does a task in the middle of another, which then goes on from where it was.
     pub fn interject<T>(&self, task: &str, unit: Unit, total: u64, work: impl FnOnce() -> T) -> T {
+        if self.is_quiet {
+            return work();
+        }
         let outer = self.progress();
         self.start(task, unit, total);
         let result = work();

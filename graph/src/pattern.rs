@@ -1,9 +1,11 @@
 //! A graph of predicates: what a containment query looks for.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
+use petgraph::unionfind::UnionFind;
 
 use crate::{GraphView, LabelId, Labels};
 
@@ -63,6 +65,20 @@ pub struct PatternNode {
     pub conditioned: bool,
     /// Whether the searcher names the one node that this one must map to.
     pub anchored: bool,
+    /// Whether embeddings that differ in its image count as different, even where they cover the same part.
+    pub distinguished: bool,
+}
+
+/// How much it matters which of several parallel edges a pattern edge maps to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum EdgeChoice {
+    /// Each edge that fits gives an embedding of its own.
+    Every,
+    /// The searcher's condition on whole embeddings reads the edge, and one that satisfies it is enough.
+    Tested,
+    /// Any edge that fits will do.
+    #[default]
+    Any,
 }
 
 /// An edge of a pattern, or a path of bounded length.
@@ -81,9 +97,20 @@ pub struct PatternEdge {
     /// For a path: the lengths allowed to a walk between the ends. The walk may pass through any node
     /// and edge, matched or not, and does not count as an edge of the pattern.
     pub walk: Option<RangeInclusive<u32>>,
+    /// What parallel edges of the host mean for it. A path ignores this.
+    pub choice: EdgeChoice,
 }
 
-/// What to look for. Distinct nodes map to distinct nodes, and distinct edges to distinct edges.
+impl PatternEdge {
+    /// Whether it is a path whose two ends may map to one node: it may be empty, or it is directed.
+    pub fn may_close(&self) -> bool {
+        let may_close = |lengths: &RangeInclusive<u32>| self.directed || *lengths.start() == 0;
+        self.source != self.target && self.walk.as_ref().is_some_and(may_close)
+    }
+}
+
+/// What to look for. Distinct nodes map to distinct nodes, but for the ends of a path that
+/// [may close](PatternEdge::may_close). Distinct edges map to distinct edges.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Pattern {
     /// The nodes.
@@ -117,6 +144,28 @@ impl Pattern {
         !self.conditioned
             && self.nodes.iter().all(|node| !node.conditioned && !node.anchored)
             && self.edges.iter().all(|edge| !edge.conditioned)
+    }
+
+    /// A part of the pattern whose nodes always have distinct images, so that a host must have as much of
+    /// everything as it has. Indexes prune by this part. Where it is not the whole, it is marked as conditioned.
+    pub fn injective_part(&self) -> Cow<'_, Self> {
+        if !self.edges.iter().any(PatternEdge::may_close) {
+            return Cow::Borrowed(self);
+        }
+        let mut groups = UnionFind::new(self.nodes.len());
+        for edge in self.edges.iter().filter(|edge| edge.may_close()) {
+            groups.union(edge.source, edge.target);
+        }
+        let kept: Vec<_> = (0..self.nodes.len()).filter(|&node| groups.find(node) == node).collect();
+        let renumbered = |edge: &PatternEdge| {
+            let [source, target] = [edge.source, edge.target].map(|end| kept.binary_search(&end).ok());
+            Some(PatternEdge { source: source?, target: target?, ..edge.clone() })
+        };
+        Cow::Owned(Self {
+            nodes: kept.iter().map(|&node| self.nodes[node].clone()).collect(),
+            edges: self.edges.iter().filter_map(renumbered).collect(),
+            conditioned: true,
+        })
     }
 
     /// Whether some edge has a direction.

@@ -25,6 +25,26 @@ pub enum Property {
     List(Arc<[Property]>),
     /// Floating-point numbers.
     Vector(Arc<[f64]>),
+    /// The bits of a fingerprint. It prints, compares and is exported as their list.
+    Fingerprint(Arc<Fingerprint>),
+}
+
+/// The bits that a circular fingerprint sets, with the settings that two must share to be compared.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Fingerprint {
+    /// The bonds that an atom's surroundings reach over.
+    pub radius: u32,
+    /// The number of bits, set or not.
+    pub width: u32,
+    /// The bits that are set, in ascending order.
+    pub bits: Box<[u16]>,
+}
+
+impl Fingerprint {
+    /// The bits that are set, as a list.
+    pub fn to_list(&self) -> Property {
+        Property::List(self.bits.iter().map(|&bit| Property::Int(bit.into())).collect())
+    }
 }
 
 impl Property {
@@ -43,6 +63,7 @@ impl Property {
             Self::Text(_) => "text",
             Self::List(_) => "list",
             Self::Vector(_) => "vector",
+            Self::Fingerprint(_) => "fingerprint",
         }
     }
 
@@ -63,6 +84,7 @@ impl Property {
                 Self::Text(text) => REFERENCE_COUNTS + text.len(),
                 Self::List(items) => REFERENCE_COUNTS + items.iter().map(Self::size_in_memory).sum::<usize>(),
                 Self::Vector(items) => REFERENCE_COUNTS + size_of_val(&**items),
+                Self::Fingerprint(it) => REFERENCE_COUNTS + size_of::<Fingerprint>() + size_of_val(&*it.bits),
                 _ => 0,
             }
     }
@@ -77,6 +99,7 @@ impl Property {
             Self::Float(_) | Self::Text(_) => self.to_string().into(),
             Self::List(items) => items.iter().map(Self::to_json).collect(),
             Self::Vector(items) => items.iter().map(|&item| Self::Float(item).to_json()).collect(),
+            Self::Fingerprint(fingerprint) => fingerprint.bits[..].into(),
         }
     }
 }
@@ -91,7 +114,7 @@ impl fmt::Display for Property {
             Self::Float(value) if value.is_nan() => f.write_str("nan"),
             Self::Float(value) => write!(f, "{value:?}"),
             Self::Text(text) => f.write_str(text),
-            Self::List(_) | Self::Vector(_) => write!(f, "{}", self.to_json()),
+            Self::List(_) | Self::Vector(_) | Self::Fingerprint(_) => write!(f, "{}", self.to_json()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Words for messages: the name that a user probably meant, and counts with their nouns.
+//! Names and words: the name that a user means or probably meant, and counts with their nouns.
 
 /// The known name closest to `typed`, if one is close enough to be a slip. Letter case is ignored.
 pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
@@ -24,6 +24,16 @@ pub fn nearest<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -
 /// ``; did you mean `name`?`` to end a message with, or nothing if no name is close.
 pub fn did_you_mean<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S>) -> String {
     nearest(typed, known).map(|name| format!("; did you mean `{}`?", name.as_ref())).unwrap_or_default()
+}
+
+/// The name among some that a typed one means: itself, or else the only one that differs in letter case alone.
+pub fn same_name<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let folded = |name: &'a str| name.chars().flat_map(char::to_lowercase);
+    let is_alike = |name: &&'a str| folded(name).eq(typed.chars().flat_map(char::to_lowercase));
+    match known.into_iter().filter(is_alike).collect::<Vec<_>>()[..] {
+        [only] => Some(only),
+        ref several => several.iter().copied().find(|&name| name == typed),
+    }
 }
 
 /// `1 graph`, `2 graphs`.

@@ -37,6 +37,10 @@ class LockedError(StorageError):
     """Another process holds the database."""
 
 
+class OutdatedError(StorageError):
+    """The database is of an earlier format, and must be opened for writing once."""
+
+
 class DamagedError(StorageError):
     """The stored data is damaged."""
 

@@ -59,6 +59,7 @@ fn raise(py: Python<'_>, error: &Error) -> PyErr {
         ErrorKind::File | ErrorKind::ClosedPipe => "FileError",
         ErrorKind::Locked => "LockedError",
         ErrorKind::Damaged => "DamagedError",
+        ErrorKind::Outdated => "OutdatedError",
         ErrorKind::Storage => "StorageError",
         ErrorKind::Cancelled => "CancelledError",
         ErrorKind::Timeout => "TimedOutError",

@@ -1,6 +1,6 @@
 //! A result, kept in Rust until Python asks for it in one form or another.
 
-use hassedb::{Copier, Kind, Receiver, Report, Value};
+use hassedb::{Copier, Footprint, Kind, Receiver, Report, Value};
 use hassedb_formats::Shape;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList, PyTuple};
@@ -13,6 +13,8 @@ use crate::values::Out;
 pub(crate) struct Collector {
     pub rows: Rows,
     copier: Copier,
+    footprint: Footprint,
+    bytes: usize,
 }
 
 impl Collector {
@@ -25,15 +27,21 @@ impl Collector {
 impl Receiver for Collector {
     fn columns(&mut self, names: Vec<String>) -> hassedb::Result<()> {
         (self.rows.columns, self.rows.values) = (names, Vec::new());
+        (self.footprint, self.bytes) = Default::default();
         Ok(())
     }
 
     fn row(&mut self, values: &[Value]) -> hassedb::Result<()> {
-        if values.iter().all(|value| value.owner().is_none() && !matches!(value, Value::List(_))) {
-            self.rows.values.extend_from_slice(values);
-            return Ok(());
+        for value in values {
+            let copy = self.copier.copy(value)?;
+            self.bytes += self.footprint.of(&copy);
+            self.rows.values.push(copy);
         }
-        values.iter().try_for_each(|value| self.copier.copy(value).map(|copy| self.rows.values.push(copy)))
+        Ok(())
+    }
+
+    fn bytes_held(&self) -> usize {
+        self.bytes + size_of::<Value>() * (self.rows.values.capacity() - self.rows.values.len())
     }
 }
 

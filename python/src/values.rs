@@ -21,6 +21,7 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
         Value::Float(number) => number.into_bound_py_any(py),
         Value::Text(text) => text.into_bound_py_any(py),
         Value::Vector(items) => PyList::new(py, items.iter())?.into_bound_py_any(py),
+        Value::Fingerprint(fingerprint) => PyList::new(py, &fingerprint.bits)?.into_bound_py_any(py),
         Value::List(items) => PyList::new(py, items.iter().map(Out))?.into_bound_py_any(py),
         Value::Graph(graph) => Graph::holding(graph.clone())?.into_bound_py_any(py),
         Value::Node(node) => Node(node.clone()).into_bound_py_any(py),

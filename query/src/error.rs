@@ -28,6 +28,8 @@ pub enum ErrorKind {
     ClosedPipe,
     /// Another process holds the database.
     Locked,
+    /// The database is of an earlier format, and must be opened for writing once to be upgraded.
+    Outdated,
     /// The stored data is damaged.
     Damaged,
     /// The database could not be opened, read or written.
@@ -169,10 +171,12 @@ impl std::error::Error for Error {
 
 impl From<Interrupted> for Error {
     fn from(cause: Interrupted) -> Self {
-        Self::new(
-            if cause == Interrupted::Cancelled { ErrorKind::Cancelled } else { ErrorKind::Timeout },
-            cause,
-        )
+        let kind = match cause {
+            Interrupted::Cancelled => ErrorKind::Cancelled,
+            Interrupted::TimedOut(_) => ErrorKind::Timeout,
+            Interrupted::OutOfMemory(_) => ErrorKind::Limit,
+        };
+        Self::new(kind, cause)
     }
 }
 
@@ -194,8 +198,11 @@ impl From<hassedb_storage::Error> for Error {
             | NoGraph { .. }
             | Directedness { .. }
             | Reentrant
+            | Ambiguous { .. }
             | Computed(_) => ErrorKind::Invalid,
             Limit(_) => ErrorKind::Limit,
+            InsideDatabase { .. } => ErrorKind::File,
+            Outdated(_) => ErrorKind::Outdated,
             Locked { .. } => ErrorKind::Locked,
             Damaged(_) => ErrorKind::Damaged,
             Missing(_) | Foreign(_) | Version { .. } | ReadOnly | Io { .. } | Full { .. } | Engine(_) => {

@@ -27,4 +27,4 @@ pub use procedure::{Arguments, Procedure, Registry, Signature};
 pub use rows::{FromRow, Receiver, Row, Rows};
 pub use shard::{IDS_PER_SHARD, Shard, unsplittable};
 pub use stored::StoredProcedure;
-pub use value::{AtomTypes, Copier, EdgeRef, FromValue, GraphRef, NodeRef, Value};
+pub use value::{AtomTypes, Copier, EdgeRef, Footprint, FromValue, GraphRef, NodeRef, Value};

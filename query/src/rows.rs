@@ -2,7 +2,7 @@
 
 use hassedb_graph::did_you_mean;
 
-use crate::{Error, FromValue, Result, Value};
+use crate::{Error, Footprint, FromValue, Result, Value};
 
 /// Takes a statement's rows as they are found, on the thread that runs the statement.
 /// A closure on `&[Value]` is one. An error stops the statement.
@@ -14,6 +14,11 @@ pub trait Receiver {
 
     /// Called for each row.
     fn row(&mut self, values: &[Value]) -> Result<()>;
+
+    /// About how many bytes it holds of this statement's rows, which count against the statement's memory.
+    fn bytes_held(&self) -> usize {
+        0
+    }
 }
 
 impl<F: FnMut(&[Value]) -> Result<()>> Receiver for F {
@@ -23,21 +28,34 @@ impl<F: FnMut(&[Value]) -> Result<()>> Receiver for F {
 }
 
 /// A whole result, in memory.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Rows {
     columns: Vec<String>,
     values: Vec<Value>,
+    footprint: Footprint,
+    bytes: usize,
+}
+
+impl PartialEq for Rows {
+    fn eq(&self, other: &Self) -> bool {
+        self.columns == other.columns && self.values == other.values
+    }
 }
 
 impl Receiver for Rows {
     fn columns(&mut self, names: Vec<String>) -> Result<()> {
-        *self = Self { columns: names, values: Vec::new() };
+        *self = Self { columns: names, ..Self::default() };
         Ok(())
     }
 
     fn row(&mut self, values: &[Value]) -> Result<()> {
+        self.bytes += values.iter().map(|value| self.footprint.of(value)).sum::<usize>();
         self.values.extend_from_slice(values);
         Ok(())
+    }
+
+    fn bytes_held(&self) -> usize {
+        self.bytes + size_of::<Value>() * (self.values.capacity() - self.values.len())
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::Once;
 use std::time::Instant;
 
 use crate::{
-    Access, Database, Monitor, Options, Parameters, Result, Rows, Session, Settings, Statement, Value,
+    Access, Database, ErrorKind, Monitor, Options, Parameters, Result, Rows, Session, Settings, Statement,
+    Value,
 };
 
 use super::Arguments;
@@ -94,11 +95,23 @@ impl Connection {
         let access = if self.read_only { Access::Read } else { access };
         let mut session = match self.session.take().filter(|session| session.database().access() >= access) {
             Some(session) => session,
-            None => Database::with_options(self.path.as_deref(), Options { access, ..self.options.clone() })?
-                .session(),
+            None => self.open(access)?.session(),
         };
         (session.settings, session.monitor) = (self.settings, self.monitor.clone());
         Ok(session)
+    }
+
+    /// A database of an earlier format is upgraded first, unless the user forbids writing.
+    fn open(&self, access: Access) -> Result<Database> {
+        let open =
+            |access| Database::with_options(self.path.as_deref(), Options { access, ..self.options.clone() });
+        match open(access) {
+            Err(error) if error.kind() == ErrorKind::Outdated && !self.read_only => {
+                terminal::tell("note: upgrading the database to the current format");
+                open(Access::Write)
+            }
+            opened => opened,
+        }
     }
 
     fn run_in(&self, session: &mut Session, statement: &Statement<'_>) -> Result<Vec<String>> {

@@ -1,6 +1,6 @@
 //! Properties of nodes and edges that procedures read as numbers, and errors that name the one at fault.
 
-use hassedb_graph::did_you_mean;
+use hassedb_graph::{did_you_mean, same_name};
 use hassedb_storage::Scope;
 
 use super::arguments::title;
@@ -13,7 +13,7 @@ const MAX_WEIGHT: f64 = 1e150;
 /// Fails unless a graph's collection has had a property of its nodes, its edges or its graphs.
 pub(super) fn require(graph: &GraphRef, scope: Scope, name: &str) -> Result<()> {
     let known = graph.property_names(scope);
-    if known.contains(&name) {
+    if same_name(name, known.iter().copied()).is_some() {
         return Ok(());
     }
     let owner = if scope == Scope::Graph {
@@ -91,7 +91,7 @@ pub(super) fn append_numbers(numbers: &mut Vec<f64>, value: &Property) -> bool {
         Property::Float(number) => numbers.push(*number),
         Property::Vector(items) => numbers.extend_from_slice(items),
         Property::List(items) => return items.iter().all(|item| append_numbers(numbers, item)),
-        Property::Null | Property::Text(_) => return false,
+        Property::Null | Property::Text(_) | Property::Fingerprint(_) => return false,
     }
     numbers[start..].iter().fold(true, |all, number| all & number.is_finite())
 }

@@ -7,6 +7,7 @@ use hassedb_formats::{GraphWriter, Marks, Options, Output, RowWriter, is_diagram
 use hassedb_graph::counted;
 use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan};
+use hassedb_storage::check_outside_databases;
 
 use super::{With, add_notes};
 use crate::cell::fill_cells;
@@ -37,6 +38,7 @@ pub(crate) fn export(
     let (path, With { file: options, own: [] }) =
         (super::path(path, context)?, With::read(options, [], Options::WRITE, context)?);
     let path = Path::new(&path);
+    [path].into_iter().chain(options.nodes().map(Path::new)).try_for_each(check_outside_databases)?;
     let (mut kind, mut plan) = (output_kind(path, &options)?, Plan::new(query, context)?);
     if kind == Output::Picture && is_diagram(&plan.columns(script)) {
         kind = Output::Rows;
@@ -107,6 +109,11 @@ impl Export<'_> {
             self.columns.iter().zip(row).filter(|(_, value)| !matches!(value, Value::Graph(_) | Value::Null))
         {
             Arc::make_mut(&mut graph).properties.insert(name.clone(), value.printable()?);
+        }
+        if graph.properties.values().any(|value| matches!(value, Property::Fingerprint(_))) {
+            for value in Arc::make_mut(&mut graph).properties.values_mut() {
+                *value = Value::from(value.clone()).printable()?;
+            }
         }
         Ok(writer.write(&graph, &Marks::default())?)
     }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use hassedb_graph::{counted, did_you_mean};
-use hassedb_query::syntax::{Script, ast};
+use hassedb_query::syntax::{Script, ast, tokens};
 use hassedb_query::{Context, Plan};
-use hassedb_storage::{Collection, Feature, Scope, Snapshot, Transaction};
+use hassedb_storage::{Changed, Collection, Feature, Field, Scope, Snapshot, Transaction};
 
 use crate::{Error, ErrorKind, Parameters, Report, Result, Value};
 
@@ -63,20 +63,84 @@ fn compute(
     Ok(())
 }
 
-/// Recomputes the features of the graphs that were added since `before`, or had a property set.
-pub(crate) fn keep_up(before: &Snapshot, context: Context<'_>, transaction: &mut Transaction) -> Result<()> {
-    let (now, mut changed) = (transaction.snapshot(), transaction.take_changed());
+/// Recomputes the features of the graphs that were added since `before`, or had a property set. Returns a note for
+/// each feature that has to wait.
+pub(crate) fn keep_up(
+    before: &Snapshot,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Vec<String>> {
+    let (now, mut changed, mut notes) = (transaction.snapshot(), transaction.take_changed(), Vec::new());
     for collection in now.collections().filter(|collection| !collection.features().is_empty()) {
         let name = collection.name();
-        let mut ids: Vec<_> = changed.remove(name).into_iter().flatten().map(|id| id.0).collect();
+        let Changed { graphs, mut fields } = changed.remove(name).unwrap_or_default();
         let first_new = before.collection(name).map_or(0, |earlier| earlier.next_id().0);
-        ids.extend(first_new.max(collection.ids().start)..collection.ids().end);
-        collection
-            .features()
-            .iter()
-            .try_for_each(|feature| compute(name, feature, &ids, context, transaction))?;
+        let added = first_new.max(collection.ids().start)..collection.ids().end;
+        let mut ids: Vec<_> = graphs.into_iter().map(|id| id.0).chain(added.clone()).collect();
+        if ids.is_empty() {
+            continue;
+        }
+        for feature in collection.features() {
+            let is_affected = !added.is_empty() || fields.iter().any(|field| may_read(feature, field));
+            if !is_affected && check(name, feature, Context { snapshot: Some(&now), ..context }).is_err() {
+                transaction.set_pending(name, &feature.name, true)?;
+                notes.push(format!(
+                    "note: the feature `{}` calls a function that this program lacks. It names nothing that was set, \
+                     so it keeps its values; the next write from a program with the function computes it again",
+                    feature.name
+                ));
+                continue;
+            }
+            if feature.is_pending && compute_all(collection, feature, context, transaction)? {
+                ids = collection.ids().collect();
+            } else {
+                compute(name, feature, &ids, context, transaction)?;
+            }
+            if is_affected {
+                fields.insert(Field::new(Scope::Graph, &feature.name));
+            }
+        }
+    }
+    Ok(notes)
+}
+
+/// Computes every feature that waits for it and can be computed here.
+pub(crate) fn catch_up(
+    snapshot: &Snapshot,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<()> {
+    for collection in snapshot.collections() {
+        for feature in collection.features().iter().filter(|feature| feature.is_pending) {
+            compute_all(collection, feature, context, transaction)?;
+        }
     }
     Ok(())
+}
+
+/// Says whether it could. If the feature's expression fails, its values stay as they are.
+fn compute_all(
+    collection: &Collection,
+    feature: &Feature,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<bool> {
+    let (name, ids) = (collection.name(), Vec::from_iter(collection.ids()));
+    match transaction.atomically(|transaction| compute(name, feature, &ids, context, transaction)) {
+        Ok(()) => Ok(transaction.set_pending(name, &feature.name, false).map(|()| true)?),
+        Err(error) if matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Value | ErrorKind::Limit) => {
+            Ok(false)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// A function that gets a graph may read any property of its nodes and edges. The graph's own must be named.
+fn may_read(feature: &Feature, field: &Field) -> bool {
+    let words = tokens(&feature.expression, 0)
+        .map(|(_, span)| span.of(&feature.expression).trim_matches(['`', '\'', '"']));
+    let name = field.name.as_deref().unwrap_or_default().to_lowercase();
+    field.scope != Scope::Graph || words.chain([&*feature.name]).any(|word| word.to_lowercase() == name)
 }
 
 fn find<'a>(name: &ast::Name, collection: &'a Arc<Collection>) -> Result<&'a Feature> {
@@ -101,12 +165,10 @@ pub(crate) fn create(
     // Graphs that were copied from the other collection come with its values, which `LIKE` may take over.
     let is_copy =
         matches!(source, ast::FeatureSource::Like { name: original, .. } if original.text == name.text);
-    if find(name, existing).is_ok()
-        || !is_copy && existing.properties(Scope::Graph).any(|(known, _)| known == name.text)
+    if let Some(known) = existing.property(Scope::Graph, &name.text)
+        && (!is_copy || known != name.text || find(name, existing).is_ok())
     {
-        return Err(
-            Error::invalid(format!("the graphs of `{into}` have a `{}` already", name.text)).at(name.span)
-        );
+        return Err(Error::invalid(format!("the graphs of `{into}` have a `{known}` already")).at(name.span));
     }
     let mut feature = match source {
         ast::FeatureSource::Like { name, collection } => find(name, context.collection(collection)?)?.clone(),

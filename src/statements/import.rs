@@ -7,11 +7,12 @@ use hassedb_formats::{Input, Options, Rejected, inputs, read_graphs};
 use hassedb_graph::{Repeats, counted};
 use hassedb_query::Context;
 use hassedb_query::syntax::{Span, ast};
-use hassedb_storage::{Field, Reject, Scope, Source, Transaction};
+use hassedb_storage::{Reject, Source, Transaction};
 
 use super::portion::Portion;
+use super::upsert::Upsert;
 use super::{With, add_notes};
-use crate::{Error, ErrorKind, Graph, GraphId, Report, Result};
+use crate::{Error, ErrorKind, Graph, Report, Result};
 
 /// What becomes of the graphs that are there already.
 enum Mode {
@@ -55,8 +56,6 @@ struct Tally {
     rejects: u64,
     /// Where the first of them lies, and why it was rejected.
     first_reject: Option<String>,
-    /// For an upsert, the keys of the new graphs.
-    keys: HashSet<String>,
 }
 
 pub(crate) fn import(
@@ -78,6 +77,9 @@ pub(crate) fn import(
     // Of another shard's files, only one with a name that is known here can be a repeat.
     let file_name = |path: &Path| path.file_name().map(ToOwned::to_owned);
     let names: HashSet<_> = sources.iter().map(|source| file_name(source.path.as_ref())).collect();
+    if matches!(mode, Mode::Replace) && existing.is_some_and(|collection| collection.graph_count() > 0) {
+        require_a_graph(&inputs, &options, name, context)?;
+    }
     let (inputs, portions): (Vec<_>, Vec<_>) = std::iter::zip(inputs, portions)
         .filter(|(input, portion)| {
             *portion != Portion::Nothing || names.contains(&file_name(&path_of(input, &options)))
@@ -92,25 +94,31 @@ pub(crate) fn import(
     }
 
     let mut tally = Tally::default();
+    let mut upsert =
+        if let Mode::Upsert(key) = &mode { Some(Upsert::new(key, existing, context)) } else { None };
     let mut appender = transaction.appender(name, context.monitor).starting_at(context.first_id(name));
     for (input, portion) in inputs.iter().zip(portions).filter(|(_, portion)| *portion != Portion::Nothing) {
-        let mut numbers = 0..;
-        let summary = read_graphs(input, &options, appender.directed(), context.monitor, &mut |record| {
-            record.iter().try_for_each(|graph| tally.add_key(graph, &mode, input))?;
-            match record {
-                _ if numbers.next().is_some_and(|number| !portion.holds(number)) => {}
-                Ok(graph) => {
-                    tally.add(&graph);
-                    appender.push(&graph)?;
+        let (mut numbers, file) = (0.., input.path().display().to_string());
+        let summary =
+            read_graphs(input, &options, appender.directed(), context.monitor, &mut |mut record| {
+                if let (Some(upsert), Ok(graph)) = (&mut upsert, &mut record) {
+                    upsert.add(graph, &file)?;
                 }
-                Err(Rejected { file, line, record, text, reason }) => {
-                    tally.rejects += 1;
-                    tally.first_reject.get_or_insert_with(|| format!("{file}:{line}: {reason}"));
-                    appender.reject(Reject { file, line, record, text, reason })?;
+                match record {
+                    _ if numbers.next().is_some_and(|number| !portion.holds(number)) => {}
+                    Ok(graph) => {
+                        tally.add(&graph);
+                        appender.push(&graph)?;
+                    }
+                    Err(Rejected { file, line, record, text, reason }) => {
+                        tally.rejects += 1;
+                        tally.first_reject.get_or_insert_with(|| format!("{file}:{line}: {reason}"));
+                        appender.reject(Reject { file, line, record, text, reason })?;
+                    }
                 }
-            }
-            Ok::<_, Error>(())
-        })?;
+                Ok::<_, Error>(())
+            })?;
+        appender.end_source()?;
         tally.repeats += summary.repeats;
         tally.notes.extend(summary.notes);
     }
@@ -121,11 +129,11 @@ pub(crate) fn import(
     let files = inputs.iter().zip(new_sources).filter(|(input, _)| !input.is_frame());
     sources.extend(files.map(|(_, source)| source));
     transaction.set_sources(name, &sources)?;
-    let replaced = match (&mode, existing) {
-        (Mode::Replace, Some(collection)) => collection.graph_count(),
-        (Mode::Upsert(key), Some(_)) => {
-            transaction.delete(name, superseded(name, key, &tally.keys, context)?, context.monitor)? as u64
+    let replaced = match (existing, upsert) {
+        (Some(collection), Some(upsert)) => {
+            transaction.delete(name, upsert.superseded(collection, context)?, context.monitor)? as u64
         }
+        (Some(collection), None) if matches!(mode, Mode::Replace) => collection.graph_count(),
         _ => 0,
     };
     Ok(tally.report(name, replaced))
@@ -163,18 +171,28 @@ fn refuse_repeats(inputs: &[Input], new: &[Source], old: &[Source], collection: 
     Ok(())
 }
 
-/// The graphs from before the import whose key is among the new ones.
-fn superseded(name: &str, key: &str, keys: &HashSet<String>, context: Context<'_>) -> Result<Vec<GraphId>> {
-    let (snapshot, field, mut ids) = (context.data()?, Field::new(Scope::Graph, key), Vec::new());
-    for segment in snapshot.segments(snapshot.collection(name)?) {
-        let segment = segment?;
-        context.monitor.check()?;
-        for row in segment.live_rows().ones() {
-            let value = segment.value(&field, row, 0)?;
-            ids.extend((!value.is_null() && keys.contains(&value.to_string())).then(|| segment.id(row)));
+/// Fails unless the inputs hold a graph to replace a collection's with. It reads only as far as the first.
+fn require_a_graph(inputs: &[Input], options: &Options, name: &str, context: Context<'_>) -> Result<()> {
+    let (mut is_found, mut first_reject) = (false, None);
+    for input in inputs {
+        let directed = Some(context.data()?.collection(name)?.is_directed());
+        let outcome = read_graphs(input, options, directed, context.monitor, &mut |record| {
+            is_found = record.is_ok();
+            let Err(Rejected { file, line, reason, .. }) = record else {
+                return Err(Error::invalid("one is enough"));
+            };
+            first_reject.get_or_insert_with(|| format!(" ({file}:{line}: {reason})"));
+            Ok(())
+        });
+        if is_found {
+            return Ok(());
         }
+        outcome?;
     }
-    Ok(ids)
+    let cause = first_reject.unwrap_or_default();
+    let message =
+        format!("no graph could be read{cause}, so `{name}` is left as it is; to empty it, use DELETE");
+    Err(Error::new(ErrorKind::File, message))
 }
 
 impl Tally {
@@ -182,22 +200,6 @@ impl Tally {
         self.graphs += 1;
         self.nodes += graph.node_count() as u64;
         self.edges += graph.edge_count() as u64;
-    }
-
-    fn add_key(&mut self, graph: &Graph, mode: &Mode, input: &Input) -> Result<()> {
-        let Mode::Upsert(key) = mode else { return Ok(()) };
-        let problem = match graph.properties.get(key).map(ToString::to_string) {
-            None => format!(
-                "has no `{key}` to upsert by{}",
-                hassedb_graph::did_you_mean(key, graph.properties.keys())
-            ),
-            Some(value) if !self.keys.insert(value.clone()) => {
-                format!("repeats the `{key}` '{value}' of an earlier one")
-            }
-            Some(_) => return Ok(()),
-        };
-        let record = graph.properties.get("source_record").cloned().unwrap_or_default();
-        Err(Error::new(ErrorKind::File, format!("{}: graph {record} {problem}", input.path().display())))
     }
 
     fn report(self, name: &str, replaced: u64) -> Report {

@@ -4,18 +4,26 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use hassedb_formats::{Options, Table, inputs, read_table};
-use hassedb_graph::{counted, did_you_mean};
+use hassedb_graph::{Column, counted, did_you_mean};
 use hassedb_query::Context;
 use hassedb_query::syntax::{Span, ast};
-use hassedb_storage::{Change, Collection, Field, Scope, Segment, Transaction};
+use hassedb_storage::{Change, Collection, Field, Scope, Segment, Spellings, Transaction};
 
+use super::key::{Key, advice};
 use super::{With, add_notes};
-use crate::{Error, ErrorKind, GraphId, NodeId, Report, Result};
+use crate::{Error, ErrorKind, GraphId, Property, Report, Result};
 
 const MISSES_SHOWN: usize = 5;
 
-/// A row's key, after the name of its graph if the table gives one. Keys are compared as text.
-type Key = (Option<String>, String);
+/// A row's key, after the name of its graph if the table gives one.
+type RowKey = (Option<Key>, Key);
+
+/// The rows of a table by their keys as they are written, and by the integers that keys such as `1.0` stand for.
+#[derive(Default)]
+struct RowsByKey {
+    written: HashMap<RowKey, usize>,
+    as_integers: HashMap<RowKey, usize>,
+}
 
 /// A graph or node, and the row of the table that it takes.
 struct Hit {
@@ -61,6 +69,8 @@ pub(crate) fn join(
             position != table.key
                 && join.graph_column.as_ref().is_none_or(|(graph, _)| !graph.eq_ignore_ascii_case(name))
         });
+        let known = Spellings::of(transaction.snapshot().collection(&name.text)?);
+        let brought = columns.clone().map(|(_, (property, _))| (scope, property.as_str())).collect();
         let mut properties = 0;
         for (_, (property, column)) in columns {
             // An empty cell says nothing, so it leaves a value that is there.
@@ -72,7 +82,12 @@ pub(crate) fn join(
             let changes: Vec<_> = changes.filter(|change| !change.value.is_null()).collect();
             report.count += changes.len() as u64;
             properties += 1;
-            transaction.update(&name.text, &Field::new(scope, property), changes, context.monitor)?;
+            transaction.update(
+                &name.text,
+                &known.field(scope, property, &brought)?,
+                changes,
+                context.monitor,
+            )?;
         }
         let (columns, parts) =
             (counted(properties, "column"), counted(hits.len() as u64, &scope.to_string()));
@@ -112,7 +127,7 @@ fn compared_field(
 }
 
 impl Join<'_> {
-    fn rows_by_key(&self, table: &Table, file: &str) -> Result<HashMap<Key, usize>> {
+    fn rows_by_key(&self, table: &Table, file: &str) -> Result<RowsByKey> {
         let find = |(wanted, span): &(String, Span)| {
             let hint = || did_you_mean(wanted, table.columns.iter().map(|(name, _)| name));
             let found = table.columns.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
@@ -120,12 +135,20 @@ impl Join<'_> {
                 .ok_or_else(|| Error::invalid(format!("{file} has no column `{wanted}`{}", hint())).at(*span))
         };
         let graphs = self.graph_column.as_ref().map(find).transpose()?;
-        let mut rows = HashMap::default();
+        let mut rows = RowsByKey::default();
         for (row, key) in table.columns[table.key].1.iter().enumerate().filter(|(_, key)| !key.is_null()) {
-            let first = *rows
-                .entry((graphs.map(|(_, column)| column.get(row).to_string()), key.to_string()))
-                .or_insert(row);
-            if first != row && table.columns.iter().any(|(_, column)| column.get(first) != column.get(row)) {
+            let graph = graphs.map(|(_, column)| column.get(row));
+            let graph = graph
+                .map(|name| Key::of(&name).ok().flatten().unwrap_or_else(|| Key::of_text(&name.to_string())));
+            let key = Key::of_text(&key.to_string());
+            let mut first = *rows.written.entry((graph.clone(), key.clone())).or_insert(row);
+            if let Some(whole) = key.without_zero_fraction() {
+                first = *rows.as_integers.entry((graph, whole)).or_insert(first);
+            }
+            let differs = |(position, (_, column)): (usize, &(String, Column))| {
+                position != table.key && column.get(first).order(&column.get(row)).is_ne()
+            };
+            if first != row && table.columns.iter().enumerate().any(differs) {
                 let (line, first_line) = (table.lines[row], table.lines[first]);
                 let message =
                     format!("{file}:{line}: the key '{key}' is on line {first_line} too, with other values");
@@ -135,47 +158,58 @@ impl Join<'_> {
         Ok(rows)
     }
 
-    fn hits(&self, rows: &HashMap<Key, usize>) -> Result<Vec<Hit>> {
-        let mut hits = Vec::new();
+    fn hits(&self, rows: &RowsByKey) -> Result<Vec<Hit>> {
+        let (mut hits, mut memory) = (Vec::new(), self.context.monitor.reservation());
         for segment in self.context.data()?.segments(self.collection) {
             let segment = segment?;
             for stored in segment.live_rows().ones() {
                 self.context.monitor.check()?;
-                let graph = segment.id(stored);
-                let mut key = (
-                    self.graph_column.as_ref().map(|_| graph_name(&segment, stored)).transpose()?,
-                    String::new(),
-                );
-                for (element, own) in (0..).zip(self.keys(&segment, stored)?) {
-                    key.1 = own;
-                    hits.extend(rows.get(&key).map(|&row| Hit { graph, element, row }));
+                let (graph, values) = (segment.id(stored), self.compared_values(&segment, stored)?);
+                let name = self.graph_column.as_ref().map(|_| graph_name(&segment, stored)).transpose()?;
+                let are_numbers = !values.iter().any(|value| matches!(value, Property::Text(_)));
+                for (element, value) in (0..).zip(&values) {
+                    let Some(key) = Key::of(value).map_err(|problem| self.no_key(graph, &problem))? else {
+                        continue;
+                    };
+                    let key = (name.clone(), key);
+                    let row =
+                        rows.written.get(&key).or_else(|| rows.as_integers.get(&key).filter(|_| are_numbers));
+                    if let Some(&row) = row {
+                        memory.grow(size_of::<Hit>() + size_of::<Change>())?;
+                        hits.push(Hit { graph, element, row });
+                    }
                 }
             }
         }
         Ok(hits)
     }
 
-    /// The key of a stored graph, or of each of its nodes.
-    fn keys(&self, segment: &Segment, row: usize) -> Result<Vec<String>> {
-        let Some(field) = &self.field else { return Ok(vec![segment.id(row).to_string()]) };
+    /// What the keys are compared with in a stored graph: its own value, or one for each of its nodes.
+    fn compared_values(&self, segment: &Segment, row: usize) -> Result<Vec<Property>> {
+        let Some(field) = &self.field else { return Ok(vec![segment.id(row).0.cast_signed().into()]) };
         let values = segment.values(field, row)?;
         if field.name.is_some() {
-            return Ok(values.iter().map(|value| value.to_string()).collect());
+            return Ok(values.iter().collect());
         }
-        let (block, position) = segment.locate(row);
-        Ok(segment
-            .block(block)?
-            .view(position)
-            .nodes()
-            .map(|node: NodeId| node.name(values.get(node.index())))
-            .collect())
+        let name = |node: usize| match values.get(node) {
+            Property::Null => Property::Int(node as i64),
+            name @ (Property::Int(_) | Property::Text(_)) => name,
+            name => name.to_string().into(),
+        };
+        Ok((0..segment.with_block(row, |_, block, at| block.node_range(at).len())?).map(name).collect())
+    }
+
+    fn no_key(&self, graph: GraphId, problem: &str) -> Error {
+        let name = self.field.as_ref().and_then(|field| field.name.as_deref()).unwrap_or_default();
+        let collection = self.collection.name();
+        Error::value(format!("a `{name}` in graph {graph} of `{collection}` {problem}; {}", advice(name)))
     }
 }
 
 /// A graph's name, or else its id.
-fn graph_name(segment: &Segment, row: usize) -> Result<String> {
+fn graph_name(segment: &Segment, row: usize) -> Result<Key> {
     let name = segment.value(&Field::new(Scope::Graph, "name"), row, 0)?;
-    Ok(if name.is_null() { segment.id(row).to_string() } else { name.to_string() })
+    Ok(Key::of_text(&if name.is_null() { segment.id(row).to_string() } else { name.to_string() }))
 }
 
 fn misses(table: &Table, hits: &[Hit], scope: Scope) -> Option<String> {

@@ -6,10 +6,12 @@ pub(crate) mod feature;
 pub(crate) mod import;
 pub(crate) mod insert;
 pub(crate) mod join;
+mod key;
 pub(crate) mod maintain;
 pub(crate) mod model;
 mod portion;
 pub(crate) mod show;
+mod upsert;
 
 use hassedb_graph::did_you_mean;
 use hassedb_query::Context;

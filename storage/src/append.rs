@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use hassedb_graph::{Graph, GraphId, Monitor};
+use foldhash::HashSet;
+use hassedb_graph::{Graph, GraphId, Kind, Monitor};
 
 use crate::catalog::SegmentEntry;
 use crate::draft::Draft;
 use crate::rejects::RejectWriter;
 use crate::task::Task;
-use crate::{Error, Reject, Result, Transaction};
+use crate::{Error, Field, Reject, Result, Scope, Spellings, Transaction};
 
 /// The most full segments that other threads write while the next is filled.
 const MAX_SEALING: usize = 2;
@@ -26,6 +27,19 @@ pub struct Appender<'a> {
     /// In order of id.
     sealing: VecDeque<Task<Result<Arc<SegmentEntry>>>>,
     rejects: RejectWriter,
+    /// The names of the properties from before the current source.
+    known: Spellings,
+    source: Brought,
+}
+
+/// What the current source has brought so far.
+#[derive(Default)]
+struct Brought {
+    /// The names of its properties, by scope.
+    names: [HashSet<String>; 3],
+    has_molecules: bool,
+    /// Whether the draft also holds graphs of earlier sources.
+    shares_draft: bool,
 }
 
 impl Transaction {
@@ -34,7 +48,10 @@ impl Transaction {
         let existing = self.state.collection(name).ok();
         let (directed, next_id) =
             (existing.map(|found| found.directed), existing.map_or(0, |found| found.next_id));
+        let known = existing.map(|found| Spellings::of(found)).unwrap_or_default();
         Appender {
+            known,
+            source: Brought::default(),
             transaction: self,
             name,
             monitor,
@@ -92,15 +109,60 @@ impl Appender<'_> {
             }
         }
         self.directed = Some(directed);
-        if let Some(full) = self.draft.take_if(|draft| !draft.has_room_for(graph)) {
+        // A column that may have to be renamed must not share a segment with the one whose name it would take.
+        let may_rename = self.note_names(graph) && self.source.shares_draft;
+        if let Some(full) = self.draft.take_if(|draft| may_rename || !draft.has_room_for(graph)) {
             let (seal, monitor) = (self.transaction.sealing(self.name, full)?, self.monitor.quiet());
             self.sealing.push_back(Task::start(move || seal(&monitor)));
             self.list_sealed(MAX_SEALING.min(rayon::current_num_threads() - 1))?;
+            self.source.shares_draft = false;
         }
         let id = GraphId(self.next_id);
         self.draft.get_or_insert_with(|| Draft::new(directed)).push(id, graph);
         self.next_id += 1;
         Ok(id)
+    }
+
+    /// Notes the names of a graph's properties, and says whether a new one is known in another letter case.
+    fn note_names(&mut self, graph: &Graph) -> bool {
+        self.source.has_molecules |= graph.kind == Kind::Molecule;
+        let own = graph.properties.keys().map(|name| (Scope::Graph, name));
+        let of_nodes = graph.node_properties.keys().map(|name| (Scope::Node, name));
+        let of_edges = graph.edge_properties.keys().map(|name| (Scope::Edge, name));
+        let mut differs = false;
+        for (scope, name) in own.chain(of_nodes).chain(of_edges) {
+            let names = &mut self.source.names[scope as usize];
+            if !names.contains(name) {
+                names.insert(name.clone());
+                differs |= self.known.differs(scope, name);
+            }
+        }
+        differs
+    }
+
+    /// Ends one source of graphs, such as a file. Only now is it known which of its properties are the
+    /// collection's in another letter case, since a source that brings two spellings keeps both.
+    pub fn end_source(&mut self) -> Result<()> {
+        let next = Brought { shares_draft: self.draft.is_some(), ..Brought::default() };
+        let Brought { names, has_molecules, .. } = std::mem::replace(&mut self.source, next);
+        let scoped = [Scope::Graph, Scope::Node, Scope::Edge].into_iter().zip(&names);
+        let names = scoped.flat_map(|(scope, names)| names.iter().map(move |name| (scope, name.as_str())));
+        let source: Spellings = names.clone().collect();
+        for (scope, name) in names {
+            // Atoms and bonds are read from properties whose names are in lower case.
+            let is_fixed = has_molecules && scope != Scope::Graph && name == name.to_lowercase();
+            let field =
+                if is_fixed { Field::new(scope, name) } else { self.known.field(scope, name, &source)? };
+            match field.name.as_deref() {
+                Some(known) if known != name => {
+                    self.list_sealed(0)?;
+                    self.draft.iter_mut().for_each(|draft| draft.rename(scope, name, known));
+                    self.transaction.rename(self.name, &Field::new(scope, name), &field, self.monitor)?;
+                }
+                _ => self.known.add(scope, name),
+            }
+        }
+        Ok(())
     }
 
     /// Keeps a record that could not be read.
@@ -123,6 +185,7 @@ impl Appender<'_> {
         if self.directed.is_none() {
             self.transaction.create_collection(self.name, directed)?;
         }
+        self.end_source()?;
         if let Some(draft) = self.draft.take() {
             let last = self.transaction.sealing(self.name, draft)?(self.monitor)?;
             self.list_sealed(0)?;

@@ -1,9 +1,10 @@
 //! The catalog: which collections exist, and which files hold them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use hassedb_graph::{GraphId, Kind, Property, did_you_mean};
+use hassedb_graph::{GraphId, Kind, Property, did_you_mean, same_name};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::File;
@@ -108,6 +109,7 @@ impl Catalog {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Collection {
     pub(crate) name: Arc<str>,
+    pub(crate) token: u64,
     pub(crate) directed: bool,
     pub(crate) next_id: u64,
     /// Every field that it has ever had, with the names of the types seen in it.
@@ -126,6 +128,7 @@ impl Collection {
     pub(crate) fn new(name: &str, directed: bool) -> Self {
         Self {
             name: name.into(),
+            token: RandomState::new().hash_one(name),
             directed,
             next_id: 0,
             fields: BTreeMap::new(),
@@ -154,6 +157,11 @@ impl Collection {
         &self.name
     }
 
+    /// A random number that tells it from collections of the same name in other databases, or that were dropped.
+    pub fn token(&self) -> u64 {
+        self.token
+    }
+
     /// Whether its graphs are directed.
     pub fn is_directed(&self) -> bool {
         self.directed
@@ -161,8 +169,16 @@ impl Collection {
 
     /// Whether it has ever held a molecule.
     pub fn has_molecules(&self) -> bool {
-        let stored = stored_kind(&Kind::Molecule);
-        self.fields.get(&Field::KINDS).is_some_and(|types| types.contains(stored.type_name()))
+        self.has_held(&Kind::Molecule)
+    }
+
+    /// Whether it has ever held a chemical pattern.
+    pub fn has_patterns(&self) -> bool {
+        self.has_held(&Kind::Pattern("".into()))
+    }
+
+    fn has_held(&self, kind: &Kind) -> bool {
+        self.has_had(&Field::KINDS, stored_kind(kind).type_name())
     }
 
     /// The id that the next graph will get.
@@ -223,11 +239,15 @@ impl Collection {
 
     /// The property that a name means: the one spelt so, or else the only one that differs in letter case.
     pub fn property(&self, scope: Scope, name: &str) -> Option<&str> {
-        let known = || self.properties(scope).map(|(known, _)| known);
-        known().find(|known| *known == name).or_else(|| {
-            let mut alike = known().filter(|known| known.eq_ignore_ascii_case(name));
-            alike.next().filter(|_| alike.next().is_none())
-        })
+        match self.fields.get_key_value(&Field::new(scope, name)) {
+            Some((field, _)) => field.name.as_deref(),
+            None => same_name(name, self.properties(scope).map(|(known, _)| known)),
+        }
+    }
+
+    /// Whether a field has ever had a value of a type.
+    pub fn has_had(&self, field: &Field, type_name: &str) -> bool {
+        self.fields.get(field).is_some_and(|types| types.contains(type_name))
     }
 
     /// The graphs that have derived data of this kind and version, and its compressed size.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use hassedb_graph::{Census, Column, Labels, Property};
+use hassedb_graph::{Census, Column, Fingerprint, Labels, Property};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +66,7 @@ enum StoredProperty {
     Text(Arc<str>),
     List(Vec<StoredProperty>),
     Vector(Arc<[f64]>),
+    Fingerprint(Arc<Fingerprint>),
 }
 
 impl From<&Property> for StoredProperty {
@@ -78,6 +79,7 @@ impl From<&Property> for StoredProperty {
             Property::Text(text) => Self::Text(text.clone()),
             Property::List(items) => Self::List(items.iter().map(Self::from).collect()),
             Property::Vector(items) => Self::Vector(items.clone()),
+            Property::Fingerprint(fingerprint) => Self::Fingerprint(fingerprint.clone()),
         }
     }
 }
@@ -92,6 +94,7 @@ impl From<StoredProperty> for Property {
             StoredProperty::Text(text) => Self::Text(text),
             StoredProperty::List(items) => Self::List(items.into_iter().map(Self::from).collect()),
             StoredProperty::Vector(items) => Self::Vector(items),
+            StoredProperty::Fingerprint(fingerprint) => Self::Fingerprint(fingerprint),
         }
     }
 }

@@ -16,14 +16,22 @@ pub struct Feature {
     pub variable: String,
     /// The text that computes it.
     pub expression: String,
-    fitted: Vec<u8>,
+    pub(crate) fitted: Vec<u8>,
+    /// Whether a write could not compute it, so that the next one that can must do so for every graph.
+    pub is_pending: bool,
 }
 
 impl Feature {
     /// A feature with nothing fitted.
     pub fn new(name: &str, variable: &str, expression: &str) -> Self {
         let fitted = codec::encode_column(&Column::default());
-        Self { name: name.into(), variable: variable.into(), expression: expression.into(), fitted }
+        Self {
+            name: name.into(),
+            variable: variable.into(),
+            expression: expression.into(),
+            fitted,
+            is_pending: false,
+        }
     }
 
     /// What was fitted to the collection when the feature was made.
@@ -92,6 +100,13 @@ impl Transaction {
         let collection = self.collection(name)?;
         collection.fields.entry(Field::new(Scope::Graph, &feature.name)).or_default();
         collection.features.push(feature);
+        Ok(())
+    }
+
+    /// Sets [`Feature::is_pending`].
+    pub fn set_pending(&mut self, name: &str, feature: &str, is_pending: bool) -> Result<()> {
+        let features = self.collection(name)?.features.iter_mut();
+        features.filter(|other| other.name == feature).for_each(|feature| feature.is_pending = is_pending);
         Ok(())
     }
 

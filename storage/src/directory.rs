@@ -10,8 +10,8 @@ use tempfile::TempDir;
 use crate::receipt::Receipt;
 use crate::{Error, Result};
 
-/// The version of the format that this release reads and writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the format that this release writes. It upgrades those before it.
+pub const FORMAT_VERSION: u32 = 2;
 
 const LOCK: &str = "LOCK";
 const FORMAT: &str = "FORMAT";
@@ -73,6 +73,10 @@ impl Directory {
         Ok(Self { _temporary: Some(folder), ..directory })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Where RocksDB keeps its files.
     pub fn data(&self) -> PathBuf {
         let (data, old) = (self.path.join(DATA), self.path.join(OLD_DATA));
@@ -131,7 +135,7 @@ impl Directory {
         self.path.join(FORMAT).exists()
     }
 
-    /// Declares the folder a whole database.
+    /// Declares the folder a whole database of the current version.
     pub fn format(&self) -> Result<()> {
         let write = || {
             let unfinished = self.path.join(UNFINISHED_FORMAT);
@@ -145,12 +149,30 @@ impl Directory {
     }
 }
 
+/// Fails if a file or folder at `path` would lie in the folder of some database, whose files it could harm.
+pub fn check_outside_databases(path: &Path) -> Result<()> {
+    let absolute = std::path::absolute(path).map_err(Error::io(path))?;
+    // Links and `..` are followed as far as the path exists.
+    let Some(real) = absolute.ancestors().find_map(|existing| existing.canonicalize().ok()) else {
+        return Ok(());
+    };
+    let is_database = |folder: &&Path| {
+        fs::read(folder.join(FORMAT)).is_ok_and(|text| text.starts_with(FORMAT_PREFIX.as_bytes()))
+    };
+    match real.ancestors().find(is_database) {
+        Some(database) if !absolute.exists() || database != real => {
+            Err(Error::InsideDatabase { path: path.to_owned(), database: database.to_owned() })
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A new name lasts only once its folder is synced. Only Unix can open a folder for that.
 pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
-/// Whether `path` is a database; an error if it is one of another version.
+/// Whether `path` is a database; an error if it is one of a later version.
 fn read_version(path: &Path) -> Result<bool> {
     let bytes = match fs::read(path.join(FORMAT)) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -160,7 +182,7 @@ fn read_version(path: &Path) -> Result<bool> {
     };
     let text = String::from_utf8_lossy(&bytes);
     match text.trim_end().strip_prefix(FORMAT_PREFIX).and_then(|version| version.parse().ok()) {
-        Some(FORMAT_VERSION) => Ok(true),
+        Some(1..=FORMAT_VERSION) => Ok(true),
         Some(found) => Err(Error::Version { path: path.to_owned(), found }),
         None if holds_only_our_files(path) => {
             Err(Error::Damaged(format!("{} names no version", path.join(FORMAT).display())))

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use hassedb_graph::{Monitor, Unit};
@@ -15,9 +15,11 @@ use crate::catalog::Catalog;
 use crate::directory::Directory;
 use crate::receipt::Receipt;
 use crate::rocks::{Key, Rocks, Tables};
-use crate::{Access, Cache, Error, Result, codec};
+use crate::{Access, Cache, Error, FORMAT_VERSION, Result, check_outside_databases, codec, format1};
 
 const CATALOG: Key = Key::first_of(u64::MAX);
+/// What the catalog's value starts with. In format 1 it starts with a number, whose first byte is never 255.
+const MARK: [u8; 2] = [255, FORMAT_VERSION as u8];
 /// The most bytes in one value. A longer part continues in values after the file's last part.
 const CHUNK_BYTES: usize = if cfg!(test) { 1 << 8 } else { 16 << 20 };
 /// Dead bytes that are never worth a compaction of their own.
@@ -75,6 +77,8 @@ pub(crate) struct Disk {
     /// Only a writer has one.
     receipt: Option<Receipt>,
     commit: AtomicU64,
+    /// Whether the stored catalog is of an earlier format, which the next commit replaces.
+    is_outdated: AtomicBool,
     /// The bytes written since the transaction began.
     written: AtomicU64,
     pub cache: Cache,
@@ -84,10 +88,19 @@ pub(crate) struct Disk {
     directory: Directory,
 }
 
-/// The last commit, if it is no older than the receipt says.
-fn read_catalog(rocks: &Rocks, directory: &Directory) -> Result<(Counters, Catalog)> {
-    let (counters, catalog): (Counters, Catalog) =
-        codec::decode(&rocks.get(CATALOG)?.ok_or_else(|| Error::damaged("the catalog is missing"))?)?;
+fn catalog_record(counters: Counters, catalog: &Catalog) -> Vec<u8> {
+    codec::encode(&(MARK, counters, catalog))
+}
+
+/// The last commit, if it is no older than the receipt says, and whether it is of an earlier format.
+fn read_catalog(rocks: &Rocks, directory: &Directory) -> Result<(Counters, Catalog, bool)> {
+    let record = rocks.get(CATALOG)?.ok_or_else(|| Error::damaged("the catalog is missing"))?;
+    let (counters, catalog): (Counters, Catalog) = match record.strip_prefix(&MARK) {
+        Some(current) => codec::decode(current)?,
+        None => {
+            codec::decode(&record).map(|(counters, old): (_, format1::Catalog)| (counters, old.into()))?
+        }
+    };
     let acknowledged = Receipt::read(&directory.receipt())?;
     if counters.commit < acknowledged {
         return Err(Error::Damaged(format!(
@@ -96,7 +109,7 @@ fn read_catalog(rocks: &Rocks, directory: &Directory) -> Result<(Counters, Catal
             directory.receipt().display()
         )));
     }
-    Ok((counters, catalog))
+    Ok((counters, catalog, !record.starts_with(&MARK)))
 }
 
 impl Disk {
@@ -105,17 +118,21 @@ impl Disk {
         let first = Rocks::open(&directory.data(), if is_new { access } else { Access::Read }, is_new)?;
         if is_new {
             if first.get(CATALOG)?.is_none() {
-                first.put_synced(CATALOG, &codec::encode(&(Counters::default(), Catalog::default())))?;
+                first.put_synced(CATALOG, &catalog_record(Counters::default(), &Catalog::default()))?;
             }
             directory.format()?;
         }
-        let (counters, catalog) = read_catalog(&first, &directory)?;
+        let (counters, catalog, is_outdated) = read_catalog(&first, &directory)?;
         let writes = access == Access::Write;
+        if is_outdated && !writes {
+            return Err(Error::Outdated(directory.path().to_owned()));
+        }
         let disk = Self {
             rocks: Some(first).into(),
             access,
             receipt: writes.then(|| Receipt::open(&directory.receipt(), counters.commit)).transpose()?,
             commit: counters.commit.into(),
+            is_outdated: is_outdated.into(),
             written: 0.into(),
             cache,
             next_number: counters.next_number.into(),
@@ -155,6 +172,10 @@ impl Disk {
 
     pub fn access(&self) -> Access {
         self.access
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.is_outdated.load(Relaxed)
     }
 
     fn garbage(&self) -> MutexGuard<'_, Garbage> {
@@ -214,17 +235,22 @@ impl Disk {
     }
 
     fn record(&self, commit: u64, catalog: &Catalog) -> Vec<u8> {
-        codec::encode(&(Counters { commit, next_number: self.next_number.load(Relaxed) }, catalog))
+        catalog_record(Counters { commit, next_number: self.next_number.load(Relaxed) }, catalog)
     }
 
     /// The commit point: replaces `old` by `new` with one synced write.
     pub fn publish(&self, old: &Catalog, new: &Catalog) -> Result<()> {
+        // First, so that an earlier release never meets a catalog that it cannot read.
+        if self.is_outdated() {
+            self.directory.format()?;
+        }
         // A write that fails may still have reached the disk, so the files of both catalogs stay until it succeeds.
         let live: HashSet<u64> = new.files().map(|file| file.number).collect();
         self.garbage().unpublished.retain(|file| !live.contains(&file.number));
         let commit = self.commit.load(Relaxed) + 1;
         self.with_rocks(|rocks| rocks.put_synced(CATALOG, &self.record(commit, new)))?;
         self.commit.store(commit, Relaxed);
+        self.is_outdated.store(false, Relaxed);
         // The commit stands, with or without its receipt.
         self.receipt.iter().for_each(|receipt| _ = receipt.record(commit));
 
@@ -288,6 +314,7 @@ impl Disk {
             let source = std::io::Error::other("already exists; a backup needs a new or empty folder");
             return Err(Error::Io { path: path.to_owned(), source });
         }
+        check_outside_databases(path)?;
         let copy = Directory::open(path, Access::Write)?;
         if copy.is_formatted() {
             return Err(Error::Locked { path: path.to_owned(), doing: "writing" });

@@ -158,6 +158,14 @@ impl Draft {
         self.property_bytes += put(pages, page, first, values);
     }
 
+    /// Gives a property a name that no other here has.
+    pub fn rename(&mut self, scope: Scope, old: &str, new: &str) {
+        let fields = &mut self.properties[scope as usize];
+        if let Some(pages) = fields.remove(old) {
+            fields.insert(new.to_owned(), pages);
+        }
+    }
+
     fn close_block(&mut self) {
         if !self.open.is_empty() {
             let next = Block::new(self.open.is_directed());

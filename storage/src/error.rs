@@ -17,8 +17,10 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{} exists, but is not a HasseDB database", .0.display())]
     Foreign(PathBuf),
-    #[error("{} has format version {found}, but this release reads version {FORMAT_VERSION}", .path.display())]
+    #[error("{} has format version {found}, but this release reads up to version {FORMAT_VERSION}", .path.display())]
     Version { path: PathBuf, found: u32 },
+    #[error("{path} has format version 1, and is open read-only; to upgrade it, open it once for writing, as `hasse {path} -c CHECK` does", path = .0.display())]
+    Outdated(PathBuf),
     #[error("{} is locked: another process or handle is {doing} it; try again when that ends", .path.display())]
     Locked { path: PathBuf, doing: &'static str },
     #[error("the database is open read-only")]
@@ -47,6 +49,10 @@ pub enum Error {
     Directedness { collection: String, directed: bool },
     #[error("`{0}` is a feature, so it is computed and cannot be set")]
     Computed(String),
+    #[error("the property `{name}` could be `{known}`; spell it as one of those")]
+    Ambiguous { name: String, known: String },
+    #[error("{} lies in the folder of the database {}; write it elsewhere", .path.display(), .database.display())]
+    InsideDatabase { path: PathBuf, database: PathBuf },
     #[error("{0}")]
     Limit(String),
     #[error(transparent)]

@@ -23,7 +23,12 @@ impl Transaction {
         }
         // RocksDB cannot compact a file with a damaged block, even one that holds only deleted values.
         self.state.disk.move_to_new_files(&self.store.snapshot().catalog, &self.state.catalog, monitor)?;
+        self.renew_stale(monitor)?;
+        Ok(damaged)
+    }
 
+    /// Builds each index that a segment lacks, or has in another version.
+    pub fn renew_stale(&mut self, monitor: &Monitor) -> Result<()> {
         let store = self.store.clone();
         for collection in self.snapshot().collections() {
             for (position, entry) in collection.segments.iter().enumerate() {
@@ -34,7 +39,7 @@ impl Transaction {
                 }
             }
         }
-        Ok(damaged)
+        Ok(())
     }
 
     fn discard(&mut self, name: &str, position: usize, derived: Derived<'_>) -> Result<()> {
@@ -45,7 +50,9 @@ impl Transaction {
                 entry.columns.remove(&Field::new(Scope::Graph, feature));
                 let segment = self.state.segment(self.state.collection(name)?, position)?;
                 let ids = segment.live_rows().into_ones().map(|row| segment.id(row));
-                self.changed.entry(name.to_owned()).or_default().extend(ids);
+                let changed = self.changed.entry(name.to_owned()).or_default();
+                changed.graphs.extend(ids);
+                changed.fields.insert(Field::new(Scope::Graph, feature));
             }
         }
         Ok(())

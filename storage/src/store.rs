@@ -51,6 +51,11 @@ impl Store {
         self.disk.access()
     }
 
+    /// Whether it is of an earlier format. The next commit makes it current, so that one must complete the upgrade.
+    pub fn is_outdated(&self) -> bool {
+        self.disk.is_outdated()
+    }
+
     /// The last commit.
     pub fn snapshot(&self) -> Snapshot {
         let catalog = self.published.read().unwrap_or_else(PoisonError::into_inner).clone();
@@ -79,7 +84,7 @@ impl Store {
 
     pub(crate) fn publish(&self, catalog: &Arc<Catalog>) -> Result<()> {
         let old = self.snapshot().catalog;
-        if !Arc::ptr_eq(&old, catalog) {
+        if !Arc::ptr_eq(&old, catalog) || self.is_outdated() {
             self.disk.publish(&old, catalog)?;
             *self.published.write().unwrap_or_else(PoisonError::into_inner) = catalog.clone();
         }
@@ -123,6 +128,12 @@ impl Snapshot {
     /// The collection with this name.
     pub fn collection(&self, name: &str) -> Result<&Arc<Collection>> {
         self.catalog.collection(name)
+    }
+
+    /// Whether a segment comes from one of this database's present collections, in this snapshot or another.
+    pub fn owns(&self, segment: &Segment) -> bool {
+        let (own, theirs) = (self.collection(segment.collection().name()), segment.collection().token);
+        Arc::ptr_eq(&self.disk, &segment.disk) && own.is_ok_and(|own| own.token == theirs)
     }
 
     /// The segment at a position in one of this snapshot's collections.

@@ -1,12 +1,21 @@
 //! Changes that become visible together, or not at all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hassedb_graph::GraphId;
 
 use crate::catalog::Catalog;
-use crate::{Collection, Error, Result, Snapshot, Source, Store, codec};
+use crate::{Collection, Error, Field, Result, Snapshot, Source, Store, codec};
+
+/// What has been set in one collection.
+#[derive(Debug, Default)]
+pub struct Changed {
+    /// The graphs that have had a value set.
+    pub graphs: Vec<GraphId>,
+    /// The fields of those values.
+    pub fields: BTreeSet<Field>,
+}
 
 /// The one open transaction of a [`Store`]. Dropping it rolls it back.
 ///
@@ -15,7 +24,7 @@ pub struct Transaction {
     pub(crate) state: Snapshot,
     pub(crate) store: Arc<Store>,
     /// In collections with features, the graphs that have had a property set.
-    pub(crate) changed: BTreeMap<String, Vec<GraphId>>,
+    pub(crate) changed: BTreeMap<String, Changed>,
 }
 
 impl Transaction {
@@ -31,15 +40,15 @@ impl Transaction {
     /// Runs `change`, and leaves the transaction as it was if that fails.
     pub fn atomically<T, E>(&mut self, change: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
         let before = self.snapshot();
-        change(self).inspect_err(|_| self.state = before)
+        change(self).inspect_err(|_| (self.state, self.changed) = (before, BTreeMap::new()))
     }
 
     /// By collection, the graphs whose features [`Self::update`] may have outdated since the last call.
-    pub fn take_changed(&mut self) -> BTreeMap<String, Vec<GraphId>> {
+    pub fn take_changed(&mut self) -> BTreeMap<String, Changed> {
         let mut changed = std::mem::take(&mut self.changed);
-        for ids in changed.values_mut() {
-            ids.sort_unstable();
-            ids.dedup();
+        for Changed { graphs, .. } in changed.values_mut() {
+            graphs.sort_unstable();
+            graphs.dedup();
         }
         changed
     }
@@ -56,6 +65,16 @@ impl Transaction {
         }
         self.catalog().collections.insert(name.to_owned(), Arc::new(Collection::new(name, directed)));
         Ok(())
+    }
+
+    /// Gives every collection the token 0, so that the parts of one in several databases count as one.
+    pub fn clear_tokens(&mut self) {
+        if self.state.collections().any(|collection| collection.token != 0) {
+            self.catalog()
+                .collections
+                .values_mut()
+                .for_each(|collection| Arc::make_mut(collection).token = 0);
+        }
     }
 
     /// Removes a collection with all that it holds.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hassedb_graph::{Column, GraphId, Monitor, Property};
+use hassedb_graph::{Column, GraphId, Kind, Monitor, Property};
 
-use crate::catalog::Size;
+use crate::catalog::{Size, stored_kind};
 use crate::draft::note_types;
 use crate::{Collection, Error, Field, Result, Scope, Segment, Transaction, codec};
 
@@ -75,7 +75,9 @@ impl Transaction {
         }
         if !features.is_empty() {
             let graphs = changes.chunk_by(|a, b| a.graph == b.graph).map(|run| run[0].graph);
-            self.changed.entry(name.to_owned()).or_default().extend(graphs);
+            let changed = self.changed.entry(name.to_owned()).or_default();
+            changed.graphs.extend(graphs);
+            changed.fields.insert(field.clone());
         }
         self.store_values(name, field, changes, monitor)
     }
@@ -116,6 +118,30 @@ impl Transaction {
             self.derive_again(name, position, field, monitor)?;
         }
         Ok(())
+    }
+
+    /// Moves a field's values to another field, which no segment has beside it.
+    pub(crate) fn rename(&mut self, name: &str, old: &Field, new: &Field, monitor: &Monitor) -> Result<()> {
+        let fields = &mut self.collection(name)?.fields;
+        let Some(types) = fields.remove(old) else { return Ok(()) };
+        fields.entry(new.clone()).or_default().extend(types);
+        for position in 0..self.state.collection(name)?.segment_count() {
+            let entry = &mut self.collection(name)?.segments[position];
+            if let Some(file) = entry.columns.get(old).cloned() {
+                let columns = &mut Arc::make_mut(entry).columns;
+                columns.remove(old);
+                columns.insert(new.clone(), file);
+                self.derive_again(name, position, new, monitor)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Records the kinds of graphs that were stored without one.
+    pub fn set_kinds(&mut self, name: &str, kinds: &[(GraphId, Kind)], monitor: &Monitor) -> Result<()> {
+        let change =
+            |(graph, kind): &(GraphId, Kind)| Change { graph: *graph, element: 0, value: stored_kind(kind) };
+        self.store_values(name, &Field::KINDS, kinds.iter().map(change).collect(), monitor)
     }
 
     /// Renews the derived data of a segment that reads a field.

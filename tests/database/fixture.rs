@@ -1,10 +1,10 @@
-//! Opens a database that an earlier build wrote. `UPDATE_FIXTURE=1` makes it again, which only a format that has
-//! not been released allows; a released one stays, and the next gets a folder beside it.
+//! Opens databases that earlier releases wrote. `UPDATE_FIXTURE=1` makes the one for a format that is about to be
+//! released, from the `make.test` in its folder; that of a released format stays as it is.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use hassedb::Database;
+use hassedb::{Database, ErrorKind};
 use hassedb_storage::FORMAT_VERSION;
 
 use crate::image::Image;
@@ -26,13 +26,13 @@ fn remake(fixture: &Path) {
 }
 
 #[test]
-fn a_database_of_each_format_version_gives_its_answers() {
+fn a_database_of_each_released_format_gives_its_answers() {
     let fixture = |version| Path::new("tests/fixtures").join(format!("format-{version}"));
     if std::env::var_os("UPDATE_FIXTURE").is_some() {
         assert_ne!(FORMAT_VERSION, RELEASED, "the fixture of a released format must stay as it is");
         remake(&fixture(FORMAT_VERSION));
     }
-    for fixture in (1..=FORMAT_VERSION).map(fixture) {
+    for fixture in (1..=RELEASED).map(fixture) {
         let copy = Image::of(&fixture.join("database")).restore();
         let db = Database::open(copy.path()).unwrap();
         let indexes = db.query("SHOW INDEXES").unwrap();
@@ -45,4 +45,47 @@ fn a_database_of_each_format_version_gives_its_answers() {
         );
         check_script(&fixture.join("answers.test"), &db, false);
     }
+}
+
+#[test]
+fn an_upgrade_records_kinds_and_computes_features_again() {
+    let fixture = Path::new("tests/fixtures/format-1-kinds");
+    let before = Image::of(&fixture.join("database"));
+    let copy = before.restore();
+    let refusal = Database::open_read_only(copy.path()).unwrap_err();
+    assert!(refusal.kind() == ErrorKind::Outdated && refusal.message().contains("-c CHECK"), "{refusal}");
+    assert!(Image::of(copy.path()).0 == before.0, "a reader changed the database");
+
+    drop(Database::open(copy.path()).unwrap());
+    check_script(&fixture.join("answers.test"), &Database::open_read_only(copy.path()).unwrap(), false);
+}
+
+/// `KILLS=1000` gives the long form.
+#[cfg(all(unix, feature = "cli"))]
+#[test]
+fn an_upgrade_that_is_killed_at_any_point_is_made_again() {
+    let fixture = Path::new("tests/fixtures/format-1");
+    let (image, mut random) = (Image::of(&fixture.join("database")), fastrand::Rng::with_seed(3));
+    let start = || {
+        let folder = crate::program::Folder::new();
+        image.write_to(&folder.file("db"));
+        (
+            folder.command(&["db", "-c", "SHOW COLLECTIONS"]).spawn().unwrap(),
+            folder,
+            std::time::Instant::now(),
+        )
+    };
+    let (mut child, _folder, began) = start();
+    assert!(child.wait().unwrap().success());
+    let whole = began.elapsed();
+
+    let mut killed = 0;
+    for _ in 0..crate::rounds("KILLS", 30) {
+        let (mut child, folder, _) = start();
+        std::thread::sleep(whole.mul_f64(random.f64()));
+        child.kill().unwrap();
+        killed += usize::from(!child.wait().unwrap().success());
+        check_script(&fixture.join("answers.test"), &Database::open(folder.file("db")).unwrap(), false);
+    }
+    assert!(killed > 0);
 }

@@ -127,10 +127,7 @@ fn statements_past_a_limit_are_refused() {
         (format!("RETURN {}1", "(".repeat(MEBIBYTE)), "nested too deeply"),
         (format!("RETURN {}1{}", "[".repeat(33), "]".repeat(33)), "lists may nest 32 deep"),
         ("RETURN range(0, 50000000)".into(), "the limit is 50000000"),
-        (
-            "UNWIND [range(1, 999)] AS a UNWIND [[x IN a | a]] AS b RETURN [x IN a | b]".into(),
-            "the limit is 50000000",
-        ),
+        ("UNWIND [range(1, 999)] AS a UNWIND [[x IN a | a]] AS b RETURN [x IN a | b]".into(), "SET memory"),
         (
             each(45, |n| {
                 format!("UNWIND [[$, $]] AS x{n} ")

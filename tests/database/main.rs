@@ -19,6 +19,8 @@ mod image;
 mod learning;
 #[cfg(all(unix, feature = "cli"))]
 mod limits;
+#[cfg(all(unix, feature = "cli"))]
+mod memory;
 mod model;
 #[path = "../../examples/molecules.rs"]
 mod molecules;
@@ -26,11 +28,13 @@ mod oracle;
 #[cfg(feature = "cli")]
 mod program;
 mod random;
+mod safety;
 mod scale;
 mod scripts;
 #[cfg(all(unix, feature = "cli"))]
 mod shell;
 mod spectral;
+mod stopping;
 mod topology;
 #[cfg(all(unix, feature = "cli"))]
 mod workload;

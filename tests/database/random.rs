@@ -1,7 +1,7 @@
 //! Random queries on random data give the same rows however they are run. `QUERIES=20000` gives the long form.
 
 use fastrand::Rng;
-use hassedb::{Cache, Database, GraphBuilder, NodeId, Options, Parameters, Value};
+use hassedb::{Cache, Database, GraphBuilder, NodeId, Options, Parallel, Parameters, Value};
 
 const LABELS: [&str; 6] = ["a", "a", "a", "b", "c", ""];
 
@@ -11,6 +11,7 @@ fn fill(db: &Database, name: &str, count: usize, most_nodes: u32, directed: bool
         let most = if random.u8(..40) == 0 { most_nodes.pow(2) } else { most_nodes };
         let nodes = random.u32(1..=most);
         let (mut builder, labels) = (GraphBuilder::new(directed), &LABELS[..random.usize(1..=LABELS.len())]);
+        builder.set_parallel(Parallel::Keep);
         for _ in 0..nodes {
             let node = builder.add_node(labels[random.usize(..labels.len())]);
             builder.set_node_property(node, "w", Some(random.i64(0..5)).filter(|&weight| weight < 4));
@@ -61,6 +62,7 @@ impl Writer {
         for (from, to) in tree.into_iter().chain(more) {
             let edge = self.pick(&[
                 "", "", "", "", "", "[:a]", "[:a]", "[:a|b]", "[:!a]", "[{w: 1}]", "[*1..2]", "[:a*2]",
+                "[*0..1]",
             ]);
             let (left, right) =
                 [("", ""), ("<", ""), ("", ">")][if self.directed { self.random.usize(..3) } else { 0 }];
@@ -198,4 +200,59 @@ fn indexes_threads_reopening_and_compaction_change_no_answer() {
         db.execute("COMPACT").unwrap();
         compare(&db, "auto", "compacted");
     }
+}
+
+/// The clauses of each query are independent, but for shared nodes, so any order of them means the same.
+#[test]
+fn moving_a_clause_changes_no_answer() {
+    const CONDITIONS: [&str; 9] = [
+        "true",
+        "e.w = k",
+        "label(e) = 'a' OR a.w = k",
+        "e.w < f.w",
+        "a.w = k AND id(c) > k",
+        "id(b) = k",
+        "e <> f AND d <> b",
+        "f.w + a.w = k",
+        "EXISTS {MATCH (b)-[h]-() WHERE h.w > e.w + k}",
+    ];
+    let mut telling = 0;
+    for seed in 0..crate::rounds("QUERIES", 200) as u64 / 100 {
+        let (db, directed) = (crate::open(None, 2), seed % 2 == 1);
+        let mut writer = Writer { random: Rng::with_seed(seed), directed };
+        fill(&db, "hosts", 60, 4, directed, &mut writer.random);
+        for _ in 0..60 {
+            let arrow = if directed { writer.pick(&["", ">"]) } else { String::new() };
+            let first = writer.pick(&[
+                "(a)-[e]-@(b)",
+                "(a)-[e:a]-@(b)--(x)",
+                "(a)-[e]-@(b), (a)-[{w: #}]-(b)",
+                "(a)-[e]-@(b)-[*0..1]-(x)",
+            ]);
+            let second = writer.pick(&["(c)-[f]-(d)", "(a)-[f]-(d)--(c)", "(c)-[f]-(b)-[*0..2]-(d)"]);
+            let (induced, condition) = (writer.pick(&["", "", "INDUCED"]), writer.pick(&CONDITIONS));
+            // A condition that ties UNIQUE to a match that shares its nodes is refused in one of the orders.
+            let is_tied = !second.starts_with("(c)-[f]-(d)") && condition.contains(['f', 'c', 'd']);
+            let unique = if is_tied { String::new() } else { writer.pick(&["", "UNIQUE"]) };
+            let mut clauses = [
+                format!("MATCH {induced} {unique} {}", first.replace('@', &arrow)),
+                format!("MATCH {second}"),
+                "UNWIND [0, 1, 1] AS k".to_owned(),
+            ];
+            let mut ask = || {
+                writer.random.shuffle(&mut clauses);
+                let query = format!(
+                    "FROM hosts g {} WHERE {condition} RETURN id(g), count(*), sum(k * id(f)), sum(id(c))",
+                    clauses.join(" ")
+                );
+                (db.query(&query).unwrap_or_else(|error| panic!("{query}: {error}")), query)
+            };
+            let (expected, query) = ask();
+            telling += usize::from(expected.len() > 3);
+            for (found, moved) in [ask(), ask(), ask()] {
+                assert!(found == expected, "seed {seed}:\n{query}\n{moved}");
+            }
+        }
+    }
+    assert!(telling > 40, "{telling}");
 }

@@ -66,7 +66,7 @@ impl Element {
 
     /// The element with exactly this symbol.
     #[inline]
-    pub(crate) fn of(symbol: &[u8]) -> Option<Self> {
+    pub fn of(symbol: &[u8]) -> Option<Self> {
         fn slot(symbol: &[u8]) -> Option<usize> {
             match *symbol {
                 [b'*'] => Some(0),

@@ -23,6 +23,7 @@
 
 mod alphabet;
 mod canonical;
+mod closed;
 mod error;
 mod hash;
 mod host;
@@ -39,6 +40,7 @@ mod verify;
 
 pub use alphabet::Alphabet;
 pub use canonical::{canonical, canonical_order, isomorphic};
+pub use closed::MAX_CLOSING_PATHS;
 pub use error::Error;
 pub use host::packed::Packed;
 pub use host::{Host, Hosts};
@@ -46,3 +48,4 @@ pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index, bu
 pub use matcher::Matcher;
 pub use plan::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
 pub use search::{Conditions, Embedding, Scratch, Search, Semantics};
+pub use verify::Covers;

@@ -1,16 +1,18 @@
 //! The questions that can be asked of a pattern and a host, and which tier answers them.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use hassedb_graph::{Monitor, Pattern};
 
+use crate::closed::Quotient;
 use crate::host::masks::Record;
 use crate::plan::Plan;
 use crate::plan::steps::Steps;
 use crate::plan::symmetry::Symmetry;
 use crate::verify::cells::{self, Route};
-use crate::verify::{Goal, Halt, Run, lists, masks, pairs, strong, whole};
+use crate::verify::{Covers, Goal, Halt, Run, lists, masks, packing, pairs, strong, whole};
 use crate::{Alphabet, Embedding, Error, Host, Packed, Scratch, Search, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
@@ -27,6 +29,8 @@ pub struct Matcher {
     /// Found on first use: most questions of mere existence never need it.
     symmetry: OnceLock<Symmetry>,
     pub(crate) tiers: Tiers,
+    /// For the embeddings in which a path closes.
+    pub(crate) quotients: Vec<Quotient>,
 }
 
 /// Which tiers answer. Every choice gives the same answers.
@@ -43,10 +47,20 @@ pub(crate) struct Tiers {
 impl Matcher {
     /// Plans a pattern, in time close to linear in its size.
     pub fn new(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
+        let quotients = Quotient::all(pattern, semantics, alphabet)?;
+        Ok(Self { quotients, ..Self::injective(pattern, semantics, alphabet)? })
+    }
+
+    /// Plans for those embeddings alone in which all nodes have distinct images.
+    pub(crate) fn injective(
+        pattern: &Pattern,
+        semantics: Semantics,
+        alphabet: &Alphabet,
+    ) -> Result<Self, Error> {
         Ok(Self::with_plan(Plan::new(pattern, semantics, alphabet, true)?, None, alphabet))
     }
 
-    /// Plans a pattern for hosts that are mostly [`Packed`].
+    /// Plans a pattern that has no paths, for hosts that are mostly [`Packed`].
     pub fn for_packed(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
         let plan = Plan::new(pattern, semantics, alphabet, false)?;
         let route = Route::new(&plan, alphabet);
@@ -62,12 +76,23 @@ impl Matcher {
             informed: OnceLock::new(),
             symmetry: OnceLock::new(),
             tiers,
+            quotients: Vec::new(),
         }
     }
 
     /// Whether the host has an embedding.
     pub fn contains(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<bool, Error> {
-        self.decide(host, search, false)
+        Ok(self.decide(host, search, false)? || self.contains_closed(host, search)?)
+    }
+
+    #[inline]
+    fn contains_closed(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<bool, Error> {
+        for quotient in &self.quotients {
+            if quotient.ask(search, |matcher, search| matcher.decide(host, search, false))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Sets `found[i]` to whether `hosts[i]` has an embedding of a pattern that has no conditions.
@@ -92,7 +117,7 @@ impl Matcher {
             if let Some(record) = hosts.get(position + LOOKAHEAD).and_then(Host::record) {
                 record.prefetch();
             }
-            *found = self.decide(host, search, true)?;
+            *found = self.decide(host, search, true)? || self.contains_closed(host, search)?;
         }
         Ok(())
     }
@@ -122,11 +147,31 @@ impl Matcher {
 
     /// The number of embeddings, or `u128::MAX` if there are more.
     pub fn count(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<u128, Error> {
+        if self.plan.semantics.unique && !self.quotients.is_empty() {
+            let mut count = 0;
+            let mut add = |_: &Embedding<'_>| {
+                count += 1;
+                ControlFlow::Continue(())
+            };
+            return self.for_each(host, search, &mut add).map(|()| count);
+        }
+        let mut count = self.count_injective(host, search)?;
+        for quotient in &self.quotients {
+            count =
+                count.saturating_add(quotient.ask(search, |matcher, search| matcher.count(host, search))?);
+        }
+        Ok(count)
+    }
+
+    fn count_injective(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<u128, Error> {
         if !self.plan.fits(host.view()) {
             return Ok(0);
+        } else if self.plan.multiplies_in(host) {
+            let goal = self.listing(host, search.monitor)?;
+            return self.run(&self.plan, host, search, goal, self.budget(host));
         }
         let symmetry = self.symmetry(search.monitor)?;
-        let goal = self.distinct(symmetry);
+        let goal = self.distinct(symmetry, search.monitor);
         let leaves = symmetry.leaves.as_ref().filter(|_| goal.covers.is_none());
         let orbits = self.run(&self.plan, host, search, Goal { leaves, ..goal }, self.budget(host))?;
         Ok(if self.plan.semantics.unique { orbits } else { orbits.saturating_mul(symmetry.order) })
@@ -139,11 +184,46 @@ impl Matcher {
         search: &mut Search<'_>,
         visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        let goal = match self.plan.semantics.unique {
-            true => self.distinct(self.symmetry(search.monitor)?),
-            false => Goal::default(),
+        if self.quotients.is_empty() {
+            return self.for_each_injective(host, search, visit);
+        }
+        // Embeddings of two quotients may cover the same.
+        let mut covers = self.plan.semantics.unique.then(|| Covers::of(&self.plan, search.monitor));
+        let ended = Cell::new(None);
+        let mut pass_on = |embedding: &Embedding<'_>| {
+            match covers.as_mut().map_or(Ok(true), |covers| covers.insert(embedding)) {
+                Ok(true) if visit(embedding).is_break() => ended.set(Some(Ok(()))),
+                Ok(_) => return ControlFlow::Continue(()),
+                Err(cause) => ended.set(Some(Err(cause))),
+            }
+            ControlFlow::Break(())
         };
-        self.run(&self.plan, host, search, Goal { visit: Some(visit), ..goal }, self.budget(host)).map(drop)
+        self.for_each_injective(host, search, &mut pass_on)?;
+        for quotient in self.quotients.iter().take_while(|_| ended.get().is_none()) {
+            quotient.for_each(host, search, &mut pass_on)?;
+        }
+        Ok(ended.get().unwrap_or(Ok(()))?)
+    }
+
+    fn for_each_injective(
+        &self,
+        host: Host<'_>,
+        search: &mut Search<'_>,
+        visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        let goal = Goal { visit: Some(visit), ..self.listing(host, search.monitor)? };
+        self.run(&self.plan, host, search, goal, self.budget(host)).map(drop)
+    }
+
+    /// The goal of meeting each embedding, or if they are to be unique, each cover.
+    fn listing<'v>(&self, host: Host<'_>, monitor: &Monitor) -> Result<Goal<'_, 'v>, Error> {
+        if !self.plan.semantics.unique {
+            Ok(Goal::default())
+        } else if self.plan.multiplies_in(host) {
+            Ok(Goal { covers: Some(Covers::of(&self.plan, monitor)), ..Goal::default() })
+        } else {
+            Ok(self.distinct(self.symmetry(monitor)?, monitor))
+        }
     }
 
     fn symmetry(&self, monitor: &Monitor) -> Result<&Symmetry, Error> {
@@ -154,8 +234,9 @@ impl Matcher {
     }
 
     /// The goal of one embedding for each orbit or, if they are to be unique, for each cover.
-    fn distinct<'a, 'v>(&self, symmetry: &'a Symmetry) -> Goal<'a, 'v> {
-        let covers = (self.plan.semantics.unique && !symmetry.explains_repeats).then(Default::default);
+    fn distinct<'a, 'v>(&self, symmetry: &'a Symmetry, monitor: &Monitor) -> Goal<'a, 'v> {
+        let has_repeats = self.plan.semantics.unique && !symmetry.explains_repeats;
+        let covers = has_repeats.then(|| Covers::of(&self.plan, monitor));
         Goal { floors: &symmetry.floors, covers, ..Goal::default() }
     }
 
@@ -216,6 +297,12 @@ impl Matcher {
             }
             if plan.components > 2 && !pairs::suffice(plan, host.view()) {
                 return Ok(0);
+            }
+            if plan.components > 2
+                && run.goal.first
+                && let Some(found) = packing::decide(&mut run)?
+            {
+                return Ok(found.into());
             }
             // Equal components would otherwise be tried in every order. The least embedding of an orbit is
             // the one that meets the floors, so it still lies ahead.

@@ -51,25 +51,13 @@ pub trait Conditions {
 
 impl Conditions for () {}
 
-/// A mapping of the pattern's nodes, with one valid assignment of its edges.
+/// A mapping of the pattern's nodes, with a valid assignment of its edges.
 #[derive(Clone, Copy, Debug)]
 pub struct Embedding<'a> {
     /// The image of each pattern node.
     pub nodes: &'a [NodeId],
     /// The image of each pattern edge; `None` for a walk.
     pub edges: &'a [Option<EdgeId>],
-}
-
-impl Embedding<'_> {
-    /// What it covers: the sorted nodes, then the sorted edges.
-    pub fn cover(&self) -> Box<[u32]> {
-        let edges = self.edges.iter().flatten().map(|edge| edge.0);
-        let mut cover: Box<[u32]> = self.nodes.iter().map(|node| node.0).chain(edges).collect();
-        let (nodes, edges) = cover.split_at_mut(self.nodes.len());
-        nodes.sort_unstable();
-        edges.sort_unstable();
-        cover
-    }
 }
 
 /// Buffers that one thread reuses from search to search.

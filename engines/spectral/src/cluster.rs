@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::components::Components;
 use crate::error::check_block;
@@ -93,13 +93,12 @@ impl Points {
     /// Moves centres to their points' means until no point changes sides. Returns the cost, and each point's centre.
     fn lloyd(&self, mut centres: Vec<f64>, monitor: &Monitor) -> Result<(f64, Vec<usize>), Interrupted> {
         let (k, mut cost, mut owners) = (self.k, 0.0, vec![usize::MAX; self.rows().len()]);
+        let mut pulse = Pulse::new(monitor);
         for _ in 0..MAX_ROUNDS {
             let (mut sums, mut counts, mut moved) = (vec![0.0; k * k], vec![0_u32; k], false);
             cost = 0.0;
-            for (node, (row, owner)) in self.rows().zip(&mut owners).enumerate() {
-                if node % 256 == 0 {
-                    monitor.check()?;
-                }
+            for (row, owner) in self.rows().zip(&mut owners) {
+                pulse.step(k * k)?;
                 let squares = centres.chunks_exact(k).map(|centre| squared_distance(row, centre));
                 let (nearest, square) =
                     squares.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).expect("k > 0");

@@ -85,6 +85,7 @@ fn put(out: &mut BufWriter<File>, value: &Property) -> io::Result<()> {
             tagged(LIST, items.len() as u64)?;
             items.iter().try_for_each(|item| put(out, item))
         }
+        Property::Fingerprint(fingerprint) => put(out, &fingerprint.to_list()),
         Property::Vector(items) => {
             tagged(VECTOR, items.len() as u64)?;
             items.iter().try_for_each(|item| out.write_all(&item.to_le_bytes()))

@@ -44,6 +44,7 @@ fn flatten(value: &Property, numbers: &mut Vec<f64>) -> Result<(), String> {
         Property::Float(number) => numbers.push(*number),
         Property::Vector(items) => numbers.extend_from_slice(items),
         Property::List(items) => return items.iter().try_for_each(|item| flatten(item, numbers)),
+        Property::Fingerprint(fingerprint) => return flatten(&fingerprint.to_list(), numbers),
         Property::Text(_) => return Err("holds text, and a matrix holds numbers only".into()),
     }
     Ok(())

@@ -18,7 +18,7 @@ from distributed import get_worker
 from .. import _native
 from .._connection import Connection, connect
 from .._native import Cache, Rows
-from ..errors import LockedError, ShardLostError, StorageError
+from ..errors import LockedError, OutdatedError, ShardLostError, StorageError
 
 # Databases are open only while a task runs, and stay warm in this.
 _cache = Cache()
@@ -90,7 +90,13 @@ class Shard:
             # Opening for writing would create what has been lost.
             if not read_only and not path.is_dir():
                 raise StorageError(f"there is no {path}")
-            db = connect(path, read_only=read_only, threads=threads, cache=_cache)
+            try:
+                db = connect(path, read_only=read_only, threads=threads, cache=_cache)
+            except OutdatedError:
+                # A write as a shard also marks its collections as parts of larger ones.
+                with self._open(read_only=False) as (_, shard):
+                    shard.adopt([])
+                db = connect(path, read_only=read_only, threads=threads, cache=_cache)
         except LockedError:
             raise
         except StorageError as error:

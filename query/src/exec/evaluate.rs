@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use hassedb_graph::{GraphBuilder, NodeId};
+use hassedb_graph::{GraphBuilder, NodeId, Parallel};
 use hassedb_storage::Field;
 
 use super::Worker;
@@ -11,33 +11,57 @@ use crate::functions::{Function, InnerItems, graph, operator};
 use crate::plan::find_property;
 use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
 use crate::syntax::ast::{Operator, Reading};
-use crate::value::ValueSet;
+use crate::value::{Held, ValueSet};
 use crate::{Arguments, Error, ErrorKind, Result, Value};
 
 impl Worker<'_> {
     #[inline(always)]
     pub fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
         let value = match &expr.kind {
-            ExprKind::Constant(value) => return Ok(value.clone()),
-            ExprKind::Slot(slot) => return Ok(self.frame[*slot].clone()),
-            ExprKind::Id(slot) => graph::id(&self.frame[*slot]),
-            kind => self.compound(kind),
+            ExprKind::Constant(value) => value.clone(),
+            ExprKind::Slot(slot) => self.frame[*slot].clone(),
+            ExprKind::Id(slot) => return graph::id(&self.frame[*slot]).map_err(|error| error.at(expr.span)),
+            kind => self.compound(kind).map_err(|error| error.at(expr.span))?,
         };
-        value.map_err(|error| error.at(expr.span))
+        self.check_if_large(&value)?;
+        Ok(value)
+    }
+
+    /// Loops look at the monitor only every so many turns, which is too seldom if each turn handles a large value.
+    #[inline(always)]
+    fn check_if_large(&self, value: &Value) -> Result<()> {
+        if value.is_large() {
+            self.run.context.monitor.check()?;
+        }
+        Ok(())
     }
 
     /// Evaluates without cloning a variable or constant.
     #[inline]
     fn borrow<'s>(&'s mut self, expr: &'s Expr) -> Result<Cow<'s, Value>> {
-        match &expr.kind {
-            ExprKind::Constant(value) => Ok(Cow::Borrowed(value)),
-            ExprKind::Slot(slot) => Ok(Cow::Borrowed(&self.frame[*slot])),
-            _ => self.evaluate(expr).map(Cow::Owned),
+        let value = match &expr.kind {
+            ExprKind::Constant(value) => value,
+            ExprKind::Slot(slot) => &self.frame[*slot],
+            _ => return self.evaluate(expr).map(Cow::Owned),
+        };
+        self.check_if_large(value)?;
+        Ok(Cow::Borrowed(value))
+    }
+
+    /// Evaluates one of several values that are alive together. `held` counts those that are large and new.
+    #[inline]
+    pub fn evaluate_held(&mut self, expr: &Expr, held: &mut Option<Held>) -> Result<Value> {
+        let value = self.evaluate(expr)?;
+        if value.is_large() && value.is_unshared() {
+            let held = held.get_or_insert_with(|| Held::new(self.run.context.monitor));
+            held.add(std::slice::from_ref(&value), 0)?;
         }
+        Ok(value)
     }
 
     pub(super) fn evaluate_all(&mut self, exprs: &[Expr]) -> Result<Vec<Value>> {
-        exprs.iter().map(|expr| self.evaluate(expr)).collect()
+        let mut held = None;
+        exprs.iter().map(|expr| self.evaluate_held(expr, &mut held)).collect()
     }
 
     /// True, false, or unknown.
@@ -85,11 +109,12 @@ impl Worker<'_> {
     }
 
     fn compound(&mut self, kind: &ExprKind) -> Result<Value> {
+        let monitor = self.run.context.monitor;
         match kind {
             ExprKind::Function(function, arguments) => self.function(function, arguments),
             ExprKind::Binary(operator, operands) => {
                 let left = self.evaluate(&operands[0])?;
-                operator::apply(*operator, &left, &*self.borrow(&operands[1])?)
+                operator::apply(*operator, &left, &*self.borrow(&operands[1])?, monitor)
             }
             ExprKind::Property { of, fields, checked } => property(&*self.borrow(of)?, fields, *checked),
             ExprKind::Once(once) => once.get(),
@@ -114,7 +139,9 @@ impl Worker<'_> {
                     [Operator::GreaterOrEqual, Operator::LessOrEqual].into_iter().zip(&operands[1..]);
                 connect(
                     false,
-                    bounds.map(|(test, bound)| operator::apply(test, &value, &*self.borrow(bound)?)?.get()),
+                    bounds.map(|(test, bound)| {
+                        operator::apply(test, &value, &*self.borrow(bound)?, monitor)?.get()
+                    }),
                 )
             }
             ExprKind::In(operands, set) => self.member(&operands[0], &operands[1], set.as_deref()),
@@ -159,11 +186,14 @@ impl Worker<'_> {
     fn member(&mut self, item: &Expr, list: &Expr, set: Option<&OnceLock<ValueSet>>) -> Result<Value> {
         let item = self.evaluate(item)?;
         if let Some(set) = set.and_then(OnceLock::get) {
-            return Ok(set.contains(&item).into());
+            return Ok(set.contains(item)?.into());
         }
         let list = self.evaluate(list)?;
-        if let (Some(set), Ok(items)) = (set, list.items()) {
-            set.get_or_init(|| ValueSet::new(&items));
+        // Where a set would not fit in memory, the list is searched each time.
+        if let (Some(set), Ok(items)) = (set, list.items())
+            && let Ok(memory) = self.run.context.monitor.reserve(2 * size_of_val(&*items))
+        {
+            set.get_or_init(|| ValueSet::new(&items, memory));
         }
         operator::member(&item, &list)
     }
@@ -175,17 +205,20 @@ impl Worker<'_> {
         condition: Option<&Expr>,
         value: &Expr,
     ) -> Result<Value> {
-        let list = self.evaluate(list)?;
+        let mut held = None;
+        let list = self.evaluate_held(list, &mut held)?;
         if list.is_null() {
             return Ok(Value::Null);
         }
         let (mut values, mut inner) = (Vec::new(), InnerItems::default());
+        let mut held = held.unwrap_or_else(|| Held::new(self.run.context.monitor));
         for item in list.items()?.iter() {
             self.tick()?;
             self.frame[slot] = item.clone();
             if self.holds(condition.map_or(&[], std::slice::from_ref))? {
                 let value = self.evaluate(value)?;
                 inner.add(&value)?;
+                held.add(std::slice::from_ref(&value), size_of::<Value>())?;
                 values.push(value);
             }
         }
@@ -196,7 +229,7 @@ impl Worker<'_> {
         let subject = subject.map(|subject| self.evaluate(subject)).transpose()?;
         for (test, value) in branches {
             let taken = match &subject {
-                Some(subject) => subject.equals(&*self.borrow(test)?),
+                Some(subject) => subject.equals(&*self.borrow(test)?)?,
                 None => self.truth(test)?,
             };
             if taken == Some(true) {
@@ -225,11 +258,13 @@ impl Worker<'_> {
     }
 
     fn subquery(&mut self, reading: Reading, select: &Select) -> Result<Value> {
-        let (mut rows, mut values) = (0_u64, Vec::new());
+        let (mut rows, mut values, mut held) = (0_u64, Vec::new(), Held::new(self.run.context.monitor));
         self.select(select, &mut |row| {
             rows += 1;
-            values
-                .extend(row.first().filter(|_| matches!(reading, Reading::Single | Reading::List)).cloned());
+            if matches!(reading, Reading::Single | Reading::List) {
+                held.add(&row[..1], size_of::<Value>())?;
+                values.push(row[0].clone());
+            }
             Ok(())
         })?;
         match reading {
@@ -245,6 +280,7 @@ impl Worker<'_> {
 
     fn graph(&mut self, literal: &GraphLiteral) -> Result<Value> {
         let mut builder = GraphBuilder::new(literal.directed);
+        builder.set_parallel(Parallel::Keep);
         let mut stored =
             |value: &Expr| self.evaluate(value)?.storable().map_err(|error| error.at(value.span));
         for (name, part) in &literal.nodes {

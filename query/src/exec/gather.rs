@@ -7,6 +7,7 @@ use super::sink::Sink;
 use super::{Emit, Run};
 use crate::plan::tree::{Action, Expr, ExprKind};
 use crate::shard::unsplittable;
+use crate::value::Held;
 use crate::{Context, Plan, Result, Value};
 
 /// Fails if the merge could not tell whether another shard's values are these.
@@ -43,11 +44,13 @@ impl Plan {
         if let Some(fit @ Expr { kind: ExprKind::MergedFits(..), .. }) = &self.pending {
             return Ok(vec![vec![worker.evaluate(fit)?].into()]);
         }
+        let mut held = Held::new(context.monitor);
         let mut keep = |row: &[Value]| {
+            held.add(row, 2 * size_of::<Value>())?;
             rows.push(Value::List(row.into()));
             Ok(())
         };
-        let mut sink = Sink::for_part(&select.output, &mut keep);
+        let mut sink = Sink::for_part(&select.output, &mut keep, context.monitor);
         let _ = worker.steps(&select.steps, &mut sink)?;
         sink.finish_part(&mut worker)?;
         self.hints.get_or_init(|| run.hints.messages());

@@ -3,6 +3,7 @@
 //! A table that outgrows its memory is emptied into a sort by key, each group with its number. In the end the
 //! parts of each group, which that sort brings together, are merged, and a second sort restores the order.
 
+use hassedb_graph::Monitor;
 use indexmap::IndexMap;
 
 use super::gather::check_identity;
@@ -10,16 +11,16 @@ use super::sort::{self, Sorter};
 use super::{Emit, Flow, Stage, Worker, until_break};
 use crate::functions::aggregate::State;
 use crate::plan::tree::Grouping;
+use crate::value::{Held, Key};
 use crate::{Context, Result, Value};
 
 type States = Box<[State]>;
 
 pub(super) struct Groups<'a> {
     grouping: &'a Grouping,
-    table: IndexMap<Box<[Value]>, States, foldhash::fast::RandomState>,
-    /// About the memory of the table, and of the values that its states keep.
-    table_bytes: usize,
-    kept_bytes: usize,
+    table: IndexMap<Key<Box<[Value]>>, States, foldhash::fast::RandomState>,
+    /// The memory of the table, with the values that its states keep.
+    held: Held,
     /// What earlier tables held, as rows of keys, states and a number; and how many those are.
     spilled: Option<Box<(Sorter<'a>, usize)>>,
     /// The group of the row before, which is very often the next row's too.
@@ -31,8 +32,8 @@ fn new_states(grouping: &Grouping) -> States {
     grouping.aggregates.iter().map(|of| State::new(of.aggregate, of.distinct)).collect()
 }
 
-fn add_parts(states: &mut [State], parts: &[Value]) -> Result<()> {
-    states.iter_mut().zip(parts).try_for_each(|(state, part)| state.add_part(part))
+fn add_parts(states: &mut [State], parts: &[Value], held: &mut Held) -> Result<()> {
+    states.iter_mut().zip(parts).try_for_each(|(state, part)| state.add_part(part, held))
 }
 
 /// The keys, and then the states as values.
@@ -44,27 +45,30 @@ fn as_row(key: Box<[Value]>, states: States) -> Result<Vec<Value>> {
 }
 
 impl<'a> Groups<'a> {
-    pub fn new(grouping: &'a Grouping) -> Self {
+    pub fn new(grouping: &'a Grouping, monitor: &Monitor) -> Self {
         let (table, spilled, key) = Default::default();
-        Self { grouping, table, table_bytes: 0, kept_bytes: 0, spilled, last: 0, key }
+        Self { grouping, table, held: Held::new(monitor), spilled, last: 0, key }
     }
 
     pub fn bytes(&self) -> usize {
-        self.table_bytes + self.kept_bytes
+        self.held.bytes()
     }
 
     /// The position of the group with `self.key`.
     #[inline]
     fn find(&mut self, context: Context<'_>) -> Result<usize> {
-        if self.table.get_index(self.last).is_some_and(|(key, _)| **key == *self.key) {
+        if self.table.get_index(self.last).is_some_and(|(key, _)| *key == Key(&*self.key)) {
             return Ok(self.last);
         }
         self.make_room(context)?;
-        self.last = self.table.get_index_of(&*self.key).unwrap_or_else(|| {
-            let states = new_states(self.grouping);
-            self.table_bytes += sort::size(&self.key) + size_of_val(&*states) + 2 * size_of::<States>();
-            self.table.insert_full(self.key.as_slice().into(), states).0
-        });
+        self.last = match self.table.get_index_of(&Key(&*self.key)) {
+            Some(position) => position,
+            None => {
+                let states = new_states(self.grouping);
+                self.held.add(&self.key, size_of_val(&*states) + 4 * size_of::<States>())?;
+                self.table.insert_full(Key(self.key.as_slice().into()), states).0
+            }
+        };
         Ok(self.last)
     }
 
@@ -76,15 +80,15 @@ impl<'a> Groups<'a> {
 
     #[cold]
     fn spill(&mut self, context: Context<'_>) -> Result<()> {
-        let by_key = || (Sorter::ascending(0..self.grouping.keys.len()), 0).into();
+        let by_key = || (Sorter::grouping(0..self.grouping.keys.len(), context.monitor), 0).into();
         let (sorter, count) = &mut **self.spilled.get_or_insert_with(by_key);
-        for (key, states) in self.table.drain(..) {
+        self.held.clear();
+        for (Key(key), states) in self.table.drain(..) {
             let mut row = as_row(key, states)?;
             row.push((*count).into());
             *count += 1;
             sorter.push(&row, None, context)?;
         }
-        (self.table_bytes, self.kept_bytes) = (0, 0);
         sorter.spill(context)
     }
 
@@ -105,8 +109,7 @@ impl<'a> Groups<'a> {
                 (None, _) => {}
                 (Some(argument), state) => {
                     let value = worker.evaluate(argument)?;
-                    self.kept_bytes += if state.keeps_values() { value.size_in_memory() } else { 0 };
-                    state.add(value).map_err(|error| error.at(aggregation.span))?
+                    state.add(value, &mut self.held).map_err(|error| error.at(aggregation.span))?
                 }
             }
         }
@@ -115,11 +118,11 @@ impl<'a> Groups<'a> {
 
     /// Adds the groups of the rows that follow this one's.
     pub fn merge(&mut self, later: Groups<'_>, context: Context<'_>) -> Result<()> {
-        self.kept_bytes += later.kept_bytes;
         later.drain(context, |key, more| {
             self.key = key.into_vec();
             let group = self.find(context)?;
-            self.table[group].iter_mut().zip(more).try_for_each(|(state, more)| state.merge(more))?;
+            let mut pairs = self.table[group].iter_mut().zip(more);
+            pairs.try_for_each(|(state, more)| state.merge(more, &mut self.held))?;
             Ok(Flow::Continue(()))
         })
     }
@@ -142,7 +145,7 @@ impl<'a> Groups<'a> {
         let (key, parts) = row.split_at(self.grouping.keys.len());
         key.clone_into(&mut self.key);
         let group = self.find(context)?;
-        add_parts(&mut self.table[group], parts)
+        add_parts(&mut self.table[group], parts, &mut self.held)
     }
 
     /// Puts each group's keys and aggregates in their slots and calls `visit`, until that breaks.
@@ -161,9 +164,10 @@ impl<'a> Groups<'a> {
             for (value, (_, slot)) in key.into_iter().zip(keys) {
                 worker.frame[*slot] = value;
             }
+            let mut held = Held::new(context.monitor);
             for (state, aggregation) in states.into_iter().zip(aggregates) {
                 worker.frame[aggregation.slot] =
-                    state.finish().map_err(|error| error.at(aggregation.span))?;
+                    state.finish(&mut held).map_err(|error| error.at(aggregation.span))?;
             }
             visit(worker)
         })
@@ -179,13 +183,13 @@ impl<'a> Groups<'a> {
             self.spill(context)?;
         }
         let Some((by_key, _)) = self.spilled.map(|spilled| *spilled) else {
-            return until_break(self.table.into_iter().map(|(key, states)| visit(key, states)));
+            return until_break(self.table.into_iter().map(|(Key(key), states)| visit(key, states)));
         };
         drop(self.table);
         let (grouping, keys) = (self.grouping, self.grouping.keys.len());
         in_first_order(by_key, grouping, context)?.finish(context, |row| {
-            let mut states = new_states(grouping);
-            add_parts(&mut states, &row[keys..])?;
+            let (mut states, mut held) = (new_states(grouping), Held::new(context.monitor));
+            add_parts(&mut states, &row[keys..], &mut held)?;
             visit(row[..keys].into(), states)
         })
     }
@@ -194,19 +198,34 @@ impl<'a> Groups<'a> {
 /// Merges the spilled parts of each group, and sorts the groups by the numbers of their first parts.
 fn in_first_order<'a>(by_key: Sorter<'_>, grouping: &Grouping, context: Context<'_>) -> Result<Sorter<'a>> {
     let (keys, number) = (grouping.keys.len(), grouping.keys.len() + grouping.aggregates.len());
-    let (mut by_number, mut open) = (Sorter::ascending(number..number + 1), None);
-    let mut close = |open: Option<(Box<[Value]>, States, Value)>| {
-        let Some((key, states, first)) = open else { return Ok(()) };
-        let mut row = as_row(key, states)?;
+    let mut by_number = Sorter::grouping(number..number + 1, context.monitor);
+    let mut close = |open: Option<Open>| {
+        let Some(Open { key, states, first, held }) = open else { return Ok(()) };
+        let mut row = as_row(key.0, states)?;
         row.push(first);
+        drop(held);
         by_number.push(&row, None, context)
     };
+    let mut open = None;
     by_key.finish(context, |row| {
-        close(open.take_if(|(key, ..): &mut (Box<[Value]>, _, _)| **key != row[..keys]))?;
-        let (_, states, _) =
-            open.get_or_insert_with(|| (row[..keys].into(), new_states(grouping), row[number].clone()));
-        add_parts(states, &row[keys..]).map(Flow::Continue)
+        close(open.take_if(|open: &mut Open| open.key != Key(&row[..keys])))?;
+        let open = open.get_or_insert_with(|| Open {
+            key: Key(row[..keys].into()),
+            states: new_states(grouping),
+            first: row[number].clone(),
+            held: Held::new(context.monitor),
+        });
+        add_parts(&mut open.states, &row[keys..], &mut open.held).map(Flow::Continue)
     })?;
     close(open)?;
     Ok(by_number)
+}
+
+/// The group whose spilled parts are being merged.
+struct Open {
+    key: Key<Box<[Value]>>,
+    states: States,
+    /// The number of its first part.
+    first: Value,
+    held: Held,
 }

@@ -33,8 +33,8 @@ use self::profile::{Profile, Stage};
 use self::wanted::Hints;
 pub use self::write::Written;
 use crate::plan::tree::{Once, Slot};
-use crate::value::Space;
-use crate::{Context, Error, GraphRef, Plan, Result, Value};
+use crate::value::{Held, Space};
+use crate::{Context, Error, GraphRef, Plan, Receiver, Result, Value};
 
 /// Whether more rows are wanted.
 type Flow = ControlFlow<()>;
@@ -81,6 +81,8 @@ pub(crate) struct Worker<'a> {
     ticks: u32,
     /// Whether a loop further out is reporting progress.
     reporting: bool,
+    /// The memory of the large values that it computed before the first row.
+    prelude_held: Option<Held>,
 }
 
 impl<'a> Run<'a> {
@@ -90,16 +92,26 @@ impl<'a> Run<'a> {
 
     pub fn worker(&self, frame_size: usize) -> Worker<'_> {
         let (frame, profile) = (vec![Value::Null; frame_size], Profile::new(self.profiling));
-        Worker { run: self, frame, memory: Memory::default(), profile, ticks: 0, reporting: false }
+        Worker {
+            run: self,
+            frame,
+            memory: Memory::default(),
+            profile,
+            ticks: 0,
+            reporting: false,
+            prelude_held: None,
+        }
     }
 }
 
 impl Worker<'_> {
     /// Computes what is the same for every row. A failure is kept for whoever reads the value.
     pub fn prepare(&mut self, prelude: &[Arc<Once>]) {
+        let mut held = self.prelude_held.take();
         for once in prelude {
-            once.value.get_or_init(|| self.evaluate(&once.expr));
+            once.value.get_or_init(|| self.evaluate_held(&once.expr, &mut held));
         }
+        self.prelude_held = held;
     }
 
     /// Called by loops whose every turn is short, to notice cancellation without reading the clock each time.
@@ -117,6 +129,15 @@ impl Plan {
     /// Passes each row to `emit`, on the calling thread, in an order that threads do not change.
     pub fn run(&self, context: Context<'_>, emit: &mut Emit<'_>) -> Result<()> {
         self.run_with(&Run::new(context, false), emit)
+    }
+
+    /// [`Self::run`], into a receiver whose memory counts against the statement's.
+    pub fn send(&self, context: Context<'_>, receiver: &mut dyn Receiver) -> Result<()> {
+        let mut memory = context.monitor.reservation();
+        self.run(context, &mut |row| {
+            receiver.row(row)?;
+            Ok(memory.grow(receiver.bytes_held().saturating_sub(memory.bytes()))?)
+        })
     }
 
     fn run_with(&self, run: &Run<'_>, emit: &mut Emit<'_>) -> Result<()> {

@@ -7,14 +7,14 @@ use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 use foldhash::HashMap;
-use hassedb_chemistry::{Resolved, SMARTS};
+use hassedb_chemistry::Resolved;
 use hassedb_cliques::{SimpleGraph, StoredCounts};
 use hassedb_containment::learned::NodeVectors;
 use hassedb_containment::{
     Alphabet, Candidates, Hosts, INDEX_VERSION, Index, Matcher, Page, Pruning, Semantics,
 };
 use hassedb_graph::{Monitor, Pattern};
-use hassedb_storage::{Pages, Scope, Segment};
+use hassedb_storage::{Pages, Segment};
 
 use super::learned::{NodeScreen, prune_by_order, uses_node_index};
 use super::wanted::Wanted;
@@ -92,11 +92,8 @@ impl Probe {
     /// The labels and edges that any match must have.
     pub fn outline(&self) -> &Pattern {
         let resolved = || self.resolved().map(|resolved| &resolved.outline);
-        self.wanted
-            .plain
-            .as_deref()
-            .or_else(resolved)
-            .expect("only typed graphs are asked for more than labels")
+        let plain = self.wanted.injective_part.as_ref().or(self.wanted.plain.as_deref());
+        plain.or_else(resolved).expect("only typed graphs are asked for more than labels")
     }
 
     pub fn matcher(&self) -> Result<&Matcher> {
@@ -104,7 +101,11 @@ impl Probe {
             Some((resolved, typed)) => {
                 Matcher::for_packed(&resolved.typed, self.semantics, &typed.types.alphabet)
             }
-            None => Matcher::new(self.outline(), self.semantics, &self.alphabet),
+            None => Matcher::new(
+                self.wanted.plain.as_deref().unwrap_or_else(|| self.outline()),
+                self.semantics,
+                &self.alphabet,
+            ),
         };
         self.matcher.get_or_init(|| Ok(plan()?)).as_ref().map_err(Error::clone)
     }
@@ -252,7 +253,11 @@ impl Worker<'_> {
         let (alphabet, semantics) = (host.alphabet()?, search.semantics);
         let is_scan =
             question == Question::Contains && wanted.plain.as_ref().is_some_and(|it| it.is_self_contained());
-        let screens = |segment| typed.is_none() && uses_node_index(segment, is_scan, run.context.pruning);
+        let screens = |segment| {
+            typed.is_none()
+                && wanted.injective_part.is_none()
+                && uses_node_index(segment, is_scan, run.context.pruning)
+        };
         let node_vectors = host.segment().is_some_and(screens).then(OnceLock::new);
         let probe =
             Probe { wanted, typed, resolved, matcher, semantics, alphabet, asked, candidates, node_vectors };
@@ -275,8 +280,8 @@ fn cached<K: Eq + Hash, T>(
 
 /// The graphs in the segment of `first` that may be contained in `host`, if it has an index.
 pub(super) fn patterns_in(first: &GraphRef, host: &GraphRef) -> Result<Option<FixedBitSet>> {
-    // A SMARTS is looked for by its text, which may have been changed since its graph was stored.
-    if first.property_names(Scope::Graph).contains(&SMARTS) {
+    // A SMARTS is looked for by its text, of which its stored graph shows only the shape.
+    if first.segment().is_some_and(|segment| segment.collection().has_patterns()) {
         return Ok(None);
     }
     // Pruning must not hide the error of an arrow in an undirected host.

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use foldhash::HashMap;
 use hassedb_containment::Pruning;
 use hassedb_graph::{GraphId, Unit};
 use hassedb_storage::Segment;
@@ -14,7 +13,8 @@ use super::probe::{Probe, patterns_in};
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
 use crate::plan::Nearest;
-use crate::plan::tree::{IdTestKind, Lookup, Question, Scan, Search, Slot, Sought, Step};
+use crate::plan::tree::{IdTestKind, Lookup, Question, RowsByKey, Scan, Search, Slot, Sought, Step};
+use crate::value::{Held, Key};
 use crate::{GraphRef, Result, Value};
 
 /// The nodes and edges in the first share of a scan: little enough that `LIMIT` returns at once.
@@ -245,26 +245,29 @@ impl Worker<'_> {
 
     /// The rows whose key may equal the one that earlier variables give.
     fn look_up(&mut self, scan: &Scan, lookup: &Lookup, first: &GraphRef, position: usize) -> Rows {
-        // Text equals the number that it spells, so the two share a bucket.
-        let bucket = |key: Value| key.text().ok().and_then(Value::number_in).unwrap_or(key);
         let operands = scan.filters[lookup.filter].operands();
         let Ok(wanted) = self.evaluate(&operands[1 - lookup.own_operand]) else { return Rows::All };
         let table = lookup.tables[position].get_or_init(|| {
-            let mut table = HashMap::<_, Vec<u32>>::default();
+            let (mut table, mut held) = (RowsByKey::default(), Held::new(self.run.context.monitor));
             for row in first.segment()?.live_rows().ones() {
                 self.tick().ok()?;
                 self.frame[scan.slot].set_graph(first, row);
-                table
-                    .entry(bucket(self.evaluate(&operands[lookup.own_operand]).ok()?))
-                    .or_default()
-                    .push(row as u32);
+                let key = self.evaluate(&operands[lookup.own_operand]).ok()?;
+                held.add(std::slice::from_ref(&key), 3 * size_of::<Value>()).ok()?;
+                table.entry(Key(key)).or_default().push(row as u32);
             }
-            table.remove(&Value::Null);
-            Some(table)
+            table.remove(&Key(Value::Null));
+            Some((table, held))
         });
-        table
-            .as_ref()
-            .map_or(Rows::All, |table| Rows::Listed(table.get(&bucket(wanted)).cloned().unwrap_or_default()))
+        // The filter must see graphs that it refuses to compare.
+        let is_comparable =
+            |table: &RowsByKey| table.keys().next().is_none_or(|key| key.0.equals(&wanted).is_ok());
+        match table {
+            Some((table, _)) if is_comparable(table) => {
+                Rows::Listed(table.get(&Key(wanted)).cloned().unwrap_or_default())
+            }
+            _ => Rows::All,
+        }
     }
 
     /// Removes the rows that dominance rules out, and notes in `pass` what is left to verify.

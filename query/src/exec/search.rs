@@ -11,7 +11,7 @@ use super::probe::Probe;
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
 use crate::functions::aggregate::count_value;
-use crate::plan::tree::{Expr, Question, Search, Sought, Step, WrittenPattern};
+use crate::plan::tree::{Anchor, Question, Search, Sought, Step, WrittenPattern};
 use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
 
 /// Evaluates a written pattern's conditions. After an error it refuses everything, so that the
@@ -94,13 +94,18 @@ enum Prospect {
 }
 
 impl<'w> Worker<'w> {
-    /// The node that an anchor names in `host`: it is a node, or was compared with `id(...)`.
-    fn anchor(&mut self, anchor: &Expr, host: &GraphRef) -> Result<Option<NodeId>> {
-        let value = self.evaluate(anchor)?;
-        if let Value::Node(node) = &value {
-            return Ok((node.graph.key() == host.key()).then_some(node.id));
+    /// The node that an anchor names in `host`.
+    fn anchor(&mut self, anchor: &Anchor, host: &GraphRef) -> Result<Option<NodeId>> {
+        match anchor {
+            Anchor::Id(id) => {
+                Ok(self.evaluate(id)?.as_position().and_then(|id| id.try_into().ok()).map(NodeId))
+            }
+            Anchor::Node(variable) => {
+                let node: Option<NodeRef> =
+                    self.evaluate(variable)?.get().map_err(|error| error.at(variable.span))?;
+                Ok(node.filter(|node| node.graph == *host).map(|node| node.id))
+            }
         }
-        Ok(value.as_position().and_then(|id| id.try_into().ok()).map(NodeId))
     }
 
     fn bind(&mut self, written: &WrittenPattern, host: &GraphRef, embedding: &Embedding<'_>) {

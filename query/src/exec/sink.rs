@@ -1,16 +1,19 @@
 //! Where rows go after the last step: into groups, into a sort, or straight out.
 
-use foldhash::HashSet;
+use hassedb_graph::Monitor;
+use indexmap::IndexSet;
 
 use super::gather::check_identity;
 use super::groups::Groups;
 use super::sort::Sorter;
 use super::{Emit, Flow, Stage, Worker};
 use crate::plan::tree::{Output, Slot};
+use crate::value::{Held, Key};
 use crate::{Result, Value};
 
-/// The most values that a fork holds back from the stream.
+/// The most values, and about the most bytes, that a fork holds back from the stream.
 const FORK_VALUES: usize = 1 << 16;
+const FORK_BYTES: usize = 4 << 20;
 
 /// How many rows settle the result, if that is known.
 fn enough(output: &Output) -> Option<usize> {
@@ -27,26 +30,27 @@ pub(super) enum Partial<'a> {
         values: Vec<Value>,
         count: usize,
         room: usize,
+        held: Held,
     },
 }
 
 impl<'a> Partial<'a> {
     /// A fork with `room` sorts only if its first few rows are all that is wanted.
-    fn after_groups(output: &'a Output, room: Option<usize>) -> Self {
+    fn after_groups(output: &'a Output, room: Option<usize>, monitor: &Monitor) -> Self {
         match room {
             _ if output.order.is_empty() => {}
             Some(room) if enough(output).is_none_or(|enough| enough > room) => {}
-            _ => return Self::Sorted(Sorter::new(output)),
+            _ => return Self::Sorted(Sorter::new(output, monitor)),
         }
-        Self::Rows { values: Vec::new(), count: 0, room: room.unwrap_or(0) }
+        Self::Rows { values: Vec::new(), count: 0, room: room.unwrap_or(0), held: Held::new(monitor) }
     }
 
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
         match self {
             Self::Groups(groups) => groups.bytes(),
-            Self::Sorted(sorter) => sorter.bytes,
-            Self::Rows { values, .. } => size_of_val(&**values),
+            Self::Sorted(sorter) => sorter.bytes(),
+            Self::Rows { held, .. } => held.bytes(),
         }
     }
 
@@ -64,20 +68,26 @@ pub(super) struct Fork<'a> {
 }
 
 impl<'a> Fork<'a> {
-    pub fn sink(self) -> Sink<'a> {
+    pub fn sink(self, monitor: &Monitor) -> Sink<'a> {
         let Self { output, room } = self;
         let partial = match &output.grouping {
-            Some(grouping) => Partial::Groups(Groups::new(grouping)),
-            None => Partial::after_groups(output, room),
+            Some(grouping) => Partial::Groups(Groups::new(grouping, monitor)),
+            None => Partial::after_groups(output, room, monitor),
         };
         Sink { output, partial, exit: None, row: Vec::new(), discarding: 0 }
     }
 }
 
+/// The distinct rows so far.
+struct Seen {
+    rows: IndexSet<Key<Box<[Value]>>, foldhash::fast::RandomState>,
+    held: Held,
+}
+
 /// The way out, through `DISTINCT`, `SKIP` and `LIMIT`.
 struct Exit<'a> {
     emit: &'a mut Emit<'a>,
-    seen: Option<HashSet<Box<[Value]>>>,
+    seen: Option<Seen>,
     skip: u64,
     left: u64,
 }
@@ -93,17 +103,18 @@ pub(super) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(output: &'a Output, emit: &'a mut Emit<'a>) -> Self {
-        let (seen, left) = (output.distinct.then(HashSet::default), output.limit.unwrap_or(u64::MAX));
+    pub fn new(output: &'a Output, emit: &'a mut Emit<'a>, monitor: &Monitor) -> Self {
+        let seen = output.distinct.then(|| Seen { rows: IndexSet::default(), held: Held::new(monitor) });
+        let left = output.limit.unwrap_or(u64::MAX);
         Self {
             exit: Some(Exit { emit, seen, skip: output.skip, left }),
-            ..Fork { output, room: None }.sink()
+            ..Fork { output, room: None }.sink(monitor)
         }
     }
 
     /// A sink for one shard's part, which leaves `SKIP` to the merge.
-    pub fn for_part(output: &'a Output, emit: &'a mut Emit<'a>) -> Self {
-        let mut sink = Self::new(output, emit);
+    pub fn for_part(output: &'a Output, emit: &'a mut Emit<'a>, monitor: &Monitor) -> Self {
+        let mut sink = Self::new(output, emit, monitor);
         if let Some(exit) = &mut sink.exit {
             (exit.skip, exit.left) = (0, exit.left.saturating_add(exit.skip));
         }
@@ -152,8 +163,9 @@ impl<'a> Sink<'a> {
     fn project(&mut self, worker: &mut Worker<'_>) -> Result<Flow> {
         let mut row = std::mem::take(&mut self.row);
         row.clear();
+        let mut held = None;
         for column in &self.output.columns {
-            let value = worker.evaluate(&column.value)?;
+            let value = worker.evaluate_held(&column.value, &mut held)?;
             column.slot.inspect(|&slot| worker.frame[slot] = value.clone());
             row.push(value);
         }
@@ -163,6 +175,7 @@ impl<'a> Sink<'a> {
                 row.push(worker.evaluate(key)?);
             }
             worker.profile.count(Stage::Sort, usize::from(!self.output.order.is_empty()), 0);
+            drop(held);
             flow = self.take(&row, worker)?;
         }
         self.row = row;
@@ -177,10 +190,11 @@ impl<'a> Sink<'a> {
                 worker.in_stage(Stage::Sort, |_| sorter.push(row, enough, context))?;
             }
             (_, Some(exit)) => return exit.take(row, worker),
-            (Partial::Rows { values, count, room }, None) => {
+            (Partial::Rows { values, count, room, held }, None) => {
+                held.add(row, 0)?;
                 values.extend_from_slice(row);
                 *count += 1;
-                if count >= room {
+                if count >= room || held.bytes() > FORK_BYTES {
                     return Ok(Flow::Break(()));
                 }
             }
@@ -230,7 +244,7 @@ impl<'a> Sink<'a> {
                 groups.emit_part(worker.run.context, exit.emit)
             }
             Self { exit: Some(Exit { seen: Some(seen), .. }), .. } => {
-                seen.iter().try_for_each(|row| check_identity(row))
+                seen.rows.iter().try_for_each(|row| check_identity(&row.0))
             }
             Self { output, .. } => self.emit_sorted(output.columns.len() + output.order.len(), worker),
         }
@@ -240,8 +254,10 @@ impl<'a> Sink<'a> {
     pub fn finish(mut self, worker: &mut Worker<'_>) -> Result<()> {
         let output = self.output;
         if output.grouping.is_some()
-            && let Partial::Groups(groups) =
-                std::mem::replace(&mut self.partial, Partial::after_groups(output, None))
+            && let Partial::Groups(groups) = std::mem::replace(
+                &mut self.partial,
+                Partial::after_groups(output, None, worker.run.context.monitor),
+            )
         {
             worker.in_stage(Stage::Aggregate, |worker| groups.finish(worker, |worker| self.push(worker)))?;
         }
@@ -265,8 +281,12 @@ impl Exit<'_> {
     #[inline]
     fn take(&mut self, row: &[Value], worker: &mut Worker<'_>) -> Result<Flow> {
         worker.profile.count(Stage::Return, 1, 0);
-        if self.seen.as_mut().is_some_and(|seen| seen.contains(row) || !seen.insert(row.into())) {
-            return Ok(Flow::Continue(()));
+        if let Some(Seen { rows, held }) = &mut self.seen {
+            if rows.contains(&Key(row)) {
+                return Ok(Flow::Continue(()));
+            }
+            held.add(row, 4 * size_of::<Box<[Value]>>())?;
+            rows.insert(Key(row.into()));
         }
         if self.skip > 0 {
             self.skip -= 1;

@@ -5,37 +5,50 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::ops::Range;
 
+use foldhash::HashMap;
+use hassedb_graph::Monitor;
 use hassedb_storage::portable::{pack, unpack};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Flow, until_break};
 use crate::plan::tree::{Expr, Output};
-use crate::value::{Packed, Space};
+use crate::value::{Held, Packed, PackedRef, Space, group_order};
 use crate::{Context, Error, ErrorKind, GraphRef, Result, Value};
 
-/// A sort, or a table of groups, may hold this share of the cache's size in memory.
-const CACHE_SHARE: u64 = 8;
+/// A sort, or a table of groups, may hold this share of the cache's size, and of the statement's memory.
+const MEMORY_SHARE: usize = 8;
 /// A run is written and read in about this many pieces.
 const PIECES: usize = 1024;
+/// Fewer rows than pieces are written out only once they take this many bytes.
+const WIDE_ROWS_BYTES: usize = 4 << 20;
 const PARALLEL_ROWS: usize = 1 << 13;
+/// A computed graph that more values of a run refer to stays in memory, rather than being written with each.
+const MAX_COPIES: usize = 64;
+/// Marks the number of a graph that is written in its piece.
+const WRITTEN: u64 = 1 << 63;
 
 type Row = Box<[Value]>;
 
-/// Which values of a row are its keys. Those that `written` does not cover ascend.
+/// Rows one after another, and the computed graphs in them, each with its serial number.
+type Piece = (Vec<Packed>, Vec<(u64, PackedRef)>);
+
 struct Order<'a> {
+    /// Which values of a row are its keys.
     keys: Range<usize>,
-    written: &'a [(Expr, bool)],
+    /// The keys of `ORDER BY`; without them, equal keys only have to come together.
+    written: Option<&'a [(Expr, bool)]>,
 }
 
 pub(super) struct Sorter<'a> {
     order: Order<'a>,
     rows: Vec<Row>,
-    pub bytes: usize,
+    held: Held,
     /// The rows before `rows`, in sorted runs.
     runs: Vec<Run>,
-    /// A graph of each space that the runs refer to.
+    /// A graph of each space that the runs refer to but do not hold, and the memory of those.
     spaces: IndexMap<Space, GraphRef>,
+    spaces_held: Held,
 }
 
 struct Run {
@@ -44,6 +57,8 @@ struct Run {
     pieces: std::vec::IntoIter<usize>,
     /// What is left of the current piece, row after row.
     values: std::vec::IntoIter<Packed>,
+    /// The graphs that the current piece holds.
+    graphs: Vec<GraphRef>,
     width: usize,
 }
 
@@ -58,46 +73,66 @@ fn file_error(error: io::Error) -> Error {
 impl Order<'_> {
     fn compare(&self, a: &Row, b: &Row) -> Ordering {
         let keys = a[self.keys.clone()].iter().zip(&b[self.keys.clone()]).enumerate();
-        let mut orders = keys.map(|(key, (a, b))| match self.written.get(key) {
-            Some((_, true)) if !a.is_null() && !b.is_null() => b.cmp(a),
+        let mut orders = keys.map(|(key, (a, b))| match self.written {
+            None => group_order(a, b),
+            Some(written) if written[key].1 && !a.is_null() && !b.is_null() => b.cmp(a),
             _ => a.cmp(b),
         });
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     }
 }
 
-pub(super) fn size(row: &[Value]) -> usize {
-    size_of::<Row>() + row.iter().map(Value::size_in_memory).sum::<usize>()
+/// The bytes that one part of a statement may hold before it moves them to the disk.
+pub(super) fn spill_bytes(context: Context<'_>) -> usize {
+    let cache = context.snapshot.map_or(u64::MAX, |data| data.cache_bytes());
+    context.monitor.memory_limit().min(cache.try_into().unwrap_or(usize::MAX)) / MEMORY_SHARE
 }
 
 /// Whether so many rows, of so many bytes in all, should leave memory.
+#[inline]
 pub(super) fn is_too_much(rows: usize, bytes: usize, context: Context<'_>) -> bool {
-    rows >= PIECES && context.snapshot.is_some_and(|data| bytes as u64 > data.cache_bytes() / CACHE_SHARE)
+    (rows >= PIECES || rows > 1 && bytes > WIDE_ROWS_BYTES) && bytes > spill_bytes(context)
 }
 
 impl<'a> Sorter<'a> {
     /// For `ORDER BY`, whose keys follow the columns.
-    pub fn new(output: &'a Output) -> Self {
+    pub fn new(output: &'a Output, monitor: &Monitor) -> Self {
         let first = output.columns.len();
-        let order = Order { keys: first..first + output.order.len(), written: &output.order };
-        Self { order, ..Self::ascending(0..0) }
+        let order = Order { keys: first..first + output.order.len(), written: Some(&output.order) };
+        Self { order, ..Self::grouping(0..0, monitor) }
     }
 
-    pub fn ascending(keys: Range<usize>) -> Self {
-        let order = Order { keys, written: &[] };
-        Self { order, rows: Vec::new(), bytes: 0, runs: Vec::new(), spaces: IndexMap::new() }
+    /// Brings together the rows whose keys are equal. Numbers ascend.
+    pub fn grouping(keys: Range<usize>, monitor: &Monitor) -> Self {
+        Self {
+            order: Order { keys, written: None },
+            rows: Vec::new(),
+            held: Held::new(monitor),
+            runs: Vec::new(),
+            spaces: IndexMap::new(),
+            spaces_held: Held::new(monitor),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.held.bytes()
     }
 
     /// Adds a row. If only `enough` are wanted, those that can no longer be among the first are dropped.
     pub fn push(&mut self, row: &[Value], enough: Option<usize>, context: Context<'_>) -> Result<()> {
-        self.bytes += size(row);
+        self.held.add(row, 2 * size_of::<Row>())?;
         self.rows.push(row.into());
-        if let Some(enough) = enough.filter(|&enough| self.rows.len() / 2 > enough.max(128)) {
-            self.sort(context)?;
-            self.rows.truncate(enough);
-            self.bytes = self.rows.iter().map(|row| size(row)).sum();
+        let is_full = is_too_much(self.rows.len(), self.bytes(), context);
+        match enough {
+            Some(enough) if self.rows.len() / 2 > if is_full { enough } else { enough.max(128) } => {
+                self.sort(context)?;
+                self.rows.truncate(enough);
+                self.held.clear();
+                self.rows.iter().try_for_each(|row| self.held.add(row, 2 * size_of::<Row>()))
+            }
+            _ if is_full => self.spill(context),
+            _ => Ok(()),
         }
-        if is_too_much(self.rows.len(), self.bytes, context) { self.spill(context) } else { Ok(()) }
     }
 
     fn sort(&mut self, context: Context<'_>) -> Result<()> {
@@ -119,17 +154,14 @@ impl<'a> Sorter<'a> {
         }
         self.sort(context)?;
         let (mut file, mut pieces) = (tempfile::tempfile().map_err(file_error)?, Vec::new());
-        let mut number = |graph: &GraphRef| {
-            let (space, row) = graph.key();
-            let entry = self.spaces.entry(space);
-            let position = entry.index() as u64;
-            entry.or_insert_with(|| graph.clone());
-            position << 32 | u64::from(row)
-        };
-        for rows in self.rows.chunks(self.rows.len().div_ceil(PIECES)) {
+        let mut references = HashMap::<_, usize>::default();
+        for value in self.rows.iter().flatten() {
+            value.for_each_graph(&mut |graph| *references.entry(graph.key().0).or_default() += 1);
+        }
+        let (rows, known) = (std::mem::take(&mut self.rows), self.spaces.len());
+        for rows in rows.chunks(rows.len().div_ceil(PIECES)) {
             context.monitor.check()?;
-            let packed = rows.iter().flatten().map(|value| Packed::new(value, &mut number));
-            let bytes = pack(&packed.collect::<Vec<_>>());
+            let bytes = pack(&self.piece(rows, &references)?);
             file.write_all(&bytes).map_err(file_error)?;
             pieces.push(bytes.len());
         }
@@ -138,23 +170,42 @@ impl<'a> Sorter<'a> {
             file: BufReader::new(file),
             pieces: pieces.into_iter(),
             values: <_>::default(),
-            width: self.rows[0].len(),
+            graphs: Vec::new(),
+            width: rows[0].len(),
         });
-        self.rows.clear();
-        self.bytes = 0;
-        Ok(())
+        self.held.clear();
+        self.spaces[known..].values().try_for_each(|graph| self.spaces_held.add(&[graph.clone().into()], 0))
+    }
+
+    fn piece(&mut self, rows: &[Row], references: &HashMap<Space, usize>) -> Result<Piece> {
+        let mut written = IndexMap::new();
+        let mut number = |graph: &GraphRef| match graph.key() {
+            (space @ Space::Loose(serial), _) if references[&space] <= MAX_COPIES => {
+                WRITTEN | written.insert_full(serial, graph.clone()).0 as u64
+            }
+            (space, row) => (self.spaces.insert_full(space, graph.clone()).0 as u64) << 32 | u64::from(row),
+        };
+        let values = rows.iter().flatten().map(|value| Packed::new(value, &mut number)).collect();
+        let graphs = written.into_iter().map(|(serial, graph)| Ok((serial, PackedRef::new(&graph)?)));
+        Ok((values, graphs.collect::<Result<_>>()?))
     }
 
     fn next_of(&mut self, run: usize, context: Context<'_>) -> Result<Option<Row>> {
-        let Run { file, pieces, values, width } = &mut self.runs[run];
+        let Run { file, pieces, values, graphs, width } = &mut self.runs[run];
         if values.len() == 0 {
             let Some(length) = pieces.next() else { return Ok(None) };
             context.monitor.check()?;
             let mut bytes = vec![0; length];
             file.read_exact(&mut bytes).map_err(file_error)?;
-            *values = unpack::<Vec<_>>(&bytes)?.into_iter();
+            let piece: Piece = unpack(&bytes)?;
+            *values = piece.0.into_iter();
+            *graphs =
+                piece.1.into_iter().map(|(serial, graph)| graph.open(Some(serial))).collect::<Result<_>>()?;
         }
         let graph = |number: u64| {
+            if number & WRITTEN != 0 {
+                return graphs.get((number ^ WRITTEN) as usize).cloned();
+            }
             Some(self.spaces.get_index((number >> 32) as usize)?.1.sibling(number as u32 as usize))
         };
         let mut row = Vec::with_capacity(*width);

@@ -21,7 +21,7 @@ const MAX_SHARE: usize = 1024;
 /// Waking threads costs some tens of microseconds.
 const WORTH_SHARING: Duration = Duration::from_micros(400);
 const SHARES_PER_THREAD: usize = 64;
-/// A wave ends early once its forks hold this much.
+/// A wave ends early once its forks hold this much, or an eighth of the statement's memory.
 const WAVE_BYTES: usize = 32 << 20;
 
 /// Runs a loop's body for a range of its items.
@@ -98,6 +98,7 @@ impl Worker<'_> {
         let (run, frame, reporting) = (self.run, &self.frame, self.reporting);
         let (next, held, finished) =
             (AtomicUsize::new(items.start), AtomicUsize::new(0), Mutex::new(Vec::new()));
+        let most_bytes = WAVE_BYTES.min(run.context.monitor.memory_limit() / 8);
         let idle = || run.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {
             let memory = idle().pop().unwrap_or_default();
@@ -105,12 +106,12 @@ impl Worker<'_> {
             while let first = next.fetch_add(share, Relaxed)
                 && first < items.end
             {
-                let (taken, mut sink) = (first..items.end.min(first + share), fork.sink());
+                let (taken, mut sink) = (first..items.end.min(first + share), fork.sink(run.context.monitor));
                 let flow = run.context.monitor.check().map_err(Into::into);
                 let flow = flow
                     .and_then(|()| worker.in_stage(stage, |worker| body(worker, taken.clone(), &mut sink)));
                 let partial = sink.into_partial();
-                let is_full = held.fetch_add(partial.bytes(), Relaxed) + partial.bytes() > WAVE_BYTES;
+                let is_full = held.fetch_add(partial.bytes(), Relaxed) + partial.bytes() > most_bytes;
                 if is_full || !matches!(flow, Ok(Flow::Continue(()))) {
                     next.fetch_max(items.end, Relaxed);
                 }

@@ -10,7 +10,7 @@ impl Worker<'_> {
         if select.output.limit == Some(0) {
             return Ok(());
         }
-        let mut sink = Sink::new(&select.output, emit);
+        let mut sink = Sink::new(&select.output, emit, self.run.context.monitor);
         let _ = match self.run.parts {
             Some(rows) if select.is_split => sink.gather(rows, self)?,
             _ => self.steps(&select.steps, &mut sink)?,
@@ -60,7 +60,8 @@ impl Worker<'_> {
     }
 
     fn unwind(&mut self, list: &Expr, slot: Slot, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
-        let value = self.evaluate(list)?;
+        let mut held = None;
+        let value = self.evaluate_held(list, &mut held)?;
         let items =
             if value.is_null() { [].into() } else { value.items().map_err(|error| error.at(list.span))? };
         self.profile.count(Stage::Unwind, 1, items.len());

@@ -1,11 +1,12 @@
 //! What a search looks for, before it meets any segment, and what is worth telling the user about it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use hassedb_chemistry::{Query, SMARTS};
-use hassedb_graph::{Pattern, counted};
+use hassedb_chemistry::Query;
+use hassedb_graph::{Kind, Pattern, counted};
 
 use super::Run;
 use crate::plan::tree::{Search, Sought};
@@ -15,6 +16,8 @@ use crate::{GraphRef, Result};
 pub(super) struct Wanted {
     /// The pattern, unless it asks for more than labels.
     pub plain: Option<Arc<Pattern>>,
+    /// What indexes prune by, where that is only a part of `plain`.
+    pub injective_part: Option<Pattern>,
     query: OnceLock<Option<Query>>,
     /// Whether any graph has been found to contain it.
     found: Arc<AtomicBool>,
@@ -23,7 +26,12 @@ pub(super) struct Wanted {
 impl Wanted {
     /// `sought` is the value of the search's pattern, if that is not written out.
     pub fn new(search: &Search, sought: Option<&GraphRef>, run: &Run<'_>) -> Result<Self> {
-        let plain = |pattern| Self { plain: Some(pattern), query: OnceLock::new(), found: Arc::default() };
+        let plain = |pattern: Arc<Pattern>| Self {
+            injective_part: if let Cow::Owned(part) = pattern.injective_part() { Some(part) } else { None },
+            plain: Some(pattern),
+            query: OnceLock::new(),
+            found: Arc::default(),
+        };
         let (expr, graph) = match (&search.pattern, sought) {
             (Sought::Written(written), _) => return Ok(plain(written.pattern.clone())),
             (Sought::Graph(expr), Some(graph)) => (expr, graph),
@@ -38,7 +46,7 @@ impl Wanted {
             found =
                 lock(&run.hints.constants).entry(search.number).or_insert((graph.clone(), found)).1.clone();
         }
-        Ok(Self { plain: None, query: Some(query).into(), found })
+        Ok(Self { plain: None, injective_part: None, query: Some(query).into(), found })
     }
 
     /// The same as a query on molecules, if it can be one.
@@ -80,7 +88,7 @@ impl Hints {
     pub fn messages(&self) -> Vec<String> {
         let mut messages = Vec::new();
         for (graph, _) in lock(&self.constants).values().filter(|(_, found)| !found.load(Relaxed)) {
-            let text = graph.property(SMARTS).unwrap_or_default().to_string();
+            let Ok(Kind::Pattern(text)) = graph.kind() else { continue };
             messages.extend(Query::from_smarts(&text).is_ok_and(|query| query.is_kekule()).then(|| {
                 format!(
                     "hint: '{text}' matched nothing. In a SMARTS, capitals and `=` never match an aromatic ring; \

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use hassedb_graph::GraphId;
-use hassedb_storage::{Change, Collection, Field, Scope, Transaction};
+use hassedb_graph::{GraphId, Properties, Property, same_name};
+use hassedb_storage::{Change, Collection, Scope, Spellings, Transaction};
 use indexmap::IndexMap;
 
+use super::sort::spill_bytes;
 use crate::plan::tree::Action;
 use crate::shard::unsplittable;
 use crate::{Context, Error, Plan, Result, Value};
@@ -29,6 +30,56 @@ fn entry<'a, T: Default>(noted: &'a mut Vec<(String, T)>, collection: &Collectio
     &mut noted[position].1
 }
 
+/// The last value that was given to each target of one field, in memory that follows the targets and not the rows.
+#[derive(Default)]
+struct Latest {
+    changes: Vec<Change>,
+    /// So many of the first changes are sorted by target, and no later one has the target of one of those.
+    sorted: usize,
+}
+
+fn target(change: &Change) -> (GraphId, u32) {
+    (change.graph, change.element)
+}
+
+fn bytes(change: &Change) -> usize {
+    size_of::<Change>() + change.value.size_in_memory()
+}
+
+impl Latest {
+    /// Returns the bytes of the changes that this has made needless.
+    fn push(&mut self, change: Change) -> usize {
+        let is_next = self.changes.last().is_none_or(|last| target(last) < target(&change));
+        if is_next && self.sorted == self.changes.len() {
+            self.sorted += 1;
+        } else if let Ok(position) =
+            self.changes[..self.sorted].binary_search_by_key(&target(&change), target)
+        {
+            return bytes(&std::mem::replace(&mut self.changes[position], change));
+        }
+        self.changes.push(change);
+        if self.changes.len() > 2 * self.sorted { self.tidy() } else { 0 }
+    }
+
+    fn tidy(&mut self) -> usize {
+        let mut freed = 0;
+        self.changes.sort_by_key(target);
+        self.changes.dedup_by(|later, kept| {
+            let repeats = target(later) == target(kept);
+            if repeats {
+                std::mem::swap(later, kept);
+                freed += bytes(later);
+            }
+            repeats
+        });
+        self.sorted = self.changes.len();
+        freed
+    }
+}
+
+/// By collection, the changes to each scope and name.
+type Changes<'a> = Vec<(String, IndexMap<(Scope, &'a str), Latest, RandomState>)>;
+
 impl Plan {
     /// Makes the query's changes in a transaction, whose state `context` must be a snapshot of.
     pub fn write(&self, context: Context<'_>, transaction: &mut Transaction) -> Result<Written> {
@@ -50,6 +101,11 @@ impl Plan {
             .segment()
             .ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
         let name = segment.collection().name();
+        if !context.data()?.owns(segment) {
+            return Err(Error::value(format!(
+                "this graph is from a collection `{name}` of another database, or from one that was dropped"
+            )));
+        }
         if self.is_split() && !context.is_sharded(name) {
             return Err(unsplittable(format_args!(
                 "each shard would make other changes to the replicated `{name}`"
@@ -63,8 +119,10 @@ impl Plan {
         move |error| error.at(span)
     }
 
+    /// Many changes are written as they come. The query does not see them, since it reads an earlier snapshot.
     fn set(&self, properties: &[String], context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
-        let mut changes = Vec::new();
+        let (mut changes, mut held, mut count) = (Changes::new(), 0, 0);
+        let most_held = spill_bytes(context).max(1 << 20);
         self.run(context, &mut |row| {
             for (number, (name, pair)) in
                 properties.iter().zip(row.chunks(2)).enumerate().filter(|(_, (_, pair))| !pair[0].is_null())
@@ -76,17 +134,36 @@ impl Plan {
                     _ => (Scope::Graph, 0),
                 };
                 let value = pair[1].storable().map_err(self.blame(2 * number + 1))?;
-                let fields: &mut IndexMap<_, Vec<_>, RandomState> = entry(&mut changes, collection);
-                fields.entry((scope, name)).or_default().push(Change { graph, element, value });
+                let change = Change { graph, element, value };
+                held += bytes(&change);
+                held -= entry(&mut changes, collection).entry((scope, name)).or_default().push(change);
+            }
+            if held > most_held {
+                count += self.store(&mut changes, context, transaction)?;
+                held = 0;
             }
             Ok(())
         })?;
-        let mut count = 0;
+        Ok(count + self.store(&mut changes, context, transaction)?)
+    }
+
+    /// Writes and forgets the changes so far, and returns how many they were.
+    fn store(
+        &self,
+        changes: &mut Changes<'_>,
+        context: Context<'_>,
+        transaction: &mut Transaction,
+    ) -> Result<u64> {
         let update = if self.for_feature { Transaction::store_values } else { Transaction::update };
+        let mut count = 0;
         for (collection, fields) in changes {
-            for ((scope, name), changes) in fields {
-                count += changes.len() as u64;
-                update(transaction, &collection, &Field::new(scope, name), changes, context.monitor)?;
+            let known = Spellings::of(context.data()?.collection(collection)?);
+            let brought = fields.keys().copied().collect();
+            for (&(scope, name), latest) in fields {
+                latest.tidy();
+                count += latest.changes.len() as u64;
+                let field = known.field(scope, name, &brought)?;
+                update(transaction, collection, &field, std::mem::take(latest).changes, context.monitor)?;
             }
         }
         Ok(count)
@@ -94,12 +171,20 @@ impl Plan {
 
     fn delete(&self, context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
         let mut doomed: Vec<(_, Vec<_>)> = Vec::new();
+        let mut memory = context.monitor.reservation();
         self.run(context, &mut |row| {
             for (column, value) in row.iter().enumerate().filter(|(_, value)| !value.is_null()) {
                 let whole = value.graph().map_err(|_| value.mismatch("a whole graph to delete"));
                 let (collection, id) =
                     whole.and_then(|_| self.address(value, context)).map_err(self.blame(column))?;
-                entry(&mut doomed, collection).push(id);
+                let ids = entry(&mut doomed, collection);
+                if ids.len() == ids.capacity() {
+                    ids.sort();
+                    ids.dedup();
+                    memory.grow((2 * ids.len()).saturating_sub(ids.capacity()) * size_of::<GraphId>())?;
+                    ids.reserve(ids.len());
+                }
+                ids.push(id);
             }
             Ok(())
         })?;
@@ -128,7 +213,7 @@ impl Plan {
             let mut graph = row[0].graph().map_err(self.blame(0))?.load()?;
             for (column, name) in (1..).zip(properties) {
                 let value = row[column].storable().map_err(self.blame(column))?;
-                Arc::make_mut(&mut graph).properties.insert(name.clone(), value);
+                put(&mut Arc::make_mut(&mut graph).properties, name, value, properties);
             }
             count += 1;
             appender.push(&graph).map(drop).map_err(|error| self.blame(0)(error.into()))
@@ -136,4 +221,11 @@ impl Plan {
         appender.finish(directed)?;
         Ok(count)
     }
+}
+
+/// Sets a new graph's property, in place of one that it brings in another letter case. `all` are the names being set.
+fn put(properties: &mut Properties, name: &str, value: Property, all: &[String]) {
+    let own = same_name(name, properties.keys().map(String::as_str))
+        .filter(|own| !all.iter().any(|set| set == own));
+    properties.insert(own.unwrap_or(name).to_owned(), value);
 }

@@ -1,9 +1,11 @@
 //! Aggregates, as partial states that merge. Merging in order of the rows gives what one pass would.
 
+use hassedb_graph::Number;
 use indexmap::IndexSet;
 
-use super::sum::Sum;
+use super::sum::{Moments, Sum};
 use super::{name_in, overflow};
+use crate::value::{Held, Key};
 use crate::{Result, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,12 +42,16 @@ pub(crate) enum State {
     Count(u128),
     Sum(Sum),
     Avg(Sum),
+    Stdev(Box<Moments>),
     Min(Value),
     Max(Value),
-    /// For the aggregates that need every value.
-    Values(Aggregate, Vec<Value>),
-    Distinct(Aggregate, Box<IndexSet<Value, foldhash::fast::RandomState>>),
+    Median(Vec<Number>),
+    Collect(Vec<Value>),
+    Distinct(Aggregate, Box<IndexSet<Key<Value>, foldhash::fast::RandomState>>),
 }
+
+/// A list that grows, and is copied in the end, takes for a while this many times the memory of its items.
+const GROWTH: usize = 2;
 
 impl State {
     pub fn new(aggregate: Aggregate, distinct: bool) -> Self {
@@ -54,86 +60,110 @@ impl State {
             Aggregate::Count => Self::Count(0),
             Aggregate::Sum => Self::Sum(Sum::default()),
             Aggregate::Avg => Self::Avg(Sum::default()),
+            Aggregate::Stdev => Self::Stdev(Box::default()),
             Aggregate::Min => Self::Min(Value::Null),
             Aggregate::Max => Self::Max(Value::Null),
-            Aggregate::Collect | Aggregate::Median | Aggregate::Stdev => Self::Values(aggregate, Vec::new()),
+            Aggregate::Median => Self::Median(Vec::new()),
+            Aggregate::Collect => Self::Collect(Vec::new()),
         }
     }
 
-    /// Whether it grows with every value.
+    /// Takes a value, and counts in `held` what it keeps of it.
     #[inline]
-    pub fn keeps_values(&self) -> bool {
-        matches!(self, Self::Values(..) | Self::Distinct(..))
-    }
-
-    #[inline]
-    pub fn add(&mut self, value: Value) -> Result<()> {
+    pub fn add(&mut self, value: Value, held: &mut Held) -> Result<()> {
         match self {
             _ if value.is_null() => {}
             Self::Count(count) => *count += 1,
             Self::Sum(sum) | Self::Avg(sum) => sum.add(&value)?,
+            Self::Stdev(moments) => moments.add(&value)?,
+            Self::Min(kept) | Self::Max(kept) if kept.is_null() => {
+                held.add(std::slice::from_ref(&value), 0)?;
+                *kept = value;
+            }
             Self::Min(least) if value < *least => *least = value,
-            Self::Max(greatest) if greatest.is_null() || value > *greatest => *greatest = value,
+            Self::Max(greatest) if value > *greatest => *greatest = value,
             Self::Min(_) | Self::Max(_) => {}
-            Self::Values(_, values) => values.push(value),
-            Self::Distinct(_, values) => _ = values.insert(value),
+            Self::Median(numbers) => {
+                held.add(&[], GROWTH * size_of::<Number>())?;
+                numbers.push(
+                    value.number().filter(|_| value.is_number()).ok_or_else(|| value.mismatch("a number"))?,
+                );
+            }
+            Self::Collect(values) => {
+                held.add(std::slice::from_ref(&value), (GROWTH - 1) * size_of::<Value>())?;
+                values.push(value);
+            }
+            Self::Distinct(_, values) => {
+                if let (position, true) = values.insert_full(Key(value)) {
+                    held.add(std::slice::from_ref(&values[position].0), GROWTH * size_of::<Value>())?;
+                }
+            }
         }
         Ok(())
     }
 
     /// Adds the state of the rows that follow this one's.
-    pub fn merge(&mut self, later: Self) -> Result<()> {
+    pub fn merge(&mut self, later: Self, held: &mut Held) -> Result<()> {
         match (self, later) {
             (Self::Count(count), Self::Count(more)) => *count = count.saturating_add(more),
             (Self::Sum(sum) | Self::Avg(sum), Self::Sum(more) | Self::Avg(more)) => sum.merge(more),
-            (state, Self::Min(value) | Self::Max(value)) => state.add(value)?,
-            (state, Self::Values(_, values)) => values.into_iter().try_for_each(|value| state.add(value))?,
-            (state, Self::Distinct(_, values)) => {
-                values.into_iter().try_for_each(|value| state.add(value))?
-            }
+            (Self::Stdev(moments), Self::Stdev(more)) => moments.merge(*more),
+            (state, Self::Min(value) | Self::Max(value)) => state.add(value, held)?,
+            (state, Self::Median(numbers)) => state.add_all(numbers.into_iter().map(Value::from), held)?,
+            (state, Self::Collect(values)) => state.add_all(values, held)?,
+            (state, Self::Distinct(_, values)) => state.add_all(values.into_iter().map(|key| key.0), held)?,
             _ => unreachable!("states of one aggregate are of one kind"),
         }
         Ok(())
     }
 
-    /// The state as a value that can go to another process.
+    pub fn add_all(&mut self, values: impl IntoIterator<Item = Value>, held: &mut Held) -> Result<()> {
+        values.into_iter().try_for_each(|value| self.add(value, held))
+    }
+
+    /// The state as a value that can go to a file or to another process.
     pub fn into_part(self) -> Result<Value> {
         Ok(match self {
             Self::Count(count) => count_value(count)?,
-            Self::Sum(sum) | Self::Avg(sum) => sum.into_part(),
+            Self::Sum(sum) | Self::Avg(sum) => sum.to_part(),
+            Self::Stdev(moments) => moments.to_part(),
             Self::Min(value) | Self::Max(value) => value,
-            Self::Values(_, values) => values.into(),
-            Self::Distinct(_, values) => values.into_iter().collect(),
+            Self::Median(numbers) => numbers.into(),
+            Self::Collect(values) => values.into(),
+            Self::Distinct(_, values) => values.into_iter().map(|key| key.0).collect(),
         })
     }
 
     /// [`Self::merge`], with what [`Self::into_part`] gave.
-    pub fn add_part(&mut self, part: &Value) -> Result<()> {
-        let later = match self {
-            Self::Count(_) => Self::Count(part.get::<u64>()?.into()),
-            Self::Sum(_) | Self::Avg(_) => Self::Sum(Sum::from_part(part)?),
-            Self::Min(_) | Self::Max(_) => Self::Min(part.clone()),
-            Self::Values(aggregate, _) | Self::Distinct(aggregate, _) => {
-                Self::Values(*aggregate, part.get()?)
+    pub fn add_part(&mut self, part: &Value, held: &mut Held) -> Result<()> {
+        match self {
+            Self::Count(count) => *count = count.saturating_add(part.get::<u64>()?.into()),
+            Self::Sum(sum) | Self::Avg(sum) => sum.merge(Sum::from_part(part)?),
+            Self::Stdev(moments) => moments.merge(Moments::from_part(part)?),
+            Self::Min(_) | Self::Max(_) => self.add(part.clone(), held)?,
+            Self::Median(_) | Self::Collect(_) | Self::Distinct(..) => {
+                self.add_all(part.items()?.iter().cloned(), held)?
             }
-        };
-        self.merge(later)
+        }
+        Ok(())
     }
 
-    pub fn finish(self) -> Result<Value> {
+    pub fn finish(self, held: &mut Held) -> Result<Value> {
         Ok(match self {
             Self::Count(count) => count_value(count)?,
             Self::Sum(sum) | Self::Avg(sum) if sum.terms == 0 => Value::Null,
             Self::Sum(sum) => sum.total()?,
-            Self::Avg(sum) => mean(sum).into(),
+            Self::Avg(sum) => sum.mean().into(),
+            Self::Stdev(moments) => moments.deviation().into(),
             Self::Min(value) | Self::Max(value) => value,
-            Self::Values(Aggregate::Median, values) => median(numbers(&values)?).into(),
-            Self::Values(Aggregate::Stdev, values) => deviation(&numbers(&values)?)?.into(),
-            Self::Values(_, values) => values.into(),
+            Self::Median(numbers) => median(numbers)?,
+            Self::Collect(values) => values.into(),
+            Self::Distinct(Aggregate::Count, values) => values.len().into(),
+            Self::Distinct(Aggregate::Collect, values) => values.into_iter().map(|key| key.0).collect(),
             Self::Distinct(aggregate, values) => {
                 let mut state = Self::new(aggregate, false);
-                values.into_iter().try_for_each(|value| state.add(value))?;
-                state.finish()?
+                state.add_all(values.into_iter().map(|key| key.0), held)?;
+                state.finish(held)?
             }
         })
     }
@@ -143,26 +173,22 @@ pub(crate) fn count_value(count: u128) -> Result<Value> {
     i64::try_from(count).map(Value::Int).map_err(|_| overflow())
 }
 
-fn mean(sum: Sum) -> f64 {
-    let terms = sum.terms as f64;
-    sum.rounded() / terms
-}
-
-fn numbers(values: &[Value]) -> Result<Vec<f64>> {
-    values.iter().map(Value::get).collect()
-}
-
-fn median(mut numbers: Vec<f64>) -> Option<f64> {
-    numbers.sort_by(f64::total_cmp);
-    Some(numbers.get(numbers.len() / 2)?.midpoint(numbers[(numbers.len() - 1) / 2]))
-}
-
-fn deviation(numbers: &[f64]) -> Result<Option<f64>> {
-    let sum_of = |term: &dyn Fn(f64) -> f64| {
-        let mut sum = Sum::default();
-        numbers.iter().try_for_each(|&number| sum.add(&term(number).into())).map(|()| sum)
-    };
-    let center = mean(sum_of(&|number| number)?);
-    let squares = sum_of(&|number| (number - center).powi(2))?.rounded();
-    Ok((numbers.len() > 1).then(|| (squares / (numbers.len() - 1) as f64).sqrt()))
+/// NaN if any number is. It is a float, unless it is an integer that no float holds.
+fn median(mut numbers: Vec<Number>) -> Result<Value> {
+    if numbers.is_empty() {
+        return Ok(Value::Null);
+    } else if numbers.contains(&f64::NAN.into()) {
+        return Ok(f64::NAN.into());
+    }
+    let (middle, is_even) = (numbers.len() / 2, numbers.len().is_multiple_of(2));
+    let (lower, &mut high, _) = numbers.select_nth_unstable(middle);
+    let low = lower.iter().max().filter(|_| is_even).copied().unwrap_or(high);
+    if let (Number::Int(low), Number::Int(high)) = (low, high)
+        && (low ^ high) & 1 == 0
+    {
+        let exact = Value::Int(low.midpoint(high));
+        let rounded = Value::Float(exact.get()?);
+        return Ok(if rounded == exact { rounded } else { exact });
+    }
+    Ok(Value::from(low).get::<f64>()?.midpoint(Value::from(high).get()?).into())
 }

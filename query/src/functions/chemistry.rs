@@ -1,10 +1,15 @@
 //! Functions of molecules.
 
 use hassedb_chemistry::{Circular, Molecule, Query, SMARTS, STEREO};
-use hassedb_graph::Graph;
+use hassedb_graph::{Fingerprint, Graph};
 
 use super::Function;
 use crate::{Error, FromValue, GraphRef, Result, Value};
+
+/// The default size of a fingerprint.
+const RADIUS: u32 = 2;
+const WIDTH: u32 = 2048;
+const MOLECULE_WANTED: &str = "a molecule, such as smiles('CCO')";
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("smiles(text, stereo?)", "the molecule that a SMILES spells", |a, _| {
@@ -24,7 +29,15 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "fingerprint(graph, radius?, bits?)",
         "the bits that a circular fingerprint sets",
         |a, _| {
-            with_bits(&a[0], circular(&a[1..])?, |bits| Ok(bits.iter().map(|&bit| u32::from(bit)).collect()))
+            let (radius, width) = (optional(a, 1)?.unwrap_or(RADIUS), optional(a, 2)?.unwrap_or(WIDTH));
+            let circular = Circular::new(radius, width)?;
+            let Some(graph) = a[0].get::<Option<GraphRef>>().map_err(|_| a[0].mismatch(MOLECULE_WANTED))?
+            else {
+                return Ok(Value::Null);
+            };
+            graph.with_fingerprint(circular, |bits| {
+                Value::Fingerprint(Fingerprint { radius, width, bits: bits.into() }.into())
+            })
         },
     )
     .taking_null(),
@@ -32,9 +45,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "tanimoto(graph, other, radius?, bits?)",
         "how alike two molecules are, from 0 to 1",
         |a, _| {
-            let circular = circular(&a[2..])?;
-            with_bits(&a[0], circular, |one| {
-                with_bits(&a[1], circular, |other| Ok(hassedb_chemistry::tanimoto(one, other).into()))
+            if a[..2].iter().any(Value::is_null) {
+                return Ok(Value::Null);
+            }
+            let (radius, width) = shared_size(a)?;
+            let circular = Circular::new(radius, width)?;
+            with_bits(&a[0], circular, width, |one| {
+                with_bits(&a[1], circular, width, |other| Ok(hassedb_chemistry::tanimoto(one, other).into()))
             })
         },
     )
@@ -78,26 +95,50 @@ fn read(text: &str, stereo: Option<bool>, &(notation, parse): &Notation) -> Resu
     Ok(graph.into())
 }
 
-fn circular(arguments: &[Value]) -> Result<Circular> {
-    Ok(Circular::new(optional(arguments, 0)?.unwrap_or(2), optional(arguments, 1)?.unwrap_or(2048))?)
+/// The radius and width of the fingerprints that `tanimoto` compares: as given, or as those among its arguments have.
+fn shared_size(arguments: &[Value]) -> Result<(u32, u32)> {
+    let (mut radius, mut width) = (optional(arguments, 2)?, optional(arguments, 3)?);
+    if arguments[..2].iter().any(|value| matches!(value, Value::List(_))) && radius.zip(width).is_none() {
+        return Err(Error::value(
+            "a plain list does not say which fingerprint it is; pass the molecule or fingerprint(...), \
+             or give `radius:` and `bits:` for a list of bit numbers",
+        ));
+    }
+    for value in &arguments[..2] {
+        let Value::Fingerprint(given) = value else { continue };
+        let size = (*radius.get_or_insert(given.radius), *width.get_or_insert(given.width));
+        if size != (given.radius, given.width) {
+            return Err(Error::value(format!(
+                "a fingerprint of radius {} and {} bits cannot be compared with one of radius {} and {} bits",
+                given.radius, given.width, size.0, size.1
+            )));
+        }
+    }
+    Ok((radius.unwrap_or(RADIUS), width.unwrap_or(WIDTH)))
 }
 
-/// Calls `read` with the bits of a molecule's fingerprint, or with those of a list.
-fn with_bits(of: &Value, circular: Circular, read: impl FnOnce(&[u16]) -> Result<Value>) -> Result<Value> {
+/// Calls `read` with the bits of a molecule, of a fingerprint or of a list.
+fn with_bits(
+    of: &Value,
+    circular: Circular,
+    width: u32,
+    read: impl FnOnce(&[u16]) -> Result<Value>,
+) -> Result<Value> {
     match of {
-        Value::Null => Ok(Value::Null),
         Value::Graph(graph) => graph.with_fingerprint(circular, read)?,
+        Value::Fingerprint(fingerprint) => read(&fingerprint.bits),
         Value::List(items) => {
-            let bit = |item: &Value| {
-                item.as_position()
-                    .and_then(|bit| bit.try_into().ok())
-                    .ok_or_else(|| item.mismatch("a bit from 0 to 65535"))
-            };
-            let mut bits = items.iter().map(bit).collect::<Result<Vec<u16>>>()?;
-            bits.sort_unstable();
-            bits.dedup();
-            read(&bits)
+            let bit =
+                |item: &Value| item.as_position().filter(|&bit| bit < width.into()).map(|bit| bit as u16);
+            let mut bits = items.iter().map(bit).collect::<Option<Vec<_>>>();
+            bits.iter_mut().for_each(|bits| bits.sort_unstable());
+            let distinct = bits.filter(|bits| bits.is_sorted_by(|a, b| a < b)).ok_or_else(|| {
+                Error::value(format!(
+                    "a list must hold the numbers of the bits that are set, each once and below {width}"
+                ))
+            })?;
+            read(&distinct)
         }
-        other => Err(other.mismatch("a molecule, such as smiles('CCO'), or a fingerprint")),
+        other => Err(other.mismatch(&format!("{MOLECULE_WANTED}, or a fingerprint"))),
     }
 }

@@ -1,10 +1,11 @@
 //! Functions of lists and vectors, and of values of any type.
 
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, Pulse};
 use indexmap::IndexSet;
 
 use super::aggregate::{Aggregate, State};
-use super::{Function, check_generated};
+use super::{Function, check_list};
+use crate::value::{Held, Key};
 use crate::{Error, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -20,25 +21,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Value::Text(text) => Ok(text.chars().rev().collect::<String>().into()),
         list => Ok(list.items()?.iter().rev().cloned().collect()),
     }),
-    Function::new("sort(list)", "the items in rising order", |a, _| {
-        let mut items = a[0].items()?.to_vec();
-        items.sort();
-        Ok(items.into())
-    }),
-    Function::new("unique(list)", "the items without repeats", |a, _| {
-        Ok(a[0].items()?.iter().collect::<IndexSet<_>>().into_iter().cloned().collect())
-    }),
-    Function::new("list_sum(list)", "`sum` of the items", |a, _| fold(Aggregate::Sum, &a[0].items()?)),
-    Function::new("list_avg(list)", "`avg` of the items", |a, _| fold(Aggregate::Avg, &a[0].items()?)),
-    Function::new("list_min(list)", "`min` of the items", |a, _| fold(Aggregate::Min, &a[0].items()?)),
-    Function::new("list_max(list)", "`max` of the items", |a, _| fold(Aggregate::Max, &a[0].items()?)),
+    Function::new("sort(list)", "the items in rising order", sort),
+    Function::new("unique(list)", "the items without repeats", unique),
+    Function::new("list_sum(list)", "`sum` of the items", |a, m| fold(Aggregate::Sum, &a[0].items()?, m)),
+    Function::new("list_avg(list)", "`avg` of the items", |a, m| fold(Aggregate::Avg, &a[0].items()?, m)),
+    Function::new("list_min(list)", "`min` of the items", |a, m| fold(Aggregate::Min, &a[0].items()?, m)),
+    Function::new("list_max(list)", "`max` of the items", |a, m| fold(Aggregate::Max, &a[0].items()?, m)),
     Function::new("vector(list)", "a list of numbers as a vector", |a, _| {
         Ok(Value::Vector(a[0].get::<Vec<f64>>()?.into()))
     }),
-    Function::new("least(x, ...)", "the smallest argument that is not null", |a, _| fold(Aggregate::Min, a))
-        .taking_null(),
-    Function::new("greatest(x, ...)", "the largest argument that is not null", |a, _| {
-        fold(Aggregate::Max, a)
+    Function::new("least(x, ...)", "the smallest argument that is not null", |a, m| {
+        fold(Aggregate::Min, a, m)
+    })
+    .taking_null(),
+    Function::new("greatest(x, ...)", "the largest argument that is not null", |a, m| {
+        fold(Aggregate::Max, a, m)
     })
     .taking_null(),
     Function::new("coalesce(x, ...)", "the first argument that is not null", |a, _| {
@@ -52,25 +49,56 @@ pub(super) const FUNCTIONS: &[Function] = &[
 fn size(arguments: &[Value], _: &Monitor) -> Result<Value> {
     match &arguments[0] {
         Value::Text(text) => Ok(text.chars().count().into()),
-        Value::List(items) => Ok(items.len().into()),
-        Value::Vector(items) => Ok(items.len().into()),
-        other => Err(other.mismatch("a list, vector or text")),
+        other => other.item_count().map(Value::from).ok_or_else(|| other.mismatch("a list, vector or text")),
     }
 }
 
-fn range(arguments: &[Value], _: &Monitor) -> Result<Value> {
+fn range(arguments: &[Value], monitor: &Monitor) -> Result<Value> {
     let number = |position: usize| arguments.get(position).map_or(Ok(1), Value::get::<i64>).map(i128::from);
     let (first, last, step) = (number(0)?, number(1)?, number(2)?);
     if step == 0 {
         return Err(Error::value("the step of a range cannot be 0"));
     }
     let count = ((last - first + step) / step).max(0);
-    check_generated(count as u128)?;
+    check_list(count as u128, monitor)?;
     Ok((0..count as usize).map(|position| (first + position as i128 * step) as i64).collect())
 }
 
-fn fold(aggregate: Aggregate, items: &[Value]) -> Result<Value> {
-    let mut state = State::new(aggregate, false);
-    items.iter().try_for_each(|item| state.add(item.clone()))?;
-    state.finish()
+fn fold(aggregate: Aggregate, items: &[Value], monitor: &Monitor) -> Result<Value> {
+    let (mut state, mut held, mut pulse) =
+        (State::new(aggregate, false), Held::new(monitor), Pulse::new(monitor));
+    for item in items {
+        pulse.step(1)?;
+        state.add(item.clone(), &mut held)?;
+    }
+    state.finish(&mut held)
+}
+
+/// Sorts ever longer pieces, between which it can be stopped. Each sort finds its two halves in order, and merges them.
+fn sort(arguments: &[Value], monitor: &Monitor) -> Result<Value> {
+    let given = arguments[0].items()?;
+    let _copies = monitor.reserve(2 * size_of_val(&*given))?;
+    let (mut items, mut piece) = (given.to_vec(), 1 << 14);
+    loop {
+        for items in items.chunks_mut(piece) {
+            monitor.check()?;
+            items.sort();
+        }
+        if piece >= items.len() {
+            return Ok(items.into());
+        }
+        piece *= 2;
+    }
+}
+
+fn unique(arguments: &[Value], monitor: &Monitor) -> Result<Value> {
+    let (mut seen, mut pulse) = (IndexSet::<_, foldhash::fast::RandomState>::default(), Pulse::new(monitor));
+    let mut memory = monitor.reservation();
+    for item in arguments[0].items()?.iter() {
+        pulse.step(1)?;
+        if seen.insert(Key(item.clone())) {
+            memory.grow(3 * size_of::<Value>())?;
+        }
+    }
+    Ok(seen.into_iter().map(|key| key.0).collect())
 }

@@ -6,6 +6,7 @@ pub(crate) mod graph;
 mod list;
 mod number;
 pub(crate) mod operator;
+mod regex;
 mod sum;
 mod text;
 pub(crate) mod vector;
@@ -124,6 +125,12 @@ fn check_generated(size: u128) -> Result<()> {
         return Err(Error::new(ErrorKind::Limit, message));
     }
     Ok(())
+}
+
+/// Fails if a list of so many items may not be made, or does not fit in the statement's memory.
+fn check_list(items: u128, monitor: &Monitor) -> Result<()> {
+    check_generated(items)?;
+    Ok(monitor.reserve(items as usize * size_of::<Value>()).map(drop)?)
 }
 
 /// Counts the items of the lists within a list that is being made. Lists share their items, so a short statement

@@ -19,6 +19,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         |a, _| {
             let Some(digits) = a.get(1) else { return whole(&a[0], f64::round) };
             let (value, digits): (f64, i32) = (a[0].get()?, digits.get()?);
+            if digits >= 0 && a[0] != Value::Float(value) {
+                // An integer that no float holds.
+                return Ok(a[0].clone());
+            }
             let scale = 10_f64.powi(digits.saturating_abs().min(308));
             let rounded =
                 if digits < 0 { (value / scale).round() * scale } else { (value * scale).round() / scale };

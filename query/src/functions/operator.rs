@@ -1,28 +1,27 @@
 //! The operators. A null operand gives null.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
 
-use regex_lite::Regex;
+use hassedb_graph::Monitor;
 
 use super::text::printed;
-use super::{InnerItems, check_generated, overflow};
+use super::{InnerItems, check_generated, check_list, overflow, regex};
 use crate::syntax::ast::Operator::{self, *};
 use crate::{Error, Result, Value};
 
 #[inline]
-pub(crate) fn apply(operator: Operator, left: &Value, right: &Value) -> Result<Value> {
+pub(crate) fn apply(operator: Operator, left: &Value, right: &Value, monitor: &Monitor) -> Result<Value> {
     let ordered = |test: fn(Ordering) -> bool| Ok(left.compare(right)?.map(test).into());
     match operator {
         _ if left.is_null() || right.is_null() => Ok(Value::Null),
-        Equal => Ok(left.equals(right).into()),
-        NotEqual => Ok(left.equals(right).map(|equal| !equal).into()),
+        Equal => Ok(left.equals(right)?.into()),
+        NotEqual => Ok(left.equals(right)?.map(|equal| !equal).into()),
         Less => ordered(Ordering::is_lt),
         LessOrEqual => ordered(Ordering::is_le),
         Greater => ordered(Ordering::is_gt),
         GreaterOrEqual => ordered(Ordering::is_ge),
         Add if matches!(left, Value::Text(_) | Value::List(_)) && !right.is_number() => {
-            concatenate(left, right)
+            concatenate(left, right, monitor)
         }
         Add => arithmetic(left, right, i64::checked_add, |a, b| a + b),
         Subtract => arithmetic(left, right, i64::checked_sub, |a, b| a - b),
@@ -32,10 +31,10 @@ pub(crate) fn apply(operator: Operator, left: &Value, right: &Value) -> Result<V
         }
         Divide => Ok((left.get::<f64>()? / right.get::<f64>()?).into()),
         Remainder => arithmetic(left, right, |a, b| Some(a.wrapping_rem(b)), |a, b| a % b),
-        Concatenate => concatenate(left, right),
+        Concatenate => concatenate(left, right, monitor),
         StartsWith => Ok(left.text()?.starts_with(right.text()?).into()),
         EndsWith => Ok(left.text()?.ends_with(right.text()?).into()),
-        Matches => matches(left.text()?, right.text()?),
+        Matches => regex::matches(left.text()?, right.text()?, monitor).map(Value::from),
         Index => index(left, right.get()?),
     }
 }
@@ -57,10 +56,10 @@ fn arithmetic(
     }
 }
 
-fn concatenate(left: &Value, right: &Value) -> Result<Value> {
-    if let Value::List(_) | Value::Vector(_) = left {
+fn concatenate(left: &Value, right: &Value, monitor: &Monitor) -> Result<Value> {
+    if left.item_count().is_some() {
         let (left, right) = (left.items()?, right.items()?);
-        check_generated((left.len() + right.len()) as u128)?;
+        check_list((left.len() + right.len()) as u128, monitor)?;
         let mut inner = InnerItems::default();
         inner.add_all(&left).and_then(|()| inner.add_all(&right))?;
         return Ok(left.iter().chain(&*right).cloned().collect());
@@ -68,25 +67,6 @@ fn concatenate(left: &Value, right: &Value) -> Result<Value> {
     let (left, right) = (printed(left)?, printed(right)?);
     check_generated((left.len() + right.len()) as u128)?;
     Ok((left + &right).into())
-}
-
-/// Whether the whole text matches.
-fn matches(text: &str, expression: &str) -> Result<Value> {
-    const KEPT: usize = 16;
-    thread_local!(static COMPILED: RefCell<Vec<(String, Regex)>> = RefCell::default());
-
-    COMPILED.with_borrow_mut(|compiled| {
-        if let Some((_, regex)) = compiled.iter().find(|(source, _)| source == expression) {
-            return Ok(regex.is_match(text).into());
-        }
-        // Compiled alone first, so that a stray `)` cannot pair with our own `(`.
-        let regex = Regex::new(expression).and_then(|_| Regex::new(&format!("^(?:{expression})$")));
-        let regex = regex.map_err(|error| Error::value(format!("not a regular expression: {error}")))?;
-        let found = regex.is_match(text);
-        compiled.truncate(KEPT - 1);
-        compiled.insert(0, (expression.to_owned(), regex));
-        Ok(found.into())
-    })
 }
 
 /// A position that counts from the end if it is negative.
@@ -105,6 +85,7 @@ fn index(list: &Value, position: i64) -> Result<Value> {
     match list {
         Value::List(items) => Ok(item(items, position)),
         Value::Vector(items) => Ok(item(items, position)),
+        Value::Fingerprint(_) => Ok(item(&list.items()?, position)),
         _ => Err(list.mismatch("a list or vector")),
     }
 }
@@ -130,13 +111,14 @@ pub(crate) fn member(item: &Value, list: &Value) -> Result<Value> {
     if list.is_null() {
         return Ok(Value::Null);
     }
-    let mut found = Some(false);
+    // A member that cannot be compared matters only if no other is equal.
+    let mut found = Ok(Some(false));
     for member in list.items()?.iter() {
         match item.equals(member) {
-            Some(true) => return Ok(true.into()),
-            None => found = None,
-            Some(false) => {}
+            Ok(Some(true)) => return Ok(true.into()),
+            Ok(Some(false)) => {}
+            other => found = found.and(other),
         }
     }
-    Ok(found.into())
+    found.map(Value::from)
 }

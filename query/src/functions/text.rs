@@ -1,5 +1,7 @@
 //! Functions of text. Positions count characters from 0.
 
+use hassedb_graph::{Monitor, Pulse};
+
 use super::{Function, check_generated};
 use crate::{Result, Value};
 
@@ -26,15 +28,24 @@ pub(super) const FUNCTIONS: &[Function] = &[
         check_generated(text.matches(old).count() as u128 * new.len() as u128)?;
         Ok(text.replace(old, new).into())
     }),
-    Function::new("split(text, separator)", "the list of parts; with '', of characters", |a, _| {
+    Function::new("split(text, separator)", "the list of parts; with '', of characters", |a, monitor| {
         let (text, separator) = (a[0].text()?, a[1].text()?);
-        Ok(text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty())).collect())
+        // A part takes about the memory of two values, and the list is copied once.
+        let _parts = monitor.reserve(3 * size_of::<Value>() * text.matches(separator).count())?;
+        let mut pulse = Pulse::new(monitor);
+        let parts = text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty()));
+        parts.map(|part| Ok(pulse.step(1).map(|()| part)?)).collect()
     }),
-    Function::new("join(list, separator)", "the items as one text, without the nulls", |a, _| {
+    Function::new("join(list, separator)", "the items as one text, without the nulls", |a, monitor| {
         let (items, separator) = (a[0].items()?, a[1].text()?);
-        check_generated(items.len() as u128 * separator.len() as u128)?;
-        let parts: Result<Vec<_>> = items.iter().filter(|item| !item.is_null()).map(printed).collect();
-        Ok(parts?.join(separator).into())
+        let (mut joined, mut pulse) = (String::new(), Pulse::new(monitor));
+        for (position, item) in items.iter().filter(|item| !item.is_null()).enumerate() {
+            pulse.step(1)?;
+            joined += if position == 0 { "" } else { separator };
+            joined += &printed(item)?;
+            check_generated(joined.len() as u128)?;
+        }
+        Ok(joined.into())
     }),
 ];
 
@@ -42,10 +53,10 @@ pub(super) fn printed(value: &Value) -> Result<String> {
     Ok(value.printable()?.to_string())
 }
 
-fn lower(arguments: &[Value], _: &hassedb_graph::Monitor) -> Result<Value> {
+fn lower(arguments: &[Value], _: &Monitor) -> Result<Value> {
     Ok(arguments[0].text()?.to_lowercase().into())
 }
 
-fn upper(arguments: &[Value], _: &hassedb_graph::Monitor) -> Result<Value> {
+fn upper(arguments: &[Value], _: &Monitor) -> Result<Value> {
     Ok(arguments[0].text()?.to_uppercase().into())
 }

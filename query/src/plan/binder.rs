@@ -10,6 +10,7 @@ use super::split::Rounds;
 use super::tree::{Aggregation, Expr, ExprKind, Once, Shape, Slot};
 use crate::exec::Run;
 use crate::syntax::{Span, ast};
+use crate::value::Held;
 use crate::{Context, Error, Result, Value};
 
 pub(super) struct Variable {
@@ -45,6 +46,8 @@ pub(super) struct Binder<'a> {
     pub rounds: Rounds,
     /// Whether the query computes a feature.
     pub for_feature: bool,
+    /// The memory of the large constants.
+    pub constants: Option<Held>,
 }
 
 impl<'a> Binder<'a> {
@@ -62,6 +65,7 @@ impl<'a> Binder<'a> {
             fits: Fits::default(),
             rounds: Rounds::default(),
             for_feature: false,
+            constants: None,
         }
     }
 
@@ -161,7 +165,8 @@ impl<'a> Binder<'a> {
             ExprKind::Once(once)
         } else {
             // What fails here may lie in a branch that is never taken, or need the prelude.
-            let Ok(value) = Run::new(self.context, false).worker(self.slots).evaluate(&expr) else {
+            let run = Run::new(self.context, false);
+            let Ok(value) = run.worker(self.slots).evaluate_held(&expr, &mut self.constants) else {
                 return Ok(expr);
             };
             ExprKind::Constant(value)
@@ -172,6 +177,13 @@ impl<'a> Binder<'a> {
     /// Whether any expression bound so far reads a slot.
     pub fn is_read(&self, slot: Slot) -> bool {
         self.ever_read.contains(&slot)
+    }
+
+    /// Binds something, and also returns the slots from before it that it reads.
+    pub fn noting_reads<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, Vec<Slot>)> {
+        let (first_read, first_own_slot) = (self.reads.len(), self.slots);
+        let bound = bind(self)?;
+        Ok((bound, self.reads[first_read..].iter().copied().filter(|&slot| slot < first_own_slot).collect()))
     }
 
     /// Forgets the reads of something that is computed elsewhere than where it is written.

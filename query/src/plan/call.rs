@@ -7,6 +7,7 @@ use hassedb_graph::did_you_mean;
 use hassedb_storage::Scope;
 
 use super::binder::{Binder, constant};
+use super::expression::check_groupable;
 use super::origin::Origin;
 use super::output::check_count;
 use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
@@ -73,6 +74,7 @@ impl Binder<'_> {
             ([argument], false) if call.named.is_empty() => Some(self.apart(|binder| binder.expr(argument))?),
             _ => return Err(Error::invalid(format!("`{}` takes one argument", call.name.text))),
         };
+        argument.iter().filter(|_| call.distinct).try_for_each(check_groupable)?;
         let shape = match (aggregate, &argument) {
             (Aggregate::Min | Aggregate::Max, Some(argument)) => argument.shape.clone(),
             (Aggregate::Collect, Some(argument)) => Shape::List(argument.shape.clone().into()),

@@ -5,7 +5,7 @@ use hassedb_graph::did_you_mean;
 
 use super::binder::Binder;
 use super::origin::Origin;
-use super::pushdown::{Source, arrange};
+use super::pushdown::{Bound, Source, arrange};
 use super::tree::{Action, Expr, ExprKind, Question, Scan, Select, Shape, Slot, Sought, Step};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Clause, Ending, Reading};
@@ -31,14 +31,16 @@ impl Binder<'_> {
                     }
                 } else {
                     let first_slot = binder.slots;
-                    sources.push((binder.source(clause, with_matches)?, first_slot..binder.slots));
+                    let (source, reads) =
+                        binder.noting_reads(|binder| binder.source(clause, with_matches))?;
+                    sources.push(Bound { source, slots: first_slot..binder.slots, reads });
                 }
                 if with_matches {
-                    binder.matched_parts(clause, sources.last().map(|(source, _)| source), &mut matches)?;
+                    binder.matched_parts(clause, sources.last().map(|bound| &bound.source), &mut matches)?;
                 }
             }
             let (output, action) = binder.output(query, outer_slots, with_matches.then_some(matches))?;
-            let mut steps = arrange(sources, conditions);
+            let mut steps = arrange(sources, conditions)?;
             for step in &mut steps {
                 if let Step::Call(_, yielded) = step {
                     yielded.retain(|&(_, slot)| binder.is_read(slot));
@@ -85,7 +87,9 @@ impl Binder<'_> {
                     Some(host) => self.expr(host)?,
                     None => self.only_graph(pattern.span)?,
                 };
-                let sought = Sought::Written(self.pattern(pattern, host.shape.collection(), every_part)?);
+                let mut written = self.pattern(pattern, host.shape.collection(), every_part)?;
+                written.list_named_edges(pattern);
+                let sought = Sought::Written(written);
                 let semantics = Semantics { induced: *induced, unique: *unique };
                 Source::Match(self.new_search(host, sought, semantics, pattern.span).into())
             }

@@ -1,6 +1,6 @@
 //! Describes a plan, a stage to a row, in the order in which rows pass through them.
 
-use super::tree::{Action, Expr, ExprKind, Output, Scan, Search, Select, Sought, Step};
+use super::tree::{Action, Anchor, Expr, ExprKind, Output, Scan, Search, Select, Sought, Step};
 use super::{Nearest, Plan};
 use crate::syntax::Span;
 
@@ -114,7 +114,9 @@ impl Explanation<'_> {
         let Sought::Written(written) = &search.pattern else { return };
         self.depth += 1;
         for part in written.nodes.iter().chain(&written.edges) {
-            part.anchor.iter().for_each(|anchor| self.expressions("anchor", [anchor]));
+            if let Some(Anchor::Node(anchor) | Anchor::Id(anchor)) = &part.anchor {
+                self.expressions("anchor", [anchor]);
+            }
             part.conditions.iter().for_each(|condition| self.expressions("filter", [condition]));
         }
         written.conditions.iter().for_each(|condition| self.expressions("filter", [condition]));

@@ -75,6 +75,9 @@ impl Binder<'_> {
             }
             Written::Binary(operator, left, right) => {
                 let operands = [self.expr(left)?, self.expr(right)?];
+                if matches!(operator, Operator::Equal | Operator::NotEqual) {
+                    check_id_beside_part(&operands)?;
+                }
                 let shape =
                     if *operator == Operator::Index { operands[0].shape.item() } else { Shape::Unknown };
                 Ok((ExprKind::Binary(*operator, operands.into()), shape))
@@ -160,6 +163,31 @@ impl Binder<'_> {
             Ok((ExprKind::Comprehension { slot, list, condition, value: value.into() }, shape))
         })
     }
+}
+
+/// Fails if an id is compared with a graph, node or edge, which it never equals.
+fn check_id_beside_part([left, right]: &[Expr; 2]) -> Result<()> {
+    for (id, other) in [(left, right), (right, left)] {
+        if id.id_of().is_some() && matches!(other.shape, Shape::Graph(_) | Shape::Part(..)) {
+            let cause = "an id is a number, and never equals a graph, node or edge; write id(...) on both sides, or on neither";
+            return Err(Error::invalid(cause).at(other.span));
+        }
+    }
+    Ok(())
+}
+
+/// Fails if an expression makes a new graph for each row, so that no two rows would ever be equal.
+pub(super) fn check_groupable(key: &Expr) -> Result<()> {
+    let is_made = match &key.kind {
+        ExprKind::Function(function, _) => !matches!(function.name(), "head" | "last"),
+        kind => matches!(kind, ExprKind::Graph(_)),
+    };
+    if is_made && matches!(key.shape, Shape::Graph(_)) {
+        let cause =
+            "each of these graphs is a new one; to group graphs of the same structure, use canonical(...)";
+        return Err(Error::invalid(cause).at(key.span));
+    }
+    Ok(())
 }
 
 pub(super) fn property(of: Expr, name: &ast::Name) -> Result<ExprKind> {

@@ -13,6 +13,7 @@ mod pattern;
 mod pushdown;
 mod split;
 pub(crate) mod tree;
+mod unique;
 
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
@@ -26,6 +27,7 @@ pub(crate) use self::nearest::Nearest;
 pub(crate) use self::pattern::arrow_error;
 use self::tree::{Action, Expr, Once, Select, Shape};
 use crate::syntax::ast;
+use crate::value::Held;
 use crate::{Context, Parameters, Registry, Result, Threads, Value};
 
 /// A query that is ready to run, once, in the context that it was planned in.
@@ -43,6 +45,7 @@ pub struct Plan {
     /// A subquery that must be merged from all shards before the rest can be planned.
     pub(crate) pending: Option<Expr>,
     pub(crate) hints: OnceLock<Vec<String>>,
+    _constants: Option<Held>,
 }
 
 impl Plan {
@@ -68,7 +71,7 @@ impl Plan {
     fn bind(query: &ast::Query, mut binder: Binder<'_>, with_matches: bool) -> Result<Self> {
         let (bound, pending) = (binder.query(query, with_matches), binder.rounds.pending.take());
         let (select, action) = if pending.is_some() { (Select::default(), Action::Return) } else { bound? };
-        let Binder { slots: frame_size, prelude, searches, fits, for_feature, .. } = binder;
+        let Binder { slots: frame_size, prelude, searches, fits, for_feature, constants, .. } = binder;
         Ok(Self {
             select,
             action,
@@ -79,6 +82,7 @@ impl Plan {
             for_feature,
             pending,
             hints: OnceLock::new(),
+            _constants: constants,
         })
     }
 

@@ -1,6 +1,7 @@
 //! Binds the end of a query: its columns, groups and order, or what it writes.
 
 use super::binder::{Binder, Groups, Variable, constant};
+use super::expression::check_groupable;
 use super::tree::{Action, Column, Expr, ExprKind, Grouping, Output, Shape, Slot};
 use crate::functions::aggregate::Aggregate;
 use crate::syntax::ast::{self, Ending, Item};
@@ -111,6 +112,12 @@ impl Binder<'_> {
             self.after_columns(query, items, having.as_ref(), output)?;
         }
 
+        // Beside a key that tells the rows apart, a new graph is only a further column.
+        match &keys[..] {
+            [(only, _)] => check_groupable(only)?,
+            [] if output.distinct && output.columns.len() == 1 => check_groupable(&output.columns[0].value)?,
+            _ => {}
+        }
         let Some(groups) = self.groups.take() else { return Ok(()) };
         let aggregates: Vec<_> = groups.aggregates.into_iter().map(|(_, aggregation)| aggregation).collect();
         let filled =
@@ -197,8 +204,15 @@ impl Binder<'_> {
                 Action::Delete
             }
             Ending::Insert { graph, collection, properties } => {
-                let into_directed =
-                    self.context.data()?.collection(&collection.text).is_ok_and(|to| to.is_directed());
+                let existing = self.context.data()?.collection(&collection.text).ok();
+                if existing.is_none() && self.find(&collection.text).is_some() {
+                    return Err(Error::invalid(format!(
+                        "`{}` is a variable, but INSERT adds whole graphs to a collection; a stored graph's structure never changes",
+                        collection.text
+                    ))
+                    .at(collection.span));
+                }
+                let into_directed = existing.is_some_and(|to| to.is_directed());
                 let graph = match &*graph.kind {
                     ast::ExprKind::Pattern(pattern) => {
                         self.node(graph.span, |binder| binder.graph_literal(pattern, into_directed))?

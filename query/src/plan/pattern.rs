@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use hassedb_containment::Semantics;
-use hassedb_graph::{LabelTest, PatternEdge, PatternNode};
+use hassedb_graph::{EdgeChoice, LabelTest, PatternEdge, PatternNode};
 use hassedb_storage::{Collection, Scope};
 
 use super::binder::Binder;
 use super::expression::property;
 use super::tree::{
-    Expr, ExprKind, GraphLiteral, LiteralPart, PatternPart, Search, Shape, Slot, Sought, WrittenPattern,
+    Anchor, Expr, ExprKind, GraphLiteral, LiteralPart, PatternPart, Search, Shape, Slot, Sought,
+    WrittenPattern,
 };
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Operator};
@@ -107,8 +108,8 @@ impl Binder<'_> {
                 target,
                 directed,
                 label,
-                conditioned: false,
                 walk,
+                ..PatternEdge::default()
             });
             described.push((Scope::Edge, number, &link.element));
         }
@@ -156,7 +157,7 @@ impl Binder<'_> {
             });
         }
         let anchor = self.node(name.span, |binder| binder.variable(&name.text))?;
-        Ok(PatternPart { anchor: Some(anchor), ..PatternPart::default() })
+        Ok(PatternPart { anchor: Some(Anchor::Node(anchor)), ..PatternPart::default() })
     }
 
     fn pattern_edge(&mut self, link: &ast::Link, host: Option<&Arc<Collection>>) -> Result<PatternPart> {
@@ -221,6 +222,17 @@ impl Binder<'_> {
                 Error::invalid("this pattern stands for a graph, so it takes no WHERE").at(condition.span)
             );
         }
+        let elements = written.nodes.iter().chain(written.edges.iter().map(|link| &link.element));
+        for name in elements.filter_map(|element| element.variable.as_ref()) {
+            if self.find(&name.text).is_some_and(|outer| matches!(outer.shape, Shape::Part(..))) {
+                return Err(Error::invalid(format!(
+                    "this pattern stands for a new graph, so it cannot use `{}`, which is part of another. \
+                     A stored graph's structure never changes; use new variables, or subgraph(...)",
+                    name.text
+                ))
+                .at(name.span));
+            }
+        }
         let directed = written.edges.first().map_or(directed_if_edgeless, |link| link.directed);
         let mut literal = GraphLiteral { directed, ..GraphLiteral::default() };
         let numbers = number_nodes(written);
@@ -281,11 +293,31 @@ impl WrittenPattern {
         expr.reads.iter().filter_map(|slot| self.parts.get(slot).copied())
     }
 
+    /// Makes each edge that has a variable give a row for every edge that fits.
+    pub(super) fn list_named_edges(&mut self, written: &ast::Pattern) {
+        for (edge, link) in self.shape().edges.iter_mut().zip(&written.edges) {
+            if link.element.variable.is_some() {
+                edge.choice = EdgeChoice::Every;
+            }
+        }
+    }
+
+    /// Makes `UNIQUE` tell embeddings apart by the node in a slot, if one of the pattern's is there.
+    pub(super) fn distinguish(&mut self, slot: Slot) {
+        if let Some(&(Scope::Node, number)) = self.parts.get(&slot) {
+            self.shape().nodes[number].distinguished = true;
+        }
+    }
+
     /// Adds a condition where the matcher can use it soonest.
     pub(super) fn require(&mut self, condition: Expr) {
-        let parts: Vec<_> = self.parts_read_by(&condition).take(2).collect();
+        let parts: Vec<_> = self.parts_read_by(&condition).collect();
         let [(scope, number)] = parts[..] else {
             self.shape().conditioned = true;
+            for (_, edge) in parts.into_iter().filter(|(scope, _)| *scope == Scope::Edge) {
+                let choice = &mut self.shape().edges[edge].choice;
+                *choice = EdgeChoice::Tested.min(*choice);
+            }
             return self.conditions.push(condition);
         };
         let slot = self.part(scope, number).slot;
@@ -298,7 +330,7 @@ impl WrittenPattern {
                 if pins(&operands[0], &operands[1]) || pins(&operands[1], &operands[0]) =>
             {
                 let [left, right] = *operands;
-                self.nodes[number].anchor = Some(if left.id_of() == slot { right } else { left });
+                self.nodes[number].anchor = Some(Anchor::Id(if left.id_of() == slot { right } else { left }));
                 self.shape().nodes[number].anchored = true;
             }
             kind => {

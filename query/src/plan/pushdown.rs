@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::tree::{Expr, ExprKind, IdTest, IdTestKind, Lookup, Question, Scan, Search, Slot, Sought, Step};
-use crate::Value;
+use super::unique::order_unique_matches;
 use crate::syntax::ast::Operator;
+use crate::{Result, Value};
 
 /// A pattern costs about this much less to look up in an index of hosts than a host in an index of patterns.
 const SUPERGRAPH_COST: u64 = 20;
@@ -17,17 +18,24 @@ pub(super) enum Source {
     Other(Box<Step>),
 }
 
-/// The steps for some sources, each with the slots that it binds, and the conditions on their rows.
-pub(super) fn arrange(mut sources: Vec<(Source, Range<Slot>)>, mut conditions: Vec<Expr>) -> Vec<Step> {
+/// A source with the slots that it binds, and those of earlier ones that it reads.
+pub(super) struct Bound {
+    pub source: Source,
+    pub slots: Range<Slot>,
+    pub reads: Vec<Slot>,
+}
+
+/// The steps for some sources and the conditions on their rows.
+pub(super) fn arrange(mut sources: Vec<Bound>, mut conditions: Vec<Expr>) -> Result<Vec<Step>> {
     order_scans(&mut sources, &conditions);
+    order_unique_matches(&mut sources, &conditions)?;
     conditions.sort_by_key(|condition| condition.costly);
 
     // `filters[i]` runs before source `i`.
     let mut filters: Vec<Vec<Expr>> = (0..=sources.len()).map(|_| Vec::new()).collect();
     for condition in conditions {
-        let last =
-            sources.iter().rposition(|(_, slots)| condition.reads.iter().any(|slot| slots.contains(slot)));
-        let left = match last.map(|position| &mut sources[position].0) {
+        let last = sources.iter().rposition(|source| source.binds_any(&condition.reads));
+        let left = match last.map(|position| &mut sources[position].source) {
             Some(Source::Scan(scan)) => scan.take(condition),
             Some(Source::Match(search)) => search.take(condition),
             _ => Some(condition),
@@ -37,7 +45,7 @@ pub(super) fn arrange(mut sources: Vec<(Source, Range<Slot>)>, mut conditions: V
 
     let mut filters = filters.into_iter().map(|filters| filters.into_iter().map(Step::Filter));
     let mut steps: Vec<Step> = filters.next().into_iter().flatten().collect();
-    for ((source, _), after) in sources.into_iter().zip(filters) {
+    for (Bound { source, .. }, after) in sources.into_iter().zip(filters) {
         let step = match source {
             Source::Scan(scan) => Step::Scan(scan),
             Source::Match(search) => screen(search.into(), &mut steps),
@@ -45,7 +53,7 @@ pub(super) fn arrange(mut sources: Vec<(Source, Range<Slot>)>, mut conditions: V
         };
         steps.extend([step].into_iter().chain(after));
     }
-    steps
+    Ok(steps)
 }
 
 /// The step for a `MATCH`, whose pattern also prunes the scan of its host.
@@ -94,22 +102,22 @@ fn comparisons(condition: &Expr) -> &'static [(usize, usize, IdTestKind)] {
 }
 
 /// Puts scans of one graph first, and of a pattern and its host the one outside that makes fewer look-ups.
-fn order_scans(sources: &mut [(Source, Range<Slot>)], conditions: &[Expr]) {
+fn order_scans(sources: &mut [Bound], conditions: &[Expr]) {
     let size =
         |source: &Source| if let Source::Scan(scan) = source { estimate(scan, conditions) } else { u64::MAX };
-    let count = sources.iter().take_while(|(source, _)| matches!(source, Source::Scan(_))).count();
+    let count = sources.iter().take_while(|bound| matches!(bound.source, Source::Scan(_))).count();
     let scans = &mut sources[..count];
     if count < 2 {
         return;
     }
-    scans.sort_by_key(|(source, _)| size(source) > 1);
+    scans.sort_by_key(|bound| size(&bound.source) > 1);
 
     for condition in conditions {
         let ExprKind::Search(Question::Contains, search) = &condition.kind else { continue };
         let Sought::Graph(pattern) = &search.pattern else { continue };
         let find = |expr: &Expr| {
-            let position = scans.iter().position(|(_, slots)| expr.reads == [slots.start])?;
-            Some((position, size(&scans[position].0))).filter(|(_, graphs)| *graphs > 1)
+            let position = scans.iter().position(|bound| expr.reads == [bound.slots.start])?;
+            Some((position, size(&scans[position].source))).filter(|(_, graphs)| *graphs > 1)
         };
         let (Some((host, hosts)), Some((sought, patterns))) = (find(&search.host), find(pattern)) else {
             continue;
@@ -172,7 +180,7 @@ impl Scan {
             self.lookup.get_or_insert(Lookup {
                 filter,
                 own_operand,
-                tables: vec![OnceLock::new(); self.collection.segment_count()],
+                tables: (0..self.collection.segment_count()).map(|_| OnceLock::new()).collect(),
             });
         }
         self.ids.extend(by_id.into_iter().map(|&(_, operand, kind)| IdTest { filter, operand, kind }));

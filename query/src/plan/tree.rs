@@ -13,7 +13,7 @@ use crate::functions::aggregate::Aggregate;
 use crate::procedure::Registered;
 use crate::syntax::Span;
 use crate::syntax::ast::{Operator, Reading};
-use crate::value::ValueSet;
+use crate::value::{Held, Key, ValueSet};
 use crate::{Error, Result, Value};
 
 /// A variable's position in the frame. A statement and its subqueries share one frame.
@@ -193,8 +193,15 @@ pub(crate) struct WrittenPattern {
 pub(crate) struct PatternPart {
     pub slot: Option<Slot>,
     pub conditions: Vec<Expr>,
-    /// The node, or its id.
-    pub anchor: Option<Expr>,
+    pub anchor: Option<Anchor>,
+}
+
+/// The one node that a pattern node may map to.
+pub(crate) enum Anchor {
+    /// A variable that holds it.
+    Node(Expr),
+    /// What its id equals.
+    Id(Expr),
 }
 
 /// Nested loops, and what becomes of the rows at their heart.
@@ -261,15 +268,15 @@ pub(crate) enum IdTestKind {
     Among,
 }
 
-pub(crate) type RowsByKey = HashMap<Value, Vec<u32>>;
+pub(crate) type RowsByKey = HashMap<Key<Value>, Vec<u32>>;
 
 /// An equality with earlier variables, answered from a hash table. It too stays as a filter.
 pub(crate) struct Lookup {
     pub filter: usize,
     /// The operand that reads this scan's graph alone.
     pub own_operand: usize,
-    /// For each segment, the rows with each key; `None` if some row's key is an error.
-    pub tables: Vec<OnceLock<Option<RowsByKey>>>,
+    /// For each segment, the rows with each key; `None` if some row's key is an error, or they do not fit in memory.
+    pub tables: Vec<OnceLock<Option<(RowsByKey, Held)>>>,
 }
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The two orders on values: the total one of sorting and grouping, and the three-valued one of `=` and `<`.
+//! The two orders on values: the total one of sorting, and the three-valued one of `<`.
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
@@ -6,15 +6,12 @@ use std::hash::{Hash, Hasher};
 use super::{GraphRef, Value};
 use crate::{Error, Result};
 
-/// Exact, though an `f64` cannot hold every `i64`. `None` for NaN.
-fn compare_int_float(int: i64, float: f64) -> Option<Ordering> {
-    Some((int as f64).partial_cmp(&float)?.then_with(|| i128::from(int).cmp(&(float as i128))))
-}
-
+/// Those of collections come first, whether they are stored or copies.
 fn compare_graphs(a: &GraphRef, b: &GraphRef) -> Ordering {
-    match (a.id(), b.id()) {
-        (Some(first), Some(second)) => (a.collection(), first).cmp(&(b.collection(), second)),
-        _ => a.key().cmp(&b.key()),
+    match (a.address(), b.address()) {
+        (Some(first), Some(second)) => first.cmp(&second),
+        (None, None) => a.key().cmp(&b.key()),
+        (first, second) => second.cmp(&first),
     }
 }
 
@@ -29,14 +26,13 @@ impl Value {
     fn rank(&self) -> u8 {
         match self {
             Self::Bool(_) => 0,
-            Self::Float(value) if value.is_nan() => 2,
             Self::Int(_) | Self::Float(_) => 1,
-            Self::Text(_) => 3,
-            Self::List(_) | Self::Vector(_) => 4,
-            Self::Graph(_) => 5,
-            Self::Node(_) => 6,
-            Self::Edge(_) => 7,
-            Self::Null => 8,
+            Self::Text(_) => 2,
+            Self::List(_) | Self::Vector(_) | Self::Fingerprint(_) => 3,
+            Self::Graph(_) => 4,
+            Self::Node(_) => 5,
+            Self::Edge(_) => 6,
+            Self::Null => 7,
         }
     }
 
@@ -44,33 +40,10 @@ impl Value {
         matches!(self, Self::Int(_) | Self::Float(_))
     }
 
-    /// The number that some text spells.
+    /// The number that some text spells in any way, such as ` 007`.
     pub(crate) fn number_in(text: &str) -> Option<Self> {
         let text = text.trim();
         text.parse().map(Self::Int).ok().or_else(|| text.parse().map(Self::Float).ok())
-    }
-
-    /// The id or position that this is `=` to, if any.
-    pub(crate) fn as_position(&self) -> Option<u64> {
-        match self {
-            Self::Int(value) => (*value).try_into().ok(),
-            Self::Float(value) => Some(Self::Int(*value as i64)).filter(|whole| whole == self)?.as_position(),
-            Self::Text(text) => Self::number_in(text)?.as_position(),
-            _ => None,
-        }
-    }
-
-    /// `=`: unknown if either is null. Beside a number, text is the number that it spells.
-    #[inline]
-    pub(crate) fn equals(&self, other: &Self) -> Option<bool> {
-        match (self, other) {
-            (Self::Null, _) | (_, Self::Null) => None,
-            (Self::Int(a), Self::Int(b)) => Some(a == b),
-            (Self::Text(text), number) | (number, Self::Text(text)) if number.is_number() => {
-                Some(Self::number_in(text).is_some_and(|spelt| spelt == *number))
-            }
-            _ => Some(self == other),
-        }
     }
 
     /// `<` and its kin: unknown if either is null or NaN, an error if the types have no common order.
@@ -94,12 +67,12 @@ impl Ord for Value {
     fn cmp(&self, other: &Self) -> Ordering {
         let alike = match (self, other) {
             (Self::Int(a), Self::Int(b)) => Some(a.cmp(b)),
-            (Self::Float(a), Self::Float(b)) => a.partial_cmp(b),
-            (Self::Int(a), Self::Float(b)) => compare_int_float(*a, *b),
-            (Self::Float(a), Self::Int(b)) => compare_int_float(*b, *a).map(Ordering::reverse),
+            (Self::Float(a), Self::Float(b)) if a < b => Some(Ordering::Less),
+            (Self::Float(a), Self::Float(b)) if a > b => Some(Ordering::Greater),
+            _ if self.is_number() && other.is_number() => Some(self.number().cmp(&other.number())),
             (Self::Bool(a), Self::Bool(b)) => Some(a.cmp(b)),
             (Self::Text(a), Self::Text(b)) => Some(a.cmp(b)),
-            (Self::List(_) | Self::Vector(_), Self::List(_) | Self::Vector(_)) => {
+            _ if self.item_count().is_some() && other.item_count().is_some() => {
                 Some(self.items().ok().cmp(&other.items().ok()))
             }
             (Self::Graph(a), Self::Graph(b)) => Some(compare_graphs(a, b)),
@@ -131,19 +104,18 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        let identity = |graph: &GraphRef| graph.id().ok_or_else(|| graph.key());
         match self {
             Self::Null => {}
             Self::Bool(value) => value.hash(state),
-            Self::Int(value) => value.hash(state),
-            Self::Float(value) if value.is_nan() => {}
-            Self::Float(value) if (*value as i64) as f64 == *value => (*value as i64).hash(state),
-            Self::Float(value) => value.to_bits().hash(state),
+            Self::Int(_) | Self::Float(_) => self.number().iter().for_each(|number| number.hash(state)),
             Self::Text(text) => text.hash(state),
             Self::List(items) => items.iter().for_each(|item| item.hash(state)),
             Self::Vector(items) => items.iter().for_each(|&item| Self::Float(item).hash(state)),
-            Self::Graph(graph) => graph.id().ok_or(graph.key()).hash(state),
-            Self::Node(node) => (node.graph.id(), node.id).hash(state),
-            Self::Edge(edge) => (edge.graph.id(), edge.id).hash(state),
+            Self::Fingerprint(it) => it.bits.iter().for_each(|&bit| Self::Int(bit.into()).hash(state)),
+            Self::Graph(graph) => identity(graph).hash(state),
+            Self::Node(node) => (identity(&node.graph), node.id).hash(state),
+            Self::Edge(edge) => (identity(&edge.graph), edge.id).hash(state),
         }
     }
 }

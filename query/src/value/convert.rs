@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hassedb_graph::{Graph, GraphId, NodeId, Property};
+use hassedb_graph::{Graph, GraphId, NodeId, Number, Property};
 
 use super::{EdgeRef, GraphRef, NodeRef, Value};
 use crate::{Error, Result};
@@ -18,6 +18,7 @@ impl From<Property> for Value {
             Property::Text(text) => Self::Text(text),
             Property::List(items) => items.iter().cloned().collect(),
             Property::Vector(items) => Self::Vector(items),
+            Property::Fingerprint(fingerprint) => Self::Fingerprint(fingerprint),
         }
     }
 }
@@ -37,6 +38,15 @@ value_from! {
     bool => Bool, i32 => Int, u32 => Int, i64 => Int, f32 => Float, f64 => Float,
     &str => Text, String => Text, Arc<str> => Text, &[f64] => Vector,
     Graph => Graph, GraphRef => Graph, NodeRef => Node, EdgeRef => Edge,
+}
+
+impl From<Number> for Value {
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Int(whole) => Self::Int(whole),
+            Number::Float(float) => Self::Float(float),
+        }
+    }
 }
 
 /// A count past `i64::MAX` becomes the nearest float.

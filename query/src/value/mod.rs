@@ -2,25 +2,28 @@
 
 mod compare;
 mod convert;
+mod equality;
+mod footprint;
 mod molecule;
 mod part;
 mod portable;
 mod reference;
-mod set;
 
 use std::sync::Arc;
 
-use hassedb_graph::{EdgeId, NodeId, Property};
+use hassedb_graph::{EdgeId, Fingerprint, NodeId, Property};
 
 pub use convert::FromValue;
+pub(crate) use equality::{Key, ValueSet, group_order};
+pub use footprint::Footprint;
+pub(crate) use footprint::Held;
 pub use molecule::AtomTypes;
 pub(crate) use molecule::TypedGraphs;
 pub use part::{EdgeRef, NodeRef};
 pub use portable::Copier;
-pub(crate) use portable::Packed;
+pub(crate) use portable::{Packed, PackedRef};
 pub use reference::GraphRef;
 pub(crate) use reference::{GraphKey, Space};
-pub(crate) use set::ValueSet;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -29,7 +32,8 @@ const MAX_LIST_DEPTH: usize = 32;
 
 /// A value in a row or a parameter.
 ///
-/// `==`, `Ord` and `Hash` are those of grouping and sorting: null equals null, and `1` equals `1.0`.
+/// `Ord` is the order of `ORDER BY`, and `==` and `Hash` agree with it: null equals null and `1` equals `1.0`.
+/// Unlike the language's `=`, they tell the text `'1'` from the number.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Value {
@@ -48,6 +52,8 @@ pub enum Value {
     List(Arc<[Value]>),
     /// Floating-point numbers.
     Vector(Arc<[f64]>),
+    /// The bits of a fingerprint, which serve as a list.
+    Fingerprint(Arc<Fingerprint>),
     /// A graph, stored or not.
     Graph(GraphRef),
     /// A node of a graph.
@@ -73,6 +79,7 @@ impl Value {
             Self::Text(_) => "text",
             Self::List(_) => "list",
             Self::Vector(_) => "vector",
+            Self::Fingerprint(_) => "fingerprint",
             Self::Graph(_) => "graph",
             Self::Node(_) => "node",
             Self::Edge(_) => "edge",
@@ -98,16 +105,22 @@ impl Value {
 
     /// The value as a property to store. Graphs, nodes and edges cannot be stored so.
     pub fn storable(&self) -> Result<Property> {
-        self.to_property(0, |value| Err(value.mismatch("a boolean, number, text, list or vector")))
+        self.to_property(0, |value| match value {
+            Self::Fingerprint(fingerprint) => Ok(Property::Fingerprint(fingerprint.clone())),
+            _ => Err(value.mismatch("a boolean, number, text, list or vector")),
+        })
     }
 
     /// The value as it is printed: a graph, node or edge becomes a short description.
     #[inline]
     pub fn printable(&self) -> Result<Property> {
-        self.to_property(0, |value| Ok(part::describe(value)?.into()))
+        self.to_property(0, |value| match value {
+            Self::Fingerprint(fingerprint) => Ok(fingerprint.to_list()),
+            _ => Ok(part::describe(value)?.into()),
+        })
     }
 
-    fn to_property(&self, depth: usize, reference: fn(&Self) -> Result<Property>) -> Result<Property> {
+    fn to_property(&self, depth: usize, other: fn(&Self) -> Result<Property>) -> Result<Property> {
         Ok(match self {
             Self::Null => Property::Null,
             Self::Bool(value) => Property::Bool(*value),
@@ -119,17 +132,29 @@ impl Value {
                 return Err(Error::new(ErrorKind::Limit, format!("lists may nest {MAX_LIST_DEPTH} deep")));
             }
             Self::List(items) => Property::List(
-                items.iter().map(|item| item.to_property(depth + 1, reference)).collect::<Result<_>>()?,
+                items.iter().map(|item| item.to_property(depth + 1, other)).collect::<Result<_>>()?,
             ),
-            Self::Graph(_) | Self::Node(_) | Self::Edge(_) => reference(self)?,
+            Self::Fingerprint(_) | Self::Graph(_) | Self::Node(_) | Self::Edge(_) => other(self)?,
         })
     }
 
-    /// The items of a list or vector.
+    /// The number of items, if it is a list, a vector or a fingerprint.
+    #[inline]
+    pub(crate) fn item_count(&self) -> Option<usize> {
+        match self {
+            Self::List(items) => Some(items.len()),
+            Self::Vector(items) => Some(items.len()),
+            Self::Fingerprint(fingerprint) => Some(fingerprint.bits.len()),
+            _ => None,
+        }
+    }
+
+    /// The items of a list, a vector or a fingerprint.
     pub(crate) fn items(&self) -> Result<Arc<[Value]>> {
         match self {
             Self::List(items) => Ok(items.clone()),
             Self::Vector(items) => Ok(items.iter().map(|&item| Self::Float(item)).collect()),
+            Self::Fingerprint(it) => Ok(it.bits.iter().map(|&bit| Self::Int(bit.into())).collect()),
             _ => Err(self.mismatch("a list")),
         }
     }

@@ -37,7 +37,7 @@ impl NodeRef {
 
     /// One of its properties.
     pub fn property(&self, name: &str) -> Result<Property> {
-        self.graph.value(&Field::new(Scope::Node, name), self.id.index())
+        self.graph.value(&self.graph.field(Scope::Node, name), self.id.index())
     }
 }
 
@@ -76,7 +76,7 @@ impl EdgeRef {
 
     /// One of its properties.
     pub fn property(&self, name: &str) -> Result<Property> {
-        self.graph.value(&Field::new(Scope::Edge, name), self.id.index())
+        self.graph.value(&self.graph.field(Scope::Edge, name), self.id.index())
     }
 }
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use hassedb_graph::{EdgeId, GraphId, NodeId};
+use hassedb_graph::{EdgeId, Fingerprint, NodeId};
 use hassedb_storage::portable::{PackedGraph, pack, unpack};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::reference::Address;
 use super::{EdgeRef, GraphKey, GraphRef, NodeRef, Value};
 use crate::{Error, ErrorKind, Result};
 
@@ -43,16 +44,33 @@ impl Copier {
         } else if self.recent.len() == KEPT {
             self.recent.clear();
         }
-        let copy = GraphRef::loose(graph.load()?, address(graph).map(|(name, id)| (name, GraphId(id))));
+        let copy = GraphRef::loose(graph.load()?, address(graph));
         self.recent.insert(graph.key(), copy.clone());
         Ok(copy)
     }
 }
 
-type Address = Option<(Arc<str>, u64)>;
+fn address(graph: &GraphRef) -> Option<Address<Arc<str>>> {
+    graph.address().map(|(name, token, id)| (name.into(), token, id))
+}
 
-fn address(graph: &GraphRef) -> Address {
-    Some((graph.collection()?.into(), graph.id()?.0))
+/// A whole graph as bytes, with what it is a copy of.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PackedRef(Option<Address<Arc<str>>>, PackedGraph);
+
+impl PackedRef {
+    pub fn new(graph: &GraphRef) -> Result<Self> {
+        Ok(Self(address(graph), PackedGraph::new(&*graph.load()?)))
+    }
+
+    /// With the serial number that it had in this process, it is the same graph again; without, a new one.
+    pub fn open(self, serial: Option<u64>) -> Result<GraphRef> {
+        let graph = self.1.open()?.into();
+        Ok(match serial {
+            Some(serial) => GraphRef::with_serial(graph, self.0, serial),
+            None => GraphRef::loose(graph, self.0),
+        })
+    }
 }
 
 /// A value whose graphs are numbers.
@@ -65,6 +83,7 @@ pub(crate) enum Packed {
     Text(Arc<str>),
     List(Vec<Packed>),
     Vector(Arc<[f64]>),
+    Fingerprint(Arc<Fingerprint>),
     Graph(u64),
     Node(u64, u32),
     Edge(u64, u32),
@@ -79,6 +98,7 @@ impl Packed {
             Value::Float(number) => Self::Float(*number),
             Value::Text(text) => Self::Text(text.clone()),
             Value::Vector(items) => Self::Vector(items.clone()),
+            Value::Fingerprint(fingerprint) => Self::Fingerprint(fingerprint.clone()),
             Value::Graph(graph) => Self::Graph(number(graph)),
             Value::Node(node) => Self::Node(number(&node.graph), node.id.0),
             Value::Edge(edge) => Self::Edge(number(&edge.graph), edge.id.0),
@@ -96,6 +116,7 @@ impl Packed {
             Self::Float(number) => number.into(),
             Self::Text(text) => text.into(),
             Self::Vector(items) => Value::Vector(items),
+            Self::Fingerprint(fingerprint) => Value::Fingerprint(fingerprint),
             Self::Graph(number) => graph(number)?.into(),
             Self::Node(number, id) => NodeRef { graph: graph(number)?, id: NodeId(id) }.into(),
             Self::Edge(number, id) => EdgeRef { graph: graph(number)?, id: EdgeId(id) }.into(),
@@ -109,30 +130,23 @@ impl Value {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut graphs = IndexMap::new();
         let value = Packed::new(self, &mut |graph| graphs.insert_full(graph.key(), graph.clone()).0 as u64);
-        let graphs = graphs.values().map(|graph| Ok((address(graph), PackedGraph::new(&*graph.load()?))));
+        let graphs = graphs.values().map(PackedRef::new);
         Ok(pack(&(graphs.collect::<Result<Vec<_>>>()?, value)))
     }
 
     /// The value that [`Self::to_bytes`] was given, with copies of its graphs.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (graphs, value): (Vec<(Address, PackedGraph)>, Packed) = unpack(bytes)?;
-        let graphs = graphs.into_iter().map(|(address, graph)| {
-            Ok(GraphRef::loose(graph.open()?.into(), address.map(|(name, id)| (name, GraphId(id)))))
-        });
-        let graphs = graphs.collect::<Result<Vec<_>>>()?;
+        let (graphs, value): (Vec<PackedRef>, Packed) = unpack(bytes)?;
+        let graphs = graphs.into_iter().map(|graph| graph.open(None)).collect::<Result<Vec<_>>>()?;
         value.open(&|number| graphs.get(number as usize).cloned())
     }
 
-    /// About how many bytes of memory it takes, with all that it points to but graphs.
-    pub(crate) fn size_in_memory(&self) -> usize {
-        const REFERENCE_COUNTS: usize = 2 * size_of::<usize>();
-        size_of::<Self>()
-            + match self {
-                Self::Text(text) => REFERENCE_COUNTS + text.len(),
-                Self::List(items) => REFERENCE_COUNTS + items.iter().map(Self::size_in_memory).sum::<usize>(),
-                Self::Vector(items) => REFERENCE_COUNTS + size_of_val(&**items),
-                _ => 0,
-            }
+    /// Shows `visit` each graph that it holds, or holds a part of, at any depth.
+    pub(crate) fn for_each_graph(&self, visit: &mut impl FnMut(&GraphRef)) {
+        match self {
+            Self::List(items) => items.iter().for_each(|item| item.for_each_graph(visit)),
+            _ => self.owner().into_iter().for_each(visit),
+        }
     }
 
     /// Whether it holds, at any depth, a graph that passes a test, or a part of one.

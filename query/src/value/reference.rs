@@ -1,11 +1,14 @@
 //! Graphs as values: light references that load what is asked of them.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hassedb_chemistry::Circular;
 use hassedb_containment::{Alphabet, Hosts};
-use hassedb_graph::{Census, Column, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property};
+use hassedb_graph::{
+    Census, Column, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property, same_name,
+};
 use hassedb_storage::{Field, Scope, Segment, SegmentKey};
 
 use super::molecule::Fingerprints;
@@ -25,8 +28,8 @@ enum Home {
     Stored(Segment),
     Loose {
         graph: Arc<Graph>,
-        /// The collection and id of the stored graph that it is a copy of.
-        original: Option<(Arc<str>, GraphId)>,
+        /// Where the stored graph that it is a copy of lies.
+        original: Option<Address<Arc<str>>>,
         serial: u64,
         prepared: OnceLock<(Arc<Alphabet>, Arc<Hosts>)>,
         fingerprint: OnceLock<(Circular, Arc<Fingerprints>)>,
@@ -49,6 +52,9 @@ pub(crate) enum Space {
     Loose(u64),
 }
 
+/// The name and the token of a collection, and a graph's id in it.
+pub(super) type Address<Name> = (Name, u64, u64);
+
 /// Equal for two references to one graph.
 pub(crate) type GraphKey = (Space, u32);
 
@@ -59,16 +65,35 @@ impl From<Graph> for GraphRef {
 }
 
 impl GraphRef {
-    pub(super) fn loose(graph: Arc<Graph>, original: Option<(Arc<str>, GraphId)>) -> Self {
+    pub(super) fn loose(graph: Arc<Graph>, original: Option<Address<Arc<str>>>) -> Self {
         static SERIAL: AtomicU64 = AtomicU64::new(0);
-        let home = Home::Loose {
-            graph,
-            original,
-            serial: SERIAL.fetch_add(1, Relaxed),
-            prepared: OnceLock::new(),
-            fingerprint: OnceLock::new(),
-        };
+        Self::with_serial(graph, original, SERIAL.fetch_add(1, Relaxed))
+    }
+
+    /// A graph that takes the place of the one that had this serial number.
+    pub(super) fn with_serial(graph: Arc<Graph>, original: Option<Address<Arc<str>>>, serial: u64) -> Self {
+        let home =
+            Home::Loose { graph, original, serial, prepared: OnceLock::new(), fingerprint: OnceLock::new() };
         Self { home: home.into(), row: 0 }
+    }
+
+    /// Where it is stored, or the graph that it is a copy of.
+    #[inline]
+    pub(super) fn address(&self) -> Option<Address<&str>> {
+        match &*self.home {
+            Home::Stored(segment) => {
+                let collection = segment.collection();
+                Some((collection.name(), collection.token(), segment.id(self.row()).0))
+            }
+            Home::Loose { original, .. } => original.as_ref().map(|(name, token, id)| (&**name, *token, *id)),
+        }
+    }
+
+    /// About how many bytes of memory it holds, if it is not stored.
+    pub(super) fn heap_size(&self) -> usize {
+        let Home::Loose { graph, prepared, .. } = &*self.home else { return 0 };
+        let prepared = prepared.get().map_or(0, |(alphabet, hosts)| alphabet.heap_size() + hosts.heap_size());
+        size_of::<Home>() + size_of::<Graph>() + graph.heap_size() + prepared
     }
 
     pub(crate) fn first_of(segment: Segment) -> Self {
@@ -118,16 +143,13 @@ impl GraphRef {
     pub fn id(&self) -> Option<GraphId> {
         match &*self.home {
             Home::Stored(segment) => Some(segment.id(self.row())),
-            Home::Loose { original, .. } => original.as_ref().map(|(_, id)| *id),
+            Home::Loose { original, .. } => original.as_ref().map(|&(.., id)| GraphId(id)),
         }
     }
 
     /// The name of its collection, if it has an [`id`](Self::id).
     pub fn collection(&self) -> Option<&str> {
-        match &*self.home {
-            Home::Stored(segment) => Some(segment.collection().name()),
-            Home::Loose { original, .. } => original.as_ref().map(|(name, _)| &**name),
-        }
+        self.address().map(|(name, ..)| name)
     }
 
     /// Whether its edges have a direction.
@@ -179,7 +201,7 @@ impl GraphRef {
 
     /// A property of the graph.
     pub fn property(&self, name: &str) -> Result<Property> {
-        self.value(&Field::new(Scope::Graph, name), 0)
+        self.value(&self.field(Scope::Graph, name), 0)
     }
 
     /// A field's value for the graph, whose `element` is 0, or for one of its nodes or edges.
@@ -191,9 +213,13 @@ impl GraphRef {
         };
         let value = match (field.scope, field.name.as_deref()) {
             (_, None) => Some(graph.node_names.get(element)),
-            (Scope::Graph, Some(name)) => graph.properties.get(name).cloned(),
-            (Scope::Node, Some(name)) => graph.node_properties.get(name).map(|column| column.get(element)),
-            (Scope::Edge, Some(name)) => graph.edge_properties.get(name).map(|column| column.get(element)),
+            (Scope::Graph, Some(name)) => named(&graph.properties, name).cloned(),
+            (Scope::Node, Some(name)) => {
+                named(&graph.node_properties, name).map(|column| column.get(element))
+            }
+            (Scope::Edge, Some(name)) => {
+                named(&graph.edge_properties, name).map(|column| column.get(element))
+            }
         };
         Ok(value.unwrap_or_default())
     }
@@ -209,14 +235,20 @@ impl GraphRef {
     /// A property's values for all the nodes, for all the edges, or for the graph itself.
     pub fn column(&self, scope: Scope, name: &str) -> Result<Column> {
         let graph = match &*self.home {
-            Home::Stored(segment) => return Ok(segment.values(&Field::new(scope, name), self.row())?),
+            Home::Stored(segment) => return Ok(segment.values(&self.field(scope, name), self.row())?),
             Home::Loose { graph, .. } => graph,
         };
         Ok(match scope {
-            Scope::Graph => graph.properties.get(name).cloned().into_iter().collect(),
-            Scope::Node => graph.node_properties.get(name).cloned().unwrap_or_default(),
-            Scope::Edge => graph.edge_properties.get(name).cloned().unwrap_or_default(),
+            Scope::Graph => named(&graph.properties, name).cloned().into_iter().collect(),
+            Scope::Node => named(&graph.node_properties, name).cloned().unwrap_or_default(),
+            Scope::Edge => named(&graph.edge_properties, name).cloned().unwrap_or_default(),
         })
+    }
+
+    /// The field of a property, whose name may be in another letter case.
+    pub(super) fn field(&self, scope: Scope, name: &str) -> Field {
+        let stored = self.segment().and_then(|segment| segment.collection().property(scope, name));
+        Field::new(scope, stored.unwrap_or(name))
     }
 
     /// The properties of one scope that its collection has ever had; if it is not stored, that it has.
@@ -287,6 +319,11 @@ impl GraphRef {
             Home::Loose { graph, prepared, .. } => Ok((prepared.get_or_init(|| prepare(graph)).1.clone(), 0)),
         }
     }
+}
+
+/// The entry for a name, which may be in another letter case.
+fn named<'a, T>(entries: &'a BTreeMap<String, T>, name: &str) -> Option<&'a T> {
+    entries.get(name).or_else(|| entries.get(same_name(name, entries.keys().map(String::as_str))?))
 }
 
 fn prepare(graph: &Graph) -> (Arc<Alphabet>, Arc<Hosts>) {

@@ -8,8 +8,7 @@
 
 use std::ops::ControlFlow;
 
-use foldhash::HashSet;
-use hassedb_containment::{Conditions, Embedding, Error, Host, Matcher, Search};
+use hassedb_containment::{Conditions, Covers, Embedding, Error, Host, Matcher, Search};
 use hassedb_graph::NodeId;
 
 use super::Query;
@@ -81,16 +80,15 @@ impl Verifier<'_> {
         if self.conditions.is_none() {
             return self.matcher.for_each(host, search, visit);
         }
-        let mut covers = HashSet::default();
+        let mut covers = Covers::new(search.monitor);
         let visit_region = &mut |region: &mut Search<'_>| {
-            let mut flow = ControlFlow::Continue(());
+            let mut flow = Ok(ControlFlow::Continue(()));
             self.matcher.for_each(host, region, &mut |embedding| {
-                if !self.unique || covers.insert(embedding.cover()) {
-                    flow = visit(embedding);
-                }
-                flow
+                let is_new = if self.unique { covers.insert(embedding) } else { Ok(true) };
+                flow = is_new.map(|is_new| if is_new { visit(embedding) } else { ControlFlow::Continue(()) });
+                flow.unwrap_or(ControlFlow::Break(()))
             })?;
-            Ok(flow)
+            Ok(flow?)
         };
         self.for_each_region(host, search, visit_region).map(drop)
     }

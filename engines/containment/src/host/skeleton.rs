@@ -29,7 +29,7 @@ fn neighbors(graph: GraphView<'_>, node: NodeId) -> impl Iterator<Item = NodeId>
 
 fn is_simple(graph: GraphView<'_>) -> bool {
     let rows = || graph.nodes().map(|node| graph.outgoing().neighbors(node));
-    // A loop is listed once and any other edge twice; parallel edges differ in their labels.
+    // A loop is listed once and any other edge twice.
     rows().map(<[_]>::len).sum::<usize>() == 2 * graph.edge_count()
-        && !(graph.outgoing().has_labels() && rows().any(|row| row.windows(2).any(|pair| pair[0] == pair[1])))
+        && rows().all(|row| row.windows(2).all(|pair| pair[0] != pair[1]))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hassedb_graph::PatternEdge;
+use hassedb_graph::{EdgeChoice, PatternEdge};
 
 use crate::alphabet::Accepts;
 use crate::{Alphabet, Error};
@@ -40,6 +40,7 @@ pub(crate) struct Strand {
     pub accepts: Accepts,
     pub heading: Heading,
     pub conditioned: bool,
+    pub choice: EdgeChoice,
     /// The position in the pattern.
     pub origin: usize,
 }
@@ -70,6 +71,7 @@ impl Strand {
             accepts: alphabet.edges.resolve(&edge.label),
             heading: if edge.directed { Heading::Forward } else { Heading::Either },
             conditioned: edge.conditioned,
+            choice: if edge.walk.is_some() { EdgeChoice::Any } else { edge.choice },
             origin,
         }
     }

@@ -13,7 +13,8 @@ pub(crate) mod symmetry;
 use std::ops::Range;
 use std::sync::Arc;
 
-use hassedb_graph::{GraphView, Pattern, PatternNode};
+use hassedb_graph::{EdgeChoice, GraphView, Pattern, PatternNode};
+use petgraph::unionfind::UnionFind;
 
 use self::formula::Test;
 use self::links::links_of;
@@ -38,6 +39,9 @@ pub(crate) struct Plan {
     /// Whether any node, edge or embedding has a condition or an anchor.
     pub asks_searcher: bool,
     pub has_walks: bool,
+    /// The edges whose images are tried one by one, each as its link and its strand. Those that give an embedding
+    /// for every image come first.
+    pub chosen: Vec<(usize, usize)>,
     /// Whether some node or edge accepts no label of the alphabet.
     impossible: bool,
     /// The edges that an image must have.
@@ -52,10 +56,11 @@ pub(crate) struct Node {
     pub origin: usize,
     pub accepts: Accepts,
     pub formula: Option<Arc<Test>>,
-    /// Whether it has a formula, or the searcher has a condition on it.
+    /// Whether it has a formula, the searcher has a condition on it, or it is distinguished.
     pub conditioned: bool,
     pub asks_searcher: bool,
     pub anchored: bool,
+    pub distinguished: bool,
     pub signature: u64,
     /// The other nodes that an edge joins it to.
     pub degree: usize,
@@ -84,9 +89,10 @@ impl Plan {
                     .as_ref()
                     .map(|formula| Test::new(formula, alphabet).map(Arc::new))
                     .transpose()?,
-                conditioned: node.conditioned || node.formula.is_some(),
+                conditioned: node.conditioned || node.formula.is_some() || node.distinguished,
                 asks_searcher: node.conditioned,
                 anchored: node.anchored,
+                distinguished: node.distinguished,
                 signature: 0,
                 degree: 0,
                 own_link: None,
@@ -149,8 +155,20 @@ impl Plan {
         }
         nodes.sort_unstable_by_key(|node| node.ties.start);
 
+        let links = links_of(&strands)?;
+        let is_chosen = |&(_, strand): &(usize, usize)| match strands[strand].choice {
+            EdgeChoice::Every => true,
+            EdgeChoice::Tested => conditioned,
+            EdgeChoice::Any => false,
+        };
+        let of_links =
+            links.iter().enumerate().flat_map(|(at, link)| link.edges.clone().map(move |edge| (at, edge)));
+        let mut chosen: Vec<_> = of_links.filter(is_chosen).collect();
+        chosen.sort_by_key(|&(_, strand)| strands[strand].choice);
+
         let mut plan = Self {
-            links: links_of(&strands)?,
+            links,
+            chosen,
             ties: Vec::new(),
             core: order.core,
             semantics,
@@ -168,6 +186,34 @@ impl Plan {
         };
         plan.tie_nodes();
         Ok(plan)
+    }
+
+    /// A plan for each connected component. Its nodes and strands keep their positions in the whole pattern.
+    pub fn split(&self) -> Result<Vec<Self>, Error> {
+        let mut groups = UnionFind::new(self.nodes.len());
+        self.strands.iter().for_each(|strand| _ = groups.union(strand.ends[0], strand.ends[1]));
+        let (groups, mut positions) = (groups.into_labeling(), Vec::new());
+        let mut parts = vec![(Vec::new(), Vec::new()); self.nodes.len()];
+        for (node, &group) in self.nodes.iter().zip(&groups) {
+            positions.push(parts[group].0.len());
+            parts[group].0.push(node.clone());
+        }
+        for strand in &self.strands {
+            parts[groups[strand.ends[0]]]
+                .1
+                .push(Strand { ends: strand.ends.map(|end| positions[end]), ..strand.clone() });
+        }
+        let plan = |(nodes, strands): (Vec<Node>, Vec<Strand>)| {
+            let order = order::of(&nodes, &strands, &vec![0; nodes.len()], false);
+            Self::arrange(nodes, strands, order, self.semantics, false)
+        };
+        parts.into_iter().filter(|(nodes, _)| !nodes.is_empty()).map(plan).collect()
+    }
+
+    /// Whether one mapping of the nodes may be several embeddings in `host`.
+    pub fn multiplies_in(&self, host: Host<'_>) -> bool {
+        let first = self.chosen.first().map(|&(_, strand)| self.strands[strand].choice);
+        first == Some(EdgeChoice::Every) && !host.is_simple()
     }
 
     /// False if labels or sizes alone rule out an embedding in `graph`.

@@ -27,7 +27,9 @@ fn least_description(graph: &Graph) -> String {
             let (a, b) = (position(edge.source), position(edge.target));
             (if graph.is_directed() { (a, b) } else { (a.min(b), a.max(b)) }, graph.edge_label(edge))
         });
-        (order.iter().map(|&node| graph.node_label(node)).collect::<Vec<_>>(), edges.collect::<BTreeSet<_>>())
+        let mut edges: Vec<_> = edges.collect();
+        edges.sort();
+        (order.iter().map(|&node| graph.node_label(node)).collect::<Vec<_>>(), edges)
     };
     format!("{} {:?}", graph.is_directed(), orders.iter().map(describe).min())
 }

@@ -52,7 +52,9 @@ fn no_host_is_lost_and_exact_candidates_are_all_answers() {
             let answers = segment.scan(&pattern, semantics);
             for pruning in [Pruning::Off, Pruning::Auto, Pruning::Full] {
                 let page = &mut |number| load(&pages, number);
-                let found = index.hosts_of(&pattern, semantics, &segment.alphabet, pruning, page).unwrap();
+                let found = index
+                    .hosts_of(&pattern.injective_part(), semantics, &segment.alphabet, pruning, page)
+                    .unwrap();
                 assert_eq!(found.rows.len(), graphs.len());
                 for (row, &answer) in answers.iter().enumerate() {
                     assert!(

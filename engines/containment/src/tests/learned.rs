@@ -55,12 +55,12 @@ fn every_node_of_every_embedding_is_below_its_image() {
         let random = &mut Random::new(seed);
         let (kind, edges, hops) = (random.kind(), random.below(20), 1 + random.below(4));
         let graph = random.graph(kind, 7, edges);
-        let (pattern, model) = (random.pattern(&graph, kind, 4), model(random));
+        let (pattern, model) = (random.pattern(&graph, kind, 4).injective_part().into_owned(), model(random));
         let subjects = [Subject::pattern(&pattern), host(&graph)];
         let [wanted, has] = subjects.each_ref().map(|subject| readouts(&model, subject));
         let [walks, hosts] =
             subjects.each_ref().map(|subject| NodeVectors::of(subject, hops, monitor).unwrap());
-        for images in Oracle::embeddings(&pattern, &graph, false, Whims { seed, nodes: 7 }).keys() {
+        for images in Oracle::embeddings(&pattern, &graph, false, Whims::new(seed, &pattern, &graph)).keys() {
             for (node, &image) in images.iter().enumerate() {
                 assert!(
                     wanted[node].iter().zip(&has[image.index()]).all(|(low, high)| low <= high),
@@ -98,7 +98,10 @@ fn screening_nodes_changes_no_count_in_any_tier() {
         let random = &mut Random::new(seed);
         let kind = random.kind();
         let graph = random.graph(kind, 20, 35);
-        let (pattern, segment) = (random.pattern(&graph, kind, 5), Segment::of(std::slice::from_ref(&graph)));
+        let (pattern, segment) = (
+            random.pattern(&graph, kind, 5).injective_part().into_owned(),
+            Segment::of(std::slice::from_ref(&graph)),
+        );
         let semantics = Semantics { induced: random.one_in(3), unique: random.one_in(3) };
         let expected = segment.count(&pattern, semantics, monitor);
         let subjects = [Subject::pattern(&pattern), host(&graph)];
@@ -119,10 +122,12 @@ fn survivors(segment: &Segment, model: &Monotone, patterns: &[Pattern]) -> Vec<F
         OrderIndex::build(&model.encode(), std::slice::from_ref(block), &segment.census.labels, monitor)
             .unwrap();
     let index = OrderIndex::decode(&pages[0]).unwrap();
-    let prune = |pattern| {
+    let prune = |pattern: &Pattern| {
         let mut rows = FixedBitSet::from_iter(0..block.len());
         index
-            .prune(pattern, &mut rows, monitor, &mut |page| Ok::<_, Error>(Arc::new(pages[page].clone())))
+            .prune(&pattern.injective_part(), &mut rows, monitor, &mut |page| {
+                Ok::<_, Error>(Arc::new(pages[page].clone()))
+            })
             .unwrap();
         rows
     };

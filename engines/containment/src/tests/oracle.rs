@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hassedb_graph::{Edge, EdgeId, Graph, NodeId, Pattern, PatternEdge};
+use hassedb_graph::{Edge, EdgeChoice, EdgeId, Graph, NodeId, Pattern, PatternEdge};
 
 use crate::hash::mix;
 use crate::{Conditions, Embedding};
@@ -14,9 +14,20 @@ pub type Assignment = Vec<Option<EdgeId>>;
 pub struct Whims {
     pub seed: u64,
     pub nodes: usize,
+    /// A bit for each pattern edge whose image the condition on whole embeddings may read.
+    readable: u64,
 }
 
 impl Whims {
+    pub fn new(seed: u64, pattern: &Pattern, host: &Graph) -> Self {
+        let readable = pattern
+            .edges
+            .iter()
+            .rev()
+            .fold(0, |all, edge| all << 1 | u64::from(edge.choice != EdgeChoice::Any));
+        Self { seed, nodes: host.node_count(), readable }
+    }
+
     fn roll(&self, numbers: impl IntoIterator<Item = u32>) -> u64 {
         numbers.into_iter().fold(self.seed, |state, number| mix(state ^ u64::from(number)))
     }
@@ -37,9 +48,14 @@ impl Conditions for Whims {
     }
 
     fn embedding(&mut self, embedding: &Embedding<'_>) -> bool {
-        let edges = embedding.edges.iter().flatten().map(|edge| edge.0);
+        let readable = embedding.edges.iter().zip(0..64).filter(|(_, at)| self.readable >> at & 1 == 1);
+        let edges = readable.filter_map(|(edge, _)| Some((*edge)?.0));
         self.roll(embedding.nodes.iter().map(|node| node.0).chain(edges)).is_multiple_of(2)
     }
+}
+
+fn may_close(edge: &PatternEdge) -> bool {
+    edge.walk.as_ref().is_some_and(|lengths| edge.directed || lengths.contains(&0))
 }
 
 pub struct Oracle<'a> {
@@ -74,6 +90,7 @@ impl<'a> Oracle<'a> {
                 .filter(|nodes| oracle.may_end_with_last(nodes))
                 .collect();
         }
+        mappings.retain(|nodes| oracle.repeats_only_where_paths_close(nodes));
         let assigned = mappings.into_iter().map(|nodes| (oracle.assignments(&nodes), nodes));
         assigned.filter(|(all, _)| !all.is_empty()).map(|(all, nodes)| (nodes, all)).collect()
     }
@@ -109,7 +126,7 @@ impl<'a> Oracle<'a> {
         let (last, mut whims) = (nodes.len() - 1, self.whims);
         let wanted = &self.pattern.nodes[last];
         let mut edges = self.pattern.edges.iter().zip(&self.joinable);
-        !nodes[..last].contains(&nodes[last])
+        (!nodes[..last].contains(&nodes[last]) || self.pattern.edges.iter().any(may_close))
             && wanted.label.accepts(self.host.node_label(nodes[last]))
             && (!wanted.anchored || whims.anchor(last) == Some(nodes[last]))
             && (!wanted.conditioned || whims.node(last, nodes[last]))
@@ -117,6 +134,21 @@ impl<'a> Oracle<'a> {
                 edge.source.max(edge.target) != last
                     || pairs.contains(&(nodes[edge.source], nodes[edge.target]))
             })
+    }
+
+    /// Nodes share an image only if a chain of closed paths joins them, and nothing else does.
+    fn repeats_only_where_paths_close(&self, nodes: &[NodeId]) -> bool {
+        let is_closed =
+            |edge: &&PatternEdge| edge.source != edge.target && nodes[edge.source] == nodes[edge.target];
+        let closed: Vec<_> = self.pattern.edges.iter().filter(is_closed).collect();
+        let mut least: Vec<_> = (0..nodes.len()).collect();
+        for edge in closed.iter().cycle().take(closed.len() * nodes.len()) {
+            let lesser = least[edge.source].min(least[edge.target]);
+            (least[edge.source], least[edge.target]) = (lesser, lesser);
+        }
+        closed.into_iter().all(may_close)
+            && (0..nodes.len())
+                .all(|node| nodes.iter().position(|&image| image == nodes[node]) == Some(least[node]))
     }
 
     fn assignments(&self, nodes: &[NodeId]) -> Vec<Assignment> {

@@ -1,6 +1,6 @@
 //! Random graphs and patterns from a seed.
 
-use hassedb_graph::{Graph, GraphBuilder, LabelTest, NodeId, Pattern, PatternEdge};
+use hassedb_graph::{EdgeChoice, Graph, GraphBuilder, LabelTest, NodeId, Parallel, Pattern, PatternEdge};
 
 use super::pattern_of;
 use crate::hash::mix;
@@ -53,11 +53,14 @@ impl Random {
 
     pub fn graph(&mut self, kind: Kind, nodes: usize, edges: usize) -> Graph {
         let mut builder = GraphBuilder::new(kind.directed);
+        builder.set_parallel(Parallel::Keep);
         (0..nodes).for_each(|_| _ = builder.add_node(&self.label(kind.node_labels, kind.blanks)));
-        let mut joined = std::collections::HashSet::new();
+        let mut joined = std::collections::HashMap::new();
         for _ in 0..if nodes > 0 { edges } else { 0 } {
             let (a, b) = (self.below(nodes) as u32, self.below(nodes) as u32);
-            if kind.tangled || (a != b && joined.insert((a.min(b), a.max(b)))) {
+            let times = *joined.entry((a.min(b), a.max(b))).and_modify(|times| *times += 1).or_insert(1);
+            // The oracle lists every order of parallel edges, so there are few.
+            if (kind.tangled && times <= 3) || (a != b && times == 1) {
                 builder.add_edge(NodeId(a), NodeId(b), &self.label(kind.edge_labels, kind.blanks));
             }
         }
@@ -79,6 +82,7 @@ impl Random {
     /// The graph among `nodes`, in their order, less one edge in `drop_one_in`.
     fn restricted(&mut self, graph: &Graph, nodes: &[NodeId], drop_one_in: usize) -> Graph {
         let mut builder = GraphBuilder::new(graph.is_directed());
+        builder.set_parallel(Parallel::Keep);
         let mut renamed = vec![None; graph.node_count()];
         for &node in nodes {
             renamed[node.index()] = Some(builder.add_node(graph.node_label(node).unwrap_or("")));
@@ -126,11 +130,13 @@ impl Random {
         for node in &mut pattern.nodes {
             self.loosen(&mut node.label, kind.node_labels);
             (node.conditioned, node.anchored) = (conditions && self.one_in(4), conditions && self.one_in(8));
+            node.distinguished = self.one_in(12);
         }
         for edge in &mut pattern.edges {
             self.loosen(&mut edge.label, kind.edge_labels);
             edge.directed &= !self.one_in(4);
             edge.conditioned = conditions && self.one_in(4);
+            edge.choice = [EdgeChoice::Every, EdgeChoice::Tested, EdgeChoice::Any][self.below(3)];
             let least = self.below(3) as u32;
             edge.walk = self.one_in(8).then_some(least..=least + self.below(3) as u32);
         }

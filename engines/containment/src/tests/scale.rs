@@ -92,3 +92,47 @@ fn only_the_least_length_of_a_walk_is_limited() {
     pattern.edges[0].walk = Some(MAX_WALK_LENGTH + 1..=u32::MAX);
     assert!(matches!(Matcher::new(&pattern, Semantics::default(), &host.alphabet), Err(Error::TooLarge(_))));
 }
+
+#[test]
+fn small_parts_that_fill_a_grid_are_packed_at_once() {
+    let (edge, bend, square) = ([(0, 1)], [(0, 1), (1, 2)], [(0, 1), (1, 2), (2, 3), (3, 0)]);
+    // Copies of parts, each with its nodes and edges; then whether they fit.
+    type Parts<'a> = &'a [(u32, u32, &'a [(u32, u32)])];
+    let cases: [(u32, Parts, bool); 6] = [
+        (6, &[(18, 2, &edge)], true),
+        (20, &[(200, 2, &edge)], true),
+        (6, &[(12, 3, &bend)], true),
+        (12, &[(48, 3, &bend)], true),
+        (8, &[(6, 4, &square), (8, 3, &bend), (7, 2, &edge), (2, 1, &[])], true),
+        (5, &[(5, 4, &square)], false),
+    ];
+    for (seed, (side, parts, fits)) in (0..).zip(cases) {
+        let grid = by_rule(side * side, |a, b| b == a + side || b == a + 1 && b % side != 0);
+        let (mut nodes, mut edges) = (0, Vec::new());
+        for &(copies, size, part) in parts {
+            for _ in 0..copies {
+                edges.extend(part.iter().map(|(a, b)| (nodes + a, nodes + b)));
+                nodes += size;
+            }
+        }
+        let random = &mut super::random::Random::new(seed);
+        let pattern = pattern_of(&random.renumbered(&unlabelled(nodes, edges)));
+        assert_eq!(Segment::of(&[random.renumbered(&grid)]).scan(&pattern, Semantics::default()), [fits]);
+    }
+}
+
+#[test]
+fn many_parallel_edges_are_matched_without_trying_every_order() {
+    let bundle = |labels: &[(&str, usize)]| {
+        let mut builder = hassedb_graph::GraphBuilder::undirected();
+        builder.set_parallel(hassedb_graph::Parallel::Keep);
+        let [a, b] = ["", ""].map(|label| builder.add_node(label));
+        for &(label, copies) in labels {
+            (0..copies).for_each(|_| _ = builder.add_edge(a, b, label));
+        }
+        builder.build().unwrap()
+    };
+    let hosts = Segment::of(&[bundle(&[("x", 59), ("y", 40)]), bundle(&[("x", 60), ("y", 10)])]);
+    let pattern = pattern_of(&bundle(&[("", 10), ("x", 60)]));
+    assert_eq!(hosts.scan(&pattern, Semantics::default()), [false, true]);
+}

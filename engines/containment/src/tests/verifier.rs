@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
 
-use hassedb_graph::{LabelTest, Monitor, NodeId, Pattern};
+use hassedb_graph::{EdgeChoice, LabelTest, Monitor, NodeId, Pattern, PatternEdge};
 
 use super::oracle::{Assignment, Oracle, Whims};
 use super::random::{Kind, Random};
@@ -36,18 +36,28 @@ fn list(matcher: &Matcher, host: Host<'_>, search: &mut Search<'_>) -> Listing {
     listed.map(|()| listing).unwrap()
 }
 
-fn covers(listing: &Listing) -> BTreeSet<impl Ord + use<>> {
-    let cover = |(nodes, edges): &(Vec<_>, Vec<_>)| {
-        (BTreeSet::from_iter(nodes.clone()), BTreeSet::from_iter(edges.clone()))
+fn covers(pattern: &Pattern, listing: &Listing) -> BTreeSet<impl Ord + use<>> {
+    let cover = |(nodes, edges): &(Vec<NodeId>, Assignment)| {
+        let distinguished = nodes.iter().zip(&pattern.nodes).filter(|(_, node)| node.distinguished);
+        let distinguished: Vec<_> = distinguished.map(|(&image, _)| image).collect();
+        (BTreeSet::from_iter(nodes.clone()), BTreeSet::from_iter(edges.clone()), distinguished)
     };
     listing.iter().map(cover).collect()
+}
+
+/// What tells embeddings apart: the nodes, and the edges of which every image is wanted.
+fn row(pattern: &Pattern, nodes: &[NodeId], edges: &Assignment) -> (Vec<NodeId>, Assignment) {
+    let listed = edges.iter().zip(&pattern.edges).filter(|(_, edge)| edge.choice == EdgeChoice::Every);
+    (nodes.to_vec(), listed.map(|(&image, _)| image).collect())
 }
 
 /// Returns whether there was an embedding.
 fn check(segment: &Segment, pattern: &Pattern, induced: bool, seed: u64, scratch: &mut Scratch) -> bool {
     let (graph, host) = (segment.graph(0), segment.hosts.get(0));
-    let mut whims = Whims { seed, nodes: graph.node_count() };
+    let mut whims = Whims::new(seed, pattern, &graph);
     let expected = Oracle::embeddings(pattern, &graph, induced, whims);
+    let rows = expected.iter().flat_map(|(nodes, all)| all.iter().map(|edges| row(pattern, nodes, edges)));
+    let rows: BTreeSet<_> = rows.collect();
     let search = &mut Search { scratch, conditions: &mut whims, monitor: &Monitor::default() };
     let [mut every, mut unique] =
         [false, true].map(|unique| segment.matcher(pattern, Semantics { induced, unique }));
@@ -63,16 +73,18 @@ fn check(segment: &Segment, pattern: &Pattern, induced: bool, seed: u64, scratch
             every.contains_each(&[host], &mut found, search.scratch, search.monitor).unwrap();
             assert_eq!(found, [!expected.is_empty()], "{case:?}");
         }
-        assert_eq!(every.count(host, search), Ok(expected.len() as u128), "{case:?}");
+        assert_eq!(every.count(host, search), Ok(rows.len() as u128), "{case:?}");
 
-        let (mut all, distinct) = (list(&every, host, search), list(&unique, host, search));
-        all.sort();
-        assert!(all.iter().map(|(nodes, _)| nodes).eq(expected.keys()), "{case:?}");
+        let (all, distinct) = (list(&every, host, search), list(&unique, host, search));
+        let mut found: Vec<_> = all.iter().map(|(nodes, edges)| row(pattern, nodes, edges)).collect();
+        found.sort();
+        assert!(found.iter().eq(&rows), "{case:?}");
         assert!(
             all.iter().chain(&distinct).all(|(nodes, edges)| expected[nodes].contains(edges)),
             "{case:?}"
         );
-        assert!(covers(&all) == covers(&distinct) && covers(&all).len() == distinct.len(), "{case:?}");
+        let covered = covers(pattern, &all);
+        assert!(covered == covers(pattern, &distinct) && covered.len() == distinct.len(), "{case:?}");
         assert_eq!(unique.count(host, search), Ok(distinct.len() as u128), "{case:?}");
     }
     !expected.is_empty()
@@ -104,6 +116,40 @@ fn check_many(seeds: Range<u64>, host: impl Fn(&mut Random) -> (Kind, [usize; 3]
 #[test]
 fn tiers_agree_with_brute_force_on_small_hosts() {
     check_many(0..4000, |random| (random.kind(), [random.below(8), random.below(16), random.below(6)]));
+}
+
+#[test]
+fn tiers_agree_with_brute_force_among_many_parallel_edges() {
+    check_many(40_000..41_000, |random| {
+        (
+            Kind { tangled: true, ..random.kind() },
+            [2 + random.below(3), 3 + random.below(5), 2 + random.below(2)],
+        )
+    });
+}
+
+#[test]
+fn packing_agrees_with_brute_force() {
+    let (mut scratch, mut found) = (Scratch::default(), 0);
+    for seed in 50_000..50_300 {
+        let random = &mut Random::new(seed);
+        let (kind, edges) = (Kind { node_labels: 2, ..random.kind() }, 5 + random.below(8));
+        let (graph, mut pattern) = (random.graph(kind, 7, edges), Pattern::default());
+        while pattern.nodes.len() < 5 {
+            let (size, first) = (1 + random.below(3), pattern.nodes.len());
+            let part = pattern_of(&random.part(&graph, size));
+            pattern.nodes.extend(part.nodes);
+            for edge in part.edges {
+                pattern.edges.push(PatternEdge {
+                    source: first + edge.source,
+                    target: first + edge.target,
+                    ..edge
+                });
+            }
+        }
+        found += usize::from(check(&Segment::of(&[graph]), &pattern, false, seed, &mut scratch));
+    }
+    assert!((30..270).contains(&found), "{found} of 300 cases had an embedding");
 }
 
 #[test]

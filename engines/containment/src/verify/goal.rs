@@ -4,10 +4,12 @@ use std::mem::take;
 use std::ops::ControlFlow;
 
 use foldhash::HashSet;
-use hassedb_graph::{EdgeId, NodeId};
+use hassedb_graph::{EdgeChoice, EdgeId, Interrupted, Monitor, NodeId, Reservation};
 
+use super::links::Assignment;
 use super::{Flow, Halt, Run};
 use crate::Embedding;
+use crate::plan::Plan;
 use crate::plan::leaves::Leaves;
 
 /// What each mapping adds to the budget: a quick tier that keeps finding them is not lost.
@@ -24,9 +26,11 @@ pub(crate) struct Goal<'a, 'v> {
     /// By node, an earlier node whose image must be smaller. May be empty.
     pub floors: &'a [Option<usize>],
     /// If set, the nodes and edges that each embedding so far has covered; repeats are passed over.
-    pub covers: Option<HashSet<Box<[u32]>>>,
+    pub covers: Option<Covers>,
     /// If set, only the core is placed, and the images of these are counted.
     pub leaves: Option<&'a Leaves>,
+    /// If set, the images of each mapping are appended to this, until it has no more capacity.
+    pub mappings: Option<&'a mut Vec<NodeId>>,
     pub found: u128,
 }
 
@@ -34,8 +38,45 @@ pub(crate) struct Goal<'a, 'v> {
 pub(super) struct Buffers {
     nodes: Vec<NodeId>,
     edges: Vec<Option<EdgeId>>,
-    /// By link, which of its assignments is in use.
-    choices: Vec<usize>,
+    /// By link.
+    assignments: Vec<Assignment>,
+}
+
+/// The parts of a host that embeddings have covered.
+pub struct Covers {
+    seen: HashSet<Box<[u32]>>,
+    /// The pattern nodes whose images tell embeddings apart.
+    distinguished: Vec<usize>,
+    memory: Reservation,
+}
+
+impl Covers {
+    /// None yet. Their memory counts against the monitor's limit.
+    pub fn new(monitor: &Monitor) -> Self {
+        Self { seen: HashSet::default(), distinguished: Vec::new(), memory: monitor.reservation() }
+    }
+
+    pub(crate) fn of(plan: &Plan, monitor: &Monitor) -> Self {
+        let distinguished =
+            plan.nodes.iter().filter(|node| node.distinguished).map(|node| node.origin).collect();
+        Self { distinguished, ..Self::new(monitor) }
+    }
+
+    /// Whether no earlier embedding covers the same.
+    pub fn insert(&mut self, embedding: &Embedding<'_>) -> Result<bool, Interrupted> {
+        let mut cover: Vec<_> = embedding.nodes.iter().map(|node| node.0).collect();
+        cover.sort_unstable();
+        cover.dedup();
+        let nodes = cover.len();
+        cover.extend(embedding.edges.iter().flatten().map(|edge| edge.0));
+        cover[nodes..].sort_unstable();
+        cover.extend(self.distinguished.iter().map(|&node| embedding.nodes[node].0));
+
+        let bytes = size_of_val(&*cover) + 4 * size_of::<Box<[u32]>>();
+        let is_new = self.seen.insert(cover.into());
+        self.memory.grow(if is_new { bytes } else { 0 })?;
+        Ok(is_new)
+    }
 }
 
 impl Run<'_, '_> {
@@ -63,9 +104,20 @@ impl Run<'_, '_> {
             let before = self.steps;
             self.goal.found = self.goal.found.saturating_add(self.count_leaves(leaves)?);
             self.budget = self.budget.saturating_add(self.steps - before);
-        } else if self.plan.conditioned || self.goal.visit.is_some() || self.goal.covers.is_some() {
+        } else if let Some(mappings) = &mut self.goal.mappings {
+            if mappings.spare_capacity_mut().len() < self.work.images.len() {
+                return Err(Halt::Exhausted);
+            }
+            mappings.extend(&self.work.images);
+        } else if self.plan.conditioned
+            || self.goal.visit.is_some()
+            || self.goal.covers.is_some()
+            || !self.goal.first && self.plan.multiplies_in(self.host)
+        {
             let mut buffers = take(&mut self.work.goal);
-            let outcome = self.report(&mut buffers);
+            let before = self.steps;
+            let outcome = self.report_each(&mut buffers);
+            self.budget = self.budget.saturating_add(if self.goal.first { 0 } else { self.steps - before });
             self.work.goal = buffers;
             outcome?;
         } else {
@@ -75,65 +127,94 @@ impl Run<'_, '_> {
         if self.goal.found >= enough { Err(Halt::Satisfied) } else { Ok(()) }
     }
 
-    fn report(&mut self, buffers: &mut Buffers) -> Flow {
-        if !self.embed(buffers)? {
-            return Ok(());
-        }
-        let embedding = Embedding { nodes: &buffers.nodes, edges: &buffers.edges };
-        if self.goal.covers.as_mut().is_some_and(|covers| !covers.insert(embedding.cover())) {
-            return Ok(());
-        }
-        self.goal.found += 1;
-        match self.goal.visit.as_mut().map(|visit| visit(&embedding)) {
-            Some(ControlFlow::Break(())) => Err(Halt::Satisfied),
-            _ => Ok(()),
-        }
-    }
-
-    /// Finds the first assignment of edges that the searcher wants, turning the links like an odometer.
-    fn embed(&mut self, buffers: &mut Buffers) -> Flow<bool> {
+    /// Reports each embedding that has the mapping in `images`, by backtracking over the plan's chosen edges.
+    fn report_each(&mut self, buffers: &mut Buffers) -> Flow {
         let plan = self.plan;
         buffers.nodes.resize(plan.nodes.len(), NodeId(0));
-        plan.nodes
-            .iter()
-            .zip(&self.work.images)
-            .for_each(|(node, &image)| buffers.nodes[node.origin] = image);
+        for (node, &image) in plan.nodes.iter().zip(&self.work.images) {
+            buffers.nodes[node.origin] = image;
+        }
         buffers.edges.clear();
         buffers.edges.resize(plan.strands.len(), None);
-        buffers.choices.resize(plan.links.len(), 0);
+        if buffers.assignments.len() < plan.links.len() {
+            buffers.assignments.resize_with(plan.links.len(), Assignment::default);
+        }
+        for (position, link) in plan.links.iter().enumerate().filter(|(_, link)| !link.edges.is_empty()) {
+            let images = link.ends.map(|end| self.work.images[end]);
+            if self.simple {
+                let edge = self.graph.edges_between(images[0], images[1]).next();
+                buffers.edges[plan.strands[link.edges.start].origin] = edge.map(|(id, _)| id);
+            } else {
+                self.list_offers(link, images, &mut buffers.assignments[position])?;
+                self.assign(position, buffers)?;
+            }
+        }
 
-        let mut stale_links = plan.links.len();
+        let chosen = if self.simple { &[] } else { &plan.chosen[..] };
+        let listed = chosen.partition_point(|&(_, strand)| plan.strands[strand].choice == EdgeChoice::Every);
+        // How many of the chosen edges have an image.
+        let mut depth = 0;
         loop {
-            for link in 0..stale_links {
-                self.choose(link, 0, buffers)?;
+            if depth < chosen.len() && self.choose_next(chosen[depth], buffers)? {
+                depth += 1;
+                continue;
             }
-            let embedding = Embedding { nodes: &buffers.nodes, edges: &buffers.edges };
-            if !plan.conditioned || self.conditions.embedding(&embedding) {
-                return Ok(true);
+            if depth == chosen.len() && self.report(buffers)? {
+                // The edges that are only tested have served, so they need no other image.
+                for &(link, strand) in &chosen[listed..] {
+                    buffers.assignments[link].fixed[strand - plan.links[link].edges.start] = None;
+                }
+                depth = listed;
             }
-            stale_links = if self.simple { plan.links.len() } else { 0 };
-            while stale_links < plan.links.len()
-                && !self.choose(stale_links, buffers.choices[stale_links] + 1, buffers)?
-            {
-                stale_links += 1;
-            }
-            if stale_links == plan.links.len() {
-                return Ok(false);
-            }
+            let Some(earlier) = depth.checked_sub(1) else { return Ok(()) };
+            depth = earlier;
         }
     }
 
-    /// Puts one of a link's assignments into the embedding, if it has that many.
-    fn choose(&mut self, position: usize, choice: usize, buffers: &mut Buffers) -> Flow<bool> {
-        let link = &self.plan.links[position];
-        let exists = self.assign(link, link.ends.map(|end| self.work.images[end]), choice)?;
-        if exists {
-            buffers.choices[position] = choice;
-            for (strand, &edge) in self.plan.strands[link.edges.clone()].iter().zip(&self.work.links.assigned)
+    /// Fixes an edge to its next offer that leaves the rest of its link possible. If none is left, it is freed.
+    fn choose_next(&mut self, (link, strand): (usize, usize), buffers: &mut Buffers) -> Flow<bool> {
+        let edge = strand - self.plan.links[link].edges.start;
+        let next = buffers.assignments[link].fixed[edge].take().map_or(0, |last| last + 1);
+        for position in next..buffers.assignments[link].offers.len() {
+            self.spend(1)?;
+            let assignment = &mut buffers.assignments[link];
+            if !assignment.fixed.contains(&Some(position)) && self.takes(strand, assignment.offers[position])
             {
-                buffers.edges[strand.origin] = Some(edge);
+                assignment.fixed[edge] = Some(position);
+                if self.assign(link, buffers)? {
+                    return Ok(true);
+                }
+                buffers.assignments[link].fixed[edge] = None;
+            }
+        }
+        Ok(false)
+    }
+
+    /// Completes a link's assignment and puts it into the embedding, if that can be done.
+    fn assign(&mut self, position: usize, buffers: &mut Buffers) -> Flow<bool> {
+        let (link, assignment) = (&self.plan.links[position], &mut buffers.assignments[position]);
+        let exists = self.match_edges(link, assignment)?;
+        if exists {
+            for (strand, offer) in self.plan.strands[link.edges.clone()].iter().zip(&assignment.matched) {
+                buffers.edges[strand.origin] = offer.map(|offer| assignment.offers[offer].id);
             }
         }
         Ok(exists)
+    }
+
+    /// Passes on the embedding in `buffers`, and says whether the searcher's condition holds of it.
+    fn report(&mut self, buffers: &Buffers) -> Flow<bool> {
+        let embedding = Embedding { nodes: &buffers.nodes, edges: &buffers.edges };
+        if self.plan.conditioned && !self.conditions.embedding(&embedding) {
+            return Ok(false);
+        }
+        if let Some(covers) = &mut self.goal.covers
+            && !covers.insert(&embedding).map_err(|cause| Halt::Failed(cause.into()))?
+        {
+            return Ok(true);
+        }
+        self.goal.found += 1;
+        let is_last = self.goal.visit.as_mut().is_some_and(|visit| visit(&embedding).is_break());
+        if is_last || self.goal.first { Err(Halt::Satisfied) } else { Ok(true) }
     }
 }

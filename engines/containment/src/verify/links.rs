@@ -1,4 +1,9 @@
 //! What a link asks of the edges between two host nodes.
+//!
+//! Pattern edges need distinct host edges, which is a bipartite matching. Host edges are offered in order, and each
+//! is matched if an augmenting path allows. So the set that is used does not depend on the order of the pattern's edges.
+
+use std::mem::take;
 
 use hassedb_graph::{EdgeId, LabelId, NodeId};
 
@@ -7,18 +12,24 @@ use crate::plan::{Heading, Link, Tie};
 
 /// A host edge between the images of a link's ends.
 #[derive(Clone, Copy)]
-struct Offer {
-    id: EdgeId,
+pub(super) struct Offer {
+    pub id: EdgeId,
     label: LabelId,
     heading: Heading,
-    taken: bool,
+    /// Whether an induced search must use it, because no walk accounts for it.
+    is_required: bool,
 }
 
+/// The host edges of one link, and which of the link's edges has which.
 #[derive(Default)]
-pub(super) struct Buffers {
-    offers: Vec<Offer>,
-    /// The last assignment that was found, by edge of the link.
-    pub assigned: Vec<EdgeId>,
+pub(super) struct Assignment {
+    /// The required ones first.
+    pub offers: Vec<Offer>,
+    /// By edge of the link, its offer if the caller has fixed one.
+    pub fixed: Vec<Option<usize>>,
+    /// By edge of the link, its offer in the last matching.
+    pub matched: Vec<Option<usize>>,
+    visited: Vec<bool>,
 }
 
 impl Run<'_, '_> {
@@ -39,7 +50,7 @@ impl Run<'_, '_> {
     /// the one whose image changes less often.
     pub(super) fn link_holds(&mut self, link: usize, images: [NodeId; 2], start: usize) -> Flow<bool> {
         let link = &self.plan.links[link];
-        if (self.plan.semantics.induced || !link.edges.is_empty()) && !self.assign(link, images, 0)? {
+        if !self.edges_hold(link, images)? {
             return Ok(false);
         }
         for walk in link.walks.clone() {
@@ -50,66 +61,87 @@ impl Run<'_, '_> {
         Ok(true)
     }
 
-    /// Finds an assignment of host edges to the link's edges, passing over the first `skipped`.
-    pub(super) fn assign(
-        &mut self,
-        link: &Link,
-        [first, second]: [NodeId; 2],
-        mut skipped: usize,
-    ) -> Flow<bool> {
-        let Buffers { offers, assigned } = &mut self.work.links;
-        offers.clear();
-        assigned.clear();
-        let offer = |heading| move |(id, label)| Offer { id, label, heading, taken: false };
-        if self.graph.is_directed() && first != second {
-            offers.extend(self.graph.edges_between(first, second).map(offer(Heading::Forward)));
-            offers.extend(self.graph.edges_between(second, first).map(offer(Heading::Backward)));
-            offers.sort_unstable_by_key(|offer| offer.id);
-        } else {
-            offers.extend(self.graph.edges_between(first, second).map(offer(Heading::Either)));
+    fn edges_hold(&mut self, link: &Link, images: [NodeId; 2]) -> Flow<bool> {
+        if !self.plan.semantics.induced && link.edges.len() <= 1 {
+            self.spend(1)?;
+            let mut offers = self.offers(images);
+            return Ok(link.edges.is_empty() || offers.any(|offer| self.takes(link.edges.start, offer)));
         }
-        let leaves_extra =
-            self.plan.semantics.induced && link.walks.is_empty() && offers.len() > link.edges.len();
-        Ok(offers.len() >= link.edges.len() && !leaves_extra && self.assign_rest(link, &mut skipped)?)
+        let mut assignment = take(&mut self.work.assignment);
+        self.list_offers(link, images, &mut assignment)?;
+        let holds = self.match_edges(link, &mut assignment)?;
+        self.work.assignment = assignment;
+        Ok(holds)
     }
 
-    fn assign_rest(&mut self, link: &Link, skipped: &mut usize) -> Flow<bool> {
-        let edge = link.edges.start + self.work.links.assigned.len();
-        if edge == link.edges.end {
-            let valid = !self.plan.semantics.induced || self.walks_explain_the_rest(link);
-            let wanted = valid && *skipped == 0;
-            *skipped -= usize::from(valid && !wanted);
-            return Ok(wanted);
+    /// Starts an assignment, with no edge fixed.
+    pub(super) fn list_offers(&mut self, link: &Link, images: [NodeId; 2], into: &mut Assignment) -> Flow {
+        into.offers.clear();
+        self.offers(images).for_each(|offer| into.offers.push(offer));
+        if self.plan.semantics.induced {
+            for offer in &mut into.offers {
+                offer.is_required = !self.is_short_walk(link, *offer);
+            }
         }
-        self.spend(self.work.links.offers.len())?;
-        for position in 0..self.work.links.offers.len() {
-            let offer = self.work.links.offers[position];
-            if offer.taken || !self.takes(edge, offer) {
+        into.offers.sort_unstable_by_key(|offer| (!offer.is_required, offer.id));
+        into.fixed.clear();
+        into.fixed.resize(link.edges.len(), None);
+        self.spend(into.offers.len())
+    }
+
+    /// Gives each edge of a link that is not fixed an offer of its own, if that can be done.
+    pub(super) fn match_edges(&mut self, link: &Link, assignment: &mut Assignment) -> Flow<bool> {
+        assignment.matched.clone_from(&assignment.fixed);
+        let mut unmatched = assignment.fixed.iter().filter(|offer| offer.is_none()).count();
+        for position in 0..assignment.offers.len() {
+            let is_required = assignment.offers[position].is_required;
+            if unmatched == 0 && !is_required {
+                break;
+            } else if assignment.fixed.contains(&Some(position)) {
                 continue;
             }
-            self.work.links.offers[position].taken = true;
-            self.work.links.assigned.push(offer.id);
-            if self.assign_rest(link, skipped)? {
-                return Ok(true);
+            assignment.visited.clear();
+            assignment.visited.extend(assignment.fixed.iter().map(Option::is_some));
+            if self.augment(link, position, assignment)? {
+                unmatched -= 1;
+            } else if is_required {
+                return Ok(false);
             }
-            self.work.links.offers[position].taken = false;
-            self.work.links.assigned.pop();
+        }
+        Ok(unmatched == 0)
+    }
+
+    /// Finds an edge for an offer, if need be by moving other offers on to other edges.
+    fn augment(&mut self, link: &Link, position: usize, assignment: &mut Assignment) -> Flow<bool> {
+        self.spend(link.edges.len())?;
+        let offer = assignment.offers[position];
+        for may_displace in [false, true] {
+            for (edge, strand) in link.edges.clone().enumerate() {
+                let holder = assignment.matched[edge];
+                if holder.is_some() != may_displace || assignment.visited[edge] || !self.takes(strand, offer)
+                {
+                    continue;
+                }
+                assignment.visited[edge] = true;
+                if holder.map_or(Ok(true), |holder| self.augment(link, holder, assignment))? {
+                    assignment.matched[edge] = Some(position);
+                    return Ok(true);
+                }
+            }
         }
         Ok(false)
     }
 
-    /// Whether each edge that is not assigned is one of the link's walks, of length 1.
-    fn walks_explain_the_rest(&mut self, link: &Link) -> bool {
+    /// Whether an edge is one of the link's walks, of length 1.
+    fn is_short_walk(&mut self, link: &Link, offer: Offer) -> bool {
         let plan = self.plan;
         let may_be_short =
             |&walk: &usize| plan.strands[walk].lengths.is_some_and(|(least, most)| least <= 1 && 1 <= most);
-        (0..self.work.links.offers.len()).all(|position| {
-            let offer = self.work.links.offers[position];
-            offer.taken || link.walks.clone().filter(may_be_short).any(|walk| self.takes(walk, offer))
-        })
+        link.walks.clone().filter(may_be_short).any(|walk| self.takes(walk, offer))
     }
 
-    fn takes(&mut self, strand: usize, offer: Offer) -> bool {
+    #[inline]
+    pub(super) fn takes(&mut self, strand: usize, offer: Offer) -> bool {
         let wanted = &self.plan.strands[strand];
         let aligned = wanted.heading == offer.heading || wanted.heading.max(offer.heading) == Heading::Either;
         aligned && wanted.accepts.holds(offer.label) && (!wanted.conditioned || self.passes(strand, offer.id))
@@ -119,5 +151,18 @@ impl Run<'_, '_> {
     pub(super) fn passes(&mut self, strand: usize, edge: EdgeId) -> bool {
         let verdict = self.work.verdicts.entry((Subject::Edge(strand as u32), edge.0));
         *verdict.or_insert_with(|| self.conditions.edge(self.plan.strands[strand].origin, edge))
+    }
+}
+
+impl<'a> Run<'a, '_> {
+    /// The host's edges between two nodes, in either direction.
+    #[inline]
+    fn offers(&self, [first, second]: [NodeId; 2]) -> impl Iterator<Item = Offer> + use<'a> {
+        let offer = |heading| move |(id, label)| Offer { id, label, heading, is_required: false };
+        let (graph, has_sides) = (self.graph, self.graph.is_directed() && first != second);
+        let heading = if has_sides { Heading::Forward } else { Heading::Either };
+        let backward =
+            has_sides.then_some(()).into_iter().flat_map(move |()| graph.edges_between(second, first));
+        graph.edges_between(first, second).map(offer(heading)).chain(backward.map(offer(Heading::Backward)))
     }
 }

@@ -8,6 +8,8 @@
 //! - [`cells`] does the same in packed hosts, but leaves to the others all that it cannot soon decide;
 //! - [`strong`] takes over when the budget runs out, and passes over every mapping that sorts before the
 //!   point where the quick tier stopped. So each is found once.
+//!
+//! Before the strong tier, [`whole`], [`pairs`] and [`packing`] settle some questions that a search is bad at.
 
 pub(crate) mod cells;
 mod goal;
@@ -16,6 +18,7 @@ mod leaves;
 mod links;
 pub(crate) mod lists;
 pub(crate) mod masks;
+pub(crate) mod packing;
 pub(crate) mod pairs;
 mod sketch;
 pub(crate) mod strong;
@@ -25,6 +28,7 @@ pub(crate) mod whole;
 use foldhash::HashMap;
 use hassedb_graph::{Adjacency, GraphView, LabelId, Monitor, NodeId};
 
+pub use self::goal::Covers;
 pub(crate) use self::goal::Goal;
 use self::holders::Holders;
 use crate::plan::Plan;
@@ -61,7 +65,7 @@ pub(crate) struct Workspace {
     inner: Option<Box<Scratch>>,
     pools: Vec<Vec<NodeId>>,
     leaves: leaves::Buffers,
-    links: links::Buffers,
+    assignment: links::Assignment,
     walks: walks::Buffers,
     goal: goal::Buffers,
     pub masks: masks::Stacks,

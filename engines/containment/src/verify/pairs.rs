@@ -25,6 +25,6 @@ pub(crate) fn suffice(plan: &Plan, host: GraphView<'_>) -> bool {
             >= matching_size(strands().map(|strand| (strand.ends[0] as u32, strand.ends[1] as u32)))
 }
 
-fn matching_size(edges: impl Iterator<Item = (u32, u32)>) -> usize {
+pub(super) fn matching_size(edges: impl Iterator<Item = (u32, u32)>) -> usize {
     maximum_matching(&UnGraph::<(), ()>::from_edges(edges.filter(|(a, b)| a != b))).len()
 }

@@ -31,14 +31,14 @@ impl Operator<'_> {
     }
 
     /// The product with a block.
-    pub fn apply(&self, block: &Mat<f64>) -> Mat<f64> {
+    pub fn apply(&self, block: &Mat<f64>, monitor: &Monitor) -> Result<Mat<f64>, Interrupted> {
         let step = Step { scale: self.bound.recip(), shift: 0.0, carry: 0.0 };
-        let Ok(product) = map_panels(block.clone(), 0, |panel| {
+        map_panels(block.clone(), 0, |panel| {
+            monitor.check()?;
             let mut product = vec![Lanes::default(); panel.len()];
             self.laplacian.step(step, flat(&panel), flat_mut(&mut product), LANES);
-            Ok::<_, std::convert::Infallible>(product)
-        });
-        product
+            Ok(product)
+        })
     }
 
     fn deflate(&self, panel: &mut [Lanes]) {

@@ -52,7 +52,7 @@ pub(super) fn iterate(
     let mut operator = Operator { laplacian, bound, null, inverse: None };
     let mut factoring = Factoring::NotConsidered;
     let mut rng = Rng::with_seed(0);
-    let mut ritz = Ritz::new(widened(&Mat::zeros(null.len(), 0), width, &mut rng), &operator)?;
+    let mut ritz = Ritz::new(widened(&Mat::zeros(null.len(), 0), width, &mut rng), &operator, monitor)?;
     let (mut degree, mut least, mut stalled) = (0, f64::INFINITY, 0);
 
     for _ in 0..request.max_iterations {
@@ -76,7 +76,7 @@ pub(super) fn iterate(
                 (block, least, stalled) = (widened(&block, width, &mut rng), f64::INFINITY, 0);
             }
         }
-        ritz = Ritz::new(block, &operator)?;
+        ritz = Ritz::new(block, &operator, monitor)?;
         if Progress::of(&ritz, request.count).converged == request.count {
             let values = ritz.values[..request.count].iter().map(|value| value.max(0.0) * bound).collect();
             return Ok(Some((values, ritz.vectors.subcols(0, request.count).to_owned())));

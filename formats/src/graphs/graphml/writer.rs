@@ -65,7 +65,7 @@ impl Writer {
             Property::Int(_) => "long",
             Property::Float(_) => "double",
             Property::Text(_) => "string",
-            Property::List(_) | Property::Vector(_) => "json",
+            Property::List(_) | Property::Vector(_) | Property::Fingerprint(_) => "json",
         };
         self.has_non_finite_text |= kind == "json" && has_non_finite_text(value);
         let entry = self.keys.entry((domain, name));

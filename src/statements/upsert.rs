@@ -1,0 +1,93 @@
+//! `IMPORT ... WITH (mode: 'upsert')`: a new graph takes the place of those that have its key.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use hassedb_graph::{Reservation, did_you_mean, same_name};
+use hassedb_query::Context;
+use hassedb_storage::{Collection, Field, Scope};
+
+use super::key::{Key, advice};
+use crate::{Error, ErrorKind, Graph, GraphId, Property, Result};
+
+pub(super) struct Upsert {
+    /// The key, as the collection spells it.
+    name: String,
+    field: Field,
+    /// Whether the stored keys are all numbers, so that the cell `1.0` means 1.
+    is_numeric: bool,
+    /// Those of the new graphs.
+    keys: HashSet<Key>,
+    memory: Reservation,
+}
+
+impl Upsert {
+    pub fn new(key: &str, existing: Option<&Arc<Collection>>, context: Context<'_>) -> Self {
+        let name = existing.and_then(|collection| collection.property(Scope::Graph, key)).unwrap_or(key);
+        let field = Field::new(Scope::Graph, name);
+        let has_had = |type_name| existing.is_some_and(|collection| collection.has_had(&field, type_name));
+        let is_numeric = !has_had("text") && (has_had("integer") || has_had("float"));
+        Self {
+            name: name.to_owned(),
+            field,
+            is_numeric,
+            keys: HashSet::default(),
+            memory: context.monitor.reservation(),
+        }
+    }
+
+    /// Notes the key of a new graph from a file, and gives it the type that it is stored with.
+    pub fn add(&mut self, graph: &mut Graph, file: &str) -> Result<()> {
+        let (name, record) = (&self.name, graph.properties.get("source_record").cloned().unwrap_or_default());
+        let refuse =
+            |problem: String| Error::new(ErrorKind::File, format!("{file}: graph {record} {problem}"));
+        let own = same_name(name, graph.properties.keys().map(String::as_str)).map(str::to_owned);
+        let hint = || did_you_mean(name, graph.properties.keys());
+        let own = own.ok_or_else(|| refuse(format!("has no `{name}` to upsert by{}", hint())))?;
+        let value = graph.properties.entry(own).or_default();
+
+        let key = match Key::of(value) {
+            Ok(_) if matches!(value, Property::Float(_)) && !self.is_numeric => {
+                Err(format!("is the float {value}"))
+            }
+            key => key,
+        };
+        let key =
+            key.map_err(|problem| refuse(format!("has a `{name}` that {problem}; {}", advice(name))))?;
+        let Some(mut key) = key else { return Err(refuse(format!("has no `{name}` to upsert by"))) };
+        if self.is_numeric {
+            key = key.without_zero_fraction().unwrap_or(key);
+            if let Key::Int(whole) = key {
+                *value = whole.into();
+            }
+        }
+        self.memory.grow(2 * size_of::<Key>() + value.size_in_memory())?;
+        match self.keys.replace(key) {
+            Some(earlier) => Err(refuse(format!("repeats the `{name}` '{earlier}' of an earlier one"))),
+            None => Ok(()),
+        }
+    }
+
+    /// The graphs from before the import whose key is among the new ones.
+    pub fn superseded(&self, collection: &Arc<Collection>, context: Context<'_>) -> Result<Vec<GraphId>> {
+        let mut ids = Vec::new();
+        for segment in context.data()?.segments(collection) {
+            let segment = segment?;
+            context.monitor.check()?;
+            for row in segment.live_rows().ones() {
+                let (id, name) = (segment.id(row), &self.name);
+                let key = Key::of(&segment.value(&self.field, row, 0)?).map_err(|problem| {
+                    let collection = collection.name();
+                    Error::value(format!(
+                        "the `{name}` of graph {id} in `{collection}` {problem}; {}",
+                        advice(name)
+                    ))
+                })?;
+                if key.is_some_and(|key| self.keys.contains(&key)) {
+                    ids.push(id);
+                }
+            }
+        }
+        Ok(ids)
+    }
+}
