@@ -144,10 +144,10 @@ def test_rdkit_stereo_groups(stored, block):
 def test_rdkit_atropisomers_and_bonds_of_order_zero(db):
     biaryl = Chem.MolFromSmiles("Cc1cccc(F)c1-c1c(Cl)cccc1O |wU:7.6|")
     turned = Chem.RenumberAtoms(biaryl, [6, 5, *range(5), *range(7, 16)])
-    for molecule in (biaryl, turned, Chem.MolFromSmiles("N-[Pt] |Z:0|")):
+    for molecule in (biaryl, turned, Chem.MolFromSmiles("N~[Pt] |Z:0|")):
         graph = Graph.of(molecule)
         same = db.execute("RETURN isomorphic($g, $back)", {"g": graph, "back": graph.to_rdkit()})
-        assert same.scalar() and "extensions" in graph.properties
+        assert same.scalar() and "|" in graph.properties["smiles"]
 
 
 def test_igraph_names_that_repeat_stay_a_property(stored):

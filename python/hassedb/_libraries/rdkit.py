@@ -38,6 +38,12 @@ def _without_hydrogens(molecule: Any) -> tuple[Any, list[int]]:
     return folded, [atom.GetIntProp(INDEX) for atom in folded.GetAtoms()]
 
 
+def _is_pattern(molecule: Any) -> bool:
+    """RDKit leaves a query on a bond of order zero that it has read from a CXSMILES."""
+    bonds = (bond for bond in molecule.GetBonds() if bond.GetBondType() != Chem.BondType.ZERO)
+    return any(part.HasQuery() for part in (*molecule.GetAtoms(), *bonds))
+
+
 def _smiles(molecule: Any) -> str:
     """The SMILES, with a CXSMILES block where that changes what it means."""
     settings, fields = Chem.SmilesWriteParams(), Chem.CXSmilesFields
@@ -68,7 +74,7 @@ def read(molecule: Any, node_label: str, edge_label: str, directed: bool | None)
     own = _properties(molecule)
     if molecule.HasProp("_Name") and molecule.GetProp("_Name"):
         own["name"] = molecule.GetProp("_Name")
-    if molecule.HasQuery():
+    if molecule.HasQuery() and _is_pattern(molecule):
         graph, names, of_nodes, of_edges = (
             Graph.from_smarts(Chem.MolToSmarts(molecule)),
             None,
