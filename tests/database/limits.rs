@@ -133,7 +133,7 @@ fn statements_past_a_limit_are_refused() {
                 format!("UNWIND [[$, $]] AS x{n} ")
                     .replace('$', &n.checked_sub(1).map_or("1".into(), |m| format!("x{m}")))
             }) + "RETURN x44 = x44",
-            "the limit is 50000000",
+            "SET memory",
         ),
         (format!("RETURN 0{}", each(99_999, |n| format!(", sum({n})"))), "may have 5000 aggregates"),
         (format!("RETURN DISTINCT 0{}", each(99_999, |n| format!(", {n}"))), "may have 5000 keys"),
