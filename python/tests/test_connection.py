@@ -256,5 +256,7 @@ def test_data_frames_are_imported_as_tables(db):
     with pytest.warns(hassedb.Note, match=r"data frame \d+>:2"):
         ids = db.insert("mols", pd.DataFrame({"smiles": ["CCO", "C(", "N"], "x": [1, 2, 3]}))
     assert (ids, db.execute("FROM mols g RETURN g.x").column()) == (range(2), [1, 3])
+    db.insert("matrix", nx.to_pandas_adjacency(nx.path_graph("abc")))
+    assert db.execute("FROM matrix g RETURN g").scalar().nodes == ["a", "b", "c"]
     with pytest.raises(TypeError, match="only a data frame"):
         db.insert("mols", ["C"], source="a")

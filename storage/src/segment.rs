@@ -46,6 +46,8 @@ pub struct Segment {
     /// With its number and rows.
     recent_block: Recent<(usize, Range<usize>), Block, 1>,
     recent_pages: Recent<(usize, Field), Column, 8>,
+    /// By scope and page.
+    recent_fields: Recent<(Scope, usize), Vec<(Field, Range<usize>)>, 3>,
 }
 
 impl Segment {
@@ -67,6 +69,7 @@ impl Segment {
             census: OnceLock::new(),
             recent_block: Recent::new(),
             recent_pages: Recent::new(),
+            recent_fields: Recent::new(),
         })
     }
 
@@ -302,10 +305,32 @@ impl Segment {
     pub fn graph(&self, row: usize) -> Result<Graph> {
         let (block, position) = self.locate(row);
         let mut graph = Graph::from_block(&self.block(block)?, position, self.census()?.labels.clone());
-        for field in self.entry.columns.keys() {
-            field.put(&mut graph, self.values(field, row)?);
+        for scope in [Scope::Graph, Scope::Node, Scope::Edge] {
+            let (page, cells) = self.cells(scope, row)?;
+            let load = || Ok(((scope, page), 0, self.fields_in(scope, page)?.into()));
+            let fill = |_: &_, fields: &Vec<(Field, Range<usize>)>| {
+                let mut own =
+                    fields.iter().filter(|(_, held)| held.start < cells.end && cells.start < held.end);
+                own.try_for_each(|(field, _)| {
+                    self.values(field, row).map(|values| field.put(&mut graph, values))
+                })
+            };
+            self.recent_fields.read(|key| *key == (scope, page), load, fill)??;
         }
         Ok(graph)
+    }
+
+    /// The fields that have values in a page, each with the cells from its first value to its last.
+    /// Where each graph has properties of its own, that spares asking every field about every graph.
+    fn fields_in(&self, scope: Scope, page: usize) -> Result<Vec<(Field, Range<usize>)>> {
+        let mut fields = Vec::new();
+        for field in self.entry.columns.keys().filter(|field| field.scope == scope) {
+            let Some(column) = self.page(field, page)? else { continue };
+            if let Some(first) = column.iter().position(|value| !value.is_null()) {
+                fields.push((field.clone(), first..column.len()));
+            }
+        }
+        Ok(fields)
     }
 }
 

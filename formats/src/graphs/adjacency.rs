@@ -1,5 +1,6 @@
 //! An adjacency matrix as a table, with or without names above and beside it. An entry other than 0 is an edge.
 
+use foldhash::HashSet;
 use hassedb_graph::{Column, GraphBuilder, NodeId, Property};
 
 use super::arcs::Arcs;
@@ -55,13 +56,21 @@ impl<'a> Outline<'a> {
         let (header, rows) = if has_header { (Some(first), &all[1..]) } else { (None, all) };
         let has_row_names = has_header && (has_corner || first.width < width)
             || rows.iter().any(|row| !is_entry(row.cell(0)));
-        Some(Self { header, rows, has_row_names, nodes: width - usize::from(has_row_names) })
+        // A spreadsheet may end every row with a delimiter.
+        let is_padded = rows.len() + 1 == width && rows.iter().all(|row| row.cells.len() < width);
+        let padding = header.map_or(usize::from(is_padded), |row| row.width - row.cells.len());
+        Some(Self {
+            header,
+            rows,
+            has_row_names,
+            nodes: width.saturating_sub(padding + usize::from(has_row_names)),
+        })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
-        self.header
-            .into_iter()
-            .flat_map(|row| (row.width.saturating_sub(self.nodes)..row.width).map(|it| row.cell(it)))
+        let names =
+            self.header.map_or(&[][..], |row| &row.cells[row.cells.len().saturating_sub(self.nodes)..]);
+        names.iter().map(String::as_str)
     }
 
     fn entry(&self, row: usize, column: usize) -> &str {
@@ -93,6 +102,23 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// Whether words above columns of numbers come again before most rows: a matrix, though perhaps a faulty one.
+pub(super) fn has_names_twice(sample: &Sample) -> bool {
+    sample.rows.iter().take(3).any(|header| {
+        let words = header.cells.iter().skip(1).filter(|cell| !is_entry(cell));
+        let names: HashSet<_> = words.map(|name| name.to_lowercase()).collect();
+        let is_row = |row: &&Row| {
+            let numbers = row.cells.iter().skip(1).filter(|cell| is_number(cell)).count();
+            names.contains(&row.cell(0).to_lowercase())
+                && 2 * numbers >= names.len()
+                && row.cells.get(1).is_none_or(|cell| !names.contains(cell))
+        };
+        let rows = sample.below(header.last_line);
+        let named: HashSet<_> = rows.iter().filter(is_row).map(|row| row.cell(0)).collect();
+        named.len() > 1 && 2 * named.len() >= rows.len()
+    })
+}
+
 pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Error> {
     let place = source.member.place();
     let Some(outline) = Outline::of(&source.sample, reading.options) else { return Ok(()) };
@@ -112,7 +138,7 @@ pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Erro
     let mut rows = source.rows(&layout)?;
     while rows.advance()? {
         rows.check_width().map_err(|cause| rows.error(cause))?;
-        if rows.width() < layout.width {
+        if rows.width() < nodes + usize::from(has_row_names) {
             return Err(rows.error(format!(
                 "the row has {} cells, but others have {}",
                 rows.width(),

@@ -36,6 +36,3 @@ pub use import::read_graphs;
 pub use kinds::chemical_text;
 pub use reading::{ReadSummary, Rejected};
 pub use writing::Marks;
-
-use self::format::{Format, Read};
-use self::reading::Reading;

@@ -42,17 +42,29 @@ impl Frame {
     }
 }
 
+/// Whether the last column is the nameless index of pandas. It is then read as the first, as CSV has it.
+fn ends_in_index(schema: &Schema) -> bool {
+    schema.fields().last().is_some_and(|field| field.name() == "__index_level_0__")
+}
+
 pub(super) fn names(schema: &Schema) -> Vec<String> {
-    schema.fields().iter().map(|field| field.name().clone()).collect()
+    let mut names: Vec<_> = schema.fields().iter().map(|field| field.name().clone()).collect();
+    if ends_in_index(schema) {
+        names.rotate_right(1);
+        names[0].clear();
+    }
+    names
 }
 
 pub(super) fn columns(batch: &RecordBatch) -> Result<Vec<Vec<Property>>, String> {
-    let fields = batch.schema_ref().fields().iter().zip(batch.columns());
-    fields
-        .map(|(field, array)| {
-            values(array).map_err(|cause| format!("the column {} {cause}", shown(field.name())))
-        })
-        .collect()
+    let mut columns = Vec::new();
+    for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        columns.push(values(array).map_err(|cause| format!("the column {} {cause}", shown(field.name())))?);
+    }
+    if ends_in_index(batch.schema_ref()) {
+        columns.rotate_right(1);
+    }
+    Ok(columns)
 }
 
 fn values(array: &dyn Array) -> Values {

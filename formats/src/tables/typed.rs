@@ -24,6 +24,9 @@ pub(super) struct Typed {
 
 impl Typed {
     pub fn new(batches: Batches, place: String, monitor: &Monitor) -> Result<Self, Error> {
+        if batches.names.is_empty() {
+            return Err(Error::in_file(place, "the table has no columns"));
+        }
         let (texts, monitor) = (vec![OnceCell::new(); batches.names.len()], monitor.clone());
         let mut typed = Self { batches, place, monitor, columns: Vec::new(), next: 0, number: 0, texts };
         typed.refill().map(|_| typed)

@@ -56,6 +56,21 @@ fn other_formats_do_not_pass_for_edge_lists() {
     assert_eq!(parsed("e.csv", "source,year,sink\na,2020,b\n", ""), "a b a-b{year=2020}");
 }
 
+#[test]
+fn a_faulty_matrix_is_no_edge_list() {
+    assert_eq!(parsed("m.csv", ",a,b,\nb,1,0,\na,0,1,\n", ""), "a b a-b");
+    let cases = [
+        (
+            ",a,b,c\na,0,1,0\nb,1,0,2\nc,0,2,0\nTotal,1,3,2\n",
+            "m.csv:5: the matrix has 3 columns, but more rows",
+        ),
+        (",a,b,c\na,0,1,0\nb,one,0,2\nc,0,2,0\n", "m.csv:3: expected a number, found `one`"),
+    ];
+    for (text, expected) in cases {
+        assert!(import("m.csv", text, "").unwrap_err().starts_with(expected), "{text}");
+    }
+}
+
 /// One property of each graph of a table.
 fn column(name: &str, text: &str, entries: &str, property: &str) -> Vec<Property> {
     let (graphs, _) = import(name, text, entries).unwrap();

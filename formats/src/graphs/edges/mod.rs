@@ -52,7 +52,9 @@ pub(super) fn read_table(mut source: Source, reading: &mut Reading) -> Result<()
         let names_ends =
             sample.find_header(is_header).is_some() || sample.comment.as_ref().is_some_and(is_header);
         match adjacency::Outline::of(sample, options).filter(|_| !names_ends) {
-            Some(matrix) if matrix.is_evident() => return adjacency::read(source, reading),
+            Some(matrix) if matrix.is_evident() || adjacency::has_names_twice(sample) => {
+                return adjacency::read(source, reading);
+            }
             Some(matrix) if matrix.is_likely() => {
                 let cause = "this square of numbers may be an adjacency matrix; add `format: 'adjacency'` or `format: 'edges'`";
                 return Err(Error::in_file(place, cause));

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use hassedb_graph::Property;
 
-use super::Notation;
+use super::notation::Notation;
 use crate::Error;
 use crate::files::{Destination, Lines, is_comment};
-use crate::graphs::Reading;
+use crate::graphs::reading::Reading;
 use crate::graphs::writing::{Encoder, Losses, Record, Target};
 use crate::tables::rows::Tally;
 

@@ -6,11 +6,11 @@ use hassedb_chemistry::{CHIRAL_FLAG, Drawing, Molecule};
 use hassedb_graph::{Graph, Monitor, Property};
 use indexmap::IndexMap;
 
-use super::{holds, molecule, pattern};
+use super::notation::{holds, molecule, pattern};
 use crate::Error;
 use crate::error::shown;
 use crate::files::{Destination, Lines, MAX_LINE, Member};
-use crate::graphs::Reading;
+use crate::graphs::reading::Reading;
 use crate::graphs::writing::{Encoder, Losses, Record, Target};
 use crate::tables::inference::{Inference, Kind};
 use crate::tables::rows::Tally;

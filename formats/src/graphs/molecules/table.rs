@@ -2,7 +2,8 @@
 
 use hassedb_chemistry::Molecule;
 
-use super::{Notation, list};
+use super::list;
+use super::notation::Notation;
 use crate::error::shown;
 use crate::files::{Lines, Member};
 use crate::graphs::reading::Reading;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use hassedb_graph::Kind;
 
-use super::Notation;
+use super::notation::Notation;
 use crate::Options;
 use crate::graphs::sheet::Sheet;
 use crate::graphs::writing::{Encoder, Losses, Record, Target};
