@@ -76,7 +76,7 @@ class Result:
         return self._rows.arrow_stream()
 
     def to_arrow(self) -> Any:
-        """A PyArrow table. A molecule is its SMILES; other graphs, nodes and edges are described."""
+        """A PyArrow table. A molecule is its SMILES; any other graph, node or edge is text."""
         return library("pyarrow").RecordBatchReader.from_stream(self).read_all()
 
     def to_pandas(self) -> Any:

@@ -8,7 +8,7 @@ use arrow_array::types::*;
 use arrow_array::{
     Array, ArrowPrimitiveType, RecordBatch, RecordBatchReader, downcast_dictionary_array, downcast_run_array,
 };
-use arrow_schema::{DataType, Schema, TimeUnit};
+use arrow_schema::{DataType, IntervalUnit, Schema, TimeUnit};
 use hassedb_graph::Property;
 use serde_json::{Map, Value};
 
@@ -104,6 +104,9 @@ fn values(array: &dyn Array) -> Values {
         Duration(Millisecond) => primitives::<DurationMillisecondType, _>(array, |count| count as f64 / 1e3),
         Duration(Microsecond) => primitives::<DurationMicrosecondType, _>(array, |count| count as f64 / 1e6),
         Duration(Nanosecond) => primitives::<DurationNanosecondType, _>(array, |count| count as f64 / 1e9),
+        Interval(IntervalUnit::MonthDayNano) => primitives::<IntervalMonthDayNanoType, _>(array, |span| {
+            format!("P{}M{}DT{}S", span.months, span.days, span.nanoseconds as f64 / 1e9)
+        }),
         Utf8 => Ok(array.as_string::<i32>().iter().map(Property::from).collect()),
         LargeUtf8 => Ok(array.as_string::<i64>().iter().map(Property::from).collect()),
         Utf8View => Ok(array.as_string_view().iter().map(Property::from).collect()),

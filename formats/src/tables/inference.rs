@@ -110,7 +110,8 @@ fn is_grouped(number: &str) -> bool {
 pub(crate) struct Inference {
     excluded: u8,
     typed_cells: u64,
-    text_cells: u64,
+    /// Cells such as `(0.3)` and `1,200.5` are text, but no words: they were probably meant as numbers.
+    word_cells: u64,
     /// The first cell that only text can hold, the first mark of a missing value, the first decimal comma.
     text: Option<(u64, String)>,
     missing: Option<(u64, String)>,
@@ -144,7 +145,7 @@ impl Inference {
     /// Takes in a cell that is text, whatever it looks like.
     pub fn observe_text(&mut self, cell: &str, line: u64) {
         self.excluded = u8::MAX;
-        self.text_cells += 1;
+        self.word_cells += u64::from(cell.contains(char::is_alphabetic));
         self.text.get_or_insert_with(|| (line, shown(cell)));
     }
 
@@ -167,7 +168,7 @@ impl Inference {
             ));
         }
         match (kind, self.text, self.comma, self.missing) {
-            (Text, Some((line, cell)), ..) if self.typed_cells >= self.text_cells => {
+            (Text, Some((line, cell)), ..) if self.typed_cells >= self.word_cells.max(1) => {
                 Some((line, format!("the column {name} is read as text, because of {cell}")))
             }
             (Text, None, Some((line, cell)), _) => Some((

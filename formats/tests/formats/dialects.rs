@@ -43,7 +43,7 @@ pub const SAMPLES: &[(&str, &str)] = &[
 
 #[test]
 fn formats_are_told_from_content_however_the_file_is_saved() {
-    for (text, expected) in SAMPLES {
+    for (text, expected) in SAMPLES.iter().chain(crate::exchange::SAMPLES) {
         for bytes in resaved(text) {
             let graphs = import("data", &bytes, "").map(|(graphs, _)| describe(&graphs));
             assert_eq!(graphs.as_deref(), Ok(*expected), "{}", bytes.escape_ascii());

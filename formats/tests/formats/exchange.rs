@@ -1,6 +1,6 @@
 //! The formats of other programs that are only read, and their habits in GraphML and JSON.
 
-use crate::scratch::{describe, import, parsed, resaved};
+use crate::scratch::{import, parsed};
 
 const GML: &str = r#"Creator "a program"
 graph [
@@ -64,16 +64,6 @@ pub const SAMPLES: &[(&str, &str)] = &[
     ("strict graph { 1 -- 2 [w=1]; 2 -- 1 [w=2] }\ngraph { 1--2--1 }\n", "1 2 1-2{w=2} | 1 2 1-2 1-2"),
     (GEXF, "a{mass=12,x=1.0,y=2.0} b:O{mass=16} a>b a>b{id=0,weight=2.0} b>a"),
 ];
-
-#[test]
-fn formats_are_told_from_content_however_the_file_is_saved() {
-    for (text, expected) in SAMPLES {
-        for bytes in resaved(text) {
-            let graphs = import("data", &bytes, "").map(|(graphs, _)| describe(&graphs));
-            assert_eq!(graphs.as_deref(), Ok(*expected), "{}", bytes.escape_ascii());
-        }
-    }
-}
 
 #[test]
 fn metis_has_a_line_for_each_node() {

@@ -79,6 +79,7 @@ fn rows_know_their_lines() {
 fn doubtful_numbers_are_noted() {
     let cases = [
         ("id,x\na,1\nb,oops\n", "3: the column `x` is read as text, because of `oops`"),
+        ("id,x\na,1\nb,(2)\nc,(3)\n", "3: the column `x` is read as text, because of `(2)`"),
         ("id;x\na;1,5\n", "2: `1,5` in the column `x` is read with a decimal comma"),
         ("id;x\na;2.000\n", "2: `2.000` in the column `x` is read with a decimal point"),
         ("id,x\na,\"1,5\"\n", "add `decimal: ','`"),

@@ -61,6 +61,10 @@ impl Notation {
     /// The first column that it [fills](Self::fills).
     fn evident_column(self, sample: &Sample) -> Option<usize> {
         let rows = &sample.rows[usize::from(sample.is_typed)..];
+        // A lone column cannot be edges, so it takes less to be sure.
+        if sample.is_typed && sample.width() == 1 && rows.iter().all(|row| self.parse(row.cell(0)).is_ok()) {
+            return Some(0);
+        }
         (0..sample.width().clamp(1, 64)).find(|&column| self.fills(column, rows))
     }
 
