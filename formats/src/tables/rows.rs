@@ -109,7 +109,6 @@ impl<'a> Source<'a> {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one for a whole table")]
 enum Cursor {
     Delimited(Delimited),
     Typed(Typed),

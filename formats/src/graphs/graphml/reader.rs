@@ -115,11 +115,7 @@ impl Reader<'_, '_> {
         }
         let other =
             || OTHER_LABELS.into_iter().find(|other| wanted == "label" && names().any(|name| name == *other));
-        names()
-            .find(|name| name.eq_ignore_ascii_case(wanted))
-            .or_else(|| other())
-            .unwrap_or(wanted)
-            .to_owned()
+        names().find(|name| name.eq_ignore_ascii_case(wanted)).or_else(other).unwrap_or(wanted).to_owned()
     }
 
     fn graph(&mut self, tag: &Tag) -> Result<(), Error> {
