@@ -51,6 +51,8 @@ fn other_formats_do_not_pass_for_edge_lists() {
     for (text, name) in cases {
         assert!(import("data.txt", text, "").unwrap_err().contains(name), "{text}");
     }
+    let features = "35 0 0 1 0 1 0 0 nets\n40 1 0 0 0 1 0 1 rules\n";
+    assert!(import("e", features, "").unwrap_err().contains("may be a table of properties"));
     assert_eq!(parsed("e", "# edges\n1 2\n2 3\n", ""), "1 2 3 1-2 2-3");
     assert_eq!(parsed("out.x", "% bip unweighted\n1 1\n1 2\n", ""), "u1 v1 v2 u1-v1 u1-v2");
     assert_eq!(parsed("e.csv", "source,year,sink\na,2020,b\n", ""), "a b a-b{year=2020}");

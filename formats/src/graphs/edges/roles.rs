@@ -31,6 +31,8 @@ const ENDS: [[&str; 2]; 20] = [
     ["head", "tail"],
     ["u", "v"],
 ];
+/// Room for the ends, a label, a weight and a few times. Wider rows with no header are usually those of nodes.
+const MOST_UNNAMED_COLUMNS: usize = 8;
 pub(super) const GRAPH: &[&str] = &["graph", "graph_id"];
 
 /// Positions among the fields of the layout.
@@ -169,6 +171,14 @@ impl Roles {
             || has_header && stem(name(self.source), name(self.target)).is_some()
         {
             return Ok(());
+        }
+
+        if !has_header && layout.width > MOST_UNNAMED_COLUMNS {
+            return Err(format!(
+                "the first two of {} columns share no node, so this may be a table of properties; \
+                 import it with NODES, or name the ends with `columns:`",
+                layout.width
+            ));
         }
 
         let sort = |cells: &HashSet<&str>| {
