@@ -60,7 +60,7 @@ impl Block {
     }
 
     /// Appends an undirected graph with no loop and no edge label, from the neighbours of each node in order.
-    pub fn push_rows<R: Iterator<Item = NodeId>>(
+    pub(crate) fn push_rows<R: Iterator<Item = NodeId>>(
         &mut self,
         node_labels: &[LabelId],
         row: impl Fn(NodeId) -> R,

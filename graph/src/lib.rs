@@ -6,6 +6,8 @@
 mod block;
 mod builder;
 mod column;
+mod components;
+mod csr;
 mod edge_list;
 mod equality;
 mod graph;
@@ -21,14 +23,18 @@ mod petgraph;
 mod property;
 mod pulse;
 mod shortlist;
+mod simple;
 mod spelling;
 pub mod varint;
 mod view;
+mod weighted;
 
 pub use self::petgraph::Element;
 pub use block::Block;
 pub use builder::{GraphBuilder, GraphError, MAX_EDGES, MAX_NODES};
 pub use column::{Column, Columns, Fill};
+pub use components::{Components, UnionFind};
+pub use csr::Csr;
 pub use equality::Number;
 pub use graph::Graph;
 pub use ids::{EdgeId, GraphId, LabelId, NodeId};
@@ -41,5 +47,7 @@ pub use pattern::{EdgeChoice, Formula, LabelTest, Pattern, PatternEdge, PatternN
 pub use property::{Fingerprint, Properties, Property};
 pub use pulse::Pulse;
 pub use shortlist::{Bounds, Shortlist};
+pub use simple::SimpleGraph;
 pub use spelling::{counted, did_you_mean, nearest, same_name};
 pub use view::{Adjacency, Edge, GraphView};
+pub use weighted::{Arcs, WeightedGraph};

@@ -5,9 +5,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use petgraph::unionfind::UnionFind;
 
-use crate::{GraphView, LabelId, Labels};
+use crate::{GraphView, LabelId, Labels, UnionFind};
 
 /// The labels that a pattern node or edge accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -154,9 +153,9 @@ impl Pattern {
         }
         let mut groups = UnionFind::new(self.nodes.len());
         for edge in self.edges.iter().filter(|edge| edge.may_close()) {
-            groups.union(edge.source, edge.target);
+            groups.union(edge.source as u32, edge.target as u32);
         }
-        let kept: Vec<_> = (0..self.nodes.len()).filter(|&node| groups.find(node) == node).collect();
+        let kept: Vec<_> = groups.roots().map(|node| node as usize).collect();
         let renumbered = |edge: &PatternEdge| {
             let [source, target] = [edge.source, edge.target].map(|end| kept.binary_search(&end).ok());
             Some(PatternEdge { source: source?, target: target?, ..edge.clone() })

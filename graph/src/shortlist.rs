@@ -114,6 +114,23 @@ impl<T> Shortlist<T> {
         best.truncate(count);
         best
     }
+
+    /// [`Self::into_best`], but of equals the least item comes first, whatever the order of the offers.
+    pub fn into_best_by_item(self) -> Vec<(T, f64)>
+    where
+        T: Ord,
+    {
+        let count = self.count;
+        let order = |a: &(T, f64), b: &(T, f64)| a.1.total_cmp(&b.1).then_with(|| a.0.cmp(&b.0));
+        let mut best = self.into_candidates();
+        if count < best.len() {
+            // Ties at the limit may be many.
+            best.select_nth_unstable_by(count, order);
+            best.truncate(count);
+        }
+        best.sort_unstable_by(order);
+        best
+    }
 }
 
 #[cfg(test)]

@@ -25,7 +25,7 @@ pub(crate) static BUILT_IN: LazyLock<Arc<Registry>> =
 
 fn built_in() -> Result<Registry> {
     let mut registry = Registry::default();
-    registry.register(components::Components)?;
+    registry.register(components::ConnectedComponents)?;
     #[cfg(feature = "learning")]
     learn::register(&mut registry)?;
     spectral::register(&mut registry)?;

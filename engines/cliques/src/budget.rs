@@ -3,10 +3,10 @@
 //! A bound from the degeneracy order passes most graphs at once. For the rest, random descents of the
 //! search tree estimate its size (Knuth's estimator), and a close call is settled by an exact count.
 
-use hassedb_graph::{Monitor, Pulse};
+use hassedb_graph::{Monitor, Pulse, SimpleGraph};
 
 use crate::orientation::Orientation;
-use crate::{Error, Result, SimpleGraph, count};
+use crate::{Error, Result, count};
 
 const DESCENTS: u32 = 4096;
 /// An estimate up to this many times the limit is a close call.

@@ -4,11 +4,11 @@
 //! the facets are visited, never the largest cliques. A candidate that is adjacent to all the other common
 //! neighbours is a pivot: taking it lowers k by one and changes nothing else, so binomials count those facets.
 
-use hassedb_graph::{Monitor, Pulse};
+use hassedb_graph::{Monitor, Pulse, SimpleGraph};
 
 use crate::count::Binomials;
 use crate::orientation::Orientation;
-use crate::{Error, Result, SimpleGraph, bits};
+use crate::{Error, Result, bits};
 
 /// The size of one clique graph.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

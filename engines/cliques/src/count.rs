@@ -3,11 +3,11 @@
 //! A branch of the search holds some nodes and has passed some pivots. It stands for every clique made of
 //! the held nodes and any of the pivots, so a complete graph is one branch.
 
-use hassedb_graph::{Monitor, Pulse};
+use hassedb_graph::{Monitor, Pulse, SimpleGraph};
 
 use crate::neighborhood::Neighborhood;
 use crate::orientation::Orientation;
-use crate::{Error, Result, SimpleGraph, bits};
+use crate::{Error, Result, bits};
 
 /// The number of cliques of each size from 0 to `max_size`; the list ends early where no more can exist.
 pub fn clique_counts(graph: &SimpleGraph, max_size: usize, monitor: &Monitor) -> Result<Vec<u128>> {

@@ -6,9 +6,9 @@
 
 use std::sync::Arc;
 
-use hassedb_graph::{Block, Monitor};
+use hassedb_graph::{Block, Monitor, SimpleGraph};
 
-use crate::{Budget, Error, Lift, Result, SimpleGraph, clique_counts};
+use crate::{Budget, Error, Lift, Result, clique_counts};
 
 /// Changes whenever stored pages would be read differently.
 pub const INDEX_VERSION: u32 = 1;

@@ -14,7 +14,6 @@ mod lift;
 mod list;
 mod neighborhood;
 mod orientation;
-mod simple;
 #[cfg(test)]
 mod tests;
 
@@ -22,8 +21,8 @@ pub use budget::Budget;
 pub use census::{CliqueGraphSize, clique_graph_sizes};
 pub use count::clique_counts;
 pub use error::{Error, Result};
+pub use hassedb_graph::SimpleGraph;
 pub use index::{INDEX_VERSION, StoredCounts, decode_lifts, encode_lifts, plan_index};
 pub use lift::{Cliques, Lift};
 pub use list::for_each_clique;
 pub use orientation::core_numbers;
-pub use simple::SimpleGraph;

@@ -4,11 +4,10 @@
 //! consecutively. A child's facets are its parent and one child of each of the parent's facets, so merging
 //! sorted lists of children finds both the cliques and their facets, with no table to look them up in.
 
-use hassedb_graph::{Graph, GraphBuilder, MAX_NODES, Monitor, NodeId, Property, Pulse};
+use hassedb_graph::{Csr, Graph, GraphBuilder, MAX_NODES, Monitor, NodeId, Property, Pulse, SimpleGraph};
 
 use crate::orientation::Orientation;
-use crate::simple::Rows;
-use crate::{Budget, Error, Result, SimpleGraph};
+use crate::{Budget, Error, Result};
 
 /// The cliques of 2 to `max_size` nodes. Those of 2 are the edges of the [`SimpleGraph`], in its order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,12 +46,12 @@ impl Lift {
         }
 
         // Edges were numbered by their earlier end; filtrations know them in the graph's order.
-        let (mut cursors, mut numbers) =
-            (orientation.successors.starts.clone(), vec![0; graph.edges().len()]);
+        let (mut cursors, _) = orientation.successors.clone().into_parts();
+        let mut numbers = vec![0; graph.edges().len()];
         layers[0].clear();
         for (number, &edge) in (0..).zip(graph.edges()) {
             let arc = orientation.direct(edge);
-            numbers[cursors[arc[0] as usize] as usize] = number;
+            numbers[cursors[arc[0] as usize]] = number;
             cursors[arc[0] as usize] += 1;
             layers[0].extend(arc);
         }
@@ -83,29 +82,38 @@ impl Lift {
 }
 
 /// From the facets of the cliques of one size and the children of those facets, the same one size up.
-fn extend(layer: &[u32], size: usize, children: &Rows, pulse: &mut Pulse<'_>) -> Result<(Rows, Vec<u32>)> {
-    let (mut larger, mut facets) = (Rows { starts: vec![0], nodes: Vec::new() }, Vec::new());
+fn extend(
+    layer: &[u32],
+    size: usize,
+    children: &Csr<u32>,
+    pulse: &mut Pulse<'_>,
+) -> Result<(Csr<u32>, Vec<u32>)> {
+    let mut larger = Csr::with_capacity(layer.len() / size, 0);
+    let (mut facets, mut common) = (Vec::new(), Vec::new());
     let mut cursors = vec![0; size];
     for (clique, own) in (0..).zip(layer.chunks_exact(size)) {
-        let (first, last) = (children.row(own[0]), children.row(own[size - 1]));
+        let (first, last) = (&children[own[0] as usize], &children[own[size - 1] as usize]);
         pulse.step(first.len() + last.len() + 1)?;
-        cursors.iter_mut().zip(own).for_each(|(cursor, &facet)| *cursor = children.starts[facet as usize]);
+        cursors
+            .iter_mut()
+            .zip(own)
+            .for_each(|(cursor, &facet)| *cursor = children.span(facet as usize).start);
         let (mut i, mut j) = (0, 0);
         while let (Some(&node), Some(&other)) = (first.get(i), last.get(j)) {
             i += usize::from(node <= other);
             j += usize::from(other <= node);
             if node == other {
-                larger.nodes.push(node);
+                common.push(node);
                 facets.push(clique);
                 facets.extend(cursors.iter_mut().map(|cursor| {
-                    while children.nodes[*cursor as usize] != node {
+                    while children.items()[*cursor] != node {
                         *cursor += 1;
                     }
-                    *cursor
+                    *cursor as u32
                 }));
             }
         }
-        larger.starts.push(larger.nodes.len() as u32);
+        larger.push(common.drain(..));
     }
     facets.shrink_to_fit();
     Ok((larger, facets))
@@ -172,12 +180,12 @@ impl<'a> Cliques<'a> {
 
         let incidences = (0..)
             .zip(self.iter())
-            .flat_map(|(clique, facets)| facets.iter().map(move |&facet| [facet, clique]));
-        let around = Rows::new(&sharing, incidences);
+            .flat_map(|(clique, facets)| facets.iter().map(move |&facet| (facet as usize, clique)));
+        let around = Csr::with_lengths(sharing.iter().map(|&count| count as usize), incidences);
         let (mut edges, mut pulse) = (Vec::with_capacity(count as usize), Pulse::new(monitor));
         for (clique, facets) in (0..).zip(self.iter()) {
             let start = edges.len();
-            let others = facets.iter().flat_map(|&facet| around.row(facet));
+            let others = facets.iter().flat_map(|&facet| &around[facet as usize]);
             edges.extend(others.filter(|&&other| other > clique).map(|&other| [clique, other]));
             edges[start..].sort_unstable();
             pulse.step(edges.len() - start + 1)?;

@@ -2,11 +2,11 @@
 //!
 //! With degeneracy d, cliques of k nodes take O(m d^(k-2)) time at worst, and no memory beyond the graph's.
 
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
+use crate::bits;
 use crate::neighborhood::Neighborhood;
 use crate::orientation::Orientation;
-use crate::{SimpleGraph, bits};
 
 /// Passes `visit` each clique of `size` nodes once, its nodes in order.
 pub fn for_each_clique<E: From<Interrupted>>(

@@ -25,7 +25,7 @@ impl Neighborhood {
         self.matrix.resize(nodes.len() * self.width, 0);
         (0..).zip(nodes).for_each(|(position, &node)| self.positions[node as usize] = position);
         for (from, &node) in nodes.iter().enumerate() {
-            for &successor in orientation.successors.row(node) {
+            for &successor in &orientation.successors[node as usize] {
                 let to = self.positions[successor as usize];
                 if to != ABSENT {
                     bits::insert(&mut self.matrix[from * self.width..], to as usize);

@@ -3,23 +3,20 @@
 //! With every edge directed along that order, no node has more successors than the graph's degeneracy, and
 //! each clique is found once, among the successors of its first node. It takes linear time.
 
-use crate::SimpleGraph;
-use crate::simple::Rows;
+use hassedb_graph::{Csr, SimpleGraph};
 
 /// The graph with its edges directed in degeneracy order.
 pub(crate) struct Orientation {
-    pub successors: Rows,
+    pub successors: Csr<u32>,
     /// Each node's place in the order.
     ranks: Vec<u32>,
 }
 
 impl Orientation {
     pub fn new(graph: &SimpleGraph) -> Self {
-        let mut orientation = Self { successors: Rows::default(), ranks: peel(graph).1 };
+        let mut orientation = Self { successors: Csr::default(), ranks: peel(graph).1 };
         let arcs = graph.edges().iter().map(|&edge| orientation.direct(edge));
-        let mut lengths = vec![0; graph.node_count()];
-        arcs.clone().for_each(|[from, _]| lengths[from as usize] += 1);
-        orientation.successors = Rows::new(&lengths, arcs);
+        orientation.successors = Csr::grouped(graph.node_count(), arcs.map(|[from, to]| (from as usize, to)));
         orientation
     }
 
@@ -31,7 +28,7 @@ impl Orientation {
 
     /// Every node with its successors.
     pub fn roots(&self) -> impl Iterator<Item = (u32, &[u32])> {
-        (0..self.ranks.len() as u32).map(|root| (root, self.successors.row(root)))
+        (0..).zip(self.successors.rows())
     }
 
     /// The most successors that any node has.
@@ -48,10 +45,9 @@ pub fn core_numbers(graph: &SimpleGraph) -> Vec<u32> {
 /// Core numbers and ranks, by Batagelj and Zaveršnik's buckets.
 fn peel(graph: &SimpleGraph) -> (Vec<u32>, Vec<u32>) {
     let mut degrees = graph.degrees().to_vec();
-    let mut sizes = vec![0; degrees.iter().max().map_or(0, |&most| most as usize + 1)];
-    degrees.iter().for_each(|&degree| sizes[degree as usize] += 1);
-    let Rows { mut starts, nodes: mut order } =
-        Rows::new(&sizes, (0..).zip(&degrees).map(|(node, &degree)| [degree, node]));
+    let buckets = degrees.iter().max().map_or(0, |&most| most as usize + 1);
+    let by_degree = degrees.iter().map(|&degree| degree as usize).zip(0_u32..);
+    let (mut starts, mut order) = Csr::grouped(buckets, by_degree).into_parts();
     let mut ranks = vec![0; order.len()];
     (0..).zip(&order).for_each(|(rank, &node)| ranks[node as usize] = rank);
 
@@ -62,9 +58,9 @@ fn peel(graph: &SimpleGraph) -> (Vec<u32>, Vec<u32>) {
             let degree = degrees[neighbor as usize];
             if degree > core {
                 // To the front of its bucket, which then becomes the back of the one below.
-                let (from, to) = (ranks[neighbor as usize], starts[degree as usize]);
-                ranks.swap(neighbor as usize, order[to as usize] as usize);
-                order.swap(from as usize, to as usize);
+                let (from, to) = (ranks[neighbor as usize] as usize, starts[degree as usize]);
+                ranks.swap(neighbor as usize, order[to] as usize);
+                order.swap(from, to);
                 starts[degree as usize] += 1;
                 degrees[neighbor as usize] -= 1;
             }

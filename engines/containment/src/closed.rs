@@ -6,8 +6,7 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use hassedb_graph::{EdgeId, Formula, NodeId, Pattern, PatternEdge, PatternNode};
-use petgraph::unionfind::UnionFind;
+use hassedb_graph::{Components, EdgeId, Formula, NodeId, Pattern, PatternEdge, PatternNode};
 
 use crate::{Alphabet, Conditions, Embedding, Error, Host, Matcher, Search, Semantics};
 
@@ -92,11 +91,8 @@ impl Quotient {
 
 /// A number for each node, counted in order of first appearance, that the ends of each closed path share.
 fn numbering<'a>(nodes: usize, closed: impl Iterator<Item = &'a PatternEdge>) -> Vec<usize> {
-    let mut groups = UnionFind::new(nodes);
-    closed.for_each(|edge| _ = groups.union(edge.source, edge.target));
-    let (mut numbers, mut unused) = (vec![None; nodes], 0..);
-    let mut number = |group: usize| *numbers[group].get_or_insert_with(|| unused.next().unwrap_or_default());
-    groups.into_labeling().into_iter().map(&mut number).collect()
+    let groups = Components::new(nodes, closed.map(|edge| [edge.source as u32, edge.target as u32]));
+    groups.of_node.into_iter().map(|group| group as usize).collect()
 }
 
 /// The node that asks for all that several do.

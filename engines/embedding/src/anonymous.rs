@@ -3,8 +3,7 @@
 //! The graph must be undirected. An isolated node can begin only a lazy walk, which then stays there.
 
 use fastrand::Rng;
-use hassedb_graph::{Interrupted, Monitor, Pulse};
-use hassedb_spectral::Arcs;
+use hassedb_graph::{Arcs, Interrupted, Monitor, Pulse};
 
 use crate::patterns::Prefix;
 use crate::{Error, MAX_LENGTH, Patterns, Result, Walker};

@@ -3,9 +3,7 @@
 //! By the triangle inequality two points are at least as far apart as their distances to any third differ. A few
 //! such pivots rule out most pairs where the points lie near a surface of few dimensions. At worst all are measured.
 
-use std::collections::BinaryHeap;
-
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Bounds, Interrupted, Monitor, Shortlist};
 use rayon::prelude::*;
 
 const PIVOTS: usize = 16;
@@ -109,9 +107,10 @@ fn nearest(
     slack: f64,
     distance: impl Fn(usize, usize) -> f64,
 ) -> Vec<(f64, usize)> {
-    // Distances are not negative, so they are in the order of their bits.
-    let (own, mut heap, mut radius) = (&marks[position], BinaryHeap::with_capacity(k + 1), f64::INFINITY);
+    let own = &marks[position];
+    let mut shortlist = Shortlist::new(k, f64::INFINITY);
     for step in 1..marks.len() {
+        let radius = shortlist.limit() + slack;
         let sides = [position.checked_sub(step).map(|before| &marks[before]), marks.get(position + step)];
         let sides =
             sides.map(|side| side.filter(|other| (other.distances[0] - own.distances[0]).abs() <= radius));
@@ -120,13 +119,10 @@ fn nearest(
         }
         for other in sides.into_iter().flatten() {
             if own.is_within(radius, other) {
-                heap.push((distance(own.point, other.point).to_bits(), other.point));
-                if heap.len() > k {
-                    heap.pop();
-                    radius = heap.peek().map_or(0.0, |&(bits, _)| f64::from_bits(bits)) + slack;
-                }
+                shortlist.offer(other.point, Bounds::exact(distance(own.point, other.point)));
             }
         }
     }
-    heap.into_sorted_vec().into_iter().map(|(bits, point)| (f64::from_bits(bits), point)).collect()
+    // By reference, so that the result does not keep the room that the ties took.
+    shortlist.into_best_by_item().iter().map(|&(point, distance)| (distance, point)).collect()
 }

@@ -1,7 +1,7 @@
 //! Random walks. A step takes an arc with a chance in proportion to its weight, times node2vec's bias.
 
 use fastrand::Rng;
-use hassedb_spectral::Arcs;
+use hassedb_graph::Arcs;
 use serde::{Deserialize, Serialize};
 
 /// After so many rejected draws, weighing every arc is likely to be quicker than drawing on.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use hassedb_graph::{Monitor, Unit};
-use hassedb_spectral::{Kind, Laplacian, Step, WeightedGraph};
+use hassedb_graph::{Monitor, Unit, WeightedGraph};
+use hassedb_spectral::{Kind, Laplacian, Step};
 
 use crate::adam::Adam;
 use crate::loss::{cross_entropy, log_softmax, probabilities};

@@ -6,22 +6,23 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_graph::{Interrupted, Monitor, Pulse, WeightedGraph};
 
-use crate::components::Components;
 use crate::error::check_block;
-use crate::{Kind, Request, Result, Spectrum, WeightedGraph};
+use crate::{Kind, Request, Result, Spectrum};
 
 const RESTARTS: usize = 10;
 const MAX_ROUNDS: usize = 300;
 
 /// A cluster for each node, of `request.count` in all, numbered by their first nodes.
 pub fn clusters(graph: &WeightedGraph, request: Request, seed: u64, monitor: &Monitor) -> Result<Vec<u32>> {
-    let (nodes, mut components) = (graph.node_count(), Components::new(graph).members);
+    let nodes = graph.node_count();
+    let components = graph.components().members();
     let k = request.count.min(nodes);
     let mut clusters = vec![0; nodes];
-    if components.len() >= k {
+    if components.row_count() >= k {
         // No edge need be cut, and the spectrum prefers no way to group the components.
+        let mut components: Vec<_> = components.rows().collect();
         components.sort_by_key(|members| Reverse(members.len()));
         for (rank, members) in components.iter().enumerate() {
             members.iter().for_each(|&node| clusters[node as usize] = rank.min(k - 1));

@@ -1,8 +1,8 @@
 //! Filters, which scale each frequency of a signal.
 
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, WeightedGraph};
 
-use crate::{Entries, Kind, Laplacian, Polynomial, Request, Result, Spectrum, WeightedGraph};
+use crate::{Entries, Kind, Laplacian, Polynomial, Request, Result, Spectrum};
 
 /// A frequency this close to the edge of a band, beside the whole spectrum, counts as on it.
 const EDGE: f64 = 1e-12;

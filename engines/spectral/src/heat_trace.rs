@@ -2,14 +2,12 @@
 //! 2018). Short times see local structure, and long ones communities and components.
 
 use fastrand::Rng;
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, WeightedGraph};
 
 use crate::chebyshev::Series;
-use crate::components::{Components, deflate, null_vector};
 use crate::lanes::{LANES, Lanes, dots, for_panels};
-use crate::{
-    Entries, Error, Kind, Laplacian, MAX_ORDER, Polynomial, Request, Result, Spectrum, WeightedGraph,
-};
+use crate::null_space::{deflate, null_vector};
+use crate::{Entries, Error, Kind, Laplacian, MAX_ORDER, Polynomial, Request, Result, Spectrum};
 
 /// The graph on as many nodes whose trace a signature is divided by, so that graphs of different sizes compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,8 +64,8 @@ pub fn estimated_heat_trace(
     };
     let expansions = times.iter().map(expand).collect::<Result<Vec<_>>>()?;
     let terms = expansions.iter().map(|series| series.coefficients.len()).max().unwrap_or(0);
-    let components = Components::new(graph).members;
-    let nulls: Vec<_> = components.iter().map(|members| null_vector(graph, kind, members)).collect();
+    let components = graph.components().members();
+    let nulls: Vec<_> = components.rows().map(|members| null_vector(graph, kind, members)).collect();
 
     let mut rng = Rng::with_seed(seed);
     let seeds: Vec<u64> = (0..probes.div_ceil(LANES)).map(|_| rng.u64(..)).collect();
@@ -76,7 +74,7 @@ pub fn estimated_heat_trace(
         let mut sign =
             |lane| if panel * LANES + lane < probes { f64::from(rng.i8(0..2) * 2 - 1) } else { 0.0 };
         let mut signs: Vec<Lanes> = (0..nodes).map(|_| Lanes::from_fn(&mut sign)).collect();
-        for (members, null) in components.iter().zip(&nulls) {
+        for (members, null) in components.rows().zip(&nulls) {
             deflate(&mut signs, members.iter().map(|&node| node as usize), null);
         }
         let (series, mut moments) = (Series { laplacian, max_frequency, terms }, Vec::with_capacity(terms));
@@ -85,7 +83,7 @@ pub fn estimated_heat_trace(
     })?;
     let trace = |series: &Polynomial| {
         let products = moments.iter().flat_map(|moments| moments.iter().zip(&series.coefficients));
-        components.len() as f64 + products.map(|(moment, c)| moment * c).sum::<f64>() / probes as f64
+        components.row_count() as f64 + products.map(|(moment, c)| moment * c).sum::<f64>() / probes as f64
     };
     Ok(expansions.iter().map(trace).collect())
 }

@@ -7,12 +7,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, WeightedGraph};
 
-use crate::components::Components;
 use crate::inverse::{Analysis, Inverse, PRODUCT_STEPS};
 use crate::lanes::{LANES, Lanes, dots, flat, flat_mut, for_panels};
-use crate::{Entries, Error, Kind, Laplacian, Result, Step, WeightedGraph};
+use crate::{Entries, Error, Kind, Laplacian, Result, Step};
 
 /// The residual, beside the first, at which a solution is accepted.
 const TOLERANCE: f64 = 1e-12;
@@ -98,9 +97,9 @@ impl<'a> System<'a> {
             if diagonal.is_normal() { (stiffness, diagonal.recip()) } else { (0.0, 0.0) }
         };
         let (stiffness, mut mobility): (_, Vec<_>) = (0..).zip(known).map(of_node).unzip();
-        for members in Components::new(graph).members {
+        for members in graph.components().members().rows() {
             if members.iter().all(|&node| known[node as usize].is_none()) {
-                members.into_iter().for_each(|node| mobility[node as usize] = 0.0);
+                members.iter().for_each(|&node| mobility[node as usize] = 0.0);
             }
         }
         Self {

@@ -2,9 +2,8 @@
 
 use std::ops::{Add, Mul};
 
+use hassedb_graph::WeightedGraph;
 use multiversion::multiversion;
-
-use crate::WeightedGraph;
 
 /// Rows are sorted by length within windows of this many nodes: the processor then foresees where each row
 /// ends, and nodes that are near in number still meet in the cache.

@@ -4,17 +4,16 @@
 
 mod chebyshev;
 mod cluster;
-mod components;
 mod eigen;
 mod error;
 mod filter;
 mod fit;
-mod graph;
 mod heat_trace;
 mod inverse;
 mod labels;
 mod lanes;
 mod laplacian;
+mod null_space;
 mod smooth;
 #[cfg(test)]
 mod tests;
@@ -25,7 +24,6 @@ pub use eigen::{MAX_DENSE_NODES, Request, Spectrum};
 pub use error::{Error, Result};
 pub use filter::{Method, Response, filter};
 pub use fit::FilterFit;
-pub use graph::{Arcs, WeightedGraph};
 pub use heat_trace::{Baseline, estimated_heat_trace, heat_trace};
 pub use labels::{Label, Regularization, label_nodes};
 pub use laplacian::{Entries, Kind, Laplacian, Scalar, Step};

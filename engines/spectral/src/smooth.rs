@@ -1,8 +1,8 @@
 //! How rough a signal is, and making it less so.
 
-use hassedb_graph::{Interrupted, Monitor};
+use hassedb_graph::{Interrupted, Monitor, WeightedGraph};
 
-use crate::{Kind, Laplacian, Step, WeightedGraph};
+use crate::{Kind, Laplacian, Step};
 
 /// x'Lx, summed over the columns of a signal.
 pub fn smoothness(graph: &WeightedGraph, kind: Kind, signal: &[f64], width: usize) -> f64 {

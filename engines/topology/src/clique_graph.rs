@@ -8,8 +8,8 @@ use hassedb_cliques::{Cliques, Lift};
 use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::diagram::{NEVER, Tally};
+use crate::elder_rule::ElderForest;
 use crate::levels::{entry_order, ranks, sorted_cells};
-use crate::union_find::Components;
 use crate::{Diagram, Filtration, Levels};
 
 /// The levels of the cliques of a size from 2 up: each enters with the last of its edges.
@@ -40,7 +40,7 @@ pub fn clique_graph_diagram(
         |ended, clique| parts.add(level(ended), level(clique), 1),
         |clique, closed| cycles.add(level(clique), NEVER, closed),
     )?;
-    components.leaders().for_each(|clique| parts.add(level(clique), NEVER, 1));
+    components.roots().for_each(|clique| parts.add(level(clique), NEVER, 1));
     Ok(Tally::diagram(&mut [parts, cycles], &levels.scale))
 }
 
@@ -69,7 +69,7 @@ impl CliquePairing {
     }
 }
 
-/// Lets the cliques arrive in an order that agrees with their levels. `end` is told the leader of each component
+/// Lets the cliques arrive in an order that agrees with their levels. `end` is told the root of each component
 /// that ends and the clique that ends it; `close`, each clique and how many cycles it closes.
 fn sweep<'a>(
     cliques: Cliques<'_>,
@@ -77,24 +77,24 @@ fn sweep<'a>(
     monitor: &Monitor,
     mut end: impl FnMut(u32, u32),
     mut close: impl FnMut(u32, u64),
-) -> Result<Components<'a>, Interrupted> {
-    let (mut components, mut pulse) = (Components::new(levels), Pulse::new(monitor));
-    // For each facet, the leader that its cliques last had, and how many have arrived.
+) -> Result<ElderForest<'a>, Interrupted> {
+    let (mut components, mut pulse) = (ElderForest::new(levels), Pulse::new(monitor));
+    // For each facet, the root that its cliques last had, and how many have arrived.
     let mut arrivals = vec![(0, 0_u32); cliques.facet_count()];
     for clique in order {
         pulse.step(4)?;
         let (mut own, mut closed) = (clique, 0);
         for &facet in cliques.facets(clique) {
-            let (leader, earlier) = &mut arrivals[facet as usize];
-            let other = components.leader(if *earlier == 0 { own } else { *leader });
+            let (root, earlier) = &mut arrivals[facet as usize];
+            let other = components.root(if *earlier == 0 { own } else { *root });
             closed += u64::from(*earlier);
             if other != own {
                 let younger;
-                [own, younger] = components.join_leaders(own, other);
+                [own, younger] = components.join_roots(own, other);
                 end(younger, clique);
                 closed -= 1;
             }
-            (*leader, *earlier) = (own, *earlier + 1);
+            (*root, *earlier) = (own, *earlier + 1);
         }
         close(clique, closed);
     }

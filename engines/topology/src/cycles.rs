@@ -3,8 +3,7 @@
 //! A class of H1 that never dies is stood for by a shortest cycle through the edge that closed it, among the
 //! edges before that one. Searching from both ends keeps this local.
 
-use hassedb_cliques::SimpleGraph;
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_graph::{Csr, Interrupted, Monitor, Pulse, SimpleGraph};
 
 use crate::levels::entry_order;
 use crate::{Filtration, Pairing};
@@ -55,7 +54,7 @@ pub(crate) struct Rings<'a> {
     /// Each edge's place in the order of entry.
     places: Vec<u32>,
     /// Each node's neighbours with the places of the edges to them, in order of place.
-    arcs: Vec<Vec<(u32, u32)>>,
+    arcs: Csr<(u32, u32)>,
     /// For each node that this search has reached, the side that did and the node before.
     visits: Vec<Option<(usize, u32)>>,
     queues: [Vec<u32>; 2],
@@ -64,14 +63,12 @@ pub(crate) struct Rings<'a> {
 
 impl<'a> Rings<'a> {
     pub fn new(graph: &'a SimpleGraph, order: &[u32], monitor: &'a Monitor) -> Self {
-        let (mut places, mut arcs) = (vec![0; order.len()], vec![Vec::new(); graph.node_count()]);
-        for (place, &edge) in (0..).zip(order) {
-            let [a, b] = graph.edges()[edge as usize];
-            places[edge as usize] = place;
-            arcs[a as usize].push((b, place));
-            arcs[b as usize].push((a, place));
-        }
-        let visits = vec![None; arcs.len()];
+        let mut places = vec![0; order.len()];
+        (0..).zip(order).for_each(|(place, &edge)| places[edge as usize] = place);
+        let edges = order.iter().map(|&edge| graph.edges()[edge as usize]).zip(0..);
+        let arcs = edges.flat_map(|([a, b], place)| [(a as usize, (b, place)), (b as usize, (a, place))]);
+        let arcs = Csr::grouped(graph.node_count(), arcs);
+        let visits = vec![None; graph.node_count()];
         Self { graph, places, arcs, visits, queues: Default::default(), pulse: Pulse::new(monitor) }
     }
 

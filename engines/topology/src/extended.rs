@@ -5,8 +5,7 @@
 //! of the edges so far; and takes that top edge's place. The forest is kept as a merge tree with random
 //! priorities (Smirnov and Morozov's triplets), where that exchange is one climb of logarithmic expected length.
 
-use hassedb_cliques::SimpleGraph;
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
 use crate::diagram::{NEVER, Tally};
 use crate::levels::entry_order;

@@ -1,6 +1,6 @@
 //! When each node and edge of a graph enters. A larger simplex enters with the last of its edges.
 
-use hassedb_cliques::SimpleGraph;
+use hassedb_graph::SimpleGraph;
 
 use crate::levels::Scale;
 use crate::{Direction, Levels};

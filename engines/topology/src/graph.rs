@@ -2,11 +2,11 @@
 //!
 //! An edge either ends the younger of two components or closes a cycle, which nothing ever fills.
 
-use hassedb_cliques::SimpleGraph;
+use hassedb_graph::SimpleGraph;
 
 use crate::diagram::{NEVER, Tally};
+use crate::elder_rule::ElderForest;
 use crate::levels::{entry_order, ranks, sorted_cells};
-use crate::union_find::Components;
 use crate::{Diagram, Filtration};
 
 /// Which node or edge made and ended each class of a graph, those of length zero included.
@@ -37,7 +37,7 @@ impl Pairing {
     }
 
     fn sweep(graph: &SimpleGraph, node_levels: &[u32], order: &[u32]) -> Self {
-        let mut components = Components::new(node_levels);
+        let mut components = ElderForest::new(node_levels);
         // Each edge is written to both lists and kept in one, since a branch on which would be a coin toss.
         let (mut merges, mut cycles) = (vec![(0, 0); graph.node_count()], vec![0; order.len()]);
         let mut merged = 0;
@@ -49,7 +49,7 @@ impl Pairing {
         }
         merges.truncate(merged);
         cycles.truncate(order.len() - merged);
-        Self { merges, components: components.leaders().collect(), cycles }
+        Self { merges, components: components.roots().collect(), cycles }
     }
 
     /// The levels of the components that end.

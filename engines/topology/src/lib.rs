@@ -1,12 +1,13 @@
 //! Persistent homology over Z/2 of graphs, clique graphs and flag complexes, and what is made of diagrams.
 //!
-//! A [`Filtration`] says when each node and edge of a [`SimpleGraph`](hassedb_cliques::SimpleGraph) enters.
+//! A [`Filtration`] says when each node and edge of a [`SimpleGraph`](hassedb_graph::SimpleGraph) enters.
 //! A [`Diagram`] holds the values at which classes are born and die.
 
 mod clique_graph;
 mod cycles;
 mod diagram;
 mod distance;
+mod elder_rule;
 mod extended;
 mod filtration;
 mod flag;
@@ -18,7 +19,6 @@ mod signature;
 #[cfg(test)]
 mod tests;
 mod transport;
-mod union_find;
 mod vectors;
 
 pub use clique_graph::{CliquePairing, clique_graph_diagram, clique_levels};

@@ -1,7 +1,7 @@
 //! Filtrations that come from the structure alone, so that renumbering the nodes changes no diagram.
 
-use hassedb_cliques::{SimpleGraph, core_numbers};
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_cliques::core_numbers;
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
 use crate::{Direction, Filtration, Levels};
 

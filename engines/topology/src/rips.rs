@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use hassedb_cliques::{Budget, Result, SimpleGraph};
-use hassedb_graph::{Monitor, Pulse};
+use hassedb_cliques::{Budget, Result};
+use hassedb_graph::{Csr, Monitor, Pulse, SimpleGraph};
 
 use crate::Filtration;
 
@@ -21,7 +21,7 @@ pub fn rips(
     monitor: &Monitor,
 ) -> Result<(SimpleGraph, Filtration)> {
     let count = graph.node_count();
-    let mut search = Search::new(graph, lengths, threshold.min(f64::MAX), monitor);
+    let mut search = Dijkstra::new(graph, lengths, threshold.min(f64::MAX), monitor);
     let admit = |pairs: f64| budget.admit(pairs.round(), || "pairs of nodes within the threshold".to_owned());
     if admit((count as f64).powi(2) / 2.0).is_err() {
         let sources = (0..count as u32).step_by(count.div_ceil(SAMPLES));
@@ -44,8 +44,8 @@ pub fn rips(
     Ok((graph, filtration))
 }
 
-struct Search<'m> {
-    arcs: Vec<Vec<(u32, f64)>>,
+struct Dijkstra<'m> {
+    arcs: Csr<(u32, f64)>,
     threshold: f64,
     /// Infinite between searches.
     distances: Vec<f64>,
@@ -55,14 +55,13 @@ struct Search<'m> {
     pulse: Pulse<'m>,
 }
 
-impl<'m> Search<'m> {
+impl<'m> Dijkstra<'m> {
     fn new(graph: &SimpleGraph, lengths: &[f64], threshold: f64, monitor: &'m Monitor) -> Self {
-        let mut arcs = vec![Vec::new(); graph.node_count()];
-        for (&[a, b], &length) in graph.edges().iter().zip(lengths) {
-            arcs[a as usize].push((b, length));
-            arcs[b as usize].push((a, length));
-        }
-        let (distances, pulse) = (vec![f64::INFINITY; arcs.len()], Pulse::new(monitor));
+        let edges = graph.edges().iter().zip(lengths);
+        let arcs =
+            edges.flat_map(|(&[a, b], &length)| [(a as usize, (b, length)), (b as usize, (a, length))]);
+        let arcs = Csr::grouped(graph.node_count(), arcs);
+        let (distances, pulse) = (vec![f64::INFINITY; graph.node_count()], Pulse::new(monitor));
         Self { arcs, threshold, distances, queue: BinaryHeap::new(), reached: Vec::new(), pulse }
     }
 

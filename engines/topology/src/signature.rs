@@ -5,8 +5,8 @@
 //! refinement sees once the node and one other are marked, over all such others. Marked pairs are what tell
 //! strongly regular graphs apart. They cost a refinement each, so a graph with too many goes without.
 
-use hassedb_cliques::{Lift, SimpleGraph};
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_cliques::Lift;
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
 use crate::{Diagram, Direction, Filtration, Levels, clique_graph_diagram, clique_levels, graph_diagram};
 

@@ -1,6 +1,6 @@
 //! What NeuroMatch says of containment. It can be wrong, so every row is marked `approximate`.
 
-use hassedb_graph::Unit;
+use hassedb_graph::{Bounds, Shortlist, Unit};
 use hassedb_learning::{Matrix, NeuroMatch, Vote, violation};
 use rayon::prelude::*;
 
@@ -103,10 +103,10 @@ impl Procedure for NearMatches {
             monitor.advance(1);
             Ok((id, model.vote(&query, &target, monitor)?))
         };
-        let mut ranking: Vec<_> = arguments.install(|| graphs.into_par_iter().map(judge).collect())?;
-        ranking.sort_by(|a, b| a.1.violation.total_cmp(&b.1.violation));
-        ranking.truncate(k);
-        ranking.into_iter().try_for_each(|(id, vote)| {
+        let votes: Vec<_> = arguments.install(|| graphs.into_par_iter().map(judge).collect())?;
+        let mut shortlist = Shortlist::new(k, f64::INFINITY);
+        votes.iter().for_each(|judged| shortlist.offer(judged, Bounds::exact(judged.1.violation.into())));
+        shortlist.into_best().into_iter().try_for_each(|(&(id, ref vote), _)| {
             emit(&[id.into(), vote.violation.into(), vote.votes.into(), APPROXIMATE])
         })
     }

@@ -1,6 +1,7 @@
 //! The graph that a call is about, with its weights and its kind of Laplacian.
 
-use hassedb_spectral::{Kind, PARALLEL_NODES, Request, WeightedGraph};
+use hassedb_graph::WeightedGraph;
+use hassedb_spectral::{Kind, PARALLEL_NODES, Request};
 
 use crate::procedures::arguments::{choice, title, within};
 use crate::procedures::properties::weights;

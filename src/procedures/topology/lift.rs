@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use hassedb_cliques::{Budget, Lift, SimpleGraph};
+use hassedb_cliques::{Budget, Lift};
+use hassedb_graph::SimpleGraph;
 
 use super::subject::blame;
 use crate::indexes::cliques::stored_lift;

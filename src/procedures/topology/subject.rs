@@ -1,6 +1,6 @@
 //! The graph that a call is about, and errors that name it.
 
-use hassedb_cliques::SimpleGraph;
+use hassedb_graph::SimpleGraph;
 
 use crate::procedures::arguments::title;
 use crate::{Arguments, Error, ErrorKind, GraphRef, Monitor, Result};

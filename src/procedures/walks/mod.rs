@@ -8,8 +8,8 @@ mod settings;
 mod walk_model;
 
 use hassedb_embedding::Walker;
+use hassedb_graph::WeightedGraph;
 use hassedb_query::Registry;
-use hassedb_spectral::WeightedGraph;
 
 use super::properties::weights_named;
 use super::{Emit, vector};

@@ -1,7 +1,7 @@
 //! `walks.node2vec` and `walks.random`: walks on one graph.
 
 use hassedb_embedding::{Walker, node2vec};
-use hassedb_spectral::Arcs;
+use hassedb_graph::Arcs;
 
 use super::settings::{bias, declare_walks, training, walk_count, walk_length, walks};
 use super::{Emit, blame, vector, walker};

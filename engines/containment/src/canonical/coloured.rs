@@ -1,12 +1,13 @@
 //! Graphs whose labels, directions, loops and parallel edges are all folded into colours.
 
+use hassedb_graph::Csr;
+
 /// A simple graph with a colour on each node and on each direction of each edge.
 #[derive(Debug)]
 pub(crate) struct Coloured {
     pub colours: Vec<u32>,
-    starts: Vec<usize>,
     /// Each a neighbour and a colour. The colour of an arc determines that of its reverse.
-    arcs: Vec<(u32, u32)>,
+    arcs: Csr<(u32, u32)>,
 }
 
 impl Coloured {
@@ -29,22 +30,17 @@ impl Coloured {
                 }
             }
         }
-        Self {
-            colours: ranks(&node_keys),
-            starts: (0..=nodes.len())
-                .map(|node| pairs.partition_point(|pair| (pair.0 as usize) < node))
-                .collect(),
-            arcs: pairs.iter().map(|pair| pair.1).zip(ranks(&pair_keys)).collect(),
-        }
+        let colours = ranks(&pair_keys);
+        let arcs = pairs.iter().zip(&colours).map(|(&(near, far), &colour)| (near as usize, (far, colour)));
+        Self { colours: ranks(&node_keys), arcs: Csr::grouped(nodes.len(), arcs) }
     }
 
     /// A graph from each node's colour and arcs.
     pub(super) fn from_rows(rows: impl Iterator<Item = (u32, impl Iterator<Item = (u32, u32)>)>) -> Self {
-        let mut graph = Self { colours: Vec::new(), starts: vec![0], arcs: Vec::new() };
+        let mut graph = Self { colours: Vec::new(), arcs: Csr::default() };
         for (colour, arcs) in rows {
             graph.colours.push(colour);
-            graph.arcs.extend(arcs);
-            graph.starts.push(graph.arcs.len());
+            graph.arcs.push(arcs);
         }
         graph
     }
@@ -54,13 +50,13 @@ impl Coloured {
     }
 
     pub(super) fn arcs(&self, node: u32) -> &[(u32, u32)] {
-        &self.arcs[self.starts[node as usize]..self.starts[node as usize + 1]]
+        &self.arcs[node as usize]
     }
 
     /// The whole graph, written out with its nodes in `order`.
     pub(super) fn certificate(&self, order: &[u32]) -> Vec<(u32, u32)> {
         let positions = inverse(order);
-        let mut certificate = Vec::with_capacity(order.len() + self.arcs.len());
+        let mut certificate = Vec::with_capacity(order.len() + self.arcs.items().len());
         for &node in order {
             certificate.push((self.colours[node as usize], self.arcs(node).len() as u32));
             let start = certificate.len();

@@ -7,7 +7,7 @@
 //! turn, but for those that a known automorphism maps to an earlier one, and the least result is kept.
 
 use foldhash::HashMap;
-use hassedb_graph::Monitor;
+use hassedb_graph::{Components, Monitor, UnionFind};
 
 use super::coloured::Coloured;
 use super::partition::{Partition, Trace};
@@ -23,22 +23,15 @@ pub(crate) struct Labelling {
 }
 
 /// Sets of nodes that automorphisms map to one another, as a forest whose roots are the least members.
-pub(crate) struct Orbits(Vec<u32>);
+pub(crate) struct Orbits(UnionFind);
 
 impl Orbits {
-    pub fn least(&mut self, mut node: u32) -> u32 {
-        while self.0[node as usize] != node {
-            self.0[node as usize] = self.0[self.0[node as usize] as usize];
-            node = self.0[node as usize];
-        }
-        node
+    pub fn least(&mut self, node: u32) -> u32 {
+        self.0.find(node)
     }
 
     fn join(&mut self, pairs: impl Iterator<Item = (u32, u32)>) {
-        for (a, b) in pairs {
-            let (a, b) = (self.least(a), self.least(b));
-            self.0[a.max(b) as usize] = a.min(b);
-        }
+        pairs.for_each(|(a, b)| self.0.union(a, b));
     }
 
     /// Takes in the automorphism that maps one order to the other.
@@ -81,30 +74,39 @@ impl Labeller<'_> {
         if self.nesting > MAX_NESTING {
             return Err(Error::TooLarge(format!("a graph's symmetries may nest at most {MAX_NESTING} deep")));
         }
-        let mut orbits = Orbits(graph.nodes().collect());
+        let mut orbits = Orbits(UnionFind::new(graph.colours.len()));
         let Some(cell) = partition.largest_cell() else {
             return Ok(Labelling { order: partition.order.clone(), orbits });
         };
-        let order = match &components(&without_complete_joins(graph, partition))[..] {
-            [_] => self.branch(graph, partition, cell, &mut orbits)?,
-            parts => self.assemble(parts, partition, &mut orbits)?,
+        let rest = without_complete_joins(graph, partition);
+        let edges = rest.nodes().flat_map(|near| rest.arcs(near).iter().map(move |&(far, _)| [near, far]));
+        let components = Components::new(rest.colours.len(), edges);
+        let order = if components.sizes.len() == 1 {
+            self.branch(graph, partition, cell, &mut orbits)?
+        } else {
+            self.assemble(&rest, &components, partition, &mut orbits)?
         };
         Ok(Labelling { order, orbits })
     }
 
     fn assemble(
         self,
-        parts: &[Component],
+        whole: &Coloured,
+        components: &Components,
         partition: &Partition,
         orbits: &mut Orbits,
     ) -> Result<Vec<u32>, Error> {
-        let mut forms = Vec::with_capacity(parts.len());
-        for Component { members, graph } in parts {
+        let mut forms = Vec::with_capacity(components.sizes.len());
+        let positions = components.positions();
+        let arcs = |node| whole.arcs(node).iter().map(|&(far, colour)| (positions[far as usize], colour));
+        for members in components.members().rows() {
+            let graph =
+                &Coloured::from_rows(members.iter().map(|&node| (whole.colours[node as usize], arcs(node))));
             let outer = |node: &u32| members[*node as usize];
             let mut order = vec![0];
             if members.len() > 1 {
-                let inner = self.label(graph, &Partition::of(graph, self.monitor)?)?;
-                orbits.join(members.iter().copied().zip(inner.orbits.0.iter().map(outer)));
+                let mut inner = self.label(graph, &Partition::of(graph, self.monitor)?)?;
+                orbits.join(graph.nodes().map(|node| (outer(&node), outer(&inner.orbits.least(node)))));
                 order = inner.order;
             }
             forms.push(Form {
@@ -154,8 +156,8 @@ impl Labeller<'_> {
             }
             glances.push(glance);
 
-            let inner = self.label(graph, &child)?;
-            orbits.join((0..).zip(inner.orbits.0));
+            let mut inner = self.label(graph, &child)?;
+            orbits.join(graph.nodes().map(|node| (node, inner.orbits.least(node))));
             let result = (trace, Form::new(graph, inner.order));
             match &best {
                 Some((_, form)) if form.certificate == result.1.certificate => {
@@ -187,38 +189,4 @@ fn without_complete_joins(graph: &Coloured, partition: &Partition) -> Coloured {
         let arcs = graph.arcs(near).iter().copied();
         (cell(near), arcs.filter(move |&(far, colour)| is_partial(cell(near), cell(far), colour)))
     }))
-}
-
-struct Component {
-    /// The node of the whole graph that each node stands for.
-    members: Vec<u32>,
-    graph: Coloured,
-}
-
-fn components(graph: &Coloured) -> Vec<Component> {
-    const UNSEEN: u32 = u32::MAX;
-
-    let mut inner = vec![UNSEEN; graph.colours.len()];
-    let mut components = Vec::new();
-    for root in graph.nodes() {
-        if inner[root as usize] != UNSEEN {
-            continue;
-        }
-        inner[root as usize] = 0;
-        let (mut members, mut visited) = (vec![root], 0);
-        while let Some(&node) = members.get(visited) {
-            visited += 1;
-            for &(far, _) in graph.arcs(node) {
-                if inner[far as usize] == UNSEEN {
-                    inner[far as usize] = members.len() as u32;
-                    members.push(far);
-                }
-            }
-        }
-        let arcs = |node| graph.arcs(node).iter().map(|&(far, colour)| (inner[far as usize], colour));
-        let graph =
-            Coloured::from_rows(members.iter().map(|&node| (graph.colours[node as usize], arcs(node))));
-        components.push(Component { members, graph });
-    }
-    components
 }

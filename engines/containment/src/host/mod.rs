@@ -6,7 +6,6 @@
 pub(crate) mod masks;
 pub(crate) mod packed;
 mod roster;
-mod skeleton;
 
 use std::sync::{Arc, OnceLock};
 
@@ -35,7 +34,7 @@ pub struct Hosts {
 impl Hosts {
     /// Prepares a block, in time linear in its size.
     pub fn new(block: Arc<Block>, alphabet: &Alphabet) -> Self {
-        let skeleton = skeleton::of(&block);
+        let skeleton = block.simple();
         let near = near_halves(&block, &alphabet.layout);
         let masks = Masks::new(skeleton.as_ref().unwrap_or(&block), &near, &alphabet.nodes);
         Self {

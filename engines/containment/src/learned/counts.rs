@@ -1,7 +1,7 @@
 //! What message passing cannot see for itself: the paths, cycles and cliques at each node.
 
-use hassedb_cliques::{Budget, SimpleGraph, for_each_clique};
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_cliques::{Budget, for_each_clique};
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
 use super::{Side, Subject, magnitude};
 

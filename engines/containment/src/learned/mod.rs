@@ -11,8 +11,7 @@ mod order_index;
 mod profile;
 mod vocabulary;
 
-use hassedb_cliques::SimpleGraph;
-use hassedb_graph::{GraphView, LabelTest, Labels, Pattern};
+use hassedb_graph::{GraphView, LabelTest, Labels, Pattern, SimpleGraph};
 
 pub use self::counts::COUNTS;
 pub use self::monotone::{Affine, Layer, Monotone, ONE, Parameters};

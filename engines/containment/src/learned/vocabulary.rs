@@ -1,8 +1,8 @@
 //! The labels that a model knows.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use hassedb_graph::{Bounds, Shortlist};
 use serde::{Deserialize, Serialize};
 
 /// Gives a row to each known label, and one last row to all others and to the lack of one.
@@ -17,9 +17,10 @@ impl Vocabulary {
     pub fn commonest<'a>(uses: impl IntoIterator<Item = &'a str>, limit: usize) -> Self {
         let mut counts = BTreeMap::<&str, u64>::new();
         uses.into_iter().for_each(|label| *counts.entry(label).or_default() += 1);
-        let mut ranking: Vec<_> = counts.into_iter().collect();
-        ranking.sort_by_key(|&(_, count)| Reverse(count));
-        let mut labels: Vec<_> = ranking.into_iter().take(limit).map(|(label, _)| label.to_owned()).collect();
+        let mut commonest = Shortlist::new(limit, f64::INFINITY);
+        counts.into_iter().for_each(|(label, count)| commonest.offer(label, Bounds::exact(-(count as f64))));
+        let mut labels: Vec<_> =
+            commonest.into_best().into_iter().map(|(label, _)| label.to_owned()).collect();
         labels.sort_unstable();
         Self { labels }
     }

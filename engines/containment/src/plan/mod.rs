@@ -13,8 +13,7 @@ pub(crate) mod symmetry;
 use std::ops::Range;
 use std::sync::Arc;
 
-use hassedb_graph::{EdgeChoice, GraphView, Pattern, PatternNode};
-use petgraph::unionfind::UnionFind;
+use hassedb_graph::{Components, EdgeChoice, GraphView, Pattern, PatternNode};
 
 use self::formula::Test;
 use self::links::links_of;
@@ -190,24 +189,21 @@ impl Plan {
 
     /// A plan for each connected component. Its nodes and strands keep their positions in the whole pattern.
     pub fn split(&self) -> Result<Vec<Self>, Error> {
-        let mut groups = UnionFind::new(self.nodes.len());
-        self.strands.iter().for_each(|strand| _ = groups.union(strand.ends[0], strand.ends[1]));
-        let (groups, mut positions) = (groups.into_labeling(), Vec::new());
-        let mut parts = vec![(Vec::new(), Vec::new()); self.nodes.len()];
-        for (node, &group) in self.nodes.iter().zip(&groups) {
-            positions.push(parts[group].0.len());
-            parts[group].0.push(node.clone());
+        let components = components(self.nodes.len(), &self.strands);
+        let positions = components.positions();
+        let mut parts = vec![(Vec::new(), Vec::new()); components.sizes.len()];
+        for (node, &component) in self.nodes.iter().zip(&components.of_node) {
+            parts[component as usize].0.push(node.clone());
         }
         for strand in &self.strands {
-            parts[groups[strand.ends[0]]]
-                .1
-                .push(Strand { ends: strand.ends.map(|end| positions[end]), ..strand.clone() });
+            let (_, strands) = &mut parts[components.of_node[strand.ends[0]] as usize];
+            strands.push(Strand { ends: strand.ends.map(|end| positions[end] as usize), ..strand.clone() });
         }
         let plan = |(nodes, strands): (Vec<Node>, Vec<Strand>)| {
             let order = order::of(&nodes, &strands, &vec![0; nodes.len()], false);
             Self::arrange(nodes, strands, order, self.semantics, false)
         };
-        parts.into_iter().filter(|(nodes, _)| !nodes.is_empty()).map(plan).collect()
+        parts.into_iter().map(plan).collect()
     }
 
     /// Whether one mapping of the nodes may be several embeddings in `host`.
@@ -293,4 +289,9 @@ impl Plan {
             self.nodes[node].signature |= far;
         }
     }
+}
+
+/// The connected components of a pattern, with walks counted as connections.
+fn components(nodes: usize, strands: &[Strand]) -> Components {
+    Components::new(nodes, strands.iter().map(|strand| strand.ends.map(|end| end as u32)))
 }

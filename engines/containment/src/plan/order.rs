@@ -9,7 +9,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::mem::replace;
 
-use super::{Node, Strand};
+use hassedb_graph::Csr;
+
+use super::{Node, Strand, components};
 
 const UNPLACED: usize = usize::MAX;
 
@@ -54,9 +56,10 @@ pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32], defers_le
     let (incidence, count) = (Incidence::new(nodes.len(), strands), nodes.len());
     let leaf: Vec<_> =
         (0..count).map(|node| defers_leaves && incidence.is_leaf(nodes, strands, node)).collect();
-    let (sizes, components) = incidence.component_sizes();
+    let components = components(count, strands);
+    let size = |node: usize| components.sizes[components.of_node[node] as usize];
     let anchored = |node: usize| nodes[node].anchored;
-    let merit = |&node: &usize| Reverse((anchored(node), sizes[node], rarities[node], node));
+    let merit = |&node: &usize| Reverse((anchored(node), size(node), rarities[node], node));
     let mut roots: Vec<_> = (0..count).filter(|&node| !leaf[node]).collect();
     roots.sort_unstable_by_key(merit);
 
@@ -64,7 +67,12 @@ pub(super) fn of(nodes: &[Node], strands: &[Strand], rarities: &[u32], defers_le
     let is_sparse = 4 * strands.len() <= 5 * count;
     let promises = if is_sparse { &incidence.promises(&roots, rarities) } else { rarities };
     let positions = vec![UNPLACED; count];
-    let mut order = Order { nodes: Vec::with_capacity(count), positions, core: roots.len(), components };
+    let mut order = Order {
+        nodes: Vec::with_capacity(count),
+        positions,
+        core: roots.len(),
+        components: components.sizes.len(),
+    };
     let mut placed_neighbors = vec![0u32; count];
     let mut frontier = BinaryHeap::with_capacity(strands.len());
     let mut roots = roots.into_iter().peekable();
@@ -103,28 +111,16 @@ impl Order {
 }
 
 /// For each node, the other end and the position of each strand at it.
-struct Incidence {
-    starts: Vec<usize>,
-    entries: Vec<(usize, usize)>,
-}
+struct Incidence(Csr<(usize, usize)>);
 
 impl Incidence {
     fn new(nodes: usize, strands: &[Strand]) -> Self {
-        let mut starts = vec![0; nodes + 1];
-        strands.iter().flat_map(|strand| strand.ends).for_each(|end| starts[end] += 1);
-        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
-        let mut entries = vec![(0, 0); 2 * strands.len()];
-        for (position, &Strand { ends: [a, b], .. }) in strands.iter().enumerate() {
-            for (end, other) in [(a, b), (b, a)] {
-                starts[end] -= 1;
-                entries[starts[end]] = (other, position);
-            }
-        }
-        Self { starts, entries }
+        let ends = |(position, &Strand { ends: [a, b], .. })| [(a, (b, position)), (b, (a, position))];
+        Self(Csr::grouped(nodes, strands.iter().enumerate().rev().flat_map(ends)))
     }
 
     fn of(&self, node: usize) -> &[(usize, usize)] {
-        &self.entries[self.starts[node]..self.starts[node + 1]]
+        &self.0[node]
     }
 
     fn is_leaf(&self, nodes: &[Node], strands: &[Strand], node: usize) -> bool {
@@ -152,7 +148,7 @@ impl Incidence {
 
     /// Nodes with their parents, breadth first from each root not yet reached. A root is its own parent.
     fn spanning_forest(&self, roots: impl Iterator<Item = usize>) -> Vec<(usize, usize)> {
-        let mut reached = vec![false; self.starts.len() - 1];
+        let mut reached = vec![false; self.0.row_count()];
         let (mut forest, mut visited) = (Vec::with_capacity(reached.len()), 0);
         for root in roots {
             if !replace(&mut reached[root], true) {
@@ -166,16 +162,5 @@ impl Incidence {
             }
         }
         forest
-    }
-
-    /// The size of each node's component, and the number of components.
-    fn component_sizes(&self) -> (Vec<usize>, usize) {
-        let mut sizes = vec![0; self.starts.len() - 1];
-        let mut components = 0;
-        for tree in self.spanning_forest(0..sizes.len()).chunk_by(|_, (node, parent)| node != parent) {
-            components += 1;
-            tree.iter().for_each(|&(node, _)| sizes[node] = tree.len());
-        }
-        (sizes, components)
     }
 }

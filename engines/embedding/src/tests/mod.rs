@@ -4,8 +4,7 @@ mod learning;
 mod walks;
 
 use fastrand::Rng;
-use hassedb_graph::Monitor;
-use hassedb_spectral::WeightedGraph;
+use hassedb_graph::{Monitor, WeightedGraph};
 
 use crate::{Neighbors, Outlier, Walker};
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use hassedb_spectral::{Kind, Laplacian, Step, WeightedGraph};
+use hassedb_graph::WeightedGraph;
+use hassedb_spectral::{Kind, Laplacian, Step};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;

@@ -7,8 +7,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use hassedb_cliques::{Cliques, SimpleGraph};
-use hassedb_graph::Monitor;
+use hassedb_cliques::Cliques;
+use hassedb_graph::{Monitor, SimpleGraph};
 use hassedb_topology::{CliquePairing, Pairing};
 
 use crate::Result;

@@ -6,9 +6,8 @@ mod topological;
 
 use std::sync::Arc;
 
-use hassedb_cliques::{Budget, Lift, SimpleGraph};
-use hassedb_graph::{GraphView, Monitor};
-use hassedb_spectral::WeightedGraph;
+use hassedb_cliques::{Budget, Lift};
+use hassedb_graph::{GraphView, Monitor, SimpleGraph, WeightedGraph};
 use serde::{Deserialize, Serialize};
 
 pub use self::convolution::Convolution;

@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
-use hassedb_cliques::{Budget, Lift, SimpleGraph};
-use hassedb_graph::Monitor;
+use hassedb_cliques::{Budget, Lift};
+use hassedb_graph::{Monitor, SimpleGraph};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use fastrand::Rng;
 use hassedb_containment::Pruning;
 use hassedb_containment::learned::{Monotone, Side, Subject};
-use hassedb_graph::{Graph, Monitor, Unit};
+use hassedb_graph::{Bounds, Graph, Monitor, Shortlist, Unit};
 use rayon::prelude::*;
 
 use super::negatives::{Query, Searcher, sample_queries};
@@ -48,9 +48,9 @@ impl Training<'_> {
         };
         let best =
             query.map(|own| (lack(own), own)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1);
-        let mut rivals: Vec<_> = host.map(|rival| (violation(best, rival), rival)).collect();
-        rivals.sort_by(|a, b| a.0.total_cmp(&b.0));
-        rivals.iter().cycle().take(RIVALS).map(|&(_, rival)| [best, rival]).collect()
+        let mut rivals = Shortlist::new(RIVALS, f64::INFINITY);
+        host.for_each(|rival| rivals.offer(rival, Bounds::exact(violation(best, rival).into())));
+        rivals.into_best().iter().cycle().take(RIVALS).map(|&(rival, _)| [best, rival]).collect()
     }
 }
 

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use hassedb_graph::Csr;
+
 use super::matrix::add_scaled;
 use super::{Activation, Matrix, Tensor, View, read, record, vectorized};
 use crate::Result;
@@ -14,8 +16,7 @@ const BLOCK: usize = 32;
 #[derive(Clone, Debug)]
 pub(crate) struct Sparse {
     columns: usize,
-    starts: Vec<usize>,
-    entries: Vec<(u32, f32)>,
+    entries: Csr<(u32, f32)>,
     /// Whether it is known to equal its transpose.
     is_symmetric: bool,
 }
@@ -23,7 +24,7 @@ pub(crate) struct Sparse {
 impl Sparse {
     /// With no rows yet.
     pub fn new(columns: usize) -> Self {
-        Self { columns, starts: vec![0], entries: Vec::new(), is_symmetric: false }
+        Self { columns, entries: Csr::default(), is_symmetric: false }
     }
 
     pub fn from_rows<R: IntoIterator<Item = (u32, f32)>>(
@@ -50,11 +51,10 @@ impl Sparse {
     pub fn diagonal<'a>(blocks: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut matrix = Self::new(0).symmetric();
         for block in blocks {
-            let (first_entry, first_column) = (matrix.entries.len(), matrix.columns as u32);
-            matrix.starts.extend(block.starts[1..].iter().map(|start| first_entry + start));
-            matrix
-                .entries
-                .extend(block.entries.iter().map(|&(column, value)| (first_column + column, value)));
+            let first_column = matrix.columns as u32;
+            for row in block.entries.rows() {
+                matrix.push(row.iter().map(|&(column, value)| (first_column + column, value)));
+            }
             matrix.columns += block.columns;
             matrix.is_symmetric &= block.is_symmetric;
         }
@@ -62,14 +62,12 @@ impl Sparse {
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = (u32, f32)>) {
-        self.entries.extend(row);
-        self.starts.push(self.entries.len());
+        self.entries.push(row);
     }
 
     /// Appends the rows of a matrix that is as wide.
     pub fn append(&mut self, other: &Self) {
-        self.starts.extend(other.starts[1..].iter().map(|start| self.entries.len() + start));
-        self.entries.extend_from_slice(&other.entries);
+        other.entries.rows().for_each(|row| self.push(row.iter().copied()));
     }
 
     /// Promises that it equals its transpose, so that its gradient is a parallel product too.
@@ -78,7 +76,7 @@ impl Sparse {
     }
 
     pub fn rows(&self) -> usize {
-        self.starts.len() - 1
+        self.entries.row_count()
     }
 
     pub fn columns(&self) -> usize {
@@ -88,40 +86,34 @@ impl Sparse {
     /// The positions of a row's entries among all.
     #[inline(always)]
     pub(super) fn span(&self, row: usize) -> Range<usize> {
-        self.starts[row]..self.starts[row + 1]
+        self.entries.span(row)
     }
 
     pub fn entry_count(&self) -> usize {
-        self.entries.len()
+        self.entries.items().len()
     }
 
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[(u32, f32)] {
-        &self.entries[self.span(row)]
+        &self.entries[row]
     }
 
     /// The same entries, each with the value that `change` makes of its position and value.
     pub fn map(&self, change: impl Fn(usize, f32) -> f32) -> Self {
-        let entries =
-            self.entries.iter().enumerate().map(|(at, &(column, value))| (column, change(at, value)));
-        Self { entries: entries.collect(), starts: self.starts.clone(), ..Self::new(self.columns) }
+        let mut entries = self.entries.clone();
+        entries.items_mut().iter_mut().enumerate().for_each(|(at, (_, value))| *value = change(at, *value));
+        Self { entries, ..Self::new(self.columns) }
     }
 
     /// The transpose of its pattern, each row holding `value(length of the row)`.
     pub fn transposed(&self, value: impl Fn(f32) -> f32) -> Self {
-        let mut starts = vec![0; self.columns + 1];
-        self.entries.iter().for_each(|&(column, _)| starts[column as usize + 1] += 1);
-        let values: Vec<_> = starts[1..].iter().map(|&length| value(length as f32)).collect();
-        (0..self.columns).for_each(|column| starts[column + 1] += starts[column]);
-
-        let (mut cursors, mut entries) = (starts.clone(), vec![(0, 0.0); self.entries.len()]);
-        for row in 0..self.rows() {
-            for column in self.row(row).iter().map(|entry| entry.0 as usize) {
-                entries[cursors[column]] = (row as u32, values[column]);
-                cursors[column] += 1;
-            }
-        }
-        Self { starts, entries, ..Self::new(self.rows()) }
+        let mut lengths = vec![0; self.columns];
+        self.entries.items().iter().for_each(|&(column, _)| lengths[column as usize] += 1);
+        let values: Vec<_> = lengths.iter().map(|&length| value(length as f32)).collect();
+        let rows = (0..).zip(self.entries.rows());
+        let cells = rows.flat_map(|(row, entries)| entries.iter().map(move |entry| (row, entry.0 as usize)));
+        let entries = cells.map(|(row, column)| (column, (row, values[column])));
+        Self { entries: Csr::with_lengths(lengths.into_iter(), entries), ..Self::new(self.rows()) }
     }
 
     fn times(&self, x: View<'_>, activation: Activation) -> Matrix {

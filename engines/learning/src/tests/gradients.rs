@@ -2,8 +2,7 @@
 
 use fastrand::Rng;
 use hassedb_cliques::Budget;
-use hassedb_graph::Monitor;
-use hassedb_spectral::WeightedGraph;
+use hassedb_graph::{Monitor, WeightedGraph};
 
 use super::{CONVOLUTIONS, random_graph, random_matrix};
 use crate::nodes::NodeNetwork;

@@ -1,7 +1,7 @@
 //! What the layers compute, against the textbook formulas in dense tensors.
 
 use fastrand::Rng;
-use hassedb_spectral::WeightedGraph;
+use hassedb_graph::WeightedGraph;
 
 use super::{CONVOLUTIONS, random_graph, random_matrix};
 use crate::metrics::auroc;

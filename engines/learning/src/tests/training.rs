@@ -2,8 +2,7 @@
 
 use fastrand::Rng;
 use hassedb_cliques::Budget;
-use hassedb_graph::{Graph, Monitor, Property};
-use hassedb_spectral::WeightedGraph;
+use hassedb_graph::{Graph, Monitor, Property, WeightedGraph};
 
 use super::{graph_of, random_graph, random_matrix};
 use crate::{

@@ -3,7 +3,7 @@
 //! A reflection clears one column. That fills a block below the band, whose first column the next reflection
 //! clears, and so on to the matrix's end (Lang, 1993). With b = n this is Householder's usual reduction.
 
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, WeightedGraph};
 use multiversion::multiversion;
 
 use super::bisection::Tridiagonal;
@@ -12,7 +12,7 @@ use super::meter::Meter;
 use super::ordering::Ordering;
 use super::{MAX_DENSE_NODES, Request};
 use crate::lanes::{FROM_LANE, LANES, Lanes, dots, flat, flat_mut};
-use crate::{Entries, Error, Result, WeightedGraph};
+use crate::{Entries, Error, Result};
 
 /// The smallest positive eigenvalues of a connected graph.
 pub(super) fn values(graph: &WeightedGraph, request: Request, monitor: &Monitor) -> Result<Vec<f64>> {

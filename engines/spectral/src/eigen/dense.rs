@@ -4,12 +4,12 @@
 use std::ops::Range;
 
 use faer::{Mat, Side};
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, WeightedGraph};
 
 use super::householder::Reduction;
 use super::meter::Meter;
 use super::{Request, conquer};
-use crate::{Entries, Error, Result, WeightedGraph};
+use crate::{Entries, Error, Result};
 
 /// The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors.
 pub(crate) fn decompose(matrix: &Mat<f64>) -> Result<(Vec<f64>, Mat<f64>)> {

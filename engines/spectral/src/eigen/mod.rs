@@ -19,13 +19,13 @@ mod subspace;
 use std::borrow::Cow;
 
 use faer::Mat;
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, WeightedGraph};
 
 pub(crate) use self::dense::decompose;
 use self::meter::Meter;
-use crate::components::{Components, null_vector};
 use crate::error::check_block;
-use crate::{Error, Kind, Result, WeightedGraph};
+use crate::null_space::null_vector;
+use crate::{Error, Kind, Result};
 
 /// The most nodes of a component whose whole spectrum can be computed.
 pub const MAX_DENSE_NODES: usize = 12_000;
@@ -87,10 +87,11 @@ impl Part {
 impl Spectrum {
     /// Solves for what is requested.
     pub fn new(graph: &WeightedGraph, request: Request, monitor: &Monitor) -> Result<Self> {
-        let Components { mut members, positions } = Components::new(graph);
-        members.truncate(request.count);
+        let components = graph.components();
+        let (members, positions) = (components.members(), components.positions());
+        let members: Vec<_> = members.rows().take(request.count).collect();
         let positive = request.count - members.len();
-        let wanted = |nodes: &Vec<u32>| positive.min(nodes.len() - 1);
+        let wanted = |nodes: &[u32]| positive.min(nodes.len() - 1);
         members.iter().try_for_each(|nodes| check_size(nodes.len(), wanted(nodes)))?;
         if request.vectors {
             check_block(members.iter().map(|nodes| nodes.len().saturating_mul(wanted(nodes))).sum(), 1)?;
@@ -99,17 +100,19 @@ impl Spectrum {
         let (mut pairs, mut parts) = (Vec::new(), Vec::new());
         for (part, nodes) in members.into_iter().enumerate() {
             monitor.check()?;
-            let null = null_vector(graph, request.kind, &nodes);
-            let (values, others) = match wanted(&nodes) {
+            let null = null_vector(graph, request.kind, nodes);
+            let (values, others) = match wanted(nodes) {
                 0 => (Vec::new(), Mat::new()),
                 count => {
                     let request = Request { kind: request.kind.symmetric(), count, ..request };
-                    solve(&component(graph, &nodes, &positions), &null, request, monitor)?
+                    solve(&component(graph, nodes, &positions), &null, request, monitor)?
                 }
             };
             let values = [0.0].into_iter().chain(values).enumerate();
             pairs.extend(values.map(|(rank, value)| Pair { value, part, rank }));
-            parts.extend(request.vectors.then_some(Part { nodes, null, others }));
+            if request.vectors {
+                parts.push(Part { nodes: nodes.to_vec(), null, others });
+            }
         }
         pairs.sort_by(|a, b| a.value.total_cmp(&b.value).then((a.rank > 0).cmp(&(b.rank > 0))));
         pairs.truncate(request.count);

@@ -1,6 +1,6 @@
 //! Orders the nodes of a connected graph so that neighbours lie close together (Cuthill and McKee).
 
-use crate::WeightedGraph;
+use hassedb_graph::WeightedGraph;
 
 /// Each search is from the far end of an earlier one.
 const MAX_SEARCHES: usize = 24;

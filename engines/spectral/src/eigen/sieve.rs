@@ -3,9 +3,9 @@
 use faer::Mat;
 use hassedb_graph::{Interrupted, Monitor};
 
-use crate::components::deflate;
 use crate::inverse::Inverse;
 use crate::lanes::{LANES, Lanes, flat, flat_mut, for_panels};
+use crate::null_space::deflate;
 use crate::{Laplacian, Step};
 
 /// The logarithm of the most that one direction may grow beside another, if both are to stay known.

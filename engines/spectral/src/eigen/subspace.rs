@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use faer::Mat;
 use fastrand::Rng;
-use hassedb_graph::Monitor;
+use hassedb_graph::{Monitor, WeightedGraph};
 
 use super::Request;
 use super::meter::Meter;
@@ -17,7 +17,7 @@ use super::sieve::{Operator, Progress, Sieve};
 use crate::error::check_block;
 use crate::inverse::{Analysis, PRODUCT_STEPS};
 use crate::lanes::LANES;
-use crate::{Entries, Error, Kind, Laplacian, MAX_DENSE_NODES, Result, WeightedGraph};
+use crate::{Entries, Error, Kind, Laplacian, MAX_DENSE_NODES, Result};
 
 /// A pair has converged when its residual is this small beside the largest wanted eigenvalue,
 const TOLERANCE: f64 = 1e-8;

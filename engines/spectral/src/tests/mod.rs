@@ -5,8 +5,9 @@ mod signals;
 mod spectra;
 
 use fastrand::Rng;
+use hassedb_graph::WeightedGraph;
 
-use crate::{Kind, WeightedGraph};
+use crate::Kind;
 
 const KINDS: [Kind; 3] = [Kind::Combinatorial, Kind::Normalized, Kind::RandomWalk];
 

@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
-use hassedb_cliques::{Budget, SimpleGraph};
-use hassedb_graph::{Interrupted, Pulse};
+use hassedb_cliques::Budget;
+use hassedb_graph::{Interrupted, Pulse, SimpleGraph};
 
 use crate::Filtration;
 use crate::levels::entry_order;

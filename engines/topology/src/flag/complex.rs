@@ -4,7 +4,7 @@
 //! named by its last edge and its other vertices, so no name grows with a power of the number of nodes, and
 //! comparing names is comparing times of entry. A leaf is in no cycle, so its edge has a place and no more.
 
-use hassedb_cliques::SimpleGraph;
+use hassedb_graph::{Csr, SimpleGraph};
 
 use crate::Direction;
 use crate::Filtration;
@@ -42,8 +42,7 @@ pub(super) struct Complex {
     pub ends: Vec<[u32; 2]>,
     /// For the edge at each place, the first vertex of its link, once the critical simplices are found.
     pub apexes: Vec<u32>,
-    starts: Vec<u32>,
-    arcs: Vec<Arc>,
+    arcs: Csr<Arc>,
 }
 
 impl Complex {
@@ -63,9 +62,9 @@ impl Complex {
             let is_inner = (a.max(b) as usize) < nodes.len();
             (inner, outer) = (inner + usize::from(is_inner), outer - usize::from(!is_inner));
         }
-        let (starts, arcs) = sorted_rows(nodes.len(), &listed[..inner]);
+        let arcs = sorted_rows(nodes.len(), &listed[..inner]);
         let (order, places, ends, apexes) = (Vec::new(), Vec::new(), Vec::new(), vec![NO_APEX; listed.len()]);
-        let mut complex = Self { nodes, order, places, ends, apexes, starts, arcs };
+        let mut complex = Self { nodes, order, places, ends, apexes, arcs };
         complex.place_edges(listed, filtration);
         complex
     }
@@ -83,7 +82,7 @@ impl Complex {
 
         self.places = levels;
         (0..).zip(&self.order).for_each(|(place, &edge)| self.places[edge as usize] = place);
-        self.arcs.iter_mut().for_each(|arc| arc.place = self.places[arc.place as usize]);
+        self.arcs.items_mut().iter_mut().for_each(|arc| arc.place = self.places[arc.place as usize]);
     }
 
     pub fn vertices(&self) -> std::ops::Range<u32> {
@@ -93,7 +92,7 @@ impl Complex {
     /// The arcs from a vertex, in order of neighbour.
     #[inline]
     pub fn row(&self, vertex: u32) -> &[Arc] {
-        &self.arcs[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
+        &self.arcs[vertex as usize]
     }
 
     /// The place of the edge between two adjacent vertices.
@@ -190,28 +189,12 @@ pub(super) fn skip_to(mut row: &[Arc], vertex: u32) -> &[Arc] {
     row
 }
 
-/// The start of each vertex's row, and the rows, whose arcs hold edge numbers for places. Transposing sorts them.
-fn sorted_rows(vertex_count: usize, edges: &[Edge]) -> (Vec<u32>, Vec<Arc>) {
-    let mut starts = vec![0; vertex_count + 1];
-    edges.iter().flat_map(|edge| edge.1).for_each(|end| starts[end as usize + 1] += 1);
-    (0..vertex_count).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
-
-    let (mut unsorted, mut cursors) = (vec![Arc::default(); 2 * edges.len()], starts.clone());
-    for &(place, [a, b]) in edges {
-        put(&mut unsorted, &mut cursors, a, Arc { to: b, place });
-        put(&mut unsorted, &mut cursors, b, Arc { to: a, place });
-    }
-    let mut arcs = vec![Arc::default(); unsorted.len()];
-    cursors.copy_from_slice(&starts);
-    for (to, row) in (0..).zip(starts.windows(2)) {
-        let row = &unsorted[row[0] as usize..row[1] as usize];
-        row.iter().for_each(|arc| put(&mut arcs, &mut cursors, arc.to, Arc { to, place: arc.place }));
-    }
-    (starts, arcs)
-}
-
-#[inline]
-fn put(arcs: &mut [Arc], cursors: &mut [u32], from: u32, arc: Arc) {
-    arcs[cursors[from as usize] as usize] = arc;
-    cursors[from as usize] += 1;
+/// Each vertex's row, whose arcs hold edge numbers for places. Transposing sorts them.
+fn sorted_rows(vertex_count: usize, edges: &[Edge]) -> Csr<Arc> {
+    let arc = |from: u32, to, place| (from as usize, Arc { to, place });
+    let arcs = edges.iter().flat_map(|&(place, [a, b])| [arc(a, b, place), arc(b, a, place)]);
+    let unsorted = Csr::grouped(vertex_count, arcs);
+    let rows = (0..).zip(unsorted.rows());
+    let reversed = rows.flat_map(|(from, row)| row.iter().map(move |old| arc(old.to, from, old.place)));
+    Csr::with_lengths(unsorted.rows().map(<[_]>::len), reversed)
 }

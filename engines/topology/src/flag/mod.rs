@@ -13,8 +13,8 @@ mod homology;
 
 use std::borrow::Cow;
 
-use hassedb_cliques::{Budget, Result, SimpleGraph};
-use hassedb_graph::{Monitor, Pulse};
+use hassedb_cliques::{Budget, Result};
+use hassedb_graph::{Monitor, Pulse, SimpleGraph};
 
 use self::annotations::Pair;
 use self::collapse::collapse;

@@ -6,7 +6,7 @@ mod reduction;
 mod summaries;
 
 use fastrand::Rng;
-use hassedb_cliques::SimpleGraph;
+use hassedb_graph::SimpleGraph;
 
 use crate::{Direction, Filtration, Levels};
 

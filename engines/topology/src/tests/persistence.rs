@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use hassedb_cliques::{Budget, Lift, SimpleGraph};
-use hassedb_graph::{Interrupted, Monitor, Pulse};
+use hassedb_cliques::{Budget, Lift};
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
 use super::reduction::{self, Simplex, classes, one_by_one, sorted};
 use super::{random_direction, random_graph, random_values, samples};

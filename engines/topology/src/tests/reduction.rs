@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hassedb_cliques::SimpleGraph;
+use hassedb_graph::SimpleGraph;
 
 use crate::{Bar, Filtration};
 

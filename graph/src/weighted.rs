@@ -1,17 +1,17 @@
-//! Graphs as sparse matrices of weights.
+//! Simple graphs with weights, as sparse matrices.
 //!
-//! Loops and edges of weight 0, or too small to invert, are left out. Of parallel edges the weights add up, and without weights they
-//! are one edge.
+//! Loops are left out, as are edges whose weight is 0 or too small to invert. The weights of parallel edges add up;
+//! without weights they are one edge.
 
 use std::ops::Range;
 
-use hassedb_graph::GraphView;
+use crate::simple::distinct_others;
+use crate::{Components, Csr, GraphView, NodeId};
 
 /// For each node, the nodes that it leads to, in order, with a positive weight for each.
 #[derive(Clone, Debug)]
 pub struct Arcs {
-    starts: Vec<usize>,
-    targets: Vec<u32>,
+    targets: Csr<u32>,
     /// Absent if every weight is 1.
     weights: Option<Vec<f64>>,
 }
@@ -23,25 +23,18 @@ impl Arcs {
         if weights.is_some() {
             return Self::from_edges(view.node_count(), &ends(view), weights, !view.is_directed());
         }
-        let mut arcs = Self::with_capacity(view.node_count(), 2 * view.edge_count(), false);
-        for node in view.nodes() {
-            let row = view.outgoing().neighbors(node);
-            if row.is_sorted_by(|a, b| a < b) && !row.contains(&node) {
-                arcs.targets.extend(row.iter().map(|target| target.0));
-            } else {
-                let distinct = row.chunk_by(|a, b| a == b).map(|run| run[0].0);
-                arcs.targets.extend(distinct.filter(|&target| target != node.0));
-            }
-            arcs.starts.push(arcs.targets.len());
+        let outgoing = view.outgoing();
+        if view.is_simple() {
+            Self::unweighted(view, |node| outgoing.neighbors(node).iter().copied())
+        } else {
+            Self::unweighted(view, |node| distinct_others(node, [outgoing.neighbors(node), &[]]))
         }
-        arcs
     }
 
-    fn with_capacity(nodes: usize, arcs: usize, is_weighted: bool) -> Self {
-        let mut starts = Vec::with_capacity(nodes + 1);
-        starts.push(0);
-        let weights = is_weighted.then(|| Vec::with_capacity(arcs));
-        Self { starts, targets: Vec::with_capacity(arcs), weights }
+    fn unweighted<R: Iterator<Item = NodeId>>(view: GraphView<'_>, row: impl Fn(NodeId) -> R) -> Self {
+        let mut targets = Csr::with_capacity(view.node_count(), 2 * view.edge_count());
+        view.nodes().for_each(|node| targets.push(row(node).map(|target| target.0)));
+        Self { targets, weights: None }
     }
 
     fn from_edges(node_count: usize, edges: &[[u32; 2]], weights: Option<&[f64]>, both_ways: bool) -> Self {
@@ -50,66 +43,70 @@ impl Arcs {
             let weight = weights.map_or(1.0, |weights| weights[id]);
             if source != target && weight.is_normal() {
                 listed.push((source, target, weight));
-                listed.extend(both_ways.then_some((target, source, weight)));
+                if both_ways {
+                    listed.push((target, source, weight));
+                }
             }
         }
         // Stable, so that both directions add up their parallel edges in one order, to one sum.
         listed.sort_by_key(|&(source, target, _)| u64::from(source) << 32 | u64::from(target));
 
-        let mut arcs = Self::with_capacity(node_count, listed.len(), weights.is_some());
-        for parallel in listed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let (source, target, _) = parallel[0];
-            arcs.starts.resize(source as usize + 1, arcs.targets.len());
-            arcs.targets.push(target);
-            if let Some(weights) = &mut arcs.weights {
-                weights.push(parallel.iter().map(|arc| arc.2).sum());
-            }
+        let bundles = || listed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+        let arcs: Vec<_> = bundles().map(|arcs| (arcs[0].0 as usize, arcs[0].1)).collect();
+        Self {
+            targets: Csr::grouped(node_count, arcs.iter().copied()),
+            weights: weights.map(|_| bundles().map(|arcs| arcs.iter().map(|arc| arc.2).sum()).collect()),
         }
-        arcs.starts.resize(node_count + 1, arcs.targets.len());
-        arcs
     }
 
     /// The graph with one more node, last, joined both ways to some sorted, distinct `nodes` with a `weight`.
     pub fn with_hub(&self, nodes: &[u32], weight: f64) -> Self {
         let hub = self.node_count() as u32;
-        let mut joined =
-            Self::with_capacity(hub as usize + 1, self.arc_count() + 2 * nodes.len(), self.weights.is_some());
-        let mut add_row = |arcs: &mut dyn Iterator<Item = (u32, f64)>| {
-            for (target, weight) in arcs {
-                joined.targets.push(target);
-                joined.weights.iter_mut().for_each(|weights| weights.push(weight));
-            }
-            joined.starts.push(joined.targets.len());
-        };
+        let mut joined = self.empty_like(hub as usize + 1, self.arc_count() + 2 * nodes.len());
         for node in 0..hub {
-            add_row(&mut self.row(node).chain(nodes.binary_search(&node).ok().map(|_| (hub, weight))));
+            joined.push(self.row(node).chain(nodes.binary_search(&node).ok().map(|_| (hub, weight))));
         }
-        add_row(&mut nodes.iter().map(|&node| (node, weight)));
+        joined.push(nodes.iter().map(|&node| (node, weight)));
         joined
+    }
+
+    /// No nodes yet. It has weights if this graph does.
+    fn empty_like(&self, nodes: usize, arcs: usize) -> Self {
+        Self {
+            targets: Csr::with_capacity(nodes, arcs),
+            weights: self.weights().map(|_| Vec::with_capacity(arcs)),
+        }
+    }
+
+    fn push(&mut self, row: impl Iterator<Item = (u32, f64)> + Clone) {
+        self.targets.push(row.clone().map(|(target, _)| target));
+        if let Some(weights) = &mut self.weights {
+            weights.extend(row.map(|(_, weight)| weight));
+        }
     }
 
     /// The number of nodes.
     #[inline]
     pub fn node_count(&self) -> usize {
-        self.starts.len() - 1
+        self.targets.row_count()
     }
 
     /// The number of arcs.
     #[inline]
     pub fn arc_count(&self) -> usize {
-        self.targets.len()
+        self.targets.items().len()
     }
 
     /// The positions of a node's arcs among all arcs.
     #[inline]
     pub fn span(&self, node: u32) -> Range<usize> {
-        self.starts[node as usize]..self.starts[node as usize + 1]
+        self.targets.span(node as usize)
     }
 
     /// The nodes that a node leads to, in order.
     #[inline]
     pub fn neighbors(&self, node: u32) -> &[u32] {
-        &self.targets[self.span(node)]
+        &self.targets[node as usize]
     }
 
     /// The weight of every arc, unless the graph is unweighted.
@@ -121,7 +118,8 @@ impl Arcs {
     /// The neighbours of a node, each with the weight of the arc to it.
     #[inline]
     pub fn row(&self, node: u32) -> impl ExactSizeIterator<Item = (u32, f64)> + Clone {
-        self.span(node).map(|at| (self.targets[at], self.weights().map_or(1.0, |weights| weights[at])))
+        self.span(node)
+            .map(|at| (self.targets.items()[at], self.weights().map_or(1.0, |weights| weights[at])))
     }
 
     /// The total weight of a node's arcs.
@@ -139,10 +137,12 @@ pub struct WeightedGraph(Arcs);
 impl WeightedGraph {
     /// The graph of a view, ignoring direction. `weights` holds one for each edge, finite and not negative.
     pub fn new(view: GraphView<'_>, weights: Option<&[f64]>) -> Self {
-        if view.is_directed() {
-            Self::from_edges(view.node_count(), &ends(view), weights)
-        } else {
+        if !view.is_directed() {
             Self(Arcs::new(view, weights))
+        } else if weights.is_none() {
+            Self(Arcs::unweighted(view, |node| view.simple_neighbors(node)))
+        } else {
+            Self::from_edges(view.node_count(), &ends(view), weights)
         }
     }
 
@@ -151,15 +151,20 @@ impl WeightedGraph {
         Self(Arcs::from_edges(node_count, edges, weights, true))
     }
 
+    /// Its connected components.
+    pub fn components(&self) -> Components {
+        let rows = (0..).zip(self.targets.rows());
+        let edges = rows.flat_map(|(node, row)| {
+            row.iter().take_while(move |&&other| other < node).map(move |&other| [other, node])
+        });
+        Components::new(self.node_count(), edges)
+    }
+
     /// The graph on the sorted `nodes` of a component, each renumbered by its entry in `positions`.
-    pub(crate) fn part(&self, nodes: &[u32], positions: &[u32]) -> Self {
-        let mut part = Arcs::with_capacity(nodes.len(), 2 * nodes.len(), self.weights.is_some());
+    pub fn part(&self, nodes: &[u32], positions: &[u32]) -> Self {
+        let mut part = self.empty_like(nodes.len(), 2 * nodes.len());
         for &node in nodes {
-            part.targets.extend(self.neighbors(node).iter().map(|&other| positions[other as usize]));
-            if let Some((kept, all)) = part.weights.as_mut().zip(self.weights()) {
-                kept.extend_from_slice(&all[self.span(node)]);
-            }
-            part.starts.push(part.targets.len());
+            part.push(self.row(node).map(|(other, weight)| (positions[other as usize], weight)));
         }
         Self(part)
     }
