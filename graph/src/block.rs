@@ -72,7 +72,10 @@ impl Block {
         let Rows { offsets, neighbors, .. } = &mut self.outgoing;
         let mut edges = self.edges_before[self.edges_before.len() - 1];
         for node in (0..node_labels.len() as u32).map(NodeId) {
-            neighbors.extend(row(node).inspect(|&neighbor| edges += u32::from(neighbor > node)));
+            for neighbor in row(node) {
+                neighbors.push(neighbor);
+                edges += u32::from(neighbor > node);
+            }
             offsets.push(neighbors.len() as u32);
             self.edges_before.push(edges);
         }

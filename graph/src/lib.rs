@@ -1,7 +1,8 @@
 //! Graphs, patterns and property values: the vocabulary that every other HasseDB crate shares.
 //!
 //! A [`Graph`] owns its structure, labels and properties. Engines read the structure alone, through a
-//! [`GraphView`], which borrows from a graph or from a [`Block`] of many.
+//! [`GraphView`], which borrows from a graph or from a [`Block`] of many. What several engines need is here
+//! once: the [`SimpleGraph`] under a graph, offset adjacency ([`Csr`]), [`Components`] and top-k ([`Shortlist`]).
 
 mod block;
 mod builder;

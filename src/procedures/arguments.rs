@@ -19,8 +19,10 @@ pub(super) fn choice<T: Copy>(arguments: &Arguments<'_>, name: &str, choices: &[
     {
         return Ok(meaning);
     }
-    let (word, known) = (arguments.get::<String>(name)?, choices.iter().map(|choice| choice.0));
-    let (list, hint) = (known.clone().collect::<Vec<_>>().join("', '"), did_you_mean(&word, known));
+    let word = arguments.get::<String>(name)?;
+    let known = choices.iter().map(|choice| choice.0);
+    let list = known.clone().collect::<Vec<_>>().join("', '");
+    let hint = did_you_mean(&word, known);
     Err(Error::value(format!("`{name}` is one of '{list}', not '{word}'{hint}")))
 }
 

@@ -21,7 +21,8 @@ pub(super) fn training_graphs(arguments: &Arguments<'_>) -> Result<Vec<GraphRef>
             Property::Bool(true) => chosen.push(graph),
             Property::Bool(false) | Property::Null => {}
             other => {
-                let (graph, found) = (title(&graph), other.type_name());
+                let graph = title(&graph);
+                let found = other.type_name();
                 return Err(Error::value(format!(
                     "`train` needs true or false, but `{train}` of {graph} is {found}"
                 )));

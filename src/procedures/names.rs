@@ -63,7 +63,8 @@ impl NameRow {
                 std::mem::swap(cell, &mut self.names.made[old as usize]);
             }
             for ((cell, old), &new) in cells.iter_mut().zip(&mut self.nodes).zip(nodes).skip(kept) {
-                (*cell, *old) = (std::mem::take(self.names.slot(new)), new);
+                *cell = std::mem::take(self.names.slot(new));
+                *old = new;
             }
         } else {
             self.row = [self.names.list(nodes)];

@@ -56,7 +56,8 @@ pub(super) fn unfit(graph: &GraphRef, nodes: &[u32], what: &str, value: Property
         Property::Vector(_) => "a vector that is not finite".into(),
         _ => format!("of type {}", value.type_name()),
     };
-    let (part, names) = (if nodes.len() == 1 { Scope::Node } else { Scope::Edge }, names.join("--"));
+    let part = if nodes.len() == 1 { Scope::Node } else { Scope::Edge };
+    let names = names.join("--");
     Error::value(format!("in {}, `{what}` of {part} {names} is {found}, but must be {wanted}", title(graph)))
 }
 

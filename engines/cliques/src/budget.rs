@@ -99,12 +99,14 @@ fn estimate(
     max_size: usize,
     monitor: &Monitor,
 ) -> Result<f64> {
-    let (mut random, mut pulse) = (fastrand::Rng::with_seed(0), Pulse::new(monitor));
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut pulse = Pulse::new(monitor);
     // A descent starts at a root in proportion to its pairs of successors, since dense roots hold the cliques.
     let pairs = |successors: &[u32]| (successors.len() * successors.len().saturating_sub(1)) as f64;
     let stride =
         orientation.roots().map(|(_, successors)| pairs(successors)).sum::<f64>() / f64::from(DESCENTS);
-    let (mut total, mut owed, mut candidates, mut kept) = (0.0, 0.5, Vec::new(), Vec::new());
+    let (mut total, mut owed) = (0.0, 0.5);
+    let (mut candidates, mut kept) = (Vec::new(), Vec::new());
     for (_, successors) in orientation.roots() {
         owed += pairs(successors) / stride;
         while owed >= 1.0 {

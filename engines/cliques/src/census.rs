@@ -28,7 +28,7 @@ pub fn clique_graph_sizes(
     let orientation = Orientation::new(graph);
     let degeneracy = orientation.degeneracy();
     let max_size = max_size.min(degeneracy + 1);
-    let mut census = Census {
+    let mut counter = FacetCounter {
         width: 0,
         matrix: Vec::new(),
         binomials: Binomials::new(degeneracy, max_size),
@@ -37,18 +37,18 @@ pub fn clique_graph_sizes(
     };
     let mut stack = Vec::new();
     for (root, successors) in orientation.roots() {
-        census.load(graph, root, successors, &mut stack)?;
-        census.branch(1, 0, &mut stack)?;
+        counter.load(graph, root, successors, &mut stack)?;
+        counter.branch(1, 0, &mut stack)?;
     }
     let finish = |(size, sums): (u128, CliqueGraphSize)| match sums.cliques.max(sums.edges) {
         u128::MAX => Err(Error::Overflow),
         _ => Ok(CliqueGraphSize { cliques: sums.cliques / size, ..sums }),
     };
-    (2..).zip(census.sizes).map(finish).collect()
+    (2..).zip(counter.sizes).map(finish).collect()
 }
 
 /// Sets are of positions among all the root's neighbours.
-struct Census<'m> {
+struct FacetCounter<'m> {
     width: usize,
     /// The neighbours of each neighbour of the root; only the rows of its successors are current.
     matrix: Vec<Vec<u64>>,
@@ -58,7 +58,7 @@ struct Census<'m> {
     pulse: Pulse<'m>,
 }
 
-impl Census<'_> {
+impl FacetCounter<'_> {
     fn load(
         &mut self,
         graph: &SimpleGraph,
@@ -97,7 +97,8 @@ impl Census<'_> {
                     if bits::count_both(common, &self.matrix[node]) + 1 == size {
                         bits::remove(candidates, node);
                         bits::remove(common, node);
-                        (pivots, size) = (pivots + 1, size - 1);
+                        pivots += 1;
+                        size -= 1;
                     }
                 }
             }

@@ -34,12 +34,17 @@ impl Lift {
 }
 
 fn read_lift(bytes: &mut &[u8]) -> Option<Lift> {
-    (take(bytes)? == VERSION).then_some(())?;
+    if take(bytes)? != VERSION {
+        return None;
+    }
     let node_count = u32::try_from(take(bytes)?).ok()? as usize;
     let (max_size, depth) = (usize::try_from(take(bytes)?).ok()?, usize::try_from(take(bytes)?).ok()?);
-    (1..max_size).contains(&depth).then_some(())?;
+    if !(1..max_size).contains(&depth) {
+        return None;
+    }
 
-    let (mut layers, mut facet_count) = (Vec::new(), node_count);
+    let mut layers = Vec::new();
+    let mut facet_count = node_count;
     for size in 2..=depth + 1 {
         let count = u32::try_from(take(bytes)?).ok()? as usize;
         let length = count.checked_mul(size).filter(|&length| length <= bytes.len())?;

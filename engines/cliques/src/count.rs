@@ -102,7 +102,8 @@ impl Pivoter<'_> {
 
     /// The candidate with the most neighbours among the others.
     fn best_pivot(&mut self, candidates: &[u64]) -> Result<Option<usize>> {
-        let (size, mut best) = (bits::count(candidates), None);
+        let size = bits::count(candidates);
+        let mut best = None;
         self.pulse.step(size + 1)?;
         for node in bits::items(candidates) {
             let degree = bits::count_both(candidates, self.neighborhood.row(node));

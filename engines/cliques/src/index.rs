@@ -33,7 +33,8 @@ pub fn plan_index(
     budget: Budget,
     monitor: &Monitor,
 ) -> Result<(Vec<u8>, Vec<bool>)> {
-    let (mut page, mut stored, mut left) = (Vec::new(), Vec::new(), budget.0);
+    let (mut page, mut stored) = (Vec::new(), Vec::new());
+    let mut left = budget.0;
     for block in blocks {
         monitor.check()?;
         let mut cliques = 0;

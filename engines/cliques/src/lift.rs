@@ -35,7 +35,8 @@ impl Lift {
 
         let arcs = orientation.roots().flat_map(|(from, row)| row.iter().flat_map(move |&to| [from, to]));
         let mut layers = vec![arcs.collect::<Vec<_>>()];
-        let (mut children, mut pulse) = (orientation.successors.clone(), Pulse::new(monitor));
+        let mut children = orientation.successors.clone();
+        let mut pulse = Pulse::new(monitor);
         for size in 2..max_size {
             let (larger, facets) = extend(&layers[size - 2], size, &children, &mut pulse)?;
             if facets.is_empty() {
@@ -182,7 +183,8 @@ impl<'a> Cliques<'a> {
             .zip(self.iter())
             .flat_map(|(clique, facets)| facets.iter().map(move |&facet| (facet as usize, clique)));
         let around = Csr::with_lengths(sharing.iter().map(|&count| count as usize), incidences);
-        let (mut edges, mut pulse) = (Vec::with_capacity(count as usize), Pulse::new(monitor));
+        let mut edges = Vec::with_capacity(count as usize);
+        let mut pulse = Pulse::new(monitor);
         for (clique, facets) in (0..).zip(self.iter()) {
             let start = edges.len();
             let others = facets.iter().flat_map(|&facet| &around[facet as usize]);
@@ -197,7 +199,8 @@ impl<'a> Cliques<'a> {
     /// by its members' names, joined by `+`, and lists them in the property `members`.
     pub fn graph(&self, names: &[String], budget: Budget, monitor: &Monitor) -> Result<Graph> {
         let simple = self.simple_graph(budget, monitor)?;
-        let (mut builder, mut pulse) = (GraphBuilder::undirected(), Pulse::new(monitor));
+        let mut builder = GraphBuilder::undirected();
+        let mut pulse = Pulse::new(monitor);
         for clique in 0..self.len() as u32 {
             pulse.step(64)?;
             let members: Vec<_> = self.members(clique).iter().map(|&node| &*names[node as usize]).collect();
@@ -210,7 +213,8 @@ impl<'a> Cliques<'a> {
             );
         }
         simple.edges().iter().for_each(|&[a, b]| _ = builder.add_edge(NodeId(a), NodeId(b), ""));
-        let (estimate, limit) = (simple.edges().len().max(self.len()) as f64, MAX_NODES as u64);
+        let estimate = simple.edges().len().max(self.len()) as f64;
+        let limit = MAX_NODES as u64;
         builder.build().map_err(|_| Error::OverBudget { what: "nodes or edges".into(), estimate, limit })
     }
 }

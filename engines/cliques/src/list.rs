@@ -21,21 +21,23 @@ pub fn for_each_clique<E: From<Interrupted>>(
         _ => {}
     }
     let orientation = Orientation::new(graph);
-    let (mut neighborhood, mut stack) = (Neighborhood::new(graph.node_count()), Vec::new());
-    let (mut pulse, mut clique) = (Pulse::new(monitor), Vec::new());
+    let mut neighborhood = Neighborhood::new(graph.node_count());
+    let mut stack = Vec::new();
+    let mut pulse = Pulse::new(monitor);
+    let mut clique = Vec::new();
     for (root, nodes) in orientation.roots().filter(|(_, nodes)| nodes.len() >= size - 1) {
         neighborhood.load(&orientation, nodes);
         neighborhood.start(&mut stack, nodes.len(), size);
         clique.resize(size, root);
-        let mut listing =
-            Listing { neighborhood: &neighborhood, root, nodes, clique: &mut clique, pulse: &mut pulse };
-        listing.extend(0, &mut stack, &mut visit)?;
+        let mut lister =
+            CliqueLister { neighborhood: &neighborhood, root, nodes, clique: &mut clique, pulse: &mut pulse };
+        lister.extend(0, &mut stack, &mut visit)?;
     }
     Ok(())
 }
 
 /// The search below one root.
-struct Listing<'a, 'm> {
+struct CliqueLister<'a, 'm> {
     neighborhood: &'a Neighborhood,
     root: u32,
     nodes: &'a [u32],
@@ -43,7 +45,7 @@ struct Listing<'a, 'm> {
     pulse: &'a mut Pulse<'m>,
 }
 
-impl Listing<'_, '_> {
+impl CliqueLister<'_, '_> {
     /// Completes a clique that has `chosen` nodes beside the root, from the first set on the stack.
     fn extend<E: From<Interrupted>>(
         &mut self,
@@ -52,7 +54,8 @@ impl Listing<'_, '_> {
         visit: &mut impl FnMut(&[u32]) -> Result<(), E>,
     ) -> Result<(), E> {
         let (candidates, deeper) = stack.split_at_mut(self.neighborhood.width);
-        let (missing, mut left) = (self.clique.len() - 1 - chosen, bits::count(candidates));
+        let missing = self.clique.len() - 1 - chosen;
+        let mut left = bits::count(candidates);
         self.pulse.step(left + 1)?;
         // The larger of the root and the last node chosen, which smaller nodes push along.
         let carried = if chosen == 0 { self.root } else { self.clique[chosen] };

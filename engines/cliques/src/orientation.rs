@@ -58,7 +58,8 @@ fn peel(graph: &SimpleGraph) -> (Vec<u32>, Vec<u32>) {
             let degree = degrees[neighbor as usize];
             if degree > core {
                 // To the front of its bucket, which then becomes the back of the one below.
-                let (from, to) = (ranks[neighbor as usize] as usize, starts[degree as usize]);
+                let from = ranks[neighbor as usize] as usize;
+                let to = starts[degree as usize];
                 ranks.swap(neighbor as usize, order[to] as usize);
                 order.swap(from, to);
                 starts[degree as usize] += 1;

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use hassedb_graph::{Census, LabelId, LabelTest, Labels};
 
-use crate::signature::Layout;
+use crate::signature::SignatureLayout;
 
 /// The label statistics of a segment, or of one graph. Hosts, matchers and indexes that meet must come from
 /// the same alphabet, whose census covers every host.
 #[derive(Debug)]
 pub struct Alphabet {
-    pub(crate) nodes: Tally,
-    pub(crate) edges: Tally,
-    pub(crate) layout: Layout,
+    pub(crate) nodes: LabelCounts,
+    pub(crate) edges: LabelCounts,
+    pub(crate) layout: SignatureLayout,
     /// Taken to be at least 2: only nodes that have neighbours matter.
     pub(crate) mean_degree: f32,
 }
@@ -23,10 +23,10 @@ pub struct Alphabet {
 impl Alphabet {
     /// Ranks the labels of a census and lays out node signatures for them.
     pub fn new(census: &Census) -> Self {
-        let nodes = Tally::new(&census.labels, &census.nodes);
-        let edges = Tally::new(&census.labels, &census.edges);
+        let nodes = LabelCounts::new(&census.labels, &census.nodes);
+        let edges = LabelCounts::new(&census.labels, &census.edges);
         let mean_degree = (2.0 * edges.total as f32 / nodes.total.max(1) as f32).max(2.0);
-        let layout = Layout::new(&nodes, &edges, mean_degree);
+        let layout = SignatureLayout::new(&nodes, &edges, mean_degree);
         Self { nodes, edges, layout, mean_degree }
     }
 
@@ -43,7 +43,7 @@ impl Alphabet {
 
 /// The labels that occur on nodes, or on edges. Having no label counts as a label.
 #[derive(Debug)]
-pub(crate) struct Tally {
+pub(crate) struct LabelCounts {
     labels: Arc<Labels>,
     /// The labels that occur, commonest first, with their counts.
     pub ranking: Vec<(LabelId, u64)>,
@@ -54,7 +54,7 @@ pub(crate) struct Tally {
     pub total: u64,
 }
 
-impl Tally {
+impl LabelCounts {
     fn new(labels: &Arc<Labels>, counts: &[u64]) -> Self {
         let counted = (0..).map(LabelId).zip(counts.iter().copied());
         let mut ranking: Vec<_> = counted.filter(|&(_, count)| count > 0).collect();
@@ -99,26 +99,26 @@ impl Tally {
     }
 
     /// The share of all nodes or edges that pass a test.
-    pub fn share(&self, accepts: &Accepts) -> f32 {
+    pub fn share(&self, accepts: &LabelSet) -> f32 {
         let passing = match accepts {
-            Accepts::All => return 1.0,
-            Accepts::One(label) => self.counts[label.index()],
-            Accepts::Among(labels) => labels.ones().map(|label| self.counts[label]).sum(),
+            LabelSet::All => return 1.0,
+            LabelSet::One(label) => self.counts[label.index()],
+            LabelSet::Among(labels) => labels.ones().map(|label| self.counts[label]).sum(),
         };
         passing as f32 / self.total.max(1) as f32
     }
 
     /// The simplest test that agrees with `test` on every label that occurs.
-    pub fn resolve(&self, test: &LabelTest) -> Accepts {
+    pub fn resolve(&self, test: &LabelTest) -> LabelSet {
         let codes =
             |texts: &[Arc<str>]| texts.iter().filter_map(|text| Some(self.code(text)?.index())).collect();
         let mut passing = match test {
-            LabelTest::Any => return Accepts::All,
+            LabelTest::Any => return LabelSet::All,
             LabelTest::Is(text) => {
                 return match self.code(text) {
-                    Some(label) if self.is_varied() => Accepts::One(label),
-                    Some(_) => Accepts::All,
-                    None => Accepts::Among(FixedBitSet::new()),
+                    Some(label) if self.is_varied() => LabelSet::One(label),
+                    Some(_) => LabelSet::All,
+                    None => LabelSet::Among(FixedBitSet::new()),
                 };
             }
             _ => self.occurring.clone(),
@@ -130,22 +130,22 @@ impl Tally {
             LabelTest::Any | LabelTest::Is(_) => {}
         }
         match (passing.minimum(), passing.maximum()) {
-            (Some(_), _) if passing == self.occurring => Accepts::All,
-            (Some(least), Some(most)) if least == most => Accepts::One(LabelId(least as u32)),
-            _ => Accepts::Among(passing),
+            (Some(_), _) if passing == self.occurring => LabelSet::All,
+            (Some(least), Some(most)) if least == most => LabelSet::One(LabelId(least as u32)),
+            _ => LabelSet::Among(passing),
         }
     }
 }
 
 /// A label test in the codes of one alphabet. Narrower kinds of test sort first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Accepts {
+pub(crate) enum LabelSet {
     One(LabelId),
     Among(FixedBitSet),
     All,
 }
 
-impl Accepts {
+impl LabelSet {
     #[inline]
     pub fn holds(&self, label: LabelId) -> bool {
         match self {

@@ -66,9 +66,9 @@ impl Quotient {
         Ok(Self { matcher: Matcher::injective(&quotient, semantics, alphabet)?, merged, members })
     }
 
-    /// Asks the quotient's matcher, with the searcher's conditions translated.
+    /// Asks the quotient's matcher, with the caller's conditions translated.
     pub fn ask<T>(&self, search: &mut Search<'_>, ask: impl FnOnce(&Matcher, &mut Search<'_>) -> T) -> T {
-        let conditions = &mut Translated { quotient: self, searcher: search.conditions };
+        let conditions = &mut Translated { quotient: self, caller: search.conditions };
         ask(&self.matcher, &mut Search { scratch: search.scratch, conditions, monitor: search.monitor })
     }
 
@@ -111,30 +111,30 @@ fn one_node(members: &[(usize, PatternNode)]) -> PatternNode {
     members[1..].iter().fold(members[0].1.clone(), merge)
 }
 
-/// The searcher's conditions, asked about the nodes of a quotient.
+/// The caller's conditions, asked about the nodes of a quotient.
 struct Translated<'a> {
     quotient: &'a Quotient,
-    searcher: &'a mut dyn Conditions,
+    caller: &'a mut dyn Conditions,
 }
 
 impl Conditions for Translated<'_> {
     fn anchor(&mut self, node: usize) -> Option<NodeId> {
         let anchored = self.quotient.members[node].iter().filter(|(_, member)| member.anchored);
-        let mut anchors = anchored.map(|&(position, _)| self.searcher.anchor(position));
+        let mut anchors = anchored.map(|&(position, _)| self.caller.anchor(position));
         let first = anchors.next()?;
         first.filter(|_| anchors.all(|other| other == first))
     }
 
     fn node(&mut self, node: usize, image: NodeId) -> bool {
         let mut conditioned = self.quotient.members[node].iter().filter(|(_, member)| member.conditioned);
-        conditioned.all(|&(position, _)| self.searcher.node(position, image))
+        conditioned.all(|&(position, _)| self.caller.node(position, image))
     }
 
     fn edge(&mut self, pattern_edge: usize, edge: EdgeId) -> bool {
-        self.searcher.edge(pattern_edge, edge)
+        self.caller.edge(pattern_edge, edge)
     }
 
     fn embedding(&mut self, own: &Embedding<'_>) -> bool {
-        self.searcher.embedding(&Embedding { nodes: &self.quotient.images(own), edges: own.edges })
+        self.caller.embedding(&Embedding { nodes: &self.quotient.images(own), edges: own.edges })
     }
 }

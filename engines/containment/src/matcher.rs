@@ -7,12 +7,12 @@ use std::sync::OnceLock;
 use hassedb_graph::{Monitor, Pattern};
 
 use crate::closed::Quotient;
-use crate::host::masks::Record;
+use crate::host::bitsets::BitGraph;
 use crate::plan::Plan;
-use crate::plan::steps::Steps;
+use crate::plan::bitsets::BitsetPlan;
 use crate::plan::symmetry::Symmetry;
-use crate::verify::cells::{self, Route};
-use crate::verify::{Covers, Goal, Halt, Run, lists, masks, packing, pairs, strong, whole};
+use crate::verify::packed::PackedPlan;
+use crate::verify::{Covers, Goal, Halt, Run, bitsets, isomorphism, lists, matching, set_packing, solver};
 use crate::{Alphabet, Embedding, Error, Host, Packed, Scratch, Search, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
@@ -22,9 +22,9 @@ const MAX_SYMMETRIC_NODES: usize = 128;
 #[derive(Debug)]
 pub struct Matcher {
     pub(crate) plan: Plan,
-    pub(crate) route: Option<Route>,
-    steps: Option<Steps>,
-    /// For scans of hosts that have no masks: the plan, ordered again by what the first such host holds.
+    pub(crate) packed_plan: Option<PackedPlan>,
+    steps: Option<BitsetPlan>,
+    /// For scans of hosts that have no bitsets: the plan, ordered again by what the first such host holds.
     informed: OnceLock<Result<Plan, Error>>,
     /// Found on first use: most questions of mere existence never need it.
     symmetry: OnceLock<Symmetry>,
@@ -36,11 +36,11 @@ pub struct Matcher {
 /// Which tiers answer. Every choice gives the same answers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tiers {
-    /// Whether the quick tier uses masks where the host has them.
-    pub masks: bool,
-    /// The least that a search on masks infers first.
-    pub effort: masks::Effort,
-    /// The quick tier's steps, if they are not to follow from the sizes of pattern and host.
+    /// Whether the backtracking tier uses bitsets where the host has them.
+    pub bitsets: bool,
+    /// The least that a search on bitsets infers first.
+    pub propagation: bitsets::Propagation,
+    /// The backtracking tier's steps, if they are not to follow from the sizes of pattern and host.
     pub budget: Option<usize>,
 }
 
@@ -63,15 +63,15 @@ impl Matcher {
     /// Plans a pattern that has no paths, for hosts that are mostly [`Packed`].
     pub fn for_packed(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
         let plan = Plan::new(pattern, semantics, alphabet, false)?;
-        let route = Route::new(&plan, alphabet);
-        Ok(Self::with_plan(plan, route, alphabet))
+        let packed_plan = PackedPlan::new(&plan, alphabet);
+        Ok(Self::with_plan(plan, packed_plan, alphabet))
     }
 
-    fn with_plan(plan: Plan, route: Option<Route>, alphabet: &Alphabet) -> Self {
-        let tiers = Tiers { masks: true, effort: masks::Effort::Plain, budget: None };
+    fn with_plan(plan: Plan, packed_plan: Option<PackedPlan>, alphabet: &Alphabet) -> Self {
+        let tiers = Tiers { bitsets: true, propagation: bitsets::Propagation::Plain, budget: None };
         Self {
-            route,
-            steps: Steps::new(&plan, alphabet),
+            packed_plan,
+            steps: BitsetPlan::new(&plan, alphabet),
             plan,
             informed: OnceLock::new(),
             symmetry: OnceLock::new(),
@@ -114,18 +114,18 @@ impl Matcher {
             if let Some(later) = hosts.get(position + 2 * LOOKAHEAD) {
                 later.prefetch_address();
             }
-            if let Some(record) = hosts.get(position + LOOKAHEAD).and_then(Host::record) {
-                record.prefetch();
+            if let Some(bit_graph) = hosts.get(position + LOOKAHEAD).and_then(Host::bit_graph) {
+                bit_graph.prefetch();
             }
             *found = self.decide(host, search, true)? || self.contains_closed(host, search)?;
         }
         Ok(())
     }
 
-    /// Whether a packed graph has an embedding, the searcher's conditions aside, if that is quickly told.
+    /// Whether a packed graph has an embedding, the caller's conditions aside, if that is quickly told.
     #[inline]
     pub fn glance(&self, packed: &Packed, graph: usize) -> Option<bool> {
-        cells::decide(&self.plan, self.route.as_ref()?, packed.cells(graph))
+        crate::verify::packed::decide(&self.plan, self.packed_plan.as_ref()?, packed.nodes(graph))
     }
 
     /// Whether a packed graph has an embedding of a pattern that has no conditions.
@@ -237,25 +237,25 @@ impl Matcher {
     fn distinct<'a, 'v>(&self, symmetry: &'a Symmetry, monitor: &Monitor) -> Goal<'a, 'v> {
         let has_repeats = self.plan.semantics.unique && !symmetry.explains_repeats;
         let covers = has_repeats.then(|| Covers::of(&self.plan, monitor));
-        Goal { floors: &symmetry.floors, covers, ..Goal::default() }
+        Goal { lower_bounds: &symmetry.lower_bounds, covers, ..Goal::default() }
     }
 
     #[inline]
-    fn masks<'a>(&self, host: Host<'a>) -> Option<(&Steps, Record<'a>)> {
-        self.steps.as_ref().zip(host.record()).filter(|_| self.tiers.masks)
+    fn bitsets<'a>(&self, host: Host<'a>) -> Option<(&BitsetPlan, BitGraph<'a>)> {
+        self.steps.as_ref().zip(host.bit_graph()).filter(|_| self.tiers.bitsets)
     }
 
     /// Whether the host has an embedding. `scanning` promises further hosts, over which planning can pay.
     #[inline(always)]
     fn decide(&self, host: Host<'_>, search: &mut Search<'_>, scanning: bool) -> Result<bool, Error> {
-        let (plan, budget) = match self.masks(host) {
-            Some((steps, record)) if steps.suffice && host.is_simple() && self.tiers.budget.is_none() => {
-                match masks::decide(&self.plan, steps, record, &mut search.scratch.0.masks) {
+        let (plan, budget) = match self.bitsets(host) {
+            Some((steps, bit_graph)) if steps.suffice && host.is_simple() && self.tiers.budget.is_none() => {
+                match bitsets::decide(&self.plan, steps, bit_graph, &mut search.scratch.0.bitsets) {
                     Some(found) => return Ok(found),
                     None => (&self.plan, 0),
                 }
             }
-            // The floors that separate components get belong to the first plan.
+            // The lower bounds that separate components get belong to the first plan.
             None if scanning && self.plan.components == 1 && self.plan.fits(host.view()) => {
                 let informed = self.informed.get_or_init(|| self.plan.informed_by(host));
                 (informed.as_ref().map_err(Error::clone)?, self.budget(host))
@@ -265,14 +265,15 @@ impl Matcher {
         Ok(self.run(plan, host, search, Goal { first: true, ..Goal::default() }, budget)? > 0)
     }
 
-    /// About what the strong tier spends before it places a node, so that neither tier wastes much.
+    /// About what the constraint solver spends before it places a node, so that neither tier wastes much.
     fn budget(&self, host: Host<'_>) -> usize {
-        let (graph, pattern_size) = (host.view(), self.plan.nodes.len() + self.plan.strands.len());
+        let graph = host.view();
+        let pattern_size = self.plan.nodes.len() + self.plan.edges.len();
         let host_steps = (16 * graph.node_count() + 2 * graph.edge_count()).min(1 << 26);
         self.tiers.budget.unwrap_or(1024 + 32 * pattern_size + host_steps)
     }
 
-    /// Gives the quick tier `budget` steps, and the strong tier the rest.
+    /// Gives the backtracking tier `budget` steps, and the constraint solver the rest.
     fn run<'a>(
         &'a self,
         plan: &'a Plan,
@@ -284,32 +285,32 @@ impl Matcher {
         let monitor = search.monitor;
         let Some(mut run) = Run::new(plan, host, search, goal) else { return Ok(0) };
         run.budget = budget;
-        let mut outcome = match self.masks(host) {
+        let mut outcome = match self.bitsets(host) {
             _ if budget == 0 => Err(Halt::Exhausted),
-            Some((steps, record)) => masks::search(&mut run, steps, record, self.tiers.effort),
+            Some((steps, bit_graph)) => bitsets::search(&mut run, steps, bit_graph, self.tiers.propagation),
             None => lists::search(&mut run),
         };
         if let Err(Halt::Exhausted) = outcome {
             if run.goal.first
-                && let Some(found) = whole::decide(plan, host.view(), monitor)?
+                && let Some(found) = isomorphism::decide(plan, host.view(), monitor)?
             {
                 return Ok(found.into());
             }
-            if plan.components > 2 && !pairs::suffice(plan, host.view()) {
+            if plan.components > 2 && !matching::suffice(plan, host.view()) {
                 return Ok(0);
             }
             if plan.components > 2
                 && run.goal.first
-                && let Some(found) = packing::decide(&mut run)?
+                && let Some(found) = set_packing::decide(&mut run)?
             {
                 return Ok(found.into());
             }
             // Equal components would otherwise be tried in every order. The least embedding of an orbit is
-            // the one that meets the floors, so it still lies ahead.
+            // the one that meets the lower bounds, so it still lies ahead.
             if run.goal.first && self.plan.components > 1 && self.plan.nodes.len() <= MAX_SYMMETRIC_NODES {
-                run.goal.floors = &self.symmetry(monitor)?.floors;
+                run.goal.lower_bounds = &self.symmetry(monitor)?.lower_bounds;
             }
-            outcome = strong::search(&mut run, self.masks(host));
+            outcome = solver::search(&mut run, self.bitsets(host));
         }
         match outcome {
             Err(Halt::Failed(error)) => Err(error),

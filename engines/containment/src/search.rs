@@ -14,7 +14,7 @@ pub struct Semantics {
     pub unique: bool,
 }
 
-/// The searcher's own conditions. Each is asked only where the pattern's flags announce it, and must give
+/// The caller's own conditions. Each is asked only where the pattern's flags announce it, and must give
 /// the same answer to the same question throughout one search.
 #[allow(unused_variables)]
 pub trait Conditions {

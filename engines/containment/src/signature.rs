@@ -6,7 +6,7 @@
 
 use hassedb_graph::LabelId;
 
-use crate::alphabet::Tally;
+use crate::alphabet::LabelCounts;
 
 /// The width of the near half.
 pub(crate) const NEAR_BITS: usize = u32::BITS as usize;
@@ -26,7 +26,7 @@ impl Counters {
 
 /// Which bits count what.
 #[derive(Debug)]
-pub(crate) struct Layout {
+pub(crate) struct SignatureLayout {
     degree: Counters,
     by_node_label: Vec<Counters>,
     by_edge_label: Vec<Counters>,
@@ -34,8 +34,8 @@ pub(crate) struct Layout {
     starts: u32,
 }
 
-impl Layout {
-    pub fn new(nodes: &Tally, edges: &Tally, mean_degree: f32) -> Self {
+impl SignatureLayout {
+    pub fn new(nodes: &LabelCounts, edges: &LabelCounts, mean_degree: f32) -> Self {
         let (node_bits, edge_bits) = match (nodes.is_varied(), edges.is_varied()) {
             (true, true) => (20, 8),
             (true, false) => (28, 0),
@@ -93,15 +93,16 @@ impl Bits {
     }
 
     /// Common labels get wide counters of their own; rare ones share single bits.
-    fn share_out(&mut self, bits: usize, tally: &Tally, mean_degree: f32) -> Vec<Counters> {
-        let codes = tally.ranking.iter().map(|(label, _)| label.index() + 1).max();
+    fn share_out(&mut self, bits: usize, counts: &LabelCounts, mean_degree: f32) -> Vec<Counters> {
+        let codes = counts.ranking.iter().map(|(label, _)| label.index() + 1).max();
         let Some(codes) = codes.filter(|_| bits > 0) else { return Vec::new() };
         let mut table = vec![Counters::default(); codes];
         let end = self.used + bits;
         let mut singles = Vec::new();
-        for (rank, &(label, count)) in tally.ranking.iter().enumerate() {
-            let (free, waiting) = (end - self.used, tally.ranking.len() - rank - 1);
-            let expected = mean_degree * count as f32 / tally.total as f32;
+        for (rank, &(label, count)) in counts.ranking.iter().enumerate() {
+            let free = end - self.used;
+            let waiting = counts.ranking.len() - rank - 1;
+            let expected = mean_degree * count as f32 / counts.total as f32;
             let wanted = (1.5 + 3.0 * expected.sqrt()) as usize;
             let width = wanted.max(free / (waiting + 1)).min(free.saturating_sub(waiting.min(bits / 3)));
             table[label.index()] =

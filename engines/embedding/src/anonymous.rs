@@ -31,8 +31,9 @@ pub fn sampled_distribution(
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Vec<f64>, Interrupted> {
-    let (starts, mut rng, mut counts) =
-        (starts(walker, patterns), Rng::with_seed(seed), vec![0.0; patterns.count()]);
+    let starts = starts(walker, patterns);
+    let mut rng = Rng::with_seed(seed);
+    let mut counts = vec![0.0; patterns.count()];
     let mut pulse = Pulse::new(monitor);
     for _ in 0..if starts.is_empty() { 0 } else { samples } {
         pulse.step(WALK_STEPS)?;
@@ -44,7 +45,9 @@ pub fn sampled_distribution(
 /// The number of the pattern of one random walk.
 #[inline]
 pub(crate) fn draw(walker: &Walker, patterns: &Patterns, start: u32, rng: &mut Rng) -> usize {
-    let (mut prefix, mut visited, mut node) = (patterns.start(), [start; MAX_LENGTH + 1], start);
+    let mut prefix = patterns.start();
+    let mut visited = [start; MAX_LENGTH + 1];
+    let mut node = start;
     while prefix.steps_left > 0 {
         if !(patterns.is_lazy() && rng.bool()) {
             node = walker.step(node, rng).unwrap_or(node);
@@ -71,14 +74,16 @@ pub fn exact_distribution(
     max_walks: f64,
     monitor: &Monitor,
 ) -> Result<Vec<f64>> {
-    let (arcs, starts) = (walker.arcs(), starts(walker, patterns));
+    let arcs = walker.arcs();
+    let starts = starts(walker, patterns);
     let count = count_walks(arcs, patterns.start().steps_left.saturating_sub(1), patterns.is_lazy());
     if count > max_walks {
         return Err(Error::TooManyWalks { count, limit: max_walks });
     }
     let degrees = (0..arcs.node_count() as u32).map(|node| arcs.degree(node)).collect();
-    let (visited, sums) = ([0; MAX_LENGTH + 1], vec![0.0; patterns.count()]);
-    let mut search = Search { arcs, degrees, patterns, visited, sums, pulse: Pulse::new(monitor) };
+    let visited = [0; MAX_LENGTH + 1];
+    let sums = vec![0.0; patterns.count()];
+    let mut search = WalkEnumerator { arcs, degrees, patterns, visited, sums, pulse: Pulse::new(monitor) };
     for &start in &starts {
         search.visited[0] = start;
         search.follow(patterns.start(), 1.0)?;
@@ -97,7 +102,7 @@ fn count_walks(arcs: &Arcs, length: usize, lazy: bool) -> f64 {
     counts.iter().sum()
 }
 
-struct Search<'a> {
+struct WalkEnumerator<'a> {
     arcs: &'a Arcs,
     degrees: Vec<f64>,
     patterns: &'a Patterns,
@@ -106,13 +111,14 @@ struct Search<'a> {
     pulse: Pulse<'a>,
 }
 
-impl Search<'_> {
+impl WalkEnumerator<'_> {
     fn follow(&mut self, prefix: Prefix, chance: f64) -> Result<(), Interrupted> {
         if prefix.steps_left == 0 {
             self.sums[prefix.number] += chance;
             return Ok(());
         }
-        let (arcs, node) = (self.arcs, self.visited[prefix.at]);
+        let arcs = self.arcs;
+        let node = self.visited[prefix.at];
         let mut moving = chance;
         if self.patterns.is_lazy() {
             moving = if arcs.span(node).is_empty() { 0.0 } else { chance / 2.0 };
@@ -131,14 +137,17 @@ impl Search<'_> {
     /// The last step goes to one of the few nodes seen, or else to a new one, and it does not matter which.
     fn finish(&mut self, prefix: Prefix, chance: f64) -> Result<(), Interrupted> {
         let node = self.visited[prefix.at];
-        let (neighbors, degree) = (self.arcs.neighbors(node), self.degrees[node as usize]);
-        let (mut unseen, mut unseen_weight) = (neighbors.len(), degree);
+        let neighbors = self.arcs.neighbors(node);
+        let degree = self.degrees[node as usize];
+        let mut unseen = neighbors.len();
+        let mut unseen_weight = degree;
         for (rank, seen) in self.visited[..prefix.seen].iter().enumerate() {
             if let Ok(position) = neighbors.binary_search(seen) {
                 let weight =
                     self.arcs.weights().map_or(1.0, |all| all[self.arcs.span(node).start + position]);
                 self.sums[self.patterns.after(prefix, rank).number] += chance * (weight / degree);
-                (unseen, unseen_weight) = (unseen - 1, unseen_weight - weight);
+                unseen -= 1;
+                unseen_weight -= weight;
             }
         }
         if unseen > 0 {

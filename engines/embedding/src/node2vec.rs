@@ -5,7 +5,7 @@ use hassedb_graph::{Interrupted, Monitor};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use crate::predictor::{Contest, Predictor, Tally};
+use crate::predictor::{LossSum, Predictor, Targets};
 use crate::table::Table;
 use crate::{Bias, Error, Losses, Result, Training, Walker};
 
@@ -72,13 +72,15 @@ impl<F: Fn(usize, u32, &mut Rng) -> Option<u32>> Corpus<'_, F> {
         })?;
         let mut predictor = Predictor::new(&counts, training.dimensions)?;
 
-        let (per_epoch, mut done) = (starts.len() * self.walks.count, 0);
-        let losses = training.run(per_epoch, monitor, |_, tally| {
+        let per_epoch = starts.len() * self.walks.count;
+        let mut done = 0;
+        let losses = training.run(per_epoch, monitor, |_, loss_sum| {
             for _ in 0..self.walks.count {
                 self.round(&mut starts, &mut rng, monitor, |walk, rng| {
                     let rate = training.rate(done, per_epoch * training.epochs);
-                    let lesson = Lesson { window: self.walks.window, negatives: training.negatives, rate };
-                    learn(walk, lesson, &mut vectors, &mut predictor, rng, tally);
+                    let skip_gram =
+                        SkipGram { window: self.walks.window, negatives: training.negatives, rate };
+                    learn(walk, skip_gram, &mut vectors, &mut predictor, rng, loss_sum);
                     done += 1;
                     monitor.advance(1);
                 })?;
@@ -90,7 +92,7 @@ impl<F: Fn(usize, u32, &mut Rng) -> Option<u32>> Corpus<'_, F> {
 }
 
 #[derive(Clone, Copy)]
-struct Lesson {
+struct SkipGram {
     window: usize,
     negatives: usize,
     rate: f32,
@@ -100,22 +102,22 @@ struct Lesson {
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn learn(
     walk: &[u32],
-    lesson: Lesson,
+    skip_gram: SkipGram,
     vectors: &mut Table,
     predictor: &mut Predictor,
     rng: &mut Rng,
-    tally: &mut Tally,
+    loss_sum: &mut LossSum,
 ) {
-    let Lesson { window, negatives, rate } = lesson;
-    let mut contest = Contest::new();
+    let SkipGram { window, negatives, rate } = skip_gram;
+    let mut targets = Targets::new();
     for (centre, &token) in walk.iter().enumerate() {
-        predictor.open(&mut contest, token, negatives, rng);
+        predictor.sample(&mut targets, token, negatives, rng);
         let reach = rng.u32(1..=window as u32) as usize;
         let (before, after) = (&walk[centre.saturating_sub(reach)..centre], &walk[centre + 1..]);
         for &near in before.iter().chain(&after[..reach.min(after.len())]) {
             let vector = vectors.row_mut(near as usize);
-            predictor.judge(&mut contest, vector, rate, tally);
-            predictor.learn(&contest, vector);
+            predictor.score(&mut targets, vector, rate, loss_sum);
+            predictor.learn(&targets, vector);
         }
     }
 }

@@ -10,7 +10,7 @@ use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::node2vec::Corpus;
-use crate::predictor::{Contest, Predictor, Tally};
+use crate::predictor::{LossSum, Predictor, Targets};
 use crate::table::{Line, Table};
 use crate::{Error, Losses, MAX_HOPS, Result, Roles, Training, Walker, Walks};
 
@@ -124,7 +124,8 @@ impl NodeModel {
         mut vectors: impl Iterator<Item = impl IntoIterator<Item = f64>>,
         pool: Pool,
     ) -> Option<Vec<f64>> {
-        let (mut pooled, mut count) = (Vec::from_iter(vectors.next()?), 1.0);
+        let mut pooled = Vec::from_iter(vectors.next()?);
+        let mut count = 1.0;
         for vector in vectors {
             let pairs = pooled.iter_mut().zip(vector);
             pairs.for_each(|(pooled, x)| {
@@ -151,11 +152,11 @@ impl NodeModel {
         let arcs = walker.arcs();
         let weights = arcs.weights().filter(|weights| !weights.is_empty());
         let mean_weight = weights.map_or(1.0, |weights| weights.iter().sum::<f64>() / weights.len() as f64);
-        let (joined, known) =
-            (Walker::new(arcs.with_hub(nodes, mean_weight)), look_up(&self.vocabulary, roles));
+        let joined = Walker::new(arcs.with_hub(nodes, mean_weight));
+        let known = look_up(&self.vocabulary, roles);
 
-        let (mut vector, mut rng) =
-            (Table::zeros(1, self.training.dimensions)?, Rng::with_seed(self.training.seed));
+        let mut vector = Table::zeros(1, self.training.dimensions)?;
+        let mut rng = Rng::with_seed(self.training.seed);
         let mut walk = Vec::new();
         for sample in 0..samples {
             monitor.check()?;
@@ -174,27 +175,29 @@ impl NodeModel {
 
     /// The model in some bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let is_sound = |model: &Self| {
-            let (tokens, dimensions, bias) =
-                (model.vocabulary.len(), model.training.dimensions, model.walks.bias);
-            model.training.is_sound()
-                && model.vectors.is_sound(tokens, dimensions)
-                && model.predictor.is_sound(tokens, dimensions)
+        let is_valid = |model: &Self| {
+            let tokens = model.vocabulary.len();
+            let dimensions = model.training.dimensions;
+            let bias = model.walks.bias;
+            model.training.is_valid()
+                && model.vectors.is_valid(tokens, dimensions)
+                && model.predictor.is_valid(tokens, dimensions)
                 && (1..=Walks::MAX_LENGTH).contains(&model.walks.window)
                 && [bias.p, bias.q].iter().all(|factor| factor.is_normal() && *factor > 0.0)
                 && !matches!(model.tokens, Tokens::Structure { hops, .. } if hops > MAX_HOPS)
         };
-        model::decode(bytes).ok().filter(is_sound).ok_or(Error::Damaged)
+        model::decode(bytes).ok().filter(is_valid).ok_or(Error::Damaged)
     }
 }
 
 /// Moves a vector towards predicting some tokens.
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn infer(model: &NodeModel, tokens: &[u32], rate: f32, vector: &mut [Line], rng: &mut Rng) {
-    let (mut contest, mut tally) = (Contest::new(), Tally::unmeasured());
+    let mut targets = Targets::new();
+    let mut loss_sum = LossSum::unmeasured();
     for &token in tokens {
-        model.predictor.open(&mut contest, token, model.training.negatives, rng);
-        model.predictor.judge(&mut contest, vector, rate, &mut tally);
-        model.predictor.pull(&contest, 0, vector);
+        model.predictor.sample(&mut targets, token, model.training.negatives, rng);
+        model.predictor.score(&mut targets, vector, rate, &mut loss_sum);
+        model.predictor.add_gradient(&targets, 0, vector);
     }
 }

@@ -33,13 +33,13 @@ impl Neighbors {
         distance: impl Fn(usize, usize) -> f64 + Sync,
         monitor: &Monitor,
     ) -> Result<Self, Interrupted> {
-        let mut marks = Mark::all(points, &distance, monitor)?;
-        marks.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]));
-        let slack = SLACK * marks.iter().flat_map(|mark| mark.distances).fold(0.0, f64::max);
+        let mut table = Pivoted::all(points, &distance, monitor)?;
+        table.sort_by(|a, b| a.distances[0].total_cmp(&b.distances[0]));
+        let slack = SLACK * table.iter().flat_map(|pivoted| pivoted.distances).fold(0.0, f64::max);
         let search = |position: usize| {
             monitor.check()?;
             monitor.advance(1);
-            Ok((marks[position].point, nearest(&marks, position, k, slack, &distance)))
+            Ok((table[position].point, nearest(&table, position, k, slack, &distance)))
         };
         let mut found = (0..points).into_par_iter().map(search).collect::<Result<Vec<_>, _>>()?;
         found.sort_unstable_by_key(|&(point, _)| point);
@@ -66,29 +66,29 @@ impl Neighbors {
 
 /// A point with its distance to each pivot.
 #[derive(Clone, Copy)]
-struct Mark {
+struct Pivoted {
     point: usize,
     distances: [f64; PIVOTS],
 }
 
-impl Mark {
+impl Pivoted {
     /// Each pivot is the point farthest from those before it.
     fn all(
         points: usize,
         distance: impl Fn(usize, usize) -> f64,
         monitor: &Monitor,
     ) -> Result<Vec<Self>, Interrupted> {
-        let mut marks: Vec<_> = (0..points).map(|point| Self { point, distances: [0.0; PIVOTS] }).collect();
+        let mut table: Vec<_> = (0..points).map(|point| Self { point, distances: [0.0; PIVOTS] }).collect();
         let mut gaps: Vec<f64> = (0..points).map(|point| distance(0, point)).collect();
         for number in 0..PIVOTS {
             monitor.check()?;
             let pivot = (0..points).max_by(|&a, &b| gaps[a].total_cmp(&gaps[b])).unwrap_or(0);
-            for (mark, gap) in marks.iter_mut().zip(&mut gaps) {
-                mark.distances[number] = distance(pivot, mark.point);
-                *gap = gap.min(mark.distances[number]);
+            for (pivoted, gap) in table.iter_mut().zip(&mut gaps) {
+                pivoted.distances[number] = distance(pivot, pivoted.point);
+                *gap = gap.min(pivoted.distances[number]);
             }
         }
-        Ok(marks)
+        Ok(table)
     }
 
     fn is_within(&self, radius: f64, other: &Self) -> bool {
@@ -99,19 +99,19 @@ impl Mark {
     }
 }
 
-/// Goes outwards, both ways, through marks that are sorted by their first distance.
+/// Goes outwards, both ways, through points that are sorted by their first distance.
 fn nearest(
-    marks: &[Mark],
+    table: &[Pivoted],
     position: usize,
     k: usize,
     slack: f64,
     distance: impl Fn(usize, usize) -> f64,
 ) -> Vec<(f64, usize)> {
-    let own = &marks[position];
+    let own = &table[position];
     let mut shortlist = Shortlist::new(k, f64::INFINITY);
-    for step in 1..marks.len() {
+    for step in 1..table.len() {
         let radius = shortlist.limit() + slack;
-        let sides = [position.checked_sub(step).map(|before| &marks[before]), marks.get(position + step)];
+        let sides = [position.checked_sub(step).map(|before| &table[before]), table.get(position + step)];
         let sides =
             sides.map(|side| side.filter(|other| (other.distances[0] - own.distances[0]).abs() <= radius));
         if sides.iter().all(Option::is_none) {

@@ -53,15 +53,16 @@ impl Patterns {
     /// After a step to the node of a rank, which for a new node is `prefix.seen`.
     #[inline]
     pub(crate) fn after(&self, prefix: Prefix, rank: usize) -> Prefix {
-        let (steps_left, earlier) =
-            (prefix.steps_left - 1, rank - usize::from(!self.lazy && rank > prefix.at));
+        let steps_left = prefix.steps_left - 1;
+        let earlier = rank - usize::from(!self.lazy && rank > prefix.at);
         let number = prefix.number + earlier * self.endings[steps_left][prefix.seen] as usize;
         Prefix { number, steps_left, seen: prefix.seen.max(rank + 1), at: rank }
     }
 
     /// The pattern with a number.
     pub fn pattern(&self, number: usize) -> Vec<u32> {
-        let (mut prefix, mut ranks) = (self.start(), vec![0]);
+        let mut prefix = self.start();
+        let mut ranks = vec![0];
         while prefix.steps_left > 0 {
             let steps = (0..=prefix.seen).filter(|&rank| self.lazy || rank != prefix.at);
             let reached = steps.map(|rank| self.after(prefix, rank)).take_while(|next| next.number <= number);

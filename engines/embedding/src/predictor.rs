@@ -32,7 +32,7 @@ impl Training {
     /// The most [`Self::negatives`].
     pub const MAX_NEGATIVES: usize = MAX_NEGATIVES;
 
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         (1..=MAX_DIMENSIONS).contains(&self.dimensions)
             && (1..=MAX_NEGATIVES).contains(&self.negatives)
             && (0.0..=1.0).contains(&self.learning_rate)
@@ -48,17 +48,17 @@ impl Training {
         &self,
         units: usize,
         monitor: &Monitor,
-        mut epoch: impl FnMut(usize, &mut Tally) -> Result<()>,
+        mut epoch: impl FnMut(usize, &mut LossSum) -> Result<()>,
     ) -> Result<Losses> {
         let mut losses = Vec::new();
         monitor.interject("training", Unit::Graphs, (units * self.epochs) as u64, || {
             for number in 0..self.epochs {
-                let mut tally = Tally::default();
-                epoch(number, &mut tally)?;
-                losses.push(tally.loss / tally.examples.div_ceil(LOSS_PERIOD) as f64);
-                match tally {
-                    Tally { examples: 0, .. } => return Err(Error::NoExamples),
-                    Tally { loss, .. } if !loss.is_finite() => return Err(Error::Diverged),
+                let mut loss_sum = LossSum::default();
+                epoch(number, &mut loss_sum)?;
+                losses.push(loss_sum.loss / loss_sum.examples.div_ceil(LOSS_PERIOD) as f64);
+                match loss_sum {
+                    LossSum { examples: 0, .. } => return Err(Error::NoExamples),
+                    LossSum { loss, .. } if !loss.is_finite() => return Err(Error::Diverged),
                     _ => {}
                 }
             }
@@ -71,12 +71,12 @@ impl Training {
 pub type Losses = Vec<f64>;
 
 #[derive(Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct LossSum {
     examples: u64,
     loss: f64,
 }
 
-impl Tally {
+impl LossSum {
     /// For a short run whose loss nobody reads: it starts just after a measured example.
     pub fn unmeasured() -> Self {
         Self { examples: 1, loss: 0.0 }
@@ -85,9 +85,9 @@ impl Tally {
 
 /// Draws tokens by their counts to the power 3/4, in constant time (Walker's alias method).
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Noise(Vec<(f32, u32)>);
+struct AliasTable(Vec<(f32, u32)>);
 
-impl Noise {
+impl AliasTable {
     fn new(counts: &[u64]) -> Self {
         let weights = counts.iter().map(|&count| (count as f64 * (count as f64).sqrt()).sqrt());
         let mean = weights.clone().sum::<f64>() / counts.len() as f64;
@@ -114,14 +114,14 @@ impl Noise {
 }
 
 /// A true token, then those drawn against it.
-pub(crate) struct Contest {
+pub(crate) struct Targets {
     tokens: [u32; MAX_NEGATIVES + 1],
     /// For each token, the step along its gradient.
     steps: [f32; MAX_NEGATIVES + 1],
     count: usize,
 }
 
-impl Contest {
+impl Targets {
     pub fn new() -> Self {
         Self { tokens: [0; MAX_NEGATIVES + 1], steps: [0.0; MAX_NEGATIVES + 1], count: 0 }
     }
@@ -135,7 +135,7 @@ impl Contest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Predictor {
     weights: Table,
-    noise: Noise,
+    noise: AliasTable,
 }
 
 impl Predictor {
@@ -144,59 +144,60 @@ impl Predictor {
         if counts.iter().all(|&count| count == 0) {
             return Err(Error::NoExamples);
         }
-        Ok(Self { weights: Table::zeros(counts.len(), dimensions)?, noise: Noise::new(counts) })
+        Ok(Self { weights: Table::zeros(counts.len(), dimensions)?, noise: AliasTable::new(counts) })
     }
 
-    pub fn is_sound(&self, tokens: usize, dimensions: usize) -> bool {
+    pub fn is_valid(&self, tokens: usize, dimensions: usize) -> bool {
         let aliases_exist = self.noise.0.iter().all(|&(_, alias)| (alias as usize) < tokens);
         tokens > 0
             && self.noise.0.len() == tokens
             && aliases_exist
-            && self.weights.is_sound(tokens, dimensions)
+            && self.weights.is_valid(tokens, dimensions)
     }
 
-    /// Draws the rivals of a true token.
+    /// Draws the negative samples of a true token.
     #[inline(always)]
-    pub fn open(&self, contest: &mut Contest, token: u32, negatives: usize, rng: &mut Rng) {
-        (contest.tokens[0], contest.count) = (token, 1);
+    pub fn sample(&self, targets: &mut Targets, token: u32, negatives: usize, rng: &mut Rng) {
+        (targets.tokens[0], targets.count) = (token, 1);
         for _ in 0..negatives {
-            contest.tokens[contest.count] = self.noise.draw(rng);
-            contest.count += usize::from(contest.tokens[contest.count] != token);
+            targets.tokens[targets.count] = self.noise.draw(rng);
+            targets.count += usize::from(targets.tokens[targets.count] != token);
         }
     }
 
-    /// Scores a contest from `input`, and notes the steps that would improve the prediction.
+    /// Scores the targets from `input`, and notes the steps that would improve the prediction.
     #[inline(always)]
-    pub fn judge(&self, contest: &mut Contest, input: &[Line], rate: f32, tally: &mut Tally) {
-        let scores = &mut contest.steps[..contest.count];
-        for (score, &token) in scores.iter_mut().zip(&contest.tokens) {
+    pub fn score(&self, targets: &mut Targets, input: &[Line], rate: f32, loss_sum: &mut LossSum) {
+        let scores = &mut targets.steps[..targets.count];
+        for (score, &token) in scores.iter_mut().zip(&targets.tokens) {
             *score = dot(input, self.weights.row(token as usize));
         }
         scores[0] = -scores[0];
-        if tally.examples.is_multiple_of(LOSS_PERIOD) {
+        if loss_sum.examples.is_multiple_of(LOSS_PERIOD) {
             let softplus = |score: f64| score.max(0.0) + (-score.abs()).exp().ln_1p();
-            tally.loss += scores.iter().map(|&score| softplus(score.into())).sum::<f64>();
+            loss_sum.loss += scores.iter().map(|&score| softplus(score.into())).sum::<f64>();
         }
-        tally.examples += 1;
+        loss_sum.examples += 1;
         scores.iter_mut().for_each(|score| *score = -rate * logistic(*score));
         scores[0] = -scores[0];
     }
 
     /// Adds to `change` the step for the lines of the input from `first` on.
     #[inline(always)]
-    pub fn pull(&self, contest: &Contest, first: usize, change: &mut [Line]) {
-        for (token, step) in contest.entries() {
+    pub fn add_gradient(&self, targets: &Targets, first: usize, change: &mut [Line]) {
+        for (token, step) in targets.entries() {
             add_scaled(change, step, &self.weights.row(token)[first..]);
         }
     }
 
     /// Takes the step for its own weights and for `input` at once.
     #[inline(always)]
-    pub fn learn(&mut self, contest: &Contest, input: &mut [Line]) {
-        let (width, weights) = (input.len(), self.weights.lines_mut());
+    pub fn learn(&mut self, targets: &Targets, input: &mut [Line]) {
+        let width = input.len();
+        let weights = self.weights.lines_mut();
         for (position, line) in input.iter_mut().enumerate() {
             let (old, mut new) = (*line, *line);
-            for (token, step) in contest.entries() {
+            for (token, step) in targets.entries() {
                 let weight = &mut weights[token * width + position];
                 new = new.plus(step, weight);
                 *weight = weight.plus(step, &old);
@@ -230,7 +231,7 @@ mod tests {
 
     #[test]
     fn noise_follows_the_counts() {
-        let (noise, mut rng, mut drawn) = (Noise::new(&[1, 16, 0, 81]), Rng::with_seed(1), [0.0_f64; 4]);
+        let (noise, mut rng, mut drawn) = (AliasTable::new(&[1, 16, 0, 81]), Rng::with_seed(1), [0.0_f64; 4]);
         (0..36_000).for_each(|_| drawn[noise.draw(&mut rng) as usize] += 1.0);
         for (drawn, expected) in drawn.into_iter().zip([1000.0, 8000.0, 0.0, 27_000.0_f64]) {
             assert!((drawn - expected).abs() <= 4.0 * expected.sqrt(), "{drawn} for {expected}");

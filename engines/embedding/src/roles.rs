@@ -32,7 +32,8 @@ impl Roles {
             // A sum does not depend on the order of the neighbours.
             let mut around = vec![0_u64; last.len()];
             for edge in view.edges() {
-                let (source, target, label) = (edge.source.index(), edge.target.index(), hash(edge.label));
+                let (source, target) = (edge.source.index(), edge.target.index());
+                let label = hash(edge.label);
                 around[source] = around[source].wrapping_add(join(label, last[target]));
                 around[target] =
                     around[target].wrapping_add(join(label ^ u64::from(view.is_directed()), last[source]));

@@ -66,7 +66,7 @@ impl Table {
     }
 
     /// Whether a decoded table has this shape, and finite numbers.
-    pub fn is_sound(&self, rows: usize, dimensions: usize) -> bool {
+    pub fn is_valid(&self, rows: usize, dimensions: usize) -> bool {
         let has_shape = || self.dimensions == dimensions && self.lines.len() == rows * self.width();
         (1..=2 * MAX_DIMENSIONS).contains(&dimensions) && has_shape() && self.is_finite()
     }

@@ -10,7 +10,7 @@ use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use crate::anonymous::draw;
-use crate::predictor::{Contest, Predictor, Tally};
+use crate::predictor::{LossSum, Predictor, Targets};
 use crate::table::{Line, Table, add_scaled};
 use crate::{Error, Losses, MAX_LENGTH, Patterns, Result, Training, Walker};
 
@@ -84,22 +84,21 @@ impl WalkModel {
         let mut model = Self::untrained(&sources, weight, sentences, training, &mut rng, monitor)?;
         let mut graph_vectors = Table::random(sources.len(), training.dimensions, &mut rng)?;
 
-        let (patterns, mut scratch) = (Patterns::new(sentences.length, false), Scratch::new(&model));
+        let patterns = Patterns::new(sentences.length, false);
+        let mut scratch = Scratch::new(&model);
         let per_epoch = sources.len() * sentences.count(sentences.samples);
-        let losses = training.run(per_epoch, monitor, |epoch, tally| {
+        let losses = training.run(per_epoch, monitor, |epoch, loss_sum| {
             for done in epoch * per_epoch..(epoch + 1) * per_epoch {
                 monitor.check()?;
-                let (graph, rate) = (
-                    rng.u64(..sources.len() as u64) as usize,
-                    training.rate(done, per_epoch * training.epochs),
-                );
+                let graph = rng.u64(..sources.len() as u64) as usize;
+                let rate = training.rate(done, per_epoch * training.epochs);
                 model.read(&sources[graph], &patterns, &mut rng, &mut scratch);
-                learn(&mut model, graph_vectors.row_mut(graph), rate, &mut rng, &mut scratch, tally);
+                learn(&mut model, graph_vectors.row_mut(graph), rate, &mut rng, &mut scratch, loss_sum);
                 monitor.advance(1);
             }
             Ok(())
         })?;
-        if model.is_sound() { Ok((model, losses)) } else { Err(Error::Diverged) }
+        if model.is_valid() { Ok((model, losses)) } else { Err(Error::Diverged) }
     }
 
     /// Counts the patterns in a tenth of an epoch, and gives a row to each that it sees.
@@ -112,7 +111,8 @@ impl WalkModel {
         monitor: &Monitor,
     ) -> Result<Self> {
         let patterns = Patterns::new(sentences.length, false);
-        let (mut counts, mut sentence) = (vec![0_u64; patterns.count()], Vec::new());
+        let mut counts = vec![0_u64; patterns.count()];
+        let mut sentence = Vec::new();
         for source in sources {
             for _ in 0..sentences.count(sentences.samples).div_ceil(10) {
                 monitor.check()?;
@@ -139,9 +139,10 @@ impl WalkModel {
     /// The vector of a graph, from about `samples` walks. It stays zero if they show no sentence of known patterns.
     pub fn infer(&self, walker: &Walker, samples: usize, monitor: &Monitor) -> Result<Vec<f64>> {
         let Some(source) = Source::new(walker) else { return Ok(vec![0.0; self.training.dimensions]) };
-        let (patterns, count) = (Patterns::new(self.sentences.length, false), self.sentences.count(samples));
-        let (mut vector, mut rng) =
-            (Table::zeros(1, self.training.dimensions)?, Rng::with_seed(self.training.seed));
+        let patterns = Patterns::new(self.sentences.length, false);
+        let count = self.sentences.count(samples);
+        let mut vector = Table::zeros(1, self.training.dimensions)?;
+        let mut rng = Rng::with_seed(self.training.seed);
         let mut scratch = Scratch::new(self);
         for done in 0..count {
             monitor.check()?;
@@ -165,24 +166,25 @@ impl WalkModel {
 
     /// The model in some bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        model::decode(bytes).ok().filter(Self::is_sound).ok_or(Error::Damaged)
+        model::decode(bytes).ok().filter(Self::is_valid).ok_or(Error::Damaged)
     }
 
-    fn is_sound(&self) -> bool {
-        let (Sentences { length, window, .. }, known) = (self.sentences, self.rows.iter().flatten().count());
-        self.training.is_sound()
+    fn is_valid(&self) -> bool {
+        let Sentences { length, window, .. } = self.sentences;
+        let known = self.rows.iter().flatten().count();
+        self.training.is_valid()
             && (1..=MAX_LENGTH).contains(&length)
             && (1..=Sentences::MAX_WINDOW).contains(&window)
             && self.rows.len() == Patterns::new(length, false).count()
             && self.rows.iter().flatten().all(|&row| (row as usize) < known)
-            && self.vectors.is_sound(known, self.training.dimensions)
-            && self.predictor.is_sound(known, 2 * self.vectors.padded_dimensions())
+            && self.vectors.is_valid(known, self.training.dimensions)
+            && self.predictor.is_valid(known, 2 * self.vectors.padded_dimensions())
     }
 }
 
 struct Scratch {
     sentence: Vec<u32>,
-    contest: Contest,
+    targets: Targets,
     /// The sum of the sentence's vectors, over one less than their number.
     mean: Vec<Line>,
     /// The mean of the other walks' vectors, then the graph's vector.
@@ -192,13 +194,16 @@ struct Scratch {
 impl Scratch {
     fn new(model: &WalkModel) -> Self {
         let lines = |halves: usize| vec![Line::default(); halves * model.vectors.width()];
-        Self { sentence: Vec::new(), contest: Contest::new(), mean: lines(1), input: lines(2) }
+        Self { sentence: Vec::new(), targets: Targets::new(), mean: lines(1), input: lines(2) }
     }
 
     /// Prepares to predict the walks of the sentence, and returns the share of each in the mean of the others.
     #[inline(always)]
     fn begin(&mut self, vectors: &Table) -> Option<f32> {
-        let share = (self.sentence.len() > 1).then(|| 1.0 / (self.sentence.len() - 1) as f32)?;
+        if self.sentence.len() < 2 {
+            return None;
+        }
+        let share = 1.0 / (self.sentence.len() - 1) as f32;
         self.mean.fill(Line::default());
         for &row in &self.sentence {
             add_scaled(&mut self.mean, share, vectors.row(row as usize));
@@ -206,14 +211,14 @@ impl Scratch {
         Some(share)
     }
 
-    /// Sets up the input and the contest for one walk.
+    /// Sets up the input and the targets for one walk.
     #[inline(always)]
     fn pose(&mut self, model: &WalkModel, row: u32, share: f32, graph: &[Line], rng: &mut Rng) {
         let (others, own) = self.input.split_at_mut(graph.len());
         others.copy_from_slice(&self.mean);
         add_scaled(others, -share, model.vectors.row(row as usize));
         own.copy_from_slice(graph);
-        model.predictor.open(&mut self.contest, row, model.training.negatives, rng);
+        model.predictor.sample(&mut self.targets, row, model.training.negatives, rng);
     }
 }
 
@@ -225,7 +230,7 @@ fn learn(
     rate: f32,
     rng: &mut Rng,
     scratch: &mut Scratch,
-    tally: &mut Tally,
+    loss_sum: &mut LossSum,
 ) {
     let Some(share) = scratch.begin(&model.vectors) else { return };
     let width = graph.len();
@@ -233,9 +238,9 @@ fn learn(
     let (total, own_steps) = steps.split_at_mut(width);
     for (position, own_step) in own_steps.chunks_exact_mut(width).enumerate() {
         scratch.pose(model, scratch.sentence[position], share, graph, rng);
-        model.predictor.judge(&mut scratch.contest, &scratch.input, rate, tally);
-        model.predictor.pull(&scratch.contest, 0, own_step);
-        model.predictor.learn(&scratch.contest, &mut scratch.input);
+        model.predictor.score(&mut scratch.targets, &scratch.input, rate, loss_sum);
+        model.predictor.add_gradient(&scratch.targets, 0, own_step);
+        model.predictor.learn(&scratch.targets, &mut scratch.input);
         graph.copy_from_slice(&scratch.input[width..]);
         add_scaled(total, 1.0, own_step);
     }
@@ -249,10 +254,10 @@ fn learn(
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn infer(model: &WalkModel, graph: &mut [Line], rate: f32, rng: &mut Rng, scratch: &mut Scratch) {
     let Some(share) = scratch.begin(&model.vectors) else { return };
-    let mut tally = Tally::unmeasured();
+    let mut loss_sum = LossSum::unmeasured();
     for position in 0..scratch.sentence.len() {
         scratch.pose(model, scratch.sentence[position], share, graph, rng);
-        model.predictor.judge(&mut scratch.contest, &scratch.input, rate, &mut tally);
-        model.predictor.pull(&scratch.contest, graph.len(), graph);
+        model.predictor.score(&mut scratch.targets, &scratch.input, rate, &mut loss_sum);
+        model.predictor.add_gradient(&scratch.targets, graph.len(), graph);
     }
 }

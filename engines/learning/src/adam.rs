@@ -49,7 +49,8 @@ impl Adam {
         let value = loss.to_scalar()?;
         self.check(value)?;
 
-        let (gradients, taken) = (loss.backward()?, pass.taken);
+        let gradients = loss.backward()?;
+        let taken = pass.taken;
         for (position, (matrix, tensor)) in weights.matrices.iter_mut().zip(&taken).enumerate() {
             if let Some(gradient) = gradients.get(tensor) {
                 read([gradient], |[gradient]| self.update(position, matrix.values_mut(), gradient.values))?;

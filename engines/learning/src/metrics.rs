@@ -22,7 +22,8 @@ pub(crate) fn auroc(cases: impl Iterator<Item = (f32, bool)>) -> Option<f64> {
         let tied_trues = tied.iter().filter(|case| case.1).count() as f64;
         let tied_falses = tied.len() as f64 - tied_trues;
         wins += tied_trues * (falses + tied_falses / 2.0);
-        (trues, falses) = (trues + tied_trues, falses + tied_falses);
+        trues += tied_trues;
+        falses += tied_falses;
     }
     share(wins, trues * falses)
 }

@@ -48,7 +48,8 @@ pub fn label_nodes(
     monitor: &Monitor,
 ) -> Result<Matrix> {
     let network = NodeNetwork::new(graph, features, known, settings)?;
-    let (mut weights, mut random) = (Weights::default(), Rng::with_seed(settings.seed));
+    let mut weights = Weights::default();
+    let mut random = Rng::with_seed(settings.seed);
     weights.measure(random.u64(..), |pass| network.scores(pass))?;
 
     let mut adam = Adam::new(settings.descent, &weights);
@@ -80,7 +81,8 @@ impl NodeNetwork {
         known: &[Option<u32>],
         settings: &NodeTraining,
     ) -> Result<Self> {
-        let (nodes, classes) = (graph.node_count(), known.iter().flatten().copied().collect::<Vec<_>>());
+        let nodes = graph.node_count();
+        let classes = known.iter().flatten().copied().collect::<Vec<_>>();
         if features.rows() != nodes || known.len() != nodes || features.columns() == 0 {
             return Err(Error::Unsuitable("each node needs a row of features, and a class or none".into()));
         }
@@ -102,7 +104,9 @@ impl NodeNetwork {
     }
 
     fn scores(&self, pass: &mut Pass<'_>) -> Result<Tensor> {
-        let ([width, classes], inputs, dropout) = (self.widths, self.features.columns(), pass.dropout());
+        let [width, classes] = self.widths;
+        let inputs = self.features.columns();
+        let dropout = pass.dropout();
         let features = Arc::new(self.features.map(|position, value| value * dropout.factor(position)));
         let bound = (6.0 / (inputs + width) as f32).sqrt();
         let hidden = self

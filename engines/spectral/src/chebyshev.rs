@@ -51,7 +51,8 @@ impl Polynomial {
     /// ripples for a softer edge, so that it stays between 0 and 1.
     pub(crate) fn band(low: f64, high: f64, max_frequency: f64, order: usize) -> Self {
         let [from, to] = [high, low].map(|edge| (2.0 * edge / max_frequency - 1.0).clamp(-1.0, 1.0).acos());
-        let (points, angle) = (order as f64 + 2.0, PI / (order as f64 + 2.0));
+        let points = order as f64 + 2.0;
+        let angle = PI / (order as f64 + 2.0);
         let coefficient = |k: f64| {
             let plain = if k == 0.0 { to - from } else { 2.0 * ((k * to).sin() - (k * from).sin()) / k } / PI;
             plain * ((points - k) * (k * angle).cos() + (k * angle).sin() / angle.tan()) / points
@@ -62,7 +63,8 @@ impl Polynomial {
     /// Its value at a frequency.
     pub fn at(&self, frequency: f64) -> f64 {
         let x = 2.0 * frequency / self.max_frequency - 1.0;
-        let (mut earlier, mut term, mut sum) = (x, 1.0, 0.0);
+        let mut earlier = x;
+        let (mut term, mut sum) = (1.0, 0.0);
         for coefficient in &self.coefficients {
             sum += coefficient * term;
             (earlier, term) = (term, 2.0 * x * term - earlier);
@@ -83,7 +85,8 @@ impl Polynomial {
         let columns = |panel: usize| panel * LANES..width.min((panel + 1) * LANES);
         let padded = |panel: usize| if columns(panel).len() == 1 { 1 } else { LANES };
         let panels = for_panels(nodes, width.div_ceil(LANES), |panel| {
-            let (columns, padded) = (columns(panel), padded(panel));
+            let columns = columns(panel);
+            let padded = padded(panel);
             let mut part = vec![Lanes::default(); (nodes * padded).div_ceil(LANES)];
             for (part, row) in flat_mut(&mut part).chunks_mut(padded).zip(signal.chunks(width)) {
                 part[..columns.len()].copy_from_slice(&row[columns.clone()]);
@@ -123,7 +126,8 @@ impl Series<'_> {
         monitor: &Monitor,
         mut visit: impl FnMut(usize, &[Lanes]),
     ) -> Result<(), Interrupted> {
-        let (mut other, length) = (vec![Lanes::default(); term.len()], self.laplacian.node_count() * width);
+        let mut other = vec![Lanes::default(); term.len()];
+        let length = self.laplacian.node_count() * width;
         for k in 0..self.terms {
             if k > 0 {
                 monitor.check()?;

@@ -30,7 +30,8 @@ pub fn clusters(graph: &WeightedGraph, request: Request, seed: u64, monitor: &Mo
     } else {
         check_block(nodes, k)?;
         let points = Points::new(&Spectrum::new(graph, request, monitor)?, nodes, request.kind);
-        let (mut rng, mut least) = (Rng::with_seed(seed), f64::INFINITY);
+        let mut rng = Rng::with_seed(seed);
+        let mut least = f64::INFINITY;
         for _ in 0..RESTARTS {
             let (cost, found) = points.lloyd(points.seeds(&mut rng, monitor)?, monitor)?;
             if cost < least * (1.0 - 1e-9) {
@@ -38,7 +39,8 @@ pub fn clusters(graph: &WeightedGraph, request: Request, seed: u64, monitor: &Mo
             }
         }
     }
-    let (mut numbers, mut unused) = (vec![None; k], 0..);
+    let mut numbers = vec![None; k];
+    let mut unused = 0..;
     Ok(clusters
         .into_iter()
         .filter_map(|cluster| *numbers[cluster].get_or_insert_with(|| unused.next()))
@@ -74,7 +76,8 @@ impl Points {
 
     /// First centres, each drawn by its squared distance from those before (k-means++).
     fn seeds(&self, rng: &mut Rng, monitor: &Monitor) -> Result<Vec<f64>, Interrupted> {
-        let (mut centres, mut squares) = (Vec::new(), vec![1.0; self.rows().len()]);
+        let mut centres = Vec::new();
+        let mut squares = vec![1.0; self.rows().len()];
         for drawn in 0..self.k {
             monitor.check()?;
             let mut left = rng.f64() * squares.iter().sum::<f64>();
@@ -93,10 +96,13 @@ impl Points {
 
     /// Moves centres to their points' means until no point changes sides. Returns the cost, and each point's centre.
     fn lloyd(&self, mut centres: Vec<f64>, monitor: &Monitor) -> Result<(f64, Vec<usize>), Interrupted> {
-        let (k, mut cost, mut owners) = (self.k, 0.0, vec![usize::MAX; self.rows().len()]);
+        let k = self.k;
+        let mut cost = 0.0;
+        let mut owners = vec![usize::MAX; self.rows().len()];
         let mut pulse = Pulse::new(monitor);
         for _ in 0..MAX_ROUNDS {
-            let (mut sums, mut counts, mut moved) = (vec![0.0; k * k], vec![0_u32; k], false);
+            let (mut sums, mut counts) = (vec![0.0; k * k], vec![0_u32; k]);
+            let mut moved = false;
             cost = 0.0;
             for (row, owner) in self.rows().zip(&mut owners) {
                 pulse.step(k * k)?;

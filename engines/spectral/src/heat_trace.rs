@@ -55,8 +55,10 @@ pub fn estimated_heat_trace(
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Vec<f64>> {
-    let (kind, nodes) = (kind.symmetric(), graph.node_count());
-    let (laplacian, max_frequency) = (&Laplacian::new(graph, kind), Entries::new(graph, kind).bound());
+    let kind = kind.symmetric();
+    let nodes = graph.node_count();
+    let laplacian = &Laplacian::new(graph, kind);
+    let max_frequency = Entries::new(graph, kind).bound();
     let expand = |time: &f64| {
         monitor.check()?;
         Polynomial::converged(|value| (-time * value).exp(), max_frequency)
@@ -77,7 +79,8 @@ pub fn estimated_heat_trace(
         for (members, null) in components.rows().zip(&nulls) {
             deflate(&mut signs, members.iter().map(|&node| node as usize), null);
         }
-        let (series, mut moments) = (Series { laplacian, max_frequency, terms }, Vec::with_capacity(terms));
+        let series = Series { laplacian, max_frequency, terms };
+        let mut moments = Vec::with_capacity(terms);
         series.walk(signs.clone(), LANES, monitor, |_, term| moments.push(dots(&signs, term).sum()))?;
         Ok::<_, Error>(moments)
     })?;

@@ -41,7 +41,8 @@ impl Analysis {
         column: impl Fn(u32) -> Column,
         monitor: &Monitor,
     ) -> Result<Option<Arc<Self>>, Interrupted> {
-        let (mut starts, mut rows, mut values) = (vec![0], Vec::new(), Vec::new());
+        let mut starts = vec![0];
+        let (mut rows, mut values) = (Vec::new(), Vec::new());
         for own in 0..size as u32 {
             for (row, value) in column(own).filter(|&(row, _)| row >= own) {
                 rows.push(row as usize);
@@ -84,7 +85,8 @@ impl Analysis {
             let mut memory =
                 MemBuffer::new(shape.factorize_numeric_llt_scratch::<f64>(Par::Seq, <_>::default()));
             let stack = MemStack::new(&mut memory);
-            let (matrix, exactly) = (matrix.as_ref(), <_>::default());
+            let matrix = matrix.as_ref();
+            let exactly = <_>::default();
             shape
                 .factorize_numeric_llt(
                     &mut factor,
@@ -136,7 +138,8 @@ impl Inverse {
         let (SymbolicCholeskyRaw::Supernodal(supernodes), Some(order)) = (shape.raw(), shape.perm()) else {
             unreachable!("the analysis asks for both")
         };
-        let (factor, (nodes, positions)) = (SupernodalLltRef::new(supernodes, &self.factor), order.arrays());
+        let factor = SupernodalLltRef::new(supernodes, &self.factor);
+        let (nodes, positions) = order.arrays();
         let mut ordered: Vec<Lanes> = nodes.iter().map(|&node| signal[node]).collect();
         for number in 0..supernodes.n_supernodes() {
             let supernode = factor.supernode(number);
@@ -167,8 +170,8 @@ type Supernode<'a> = SupernodeRef<'a, usize, f64>;
 /// The entries of `N` columns of a supernode, from the first one's diagonal on.
 #[inline(always)]
 fn strip<'a, const N: usize>(supernode: &Supernode<'a>, offset: usize) -> [&'a [f64]; N] {
-    let (entries, mut columns) =
-        (supernode.val().try_as_col_major().expect("faer stores by columns"), [&[][..]; N]);
+    let entries = supernode.val().try_as_col_major().expect("faer stores by columns");
+    let mut columns = [&[][..]; N];
     for (column, slice) in columns.iter_mut().enumerate() {
         *slice = &entries.col(offset + column).as_slice()[offset..entries.nrows()];
     }
@@ -178,8 +181,8 @@ fn strip<'a, const N: usize>(supernode: &Supernode<'a>, offset: usize) -> [&'a [
 /// Eliminates with `N` columns of a supernode. Their entries lie in its own rows, and then in those of its pattern.
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn forward<const N: usize>(signal: &mut [Lanes], supernode: &Supernode, offset: usize) {
-    let (columns, first, own_rows) =
-        (strip::<N>(supernode, offset), supernode.start() + offset, supernode.val().ncols() - offset);
+    let columns = strip::<N>(supernode, offset);
+    let (first, own_rows) = (supernode.start() + offset, supernode.val().ncols() - offset);
     let mut solved = [Lanes::default(); N];
     for own in 0..N {
         let left =
@@ -201,8 +204,8 @@ fn forward<const N: usize>(signal: &mut [Lanes], supernode: &Supernode, offset: 
 /// The same with their transpose.
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn backward<const N: usize>(signal: &mut [Lanes], supernode: &Supernode, offset: usize) {
-    let (columns, first, own_rows) =
-        (strip::<N>(supernode, offset), supernode.start() + offset, supernode.val().ncols() - offset);
+    let columns = strip::<N>(supernode, offset);
+    let (first, own_rows) = (supernode.start() + offset, supernode.val().ncols() - offset);
     let mut sums = [Lanes::default(); N];
     for position in (N..columns[0].len()).rev() {
         let row =

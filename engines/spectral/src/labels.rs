@@ -47,7 +47,8 @@ pub fn label_nodes(
     problem: Regularization,
     monitor: &Monitor,
 ) -> Result<Vec<Option<Label>>> {
-    let (system, nodes) = (System::new(graph, known, problem), known.len());
+    let system = System::new(graph, known, problem);
+    let nodes = known.len();
     let panels = known.iter().flatten().max().map_or(0, |&last| last as usize / LANES + 1);
     let (mut best, mut totals) = (vec![Label { class: 0, score: 0.0 }; nodes], vec![0.0; nodes]);
     // A few panels at a time, so that memory does not grow with the number of classes.
@@ -156,7 +157,8 @@ impl<'a> System<'a> {
         };
         product(-1.0, &solution, &mut residual);
         let mut energy = energy_of(&residual);
-        let (goal, mut carry) = (energy * TOLERANCE.powi(2), Lanes::default());
+        let goal = energy * TOLERANCE.powi(2);
+        let mut carry = Lanes::default();
 
         for step in 0..self.max_iterations {
             monitor.check()?;
@@ -183,7 +185,8 @@ impl<'a> System<'a> {
             solution.iter_mut().zip(&direction).for_each(|(f, &direction)| *f = *f + direction * length);
             residual.iter_mut().zip(&image).for_each(|(r, &image)| *r = *r - image * length);
             let next = energy_of(&residual);
-            (carry, energy) = (ratio(next, energy), next);
+            carry = ratio(next, energy);
+            energy = next;
             if (0..LANES).all(|lane| energy.0[lane] <= goal.0[lane]) {
                 return Ok(solution);
             }

@@ -138,11 +138,13 @@ fn step_columns<T: Scalar, const N: usize>(
 
         let mut sum = [T::default(); N];
         for (&column, &value) in row_columns.iter().zip(row_values) {
-            let (value, start) = (T::nearest(value), column as usize * width);
+            let value = T::nearest(value);
+            let start = column as usize * width;
             let other = &x[start..start + N];
             sum = std::array::from_fn(|lane| sum[lane] + value * other[lane]);
         }
-        let (own, start) = (T::nearest(step.scale * row.diagonal + step.shift), row.node as usize * width);
+        let own = T::nearest(step.scale * row.diagonal + step.shift);
+        let start = row.node as usize * width;
         let (x, y) = (&x[start..start + N], &mut y[start..start + N]);
         let next: [T; N] = std::array::from_fn(|lane| scale * sum[lane] + own * x[lane] + carry * y[lane]);
         y.copy_from_slice(&next);

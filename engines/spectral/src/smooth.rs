@@ -33,7 +33,8 @@ pub fn smooth(
     rate: f64,
     monitor: &Monitor,
 ) -> Result<Vec<f64>, Interrupted> {
-    let (laplacian, mut next) = (Laplacian::new(graph, Kind::RandomWalk), vec![0.0; signal.len()]);
+    let laplacian = Laplacian::new(graph, Kind::RandomWalk);
+    let mut next = vec![0.0; signal.len()];
     for _ in 0..steps {
         monitor.check()?;
         laplacian.step(Step { scale: -rate, shift: 1.0, carry: 0.0 }, &signal, &mut next, width);

@@ -7,7 +7,7 @@
 use hassedb_cliques::{Cliques, Lift};
 use hassedb_graph::{Interrupted, Monitor, Pulse};
 
-use crate::diagram::{NEVER, Tally};
+use crate::diagram::{NEVER, PairCounts};
 use crate::elder_rule::ElderForest;
 use crate::levels::{entry_order, ranks, sorted_cells};
 use crate::{Diagram, Filtration, Levels};
@@ -31,7 +31,7 @@ pub fn clique_graph_diagram(
     levels: &Levels,
     monitor: &Monitor,
 ) -> Result<Diagram, Interrupted> {
-    let (mut parts, mut cycles) = (Tally::default(), Tally::default());
+    let (mut parts, mut cycles) = (PairCounts::default(), PairCounts::default());
     let level = |clique: u32| levels.cells[clique as usize];
     let components = sweep(
         cliques,
@@ -41,14 +41,14 @@ pub fn clique_graph_diagram(
         |clique, closed| cycles.add(level(clique), NEVER, closed),
     )?;
     components.roots().for_each(|clique| parts.add(level(clique), NEVER, 1));
-    Ok(Tally::diagram(&mut [parts, cycles], &levels.scale))
+    Ok(PairCounts::diagram(&mut [parts, cycles], &levels.scale))
 }
 
 /// Which clique made and ended each class of a clique graph, those of length zero included.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CliquePairing {
     /// For each clique, the one whose arrival ended the component that it made, if that ends.
-    pub enders: Vec<Option<u32>>,
+    pub deaths: Vec<Option<u32>>,
     /// For each clique, the number of cycles that its arrival closed.
     pub cycles: Vec<u64>,
 }
@@ -56,16 +56,16 @@ pub struct CliquePairing {
 impl CliquePairing {
     /// Pairs the cliques, which enter in rising order of their values.
     pub fn new(cliques: Cliques<'_>, values: &[f32], monitor: &Monitor) -> Result<Self, Interrupted> {
-        let (mut enders, mut cycles, ranks) =
-            (vec![None; values.len()], vec![0; values.len()], ranks(values));
+        let (mut deaths, mut cycles) = (vec![None; values.len()], vec![0; values.len()]);
+        let ranks = ranks(values);
         sweep(
             cliques,
             (&ranks, sorted_cells(&ranks)),
             monitor,
-            |ended, clique| enders[ended as usize] = Some(clique),
+            |ended, clique| deaths[ended as usize] = Some(clique),
             |clique, closed| cycles[clique as usize] = closed,
         )?;
-        Ok(Self { enders, cycles })
+        Ok(Self { deaths, cycles })
     }
 }
 
@@ -78,7 +78,8 @@ fn sweep<'a>(
     mut end: impl FnMut(u32, u32),
     mut close: impl FnMut(u32, u64),
 ) -> Result<ElderForest<'a>, Interrupted> {
-    let (mut components, mut pulse) = (ElderForest::new(levels), Pulse::new(monitor));
+    let mut components = ElderForest::new(levels);
+    let mut pulse = Pulse::new(monitor);
     // For each facet, the root that its cliques last had, and how many have arrived.
     let mut arrivals = vec![(0, 0_u32); cliques.facet_count()];
     for clique in order {
@@ -94,7 +95,8 @@ fn sweep<'a>(
                 end(younger, clique);
                 closed -= 1;
             }
-            (*root, *earlier) = (own, *earlier + 1);
+            *root = own;
+            *earlier += 1;
         }
         close(clique, closed);
     }

@@ -35,8 +35,8 @@ pub fn graph_cycles<E: From<Interrupted>>(
     if max_dim == 0 {
         return Ok(());
     }
-    let mut rings = Rings::new(graph, &order, monitor);
-    pairing.cycles.iter().try_for_each(|&edge| visit(rings.essential(edge, filtration)?))
+    let mut shortest_cycles = ShortestCycles::new(graph, &order, monitor);
+    pairing.cycles.iter().try_for_each(|&edge| visit(shortest_cycles.essential(edge, filtration)?))
 }
 
 pub(crate) fn components(pairing: &Pairing, filtration: &Filtration) -> impl Iterator<Item = Cycle> {
@@ -49,7 +49,7 @@ pub(crate) fn components(pairing: &Pairing, filtration: &Filtration) -> impl Ite
 }
 
 /// Finds shortest cycles.
-pub(crate) struct Rings<'a> {
+pub(crate) struct ShortestCycles<'a> {
     graph: &'a SimpleGraph,
     /// Each edge's place in the order of entry.
     places: Vec<u32>,
@@ -61,7 +61,7 @@ pub(crate) struct Rings<'a> {
     pulse: Pulse<'a>,
 }
 
-impl<'a> Rings<'a> {
+impl<'a> ShortestCycles<'a> {
     pub fn new(graph: &'a SimpleGraph, order: &[u32], monitor: &'a Monitor) -> Self {
         let mut places = vec![0; order.len()];
         (0..).zip(order).for_each(|(place, &edge)| places[edge as usize] = place);
@@ -98,7 +98,8 @@ impl<'a> Rings<'a> {
             self.visits[end as usize] = Some((side, end));
             self.queues[side].push(end);
         }
-        let (mut done, mut costs) = ([0, 0], ends.map(|end| self.arcs[end as usize].len()));
+        let mut done = [0, 0];
+        let mut costs = ends.map(|end| self.arcs[end as usize].len());
         while costs[0].min(costs[1]) > 0 {
             let side = usize::from(costs[1] < costs[0]);
             let layer = done[side]..self.queues[side].len();

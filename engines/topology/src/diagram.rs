@@ -48,9 +48,9 @@ impl Diagram {
 
 /// Gathers the pairs of levels of one dimension.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tally(Vec<(u64, u64)>);
+pub(crate) struct PairCounts(Vec<(u64, u64)>);
 
-impl Tally {
+impl PairCounts {
     /// Ignores a pair of length zero.
     #[inline]
     pub fn add(&mut self, birth: u32, death: u32, count: u64) {

@@ -7,7 +7,7 @@
 
 use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
 
-use crate::diagram::{NEVER, Tally};
+use crate::diagram::{NEVER, PairCounts};
 use crate::levels::entry_order;
 use crate::{Bar, Direction, Filtration, Levels, Pairing};
 
@@ -47,8 +47,9 @@ pub fn extended_diagram(
     let up = Filtration::on_nodes(graph, nodes.clone());
     let down = Filtration::on_nodes(graph, nodes.clone().toward(back));
     let order = entry_order(&down.edges, down.scale());
-    let (mut forest, mut pulse) = (MergeTree::new(graph.node_count()), Pulse::new(monitor));
-    let mut cycles = Tally::default();
+    let mut forest = MergeTree::new(graph.node_count());
+    let mut pulse = Pulse::new(monitor);
+    let mut cycles = PairCounts::default();
     for &edge in &order {
         pulse.step(8)?;
         let [a, b] = graph.edges()[edge as usize];
@@ -57,7 +58,7 @@ pub fn extended_diagram(
         }
     }
 
-    let bars = |mut tally: Tally, dim, filtration: &Filtration| {
+    let bars = |mut tally: PairCounts, dim, filtration: &Filtration| {
         let mut bars = Vec::new();
         tally.drain(dim, filtration.scale(), &mut bars);
         bars
@@ -72,14 +73,14 @@ pub fn extended_diagram(
 }
 
 /// The first and last level of each component: those of its eldest nodes in the two sweeps.
-fn spans(forest: &MergeTree, rising: &Pairing, falling: &Pairing, nodes: &Levels) -> Tally {
+fn spans(forest: &MergeTree, rising: &Pairing, falling: &Pairing, nodes: &Levels) -> PairCounts {
     let by_component = |pairing: &Pairing| {
         let mut ends: Vec<_> =
             pairing.components.iter().map(|&node| (forest.root(node), nodes.cells[node as usize])).collect();
         ends.sort_unstable();
         ends
     };
-    let mut tally = Tally::default();
+    let mut tally = PairCounts::default();
     by_component(rising)
         .iter()
         .zip(by_component(falling))
@@ -114,7 +115,8 @@ impl MergeTree {
             let above = self.0[link.parent as usize];
             // A parent that has stopped leading by then can be skipped from now on.
             self.0[node as usize].parent = if above.level <= link.level { above.parent } else { link.parent };
-            (node, link) = (link.parent, above);
+            node = link.parent;
+            link = above;
         }
         node
     }
@@ -135,7 +137,8 @@ impl MergeTree {
             }
             let (lower, higher) = if priority(a) < priority(b) { (a, b) } else { (b, a) };
             let displaced = std::mem::replace(&mut self.0[lower as usize], Link { parent: higher, level });
-            (a, b, level) = (higher, displaced.parent, displaced.level);
+            a = higher;
+            (b, level) = (displaced.parent, displaced.level);
         }
         None
     }

@@ -4,7 +4,7 @@
 
 use hassedb_graph::SimpleGraph;
 
-use crate::diagram::{NEVER, Tally};
+use crate::diagram::{NEVER, PairCounts};
 use crate::elder_rule::ElderForest;
 use crate::levels::{entry_order, ranks, sorted_cells};
 use crate::{Diagram, Filtration};
@@ -44,7 +44,8 @@ impl Pairing {
         for (seen, &edge) in order.iter().enumerate() {
             let [a, b] = graph.edges()[edge as usize];
             let ended = components.join(a, b);
-            (merges[merged], cycles[seen - merged]) = ((ended.unwrap_or(a), edge), edge);
+            merges[merged] = (ended.unwrap_or(a), edge);
+            cycles[seen - merged] = edge;
             merged += usize::from(ended.is_some());
         }
         merges.truncate(merged);
@@ -53,8 +54,8 @@ impl Pairing {
     }
 
     /// The levels of the components that end.
-    pub(crate) fn tally_merges(&self, filtration: &Filtration) -> Tally {
-        let mut tally = Tally::default();
+    pub(crate) fn tally_merges(&self, filtration: &Filtration) -> PairCounts {
+        let mut tally = PairCounts::default();
         for &(node, edge) in &self.merges {
             tally.add(filtration.nodes.cells[node as usize], filtration.edges[edge as usize], 1);
         }
@@ -62,7 +63,7 @@ impl Pairing {
     }
 
     /// The levels of all the components.
-    pub(crate) fn tally_components(&self, filtration: &Filtration) -> Tally {
+    pub(crate) fn tally_components(&self, filtration: &Filtration) -> PairCounts {
         let mut tally = self.tally_merges(filtration);
         self.components.iter().for_each(|&node| tally.add(filtration.nodes.cells[node as usize], NEVER, 1));
         tally
@@ -71,7 +72,8 @@ impl Pairing {
 
 /// H0 and H1 of a graph.
 pub fn graph_diagram(graph: &SimpleGraph, filtration: &Filtration) -> Diagram {
-    let (pairing, mut cycles) = (Pairing::new(graph, filtration), Tally::default());
+    let pairing = Pairing::new(graph, filtration);
+    let mut cycles = PairCounts::default();
     pairing.cycles.iter().for_each(|&edge| cycles.add(filtration.edges[edge as usize], NEVER, 1));
-    Tally::diagram(&mut [pairing.tally_components(filtration), cycles], filtration.scale())
+    PairCounts::diagram(&mut [pairing.tally_components(filtration), cycles], filtration.scale())
 }

@@ -74,7 +74,8 @@ impl Levels {
             close.sort_unstable_by_key(|word| ordinal(value(word)));
         }
 
-        let (mut distinct, mut cells) = (Vec::with_capacity(values.len()), vec![0; values.len()]);
+        let mut distinct = Vec::with_capacity(values.len());
+        let mut cells = vec![0; values.len()];
         for word in &order {
             if distinct.last() != Some(&value(word)) {
                 distinct.push(value(word));

@@ -102,7 +102,9 @@ fn closeness(graph: &SimpleGraph, pulse: &mut Pulse<'_>) -> Result<Vec<f64>, Int
                 pulse.step(graph.neighbors(node).len())?;
                 for &next in graph.neighbors(node) {
                     let new = sources & !seen[next as usize];
-                    touched.extend((new != 0 && arriving[next as usize] == 0).then_some(next));
+                    if new != 0 && arriving[next as usize] == 0 {
+                        touched.push(next);
+                    }
                     arriving[next as usize] |= new;
                 }
             }

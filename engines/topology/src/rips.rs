@@ -61,7 +61,8 @@ impl<'m> Dijkstra<'m> {
         let arcs =
             edges.flat_map(|(&[a, b], &length)| [(a as usize, (b, length)), (b as usize, (a, length))]);
         let arcs = Csr::grouped(graph.node_count(), arcs);
-        let (distances, pulse) = (vec![f64::INFINITY; graph.node_count()], Pulse::new(monitor));
+        let distances = vec![f64::INFINITY; graph.node_count()];
+        let pulse = Pulse::new(monitor);
         Self { arcs, threshold, distances, queue: BinaryHeap::new(), reached: Vec::new(), pulse }
     }
 

@@ -208,7 +208,8 @@ fn entropy(points: &[Point]) -> f64 {
 fn statistics(points: &[Point], infinite: u64, direction: Direction, cells: &mut [f64]) {
     let count = total(points, |_| 1.0);
     let summary = |of: &dyn Fn(&Point) -> f64| {
-        let (mean, range) = (total(points, of) / count, Range::of(points.iter().map(of)));
+        let mean = total(points, of) / count;
+        let range = Range::of(points.iter().map(of));
         [mean, (total(points, |point| (of(point) - mean).powi(2)) / count).sqrt(), range.low, range.high]
     };
     let rows = [

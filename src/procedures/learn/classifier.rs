@@ -3,7 +3,7 @@
 use hassedb_cliques::Budget;
 use hassedb_learning::{Classifier, Example, Scores, cross_validate, metrics};
 
-use super::examples::{Lesson, example};
+use super::examples::{TrainingSet, example};
 use super::settings::{declare_budget, declare_model, declare_training, network, schedule};
 use super::{failure, vector};
 use crate::procedures::Emit;
@@ -25,9 +25,11 @@ impl Procedure for CrossValidate {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (network, folds) = (network(arguments)?, within(arguments, "folds", 2..=MAX_FOLDS)?);
-        let (schedule, monitor) = (schedule(arguments, network)?, arguments.monitor());
-        let Lesson { dataset, skipped, .. } = Lesson::read(arguments, network)?;
+        let network = network(arguments)?;
+        let folds = within(arguments, "folds", 2..=MAX_FOLDS)?;
+        let schedule = schedule(arguments, network)?;
+        let monitor = arguments.monitor();
+        let TrainingSet { dataset, skipped, .. } = TrainingSet::read(arguments, network)?;
         let folds =
             arguments.install(|| cross_validate(&dataset, folds, &schedule, monitor).map_err(failure))?;
         for (fold, Scores { accuracy, auroc, rmse, r2 }) in folds.into_iter().enumerate() {
@@ -48,8 +50,9 @@ impl Procedure for Train {
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let network = network(arguments)?;
-        let (schedule, monitor) = (schedule(arguments, network)?, arguments.monitor());
-        let Lesson { dataset, graphs, skipped } = Lesson::read(arguments, network)?;
+        let schedule = schedule(arguments, network)?;
+        let monitor = arguments.monitor();
+        let TrainingSet { dataset, graphs, skipped } = TrainingSet::read(arguments, network)?;
         let (model, measured) =
             arguments.install(|| Classifier::train(&dataset, &schedule, monitor).map_err(failure))?;
         let counts = metrics([("graphs", Some(graphs as f64)), ("skipped", Some(skipped as f64))]);
@@ -65,7 +68,8 @@ fn apply<T: Send>(
     let model = arguments.model("model", &[KIND], |bytes| Classifier::decode(bytes).map_err(failure))?;
     let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(None) };
     let Ok(example) = example(&graph, model.design())? else { return Ok(None) };
-    let (budget, monitor) = (budget(arguments)?, arguments.monitor());
+    let budget = budget(arguments)?;
+    let monitor = arguments.monitor();
     arguments.install(|| work(&model, example, budget, monitor).map_err(failure)).map(Some)
 }
 

@@ -12,14 +12,14 @@ use crate::procedures::properties::{append_numbers, require};
 use crate::{Arguments, Error, GraphRef, Property, Result};
 
 /// The graphs that have a target, ready for training.
-pub(super) struct Lesson {
+pub(super) struct TrainingSet {
     pub dataset: Dataset,
     pub graphs: usize,
     /// Those whose target is null.
     pub skipped: usize,
 }
 
-impl Lesson {
+impl TrainingSet {
     pub fn read(arguments: &Arguments<'_>, network: Option<Network>) -> Result<Self> {
         type Reader = fn(&[Property]) -> hassedb_learning::Result<Targets>;
         let tasks: [(_, Reader); 3] = [
@@ -27,7 +27,8 @@ impl Lesson {
             ("classification", Targets::classes),
             ("regression", Targets::numbers),
         ];
-        let (task, target) = (choice(arguments, "task", &tasks)?, arguments.get::<String>("target")?);
+        let task = choice(arguments, "task", &tasks)?;
+        let target = arguments.get::<String>("target")?;
         let graphs = training_graphs(arguments)?;
         require(&graphs[0], Scope::Graph, &target)?;
         let design = design(arguments, network, &graphs[0], &target)?;
@@ -52,7 +53,8 @@ impl Lesson {
         let about_target =
             |error: Error| Error::new(error.kind(), format!("`{target}`: {}", error.message()));
         let targets = task(&values).map_err(failure).map_err(about_target)?;
-        let (budget, monitor) = (budget(arguments)?, arguments.monitor());
+        let budget = budget(arguments)?;
+        let monitor = arguments.monitor();
         let dataset = arguments
             .install(|| Dataset::new(design, examples, targets, budget, monitor).map_err(failure))?;
         Ok(Self { dataset, graphs: values.len(), skipped: graphs.len() - values.len() })
@@ -125,7 +127,9 @@ pub(super) fn example<'a>(graph: &GraphRef, design: &'a Design) -> Result<Result
 
     let column = |name: &'a String| Ok((name, graph.column(Scope::Node, name)?));
     let columns = design.node_properties.iter().map(column).collect::<Result<Vec<_>>>()?;
-    let (nodes, mut values, mut width) = (example.graph.node_count(), Vec::new(), None);
+    let nodes = example.graph.node_count();
+    let mut values = Vec::new();
+    let mut width = None;
     for node in 0..nodes {
         for (name, column) in &columns {
             if !append(&mut values, column.get(node), name, graph)? {

@@ -22,7 +22,8 @@ fn embed_pair(model: &NeuroMatch, arguments: &Arguments<'_>) -> Result<Option<[(
     else {
         return Ok(None);
     };
-    let (of_query, of_target) = (query.embed(model, arguments)?, target.embed(model, arguments)?);
+    let of_query = query.embed(model, arguments)?;
+    let of_target = target.embed(model, arguments)?;
     Ok(Some([(query, of_query), (target, of_target)]))
 }
 
@@ -92,14 +93,16 @@ impl Procedure for NearMatches {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (model, k) = (neuromatch(arguments)?, within(arguments, "k", 1..=u32::MAX as usize)?);
+        let model = neuromatch(arguments)?;
+        let k = within(arguments, "k", 1..=u32::MAX as usize)?;
         let (graphs, monitor) = (arguments.graphs("collection")?, arguments.monitor());
         let Some(query) = Anchored::read(arguments, "query")? else { return Ok(()) };
         let query = query.embed(&model, arguments)?;
 
         monitor.start("ranking", Unit::Graphs, graphs.len() as u64);
         let judge = |graph: GraphRef| {
-            let (id, target) = (graph.id(), Anchored { graph, node: None }.embed(&model, arguments)?);
+            let id = graph.id();
+            let target = Anchored { graph, node: None }.embed(&model, arguments)?;
             monitor.advance(1);
             Ok((id, model.vote(&query, &target, monitor)?))
         };

@@ -43,8 +43,10 @@ impl Procedure for Train {
             (NEUROMATCH, (NEUROMATCH, OrderTraining::NEUROMATCH)),
         ];
         let (kind, defaults) = choice(arguments, "kind", &kinds)?;
-        let (settings, queries) = (settings(arguments, defaults)?, queries(arguments, kind)?);
-        let (corpus, monitor) = (corpus(arguments, settings.seed)?, arguments.monitor());
+        let settings = settings(arguments, defaults)?;
+        let queries = queries(arguments, kind)?;
+        let corpus = corpus(arguments, settings.seed)?;
+        let monitor = arguments.monitor();
         let train = || match kind {
             MONOTONE => train_monotone(&corpus, queries, &settings, monitor)
                 .map(|(model, metrics)| (model.encode(), metrics)),
@@ -113,7 +115,8 @@ impl Anchored {
 
     /// A row for each anchor.
     pub fn embed(&self, model: &NeuroMatch, arguments: &Arguments<'_>) -> Result<hassedb_learning::Matrix> {
-        let (anchors, labels, monitor) = (self.anchors()?, self.graph.labels()?, arguments.monitor());
+        let (anchors, labels) = (self.anchors()?, self.graph.labels()?);
+        let monitor = arguments.monitor();
         arguments.install(|| {
             self.graph.with_view(|view| model.embed(view, labels, &anchors, monitor))?.map_err(failure)
         })
@@ -176,7 +179,8 @@ fn embed_monotone(
             .map(Into::into)
             .collect());
     };
-    let (mut position, mut found) = (0, Vec::new());
+    let mut position = 0;
+    let mut found = Vec::new();
     model.embed_nodes(&subject, monitor, |readout| {
         if position == node.index() {
             found = readout.to_vec();

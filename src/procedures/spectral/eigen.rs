@@ -93,11 +93,13 @@ impl Procedure for Cluster {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (k, seed) = (within(arguments, "k", 1..=u32::MAX as usize)?, arguments.get("seed")?);
+        let k = within(arguments, "k", 1..=u32::MAX as usize)?;
+        let seed = arguments.get("seed")?;
         let request = request(arguments)?;
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };
         if (1..k).contains(&subject.node_count()) {
-            let (graph, nodes) = (title(&subject.graph), subject.node_count());
+            let graph = title(&subject.graph);
+            let nodes = subject.node_count();
             return Err(Error::value(format!("`k` is {k}, but {graph} has only {nodes} nodes to cluster")));
         }
         let clusters = subject.solve(LOWER_K, |graph, monitor| clusters(graph, request, seed, monitor))?;

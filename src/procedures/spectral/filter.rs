@@ -46,8 +46,8 @@ fn band(arguments: &Arguments<'_>) -> Result<Response> {
 }
 
 fn polynomial(arguments: &Arguments<'_>) -> Result<Response> {
-    let (coefficients, max_frequency) =
-        (arguments.get::<Vec<f64>>("coefficients")?, needed(arguments, "max_frequency")?);
+    let coefficients = arguments.get::<Vec<f64>>("coefficients")?;
+    let max_frequency = needed(arguments, "max_frequency")?;
     if !(1..=MAX_ORDER + 1).contains(&coefficients.len()) || !coefficients.iter().all(|c| c.is_finite()) {
         return Err(Error::value(format!(
             "`coefficients` must be from 1 to {} finite numbers",
@@ -68,7 +68,8 @@ fn response(arguments: &Arguments<'_>) -> Result<Response> {
     let (own, read) = choice(arguments, "kind", &SHAPES)?;
     for other in shape_arguments().filter(|name| !own.contains(name)) {
         if !arguments.get::<Value>(other)?.is_null() {
-            let (kind, own) = (arguments.get::<String>("kind")?, own.join("` and `"));
+            let kind = arguments.get::<String>("kind")?;
+            let own = own.join("` and `");
             return Err(Error::invalid(format!("a '{kind}' filter takes `{own}`, not `{other}`")));
         }
     }
@@ -105,7 +106,9 @@ impl Procedure for Filter {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (kind, response, method) = (kind(arguments)?, response(arguments)?, method(arguments)?);
+        let kind = kind(arguments)?;
+        let response = response(arguments)?;
+        let method = method(arguments)?;
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };
         let signal = Signal::read(arguments, "signal", &subject.graph, Missing::Refused)?;
         let filtered = subject.solve("approximate it with `method: 'chebyshev'`", |graph, monitor| {
@@ -129,8 +132,8 @@ impl Procedure for Smooth {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (steps, rate) =
-            (within(arguments, "steps", 0..=1_000_000)?, within(arguments, "rate", 0.0..=1.0)?);
+        let steps = within(arguments, "steps", 0..=1_000_000)?;
+        let rate = within(arguments, "rate", 0.0..=1.0)?;
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };
         let signal = Signal::read(arguments, "signal", &subject.graph, Missing::Refused)?;
         let smoothed = smooth(

@@ -29,9 +29,10 @@ impl Procedure for FitFilter {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (order, ridge) =
-            (within(arguments, "order", 0..=MAX_FITTED_ORDER)?, within(arguments, "ridge", 0.0..=1e15)?);
-        let (kind, graphs) = (kind(arguments)?, graphs(arguments)?);
+        let order = within(arguments, "order", 0..=MAX_FITTED_ORDER)?;
+        let ridge = within(arguments, "ridge", 0.0..=1e15)?;
+        let kind = kind(arguments)?;
+        let graphs = graphs(arguments)?;
         let examples =
             graphs.into_iter().map(|graph| Example::read(graph, arguments)).collect::<Result<Vec<_>>>()?;
         let targets =
@@ -88,10 +89,13 @@ impl<'a> Example<'a> {
         let signal = Signal::read(arguments, "signal", &graph, Missing::Refused)?;
         let mut target = Signal::read(arguments, "target", &graph, Missing::Unknown)?;
         if target.numbers.iter().all(|number| number.is_nan()) {
-            (target.numbers, target.width) = (vec![f64::NAN; signal.numbers.len()], signal.width);
+            target.numbers = vec![f64::NAN; signal.numbers.len()];
+            target.width = signal.width;
         }
         if target.width != signal.width {
-            let (graph, signal, target) = (title(&graph), signal.width, target.width);
+            let graph = title(&graph);
+            let signal = signal.width;
+            let target = target.width;
             return Err(Error::value(format!(
                 "in {graph}, `signal` has {signal} numbers for each node, but `target` has {target}"
             )));

@@ -54,7 +54,9 @@ impl Procedure for InverseFourier {
             .map_err(|(index, wanted)| Error::value(format!("coefficient {index} must be {wanted}")))?;
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };
         if given.len() > subject.node_count() {
-            let (count, graph, nodes) = (given.len(), title(&subject.graph), subject.node_count());
+            let count = given.len();
+            let graph = title(&subject.graph);
+            let nodes = subject.node_count();
             return Err(Error::value(format!(
                 "there are {count} coefficients, but {graph} has only {nodes} eigenvectors"
             )));

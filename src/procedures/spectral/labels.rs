@@ -49,7 +49,8 @@ impl Procedure for LabelNodes {
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let methods = [("laplacian", Method::Laplacian), ("gcn", Method::Gcn), ("cheb", Method::Cheb)];
-        let (method, mu) = (choice(arguments, "method", &methods)?, within(arguments, "mu", 0.0..=1e12)?);
+        let method = choice(arguments, "method", &methods)?;
+        let mu = within(arguments, "mu", 0.0..=1e12)?;
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };
         let (classes, known) = known_classes(&subject, arguments)?;
         let labels = match method {
@@ -67,7 +68,8 @@ impl Procedure for LabelNodes {
 
 /// The classes in order, and for each node that is trained on, the position of its own.
 fn known_classes(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<(Vec<Value>, Vec<Option<u32>>)> {
-    let (graph, nodes) = (&subject.graph, subject.node_count());
+    let graph = &subject.graph;
+    let nodes = subject.node_count();
     let (targets, name) = node_values(arguments, "target", graph)?;
     let train = arguments
         .get::<Option<Value>>("train")?
@@ -90,7 +92,8 @@ fn known_classes(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<(Ve
         )));
     }
     if classes.len() > MAX_CLASSES {
-        let (graph, count) = (title(graph), classes.len());
+        let graph = title(graph);
+        let count = classes.len();
         return Err(Error::value(format!(
             "in {graph}, `{name}` has {count} classes, and the limit is {MAX_CLASSES}"
         )));

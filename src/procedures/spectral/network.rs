@@ -33,7 +33,8 @@ pub(super) fn train(
     if known.is_empty() {
         return Ok(Vec::new());
     }
-    let (features, monitor) = (features(subject, arguments)?, arguments.monitor());
+    let features = features(subject, arguments)?;
+    let monitor = arguments.monitor();
     let probabilities = arguments
         .install(|| label_nodes(&subject.weighted, &features, known, &settings, monitor).map_err(failure))?;
     let likeliest = |row: &[f32]| {
@@ -45,7 +46,8 @@ pub(super) fn train(
 
 /// The properties that `features` names, side by side. If it names none, each node has a feature of its own.
 fn features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Matrix> {
-    let (graph, nodes) = (&subject.graph, subject.node_count());
+    let graph = &subject.graph;
+    let nodes = subject.node_count();
     let names = chosen_features(subject, arguments)?;
     let read =
         |name: &String| Signal::on_nodes(graph, &column(graph, Scope::Node, name)?, name, Missing::Refused);
@@ -60,7 +62,8 @@ fn features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Matrix> 
         ));
     }
 
-    let (mut matrix, normalize) = (Matrix::zeros(nodes, width), arguments.get("normalize")?);
+    let mut matrix = Matrix::zeros(nodes, width);
+    let normalize = arguments.get("normalize")?;
     for node in 0..nodes {
         let numbers =
             signals.iter().flat_map(|signal| &signal.numbers[node * signal.width..][..signal.width]);
@@ -80,7 +83,8 @@ fn features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Matrix> 
 
 /// By default, `attributes` or `features` if the nodes have one.
 fn chosen_features(subject: &Subject<'_>, arguments: &Arguments<'_>) -> Result<Vec<String>> {
-    let (known, target) = (subject.graph.property_names(Scope::Node), arguments.get::<String>("target").ok());
+    let known = subject.graph.property_names(Scope::Node);
+    let target = arguments.get::<String>("target").ok();
     let is_usable = |name: &&str| known.contains(name) && Some(*name) != target.as_deref();
     let usual = || Vec::from_iter(["attributes", "features"].into_iter().find(is_usable).map(String::from));
     let mut names = feature_names(arguments, target.as_deref())?.unwrap_or_else(usual);

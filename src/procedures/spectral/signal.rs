@@ -74,7 +74,8 @@ impl Signal {
         };
         let mut numbers = Vec::new();
         for row in 0..rows {
-            let (value, end) = (column.get(row), (row + 1) * width);
+            let value = column.get(row);
+            let end = (row + 1) * width;
             if value.is_null() && missing == Missing::Unknown {
                 numbers.resize(end, f64::NAN);
             } else if !append_numbers(&mut numbers, &value) || numbers.len() != end {

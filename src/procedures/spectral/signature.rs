@@ -25,8 +25,9 @@ impl Procedure for HeatTrace {
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let baselines =
             [("empty", Baseline::Empty), ("complete", Baseline::Complete), ("none", Baseline::None)];
-        let (kind, baseline, times) =
-            (kind(arguments)?, choice(arguments, "normalization", &baselines)?, times(arguments)?);
+        let kind = kind(arguments)?;
+        let baseline = choice(arguments, "normalization", &baselines)?;
+        let times = times(arguments)?;
         let probes = within_if_given(arguments, "probes", 1..=MAX_PROBES)?;
         let sampling = probes.zip(Some(arguments.get("seed")?));
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };

@@ -25,7 +25,8 @@ impl Procedure for Cliques {
             return Ok(());
         };
         // A query holds each row until it gets the next, so two take turns.
-        let (mut rows, mut turn) = ([NameRow::new(&graph)?, NameRow::new(&graph)?], 0);
+        let mut rows = [NameRow::new(&graph)?, NameRow::new(&graph)?];
+        let mut turn = 0;
         for_each_clique(&simple, size, monitor, |clique| {
             turn ^= 1;
             emit(rows[turn].of(clique))
@@ -44,7 +45,8 @@ impl Procedure for Facets {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (size, budget) = (within(arguments, "size", 2..=MAX_SIZE)?, budget(arguments)?);
+        let size = within(arguments, "size", 2..=MAX_SIZE)?;
+        let budget = budget(arguments)?;
         let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(()) };
         let lift = lift(&graph, size, budget, arguments.monitor())?;
         let cliques = lift.cliques(size);
@@ -89,9 +91,11 @@ impl Procedure for CliqueGraph {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (size, budget) = (within(arguments, "size", 2..=MAX_SIZE)?, budget(arguments)?);
+        let size = within(arguments, "size", 2..=MAX_SIZE)?;
+        let budget = budget(arguments)?;
         let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(()) };
-        let (lift, names) = (lift(&graph, size, budget, arguments.monitor())?, Names::new(&graph)?);
+        let lift = lift(&graph, size, budget, arguments.monitor())?;
+        let names = Names::new(&graph)?;
         let names: Vec<_> = (0..lift.node_count() as u32).map(|node| names.text(node)).collect();
         let lifted = lift.cliques(size).graph(&names, budget, arguments.monitor());
         emit(&[lifted.map_err(|error| blame(&graph, error))?.into()])

@@ -32,7 +32,8 @@ impl Procedure for Distance {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (dim, order) = (dimension(arguments, "dim")?, within(arguments, "order", 1.0..=MAX_ORDER)?);
+        let dim = dimension(arguments, "dim")?;
+        let order = within(arguments, "order", 1.0..=MAX_ORDER)?;
         let metrics = [("bottleneck", Metric::Bottleneck), ("wasserstein", Metric::Wasserstein(order))];
         let metric = choice(arguments, "metric", &metrics)?;
         let keeps_infinite = choice(arguments, "infinite", &[("match", true), ("drop", false)])?;
@@ -58,7 +59,8 @@ impl Procedure for GraphSignature {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (max_size, budget) = (within(arguments, "max_size", 2..=MAX_SIZE)?, budget(arguments)?);
+        let max_size = within(arguments, "max_size", 2..=MAX_SIZE)?;
+        let budget = budget(arguments)?;
         let Some(Subject { graph, simple, monitor }) = Subject::new(arguments, "graph")? else {
             return Ok(());
         };

@@ -44,10 +44,12 @@ pub(super) struct Filtered<'a> {
 impl<'a> Filtered<'a> {
     /// The graph in the argument `graph`, unless that is null. The argument `size` gives the size of clique.
     pub fn new(arguments: &'a Arguments<'_>, graph: &str, size: &str) -> Result<Option<Self>> {
-        let (filter, size) = (Filter::new(arguments)?, within(arguments, size, 2..=MAX_SIZE)?);
+        let filter = Filter::new(arguments)?;
+        let size = within(arguments, size, 2..=MAX_SIZE)?;
         let complexes =
             [("graph", Complex::Graph), ("flag", Complex::Flag), ("cliques", Complex::Cliques(size))];
-        let (mut complex, budget) = (choice(arguments, "complex", &complexes)?, budget(arguments)?);
+        let mut complex = choice(arguments, "complex", &complexes)?;
+        let budget = budget(arguments)?;
         if filter.is_rips() {
             complex = Complex::Flag;
         } else if !arguments.get::<Value>("weight")?.is_null()

@@ -32,7 +32,8 @@ impl Procedure for Features {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (method, max_dim) = (method(arguments)?, dimension(arguments, "max_dim")?);
+        let method = method(arguments)?;
+        let max_dim = dimension(arguments, "max_dim")?;
         let Some(filtered) = Filtered::new(arguments, "graph", "max_size")? else { return Ok(()) };
         let max_dim = if filtered.complex == Complex::Flag { max_dim } else { max_dim.min(1) };
         let count = 1 + clique_sizes(&filtered).len();

@@ -147,7 +147,8 @@ fn node_values(subject: &Subject<'_>, column: &Column, what: &str) -> Result<Vec
 
 /// A value for each edge of the simple graph: of parallel edges, that of the first to enter.
 fn edge_values(subject: &Subject<'_>, name: &str, direction: Direction) -> Result<Vec<f64>> {
-    let (column, simple) = (subject.graph.column(Scope::Edge, name)?, &subject.simple);
+    let column = subject.graph.column(Scope::Edge, name)?;
+    let simple = &subject.simple;
     subject.graph.with_view(|view| {
         let mut times = vec![f64::INFINITY; simple.edges().len()];
         for (id, edge) in view.edges().enumerate() {

@@ -56,8 +56,10 @@ impl Procedure for Extended {
         for (kind, bars) in extended_diagram(&subject.simple, levels, subject.monitor)? {
             let mut row = [0.into(), kind.name().into(), 0.into(), 0.into(), 0.into()];
             for bar in bars {
-                (row[0], row[2], row[3], row[4]) =
-                    (bar.dim.into(), bar.birth.into(), bar.death.into(), bar.count.into());
+                row[0] = bar.dim.into();
+                row[2] = bar.birth.into();
+                row[3] = bar.death.into();
+                row[4] = bar.count.into();
                 emit(&row)?;
             }
         }
@@ -76,7 +78,8 @@ impl Procedure for Cycles {
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let max_dim = dimension(arguments, "max_dim")?;
         let Some(filtered) = Filtered::new(arguments, "graph", "size")? else { return Ok(()) };
-        let (Filtered { subject, filtration, budget, .. }, monitor) = (&filtered, arguments.monitor());
+        let Filtered { subject, filtration, budget, .. } = &filtered;
+        let monitor = arguments.monitor();
         let mut names = Names::new(&subject.graph)?;
         let mut visit = |cycle: Cycle| {
             let simplices = cycle.simplices.iter().map(|nodes| names.list(nodes)).collect();

@@ -35,7 +35,8 @@ impl Procedure for Anomalies {
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let outlier =
             choice(arguments, "method", &[("distance", Outlier::Distance), ("lof", Outlier::LocalFactor)])?;
-        let (metric, graphs) = (Metric::named(&arguments.get("metric")?)?, graphs(arguments)?);
+        let metric = Metric::named(&arguments.get("metric")?)?;
+        let graphs = graphs(arguments)?;
         let mut points = Points::read(&graphs, arguments)?;
         if arguments.get("standardize")? {
             points.standardize();
@@ -52,7 +53,8 @@ impl Procedure for Anomalies {
             )));
         }
 
-        let (vectors, monitor) = (&points.vectors, arguments.monitor());
+        let vectors = &points.vectors;
+        let monitor = arguments.monitor();
         let distance =
             |a: usize, b: usize| Metric::Euclidean.between(&vectors[a].1, &vectors[b].1).unwrap_or_default();
         monitor.start("finding neighbours", Unit::Graphs, count as u64);
@@ -74,8 +76,8 @@ impl Procedure for Anomalies {
 }
 
 fn graphs(arguments: &Arguments<'_>) -> Result<Vec<GraphRef>> {
-    let (graphs, limit) =
-        (arguments.graphs("collection")?, within(arguments, "max_graphs", 0.0..=f64::INFINITY)?);
+    let graphs = arguments.graphs("collection")?;
+    let limit = within(arguments, "max_graphs", 0.0..=f64::INFINITY)?;
     if graphs.len() as f64 > limit {
         let problem = format!(
             "there are {} graphs, whose every pair may have to be compared, and the limit is {limit}",
@@ -116,8 +118,8 @@ impl Points {
             let Some(vector) = vector? else { continue };
             if let Some((first, others)) = vectors.first().filter(|(_, others)| others.len() != vector.len())
             {
-                let ([odd, first], [length, usual]) =
-                    ([position, *first].map(|at| title(&graphs[at])), [vector.len(), others.len()]);
+                let [odd, first] = [position, *first].map(|at| title(&graphs[at]));
+                let [length, usual] = [vector.len(), others.len()];
                 return Err(Error::value(format!(
                     "the features of {odd} are {length} numbers, but those of {first} are {usual}"
                 )));
@@ -131,8 +133,8 @@ impl Points {
     fn standardize(&mut self) {
         let count = self.vectors.len() as f64;
         for coordinate in 0..self.vectors.first().map_or(0, |(_, vector)| vector.len()) {
-            let (origin, values) =
-                (self.vectors[0].1[coordinate], self.vectors.iter().map(|(_, vector)| vector[coordinate]));
+            let origin = self.vectors[0].1[coordinate];
+            let values = self.vectors.iter().map(|(_, vector)| vector[coordinate]);
             let mean = origin + values.clone().map(|value| value - origin).sum::<f64>() / count;
             let deviation = (values.map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt();
             for (_, vector) in &mut self.vectors {

@@ -31,10 +31,8 @@ fn patterns(arguments: &Arguments<'_>) -> Result<Patterns> {
 
 /// The walks that `epsilon` and `delta` call for, and whether either was given.
 fn bounded_samples(arguments: &Arguments<'_>, patterns: &Patterns) -> Result<(f64, bool)> {
-    let (epsilon, delta) = (
-        within_if_given(arguments, "epsilon", 1e-6..=2.0)?,
-        within_if_given(arguments, "delta", 1e-15..=1.0)?,
-    );
+    let epsilon = within_if_given(arguments, "epsilon", 1e-6..=2.0)?;
+    let delta = within_if_given(arguments, "delta", 1e-15..=1.0)?;
     let samples = sample_size(patterns, epsilon.unwrap_or(USUAL_EPSILON), delta.unwrap_or(USUAL_DELTA));
     Ok((samples, epsilon.or(delta).is_some()))
 }
@@ -50,10 +48,11 @@ fn distribution(arguments: &Arguments<'_>, patterns: &Patterns) -> Result<Option
                 given.map(|given| given as f64).or(is_bounded.then_some(samples))
             }
         };
-    let (limit, seed) = (within(arguments, "max_walks", 0.0..=f64::INFINITY)?, arguments.get("seed")?);
+    let limit = within(arguments, "max_walks", 0.0..=f64::INFINITY)?;
+    let seed = arguments.get("seed")?;
     let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(None) };
-    let (walker, monitor) =
-        (walker(&graph, arguments.get::<Option<String>>("weight")?.as_deref())?, arguments.monitor());
+    let walker = walker(&graph, arguments.get::<Option<String>>("weight")?.as_deref())?;
+    let monitor = arguments.monitor();
     let found = match samples {
         Some(count) if count > limit => Err(hassedb_embedding::Error::TooManyWalks { count, limit }),
         Some(count) => Ok(sampled_distribution(&walker, patterns, count as u64, seed, monitor)?),
@@ -71,7 +70,8 @@ impl Procedure for Anonymous {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (patterns, names_walks) = (patterns(arguments)?, arguments.is_read("walk"));
+        let patterns = patterns(arguments)?;
+        let names_walks = arguments.is_read("walk");
         for (number, probability) in distribution(arguments, &patterns)?.into_iter().flatten().enumerate() {
             emit(&[names_walks.then(|| patterns.pattern(number)).into(), probability.into()])?;
         }

@@ -37,7 +37,8 @@ impl Procedure for Node2Vec {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (walks, training) = (walks(arguments)?, training(arguments)?);
+        let walks = walks(arguments)?;
+        let training = training(arguments)?;
         let Some((graph, walker)) = subject(arguments)? else { return Ok(()) };
         let vectors = node2vec(&walker, walks, &training, arguments.monitor());
         let vectors = vectors.map_err(|error| blame(&title(&graph), error))?;
@@ -65,7 +66,9 @@ impl Procedure for Random {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (count, length, bias) = (walk_count(arguments)?, walk_length(arguments)?, bias(arguments)?);
+        let count = walk_count(arguments)?;
+        let length = walk_length(arguments)?;
+        let bias = bias(arguments)?;
         let seed = arguments.get("seed")?;
         let Some((graph, walker)) = subject(arguments)? else { return Ok(()) };
         let mut names = Names::new(&graph)?;

@@ -32,7 +32,8 @@ fn roles(graph: &GraphRef, tokens: &Tokens) -> Result<Roles> {
 }
 
 fn tokens(arguments: &Arguments<'_>) -> Result<Tokens> {
-    let (name, hops) = (arguments.get::<String>("tokens")?, within(arguments, "hops", 0..=MAX_HOPS)?);
+    let name = arguments.get::<String>("tokens")?;
+    let hops = within(arguments, "hops", 0..=MAX_HOPS)?;
     Ok(match meaning(&name, &[("labels", Some(true)), ("structure", Some(false)), ("names", None)]) {
         Some(Some(labels)) => Tokens::Structure { labels, hops },
         Some(None) => Tokens::Names,
@@ -56,11 +57,14 @@ impl Procedure for Train {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (walks, training, tokens) = (walks(arguments)?, training(arguments)?, tokens(arguments)?);
+        let walks = walks(arguments)?;
+        let training = training(arguments)?;
+        let tokens = tokens(arguments)?;
         // A role that one node alone has says nothing of any other, but a name is meant to be unique.
         let usual_count = if matches!(tokens, Tokens::Structure { .. }) { 2 } else { 1 };
         let min_count = arguments.get::<Option<u64>>("min_count")?.unwrap_or(usual_count);
-        let (weight, monitor) = (arguments.get::<Option<String>>("weight")?, arguments.monitor());
+        let weight = arguments.get::<Option<String>>("weight")?;
+        let monitor = arguments.monitor();
         let read = |graph: &GraphRef| {
             monitor.check()?;
             Ok((walker(graph, weight.as_deref())?, roles(graph, &tokens)?))
@@ -144,7 +148,8 @@ impl Procedure for VirtualNode {
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let samples = within(arguments, "samples", 1..=MAX_SAMPLES)?;
         let Some(Reading { model, graph, roles }) = Reading::new(arguments)? else { return Ok(()) };
-        let (walker, nodes) = (walker(&graph, model.weight.as_deref())?, chosen_nodes(arguments, &graph)?);
+        let walker = walker(&graph, model.weight.as_deref())?;
+        let nodes = chosen_nodes(arguments, &graph)?;
         let found = model.virtual_node(&walker, &roles, &nodes, samples, arguments.monitor());
         emit(&[vector(found.map_err(|error| blame(&title(&graph), error))?)])
     }

@@ -38,7 +38,8 @@ impl Procedure for Train {
             window: within(arguments, "window", 1..=Sentences::MAX_WINDOW)?,
             samples: within(arguments, "samples", 1..=MAX_SAMPLES)?,
         };
-        let (training, weight) = (training(arguments)?, arguments.get::<Option<String>>("weight")?);
+        let training = training(arguments)?;
+        let weight = arguments.get::<Option<String>>("weight")?;
         let read = |graph: &GraphRef| {
             arguments.monitor().check()?;
             walker(graph, weight.as_deref())
@@ -75,7 +76,8 @@ impl Procedure for Embed {
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let (model, samples) = (model(arguments)?, within(arguments, "samples", 1..=MAX_SAMPLES)?);
+        let model = model(arguments)?;
+        let samples = within(arguments, "samples", 1..=MAX_SAMPLES)?;
         let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(()) };
         let found = model.infer(&walker(&graph, model.weight.as_deref())?, samples, arguments.monitor());
         emit(&[vector(found.map_err(|error| blame(&title(&graph), error))?)])

@@ -58,13 +58,13 @@ struct Labeller<'a> {
     monitor: &'a Monitor,
     /// Whether to follow only the first branch everywhere. That is not canonical, but finds most
     /// automorphisms at a fraction of the cost.
-    hasty: bool,
+    first_path_only: bool,
     nesting: usize,
 }
 
 impl Labelling {
     pub fn of(graph: &Coloured, monitor: &Monitor) -> Result<Self, Error> {
-        Labeller { monitor, hasty: false, nesting: 0 }.label(graph, &Partition::of(graph, monitor)?)
+        Labeller { monitor, first_path_only: false, nesting: 0 }.label(graph, &Partition::of(graph, monitor)?)
     }
 }
 
@@ -133,7 +133,7 @@ impl Labeller<'_> {
         let mut members = partition.members(cell).to_vec();
         members.sort_unstable();
         let mut best: Option<(Trace, Form)> = None;
-        let mut glances: Vec<Form> = Vec::new();
+        let mut first_leaves: Vec<Form> = Vec::new();
         for node in members {
             if orbits.least(node) != node {
                 continue;
@@ -142,19 +142,21 @@ impl Labeller<'_> {
             let Some((child, trace)) = partition.individualised(graph, node, bound, self.monitor)? else {
                 continue;
             };
-            let glance = Self { hasty: true, ..self }.label(graph, &child)?.order;
-            if self.hasty {
-                return Ok(glance);
+            let first_leaf = Self { first_path_only: true, ..self }.label(graph, &child)?.order;
+            if self.first_path_only {
+                return Ok(first_leaf);
             }
-            let glance = Form::new(graph, glance);
-            if let Some(earlier) = glances.iter().find(|earlier| earlier.certificate == glance.certificate) {
-                orbits.identify(&earlier.order, &glance.order);
+            let first_leaf = Form::new(graph, first_leaf);
+            if let Some(earlier) =
+                first_leaves.iter().find(|earlier| earlier.certificate == first_leaf.certificate)
+            {
+                orbits.identify(&earlier.order, &first_leaf.order);
                 continue;
             }
             if bound != Some(&trace) {
-                glances.clear();
+                first_leaves.clear();
             }
-            glances.push(glance);
+            first_leaves.push(first_leaf);
 
             let mut inner = self.label(graph, &child)?;
             orbits.join(graph.nodes().map(|node| (node, inner.orbits.least(node))));

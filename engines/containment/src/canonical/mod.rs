@@ -65,9 +65,10 @@ pub fn canonical_order(
 }
 
 fn quoted(label: &str) -> String {
-    match label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-        true => label.to_owned(),
-        false => format!("'{}'", label.replace('\'', "''")),
+    if label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        label.to_owned()
+    } else {
+        format!("'{}'", label.replace('\'', "''"))
     }
 }
 
@@ -82,7 +83,8 @@ fn colour(graph: &Graph) -> Coloured {
 
     let nodes: Vec<_> = view.node_labels().iter().map(|&label| rank(label)).collect();
     let ends = view.edges().flat_map(|edge| {
-        let (source, target, label) = (edge.source.0, edge.target.0, rank(edge.label));
+        let (source, target) = (edge.source.0, edge.target.0);
+        let label = rank(edge.label);
         [(source, target, (label, false)), (target, source, (label, view.is_directed()))]
     });
     Coloured::new(&nodes, ends.collect())

@@ -47,7 +47,8 @@ impl Partition {
         let mut order: Vec<_> = graph.nodes().collect();
         order.sort_unstable_by_key(colour);
         let (mut cells, mut sizes) = (vec![0; order.len()], vec![0; order.len()]);
-        let (mut starts, mut start) = (Vec::new(), 0);
+        let mut starts = Vec::new();
+        let mut start = 0;
         for members in order.chunk_by(|a, b| colour(a) == colour(b)) {
             members.iter().for_each(|&node| cells[node as usize] = start);
             sizes[start as usize] = members.len() as u32;
@@ -94,9 +95,10 @@ impl Partition {
         let mut splitters = Splitters { queue: VecDeque::new(), queued: vec![false; self.order.len()] };
         first.iter().for_each(|&cell| splitters.push(cell));
         let mut weights = vec![0u64; self.order.len()];
-        let (mut touched, mut trace) = (Vec::new(), Trace::new());
+        let mut touched = Vec::new();
+        let mut trace = Trace::new();
         while let Some(splitter) = splitters.queue.pop_front() {
-            if trace.len() % POLL_SPLITTERS == 0 {
+            if trace.len().is_multiple_of(POLL_SPLITTERS) {
                 monitor.check()?;
             }
             splitters.queued[splitter as usize] = false;
@@ -124,7 +126,8 @@ impl Partition {
     fn split_by(&mut self, touched: &mut [u32], weights: &[u64], splitters: &mut Splitters) -> u64 {
         let weight = |node: &u32| weights[*node as usize];
         touched.sort_unstable_by_key(|node| (self.cells[*node as usize], weight(node)));
-        let (mut digest, mut parts) = (0, Vec::new());
+        let mut digest = 0;
+        let mut parts = Vec::new();
         let mut rest = &*touched;
         while let Some(&first) = rest.first() {
             let cell = self.cells[first as usize];

@@ -12,14 +12,14 @@ pub(crate) const NO_EDGE: u16 = 15;
 
 /// A node with up to four edges.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cell {
+pub(crate) struct PackedNode {
     pub label: u16,
     /// Four bits for each slot.
     edge_labels: u16,
     pub neighbors: [u8; 4],
 }
 
-impl Cell {
+impl PackedNode {
     #[inline(always)]
     pub fn edge_label(&self, slot: usize) -> u16 {
         self.edge_labels >> (4 * slot) & 15
@@ -37,9 +37,9 @@ impl Cell {
 /// A block of simple undirected graphs.
 #[derive(Debug)]
 pub struct Packed {
-    cells: Vec<Cell>,
-    cells_before: Vec<u32>,
-    /// The graphs that do not fit in cells, and their positions.
+    nodes: Vec<PackedNode>,
+    nodes_before: Vec<u32>,
+    /// The graphs that do not fit in packed nodes, and their positions.
     others: Arc<Hosts>,
     other_positions: Vec<usize>,
 }
@@ -77,11 +77,14 @@ impl Packed {
             return Err(Error::Damaged("a label is not in the dictionary"));
         }
 
-        let (mut cells, mut cells_before) = (Vec::with_capacity(labels.len()), vec![0]);
-        let (mut others, mut other_positions, mut edges) = (Block::new(false), Vec::new(), Vec::new());
+        let mut nodes = Vec::with_capacity(labels.len());
+        let mut nodes_before = vec![0];
+        let mut others = Block::new(false);
+        let (mut other_positions, mut edges) = (Vec::new(), Vec::new());
         let mut rest = &labels[..];
-        for (position, [nodes, edge_count]) in sizes.into_iter().enumerate() {
-            let (own, mut source) = (rest.split_off(..nodes as usize).unwrap_or_default(), 0u32);
+        for (position, [node_count, edge_count]) in sizes.into_iter().enumerate() {
+            let own = rest.split_off(..node_count as usize).unwrap_or_default();
+            let mut source = 0u32;
             edges.clear();
             for _ in 0..edge_count {
                 let (head, span): (u32, u32) = (reader.number()?, reader.number()?);
@@ -91,31 +94,33 @@ impl Packed {
                     target: NodeId(source.saturating_add(span)),
                     label: LabelId(head & 15),
                 };
-                if edge.target.0 >= nodes || edges.last().is_some_and(|last| *last >= edge) {
+                if edge.target.0 >= node_count || edges.last().is_some_and(|last| *last >= edge) {
                     return Err(Error::Damaged("an edge is out of place"));
                 }
                 edges.push(edge);
             }
-            let start = cells.len();
-            if pack(own, &edges, &mut cells).is_none() {
-                cells.truncate(start);
+            let start = nodes.len();
+            if pack(own, &edges, &mut nodes).is_none() {
+                nodes.truncate(start);
                 others.push(own, &edges);
                 other_positions.push(position);
             }
-            cells_before.push(cells.len() as u32);
+            nodes_before.push(nodes.len() as u32);
         }
-        Ok(Self { cells, cells_before, others: Hosts::new(others.into(), alphabet).into(), other_positions })
+        Ok(Self { nodes, nodes_before, others: Hosts::new(others.into(), alphabet).into(), other_positions })
     }
 
     /// The bytes of memory that it holds.
     pub fn heap_size(&self) -> usize {
-        size_of::<Cell>() * self.cells.capacity() + size_of_val(&*self.cells_before) + self.others.heap_size()
+        size_of::<PackedNode>() * self.nodes.capacity()
+            + size_of_val(&*self.nodes_before)
+            + self.others.heap_size()
     }
 
-    /// Empty if the graph is, or does not fit in cells.
+    /// Empty if the graph is, or does not fit in packed nodes.
     #[inline]
-    pub(crate) fn cells(&self, graph: usize) -> &[Cell] {
-        &self.cells[self.cells_before[graph] as usize..self.cells_before[graph + 1] as usize]
+    pub(crate) fn nodes(&self, graph: usize) -> &[PackedNode] {
+        &self.nodes[self.nodes_before[graph] as usize..self.nodes_before[graph + 1] as usize]
     }
 
     /// A graph made ready for every kind of search, and its position among the hosts.
@@ -123,31 +128,32 @@ impl Packed {
         if let Ok(position) = self.other_positions.binary_search(&graph) {
             return (self.others.clone(), position);
         }
-        let (cells, mut edges) = (self.cells(graph), Vec::new());
-        for (source, cell) in (0..).map(NodeId).zip(cells) {
-            let slots = (0..4).filter(|&slot| cell.edge_label(slot) != NO_EDGE);
+        let nodes = self.nodes(graph);
+        let mut edges = Vec::new();
+        for (source, node) in (0..).map(NodeId).zip(nodes) {
+            let slots = (0..4).filter(|&slot| node.edge_label(slot) != NO_EDGE);
             let edge = |slot: usize| Edge {
                 source,
-                target: NodeId(cell.neighbors[slot].into()),
-                label: LabelId(cell.edge_label(slot).into()),
+                target: NodeId(node.neighbors[slot].into()),
+                label: LabelId(node.edge_label(slot).into()),
             };
             edges.extend(slots.map(edge).filter(|edge| edge.source < edge.target));
         }
         let mut block = Block::new(false);
-        block.push(&cells.iter().map(|cell| LabelId(cell.label.into())).collect::<Vec<_>>(), &edges);
+        block.push(&nodes.iter().map(|node| LabelId(node.label.into())).collect::<Vec<_>>(), &edges);
         (Hosts::new(block.into(), alphabet).into(), 0)
     }
 }
 
-fn pack(labels: &[LabelId], edges: &[Edge], cells: &mut Vec<Cell>) -> Option<()> {
-    let start = cells.len();
+fn pack(labels: &[LabelId], edges: &[Edge], nodes: &mut Vec<PackedNode>) -> Option<()> {
+    let start = nodes.len();
     u8::try_from(labels.len()).ok()?;
     for label in labels {
-        cells.push(Cell { label: label.0.try_into().ok()?, edge_labels: u16::MAX, neighbors: [0; 4] });
+        nodes.push(PackedNode { label: label.0.try_into().ok()?, edge_labels: u16::MAX, neighbors: [0; 4] });
     }
-    let cells = &mut cells[start..];
+    let nodes = &mut nodes[start..];
     let mut add =
-        |near: NodeId, far: NodeId, label: LabelId| cells[near.index()].add(far.0 as u8, label.0 as u16);
+        |near: NodeId, far: NodeId, label: LabelId| nodes[near.index()].add(far.0 as u8, label.0 as u16);
     edges
         .iter()
         .all(|edge| add(edge.source, edge.target, edge.label) && add(edge.target, edge.source, edge.label))

@@ -1,24 +1,24 @@
-//! Builds a segment's index: counts every graph's features, then turns the counts into rungs.
+//! Builds a segment's index: counts every graph's features, then turns the counts into posting lists.
 
 use std::sync::Arc;
 
 use hassedb_graph::{Block, Census, GraphView, LabelId, Monitor};
 use rayon::prelude::*;
 
+use super::candidates::retain;
+use super::coded::Coding;
 use super::counts::Counts;
 use super::depths::{self, size_of_graph};
 use super::header::{MAX_ROWS, Summary, write_coordinate};
 use super::key::{Families, Key};
-use super::outline::Coding;
-use super::page::{Page, Shelves};
-use super::sieve::retain;
+use super::page::{Page, PageAllocator};
 use crate::{Alphabet, Error};
 
 /// Fewer graphs are searched as quickly as an index is read.
 const MIN_ROWS: usize = 8;
 /// The fewest nodes and edges that are worth a thread of their own.
 const MIN_SHARE: usize = 1 << 16;
-/// A rung is stored only if it has at most this share of the graphs of the one below.
+/// A posting list is stored only if it has at most this share of the graphs of the one below.
 const MAX_OVERLAP: f32 = 0.75;
 
 /// The pages of the index of a segment, whose graphs are those of `blocks` in order. Page 0 is read by
@@ -42,9 +42,10 @@ pub fn build_index(blocks: &[Arc<Block>], census: &Census, monitor: &Monitor) ->
     let tally = |(part, graphs): (usize, &[GraphView<'_>])| {
         Counts::of(graphs, part * share, &depths[part * share..], &codings, monitor)
     };
-    let parts: Vec<_> = match share == graphs.len() {
-        true => vec![tally((0, &graphs))?],
-        false => graphs.par_chunks(share).enumerate().map(tally).collect::<Result<_, _>>()?,
+    let parts: Vec<_> = if share == graphs.len() {
+        vec![tally((0, &graphs))?]
+    } else {
+        graphs.par_chunks(share).enumerate().map(tally).collect::<Result<_, _>>()?
     };
     let counted: Vec<_> = parts.iter().flat_map(|part| &part.counted).copied().collect();
     write(&summarise(&graphs, &counted, size, census), &parts, monitor)
@@ -95,30 +96,33 @@ fn write(summary: &Summary, parts: &[Counts], monitor: &Monitor) -> Result<Vec<V
     pieces.sort_unstable_by_key(|&(key, postings)| (key, postings[0]));
     let coordinates: Vec<_> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
 
-    let (mut header, mut pages) = (summary.write(coordinates.len()), Vec::<Page>::new());
-    let (mut shelves, mut previous) = (Shelves::new(summary.rows), Key(0));
-    let (mut postings, mut rungs) = (Vec::new(), Vec::new());
+    let mut header = summary.write(coordinates.len());
+    let mut pages = Vec::<Page>::new();
+    let mut allocator = PageAllocator::new(summary.rows);
+    let mut previous = Key(0);
+    let (mut postings, mut posting_lists) = (Vec::new(), Vec::new());
     for (position, pieces) in coordinates.into_iter().enumerate() {
         if position % POLL_KEYS == 0 {
             monitor.check()?;
         }
         pieces.iter().for_each(|piece| postings.extend_from_slice(piece.1));
-        let (mut below, mut ceiling) = (f32::INFINITY, 0);
+        let mut below = f32::INFINITY;
+        let mut max_bucket = 0;
         while !postings.is_empty() {
-            ceiling += 1;
+            max_bucket += 1;
             if postings.len() as f32 <= MAX_OVERLAP * below {
                 below = postings.len() as f32;
-                let rung = shelves.place(ceiling, postings.len() as u32);
-                pages.resize_with(pages.len().max(rung.page as usize), Page::default);
-                pages[rung.page as usize - 1]
+                let list = allocator.place(max_bucket, postings.len() as u32);
+                pages.resize_with(pages.len().max(list.page as usize), Page::default);
+                pages[list.page as usize - 1]
                     .push(postings.iter().map(|posting| (posting >> 8) as u16), summary.rows);
-                rungs.push(rung);
+                posting_lists.push(list);
             }
-            retain(&mut postings, |posting| posting as u8 > ceiling);
+            retain(&mut postings, |posting| posting as u8 > max_bucket);
         }
-        write_coordinate(&mut header, pieces[0].0.0 - previous.0, ceiling, &rungs);
+        write_coordinate(&mut header, pieces[0].0.0 - previous.0, max_bucket, &posting_lists);
         previous = pieces[0].0;
-        rungs.clear();
+        posting_lists.clear();
     }
     Ok(std::iter::once(header).chain(pages.iter().map(Page::encode)).collect())
 }

@@ -5,21 +5,21 @@ use std::ops::Range;
 use foldhash::HashMap;
 use hassedb_graph::{GraphView, Monitor, Pulse};
 
+use super::coded::Coding;
 use super::depths::size_of_graph;
-use super::features::{Embedder, grade};
+use super::features::{FeatureCounter, bucket};
 use super::key::{Families, Key};
-use super::outline::Coding;
-use super::surroundings::{Surroundings, Survey};
+use super::neighborhood::{Neighborhood, Stars};
 use crate::Error;
 
 /// Keys are looked up in batches, so that the look-ups overlap.
 const BATCH: usize = 1 << 11;
-/// The most surroundings whose features are remembered.
-const REMEMBERED: usize = if cfg!(test) { 200 } else { 1 << 16 };
+/// The most neighbourhoods whose features are cached.
+const MAX_CACHED: usize = if cfg!(test) { 200 } else { 1 << 16 };
 /// About the features of each node and edge.
 const STEPS: usize = 16;
 
-/// A row in the upper bits, and a grade in the lowest eight.
+/// A row in the upper bits, and a bucket in the lowest eight.
 pub(super) type Posting = u32;
 
 #[derive(Default)]
@@ -38,8 +38,8 @@ pub(super) struct Counts {
 
 /// The features around nodes, as positions with their counts.
 #[derive(Default)]
-struct Memory {
-    ranges: HashMap<Surroundings, Range<u32>>,
+struct FeatureCache {
+    ranges: HashMap<Neighborhood, Range<u32>>,
     features: Vec<(u32, u32)>,
 }
 
@@ -51,29 +51,32 @@ impl Counts {
         codings: &[Coding<'_>],
         monitor: &Monitor,
     ) -> Result<Self, Error> {
-        let (mut part, mut embedder, mut pulse) = (Self::default(), Embedder::default(), Pulse::new(monitor));
-        let (mut survey, mut memory) = (Survey::default(), Memory::default());
+        let mut part = Self::default();
+        let mut counter = FeatureCounter::default();
+        let mut pulse = Pulse::new(monitor);
+        let mut stars = Stars::default();
+        let mut cache = FeatureCache::default();
         for (row, (graph, &depth)) in (first_row..).zip(graphs.iter().zip(depths)) {
             pulse.step(STEPS * size_of_graph(graph))?;
             let mut counted = Families::MAX;
             for coding in codings {
-                embedder.outline.trace(*graph, coding, Some);
-                survey.take(&embedder.outline);
-                for node in embedder.outline.nodes() {
-                    let surroundings = survey.around(node, &embedder.outline, coding, depth);
+                counter.coded.load(*graph, coding, Some);
+                stars.load(&counter.coded);
+                for node in counter.coded.nodes() {
+                    let neighborhood = stars.around(node, &counter.coded, coding, depth);
                     let list = |keys: &mut Vec<_>| {
-                        embedder.embed_around(node, coding, depth, &mut |it| keys.push(it))
+                        counter.embed_around(node, coding, depth, &mut |it| keys.push(it))
                     };
-                    match surroundings.and_then(|it| memory.recall(it, list, &mut part)) {
+                    match neighborhood.and_then(|it| cache.get_or_list(it, list, &mut part)) {
                         Some(features) => {
                             features.iter().for_each(|&(position, count)| part.add(position, count))
                         }
-                        None => embedder.embed_around(node, coding, depth, &mut |key| part.push(key)),
+                        None => counter.embed_around(node, coding, depth, &mut |key| part.push(key)),
                     }
                 }
-                counted &= embedder.embed_beyond(coding, depth, &mut |key| part.push(key));
+                counted &= counter.embed_beyond(coding, depth, &mut |key| part.push(key));
             }
-            part.post(row, grade);
+            part.post(row, bucket);
             part.counted.push(counted);
             monitor.advance(1);
         }
@@ -95,11 +98,11 @@ impl Counts {
 
     /// Ends a graph.
     #[inline]
-    pub fn post(&mut self, row: usize, grade: impl Fn(u32) -> u8) {
+    pub fn post(&mut self, row: usize, bucket: impl Fn(u32) -> u8) {
         self.count_keys();
         for key in self.present[..std::mem::take(&mut self.present_count)].iter().map(|&key| key as usize) {
-            let grade = grade(std::mem::take(&mut self.counts[key]));
-            self.postings[key].push((row as u32) << 8 | u32::from(grade));
+            let bucket = bucket(std::mem::take(&mut self.counts[key]));
+            self.postings[key].push((row as u32) << 8 | u32::from(bucket));
         }
     }
 
@@ -139,25 +142,26 @@ impl Counts {
     }
 }
 
-impl Memory {
-    /// The features that `list` gives in these surroundings, unless they are new and there is no room.
+impl FeatureCache {
+    /// The features that `list` gives in this neighbourhood, unless it is new and there is no room.
     #[inline]
-    fn recall(
+    fn get_or_list(
         &mut self,
-        surroundings: Surroundings,
+        neighborhood: Neighborhood,
         list: impl FnOnce(&mut Vec<Key>),
         counts: &mut Counts,
     ) -> Option<&[(u32, u32)]> {
-        let range = match self.ranges.get(&surroundings) {
+        let range = match self.ranges.get(&neighborhood) {
             Some(range) => range.clone(),
-            None if self.ranges.len() == REMEMBERED => return None,
+            None if self.ranges.len() == MAX_CACHED => return None,
             None => {
-                let (start, mut keys) = (self.features.len() as u32, Vec::with_capacity(64));
+                let start = self.features.len() as u32;
+                let mut keys = Vec::with_capacity(64);
                 list(&mut keys);
                 keys.sort_unstable();
                 let runs = keys.chunk_by(|a, b| a == b);
                 self.features.extend(runs.map(|run| (counts.position(run[0]), run.len() as u32)));
-                self.ranges.entry(surroundings).or_insert(start..self.features.len() as u32).clone()
+                self.ranges.entry(neighborhood).or_insert(start..self.features.len() as u32).clone()
             }
         };
         Some(&self.features[range.start as usize..range.end as usize])
@@ -173,7 +177,7 @@ mod tests {
     use crate::tests::random::Random;
 
     #[test]
-    fn what_is_remembered_equals_what_is_listed_afresh() {
+    fn cached_features_equal_those_listed_afresh() {
         for seed in 0..200 {
             let random = &mut Random::new(seed);
             let (kind, nodes) = (random.kind(), [6, 12, 90][seed as usize % 3]);
@@ -188,12 +192,13 @@ mod tests {
             for (row, (graph, &depth)) in (0..).zip(graphs.iter().zip(&depths)) {
                 let mut vector = Vector::default();
                 for coding in &codings {
-                    let mut embedder = Embedder::default();
-                    embedder.outline.trace(*graph, coding, Some);
-                    embedder.count(coding, depth, &mut vector, |_| true);
+                    let mut counter = FeatureCounter::default();
+                    counter.coded.load(*graph, coding, Some);
+                    counter.count(coding, depth, &mut vector, |_| true);
                 }
-                expected
-                    .extend(vector.into_iter().map(|(key, count)| (key, row << 8 | u32::from(grade(count)))));
+                expected.extend(
+                    vector.into_iter().map(|(key, count)| (key, row << 8 | u32::from(bucket(count)))),
+                );
             }
             let mut found: Vec<_> =
                 counts.lists().flat_map(|(key, list)| list.iter().map(move |&it| (key, it))).collect();

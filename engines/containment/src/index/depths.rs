@@ -6,9 +6,9 @@
 use foldhash::HashSet;
 use hassedb_graph::GraphView;
 
-use super::features::{Embedder, tree_costs};
+use super::coded::Coding;
+use super::features::{FeatureCounter, tree_costs};
 use super::key::{EXACT_DEPTH, Key, MAX_DEPTH};
-use super::outline::Coding;
 
 /// Estimated trees for each node and edge.
 pub(super) const STEPS: f32 = 96.0;
@@ -66,13 +66,14 @@ fn within_time(graphs: &[GraphView<'_>]) -> Vec<usize> {
 fn within_space(graphs: &[GraphView<'_>], depths: &[usize], coding: &Coding<'_>) -> usize {
     let stride = graphs.iter().map(size_of_graph).sum::<usize>().div_ceil(SAMPLE_SIZE).max(1);
     let sample = graphs.iter().zip(depths).filter(|(graph, _)| size_of_graph(graph) <= 4 * SAMPLE_SIZE);
-    let (mut embedder, mut size) = (Embedder::default(), 0);
+    let mut counter = FeatureCounter::default();
+    let mut size = 0;
     let (mut in_graph, mut in_sample) = (HashSet::<Key>::default(), HashSet::default());
     let mut entries = [0; MAX_DEPTH + 1];
     for (graph, &depth) in sample.step_by(stride) {
         size += size_of_graph(graph);
-        embedder.outline.trace(*graph, coding, Some);
-        embedder.embed(coding, depth, &mut |key| _ = in_graph.insert(key));
+        counter.coded.load(*graph, coding, Some);
+        counter.embed(coding, depth, &mut |key| _ = in_graph.insert(key));
         for key in in_graph.drain() {
             if let Some(entries) = entries.get_mut(key.family()) {
                 *entries += if in_sample.insert(key) { ENTRIES_PER_KEY } else { 1 };

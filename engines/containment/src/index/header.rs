@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::INDEX_VERSION;
 use super::bytes::{Reader, put};
 use super::key::{FAMILIES, Key};
-use super::page::{Rung, Shelves};
+use super::page::{PageAllocator, PostingList};
 use crate::Error;
 
 /// The most graphs that one index holds.
@@ -23,7 +23,7 @@ pub struct Index {
     /// By family, how many graphs are uncounted.
     pub(super) exempt_counts: [usize; FAMILIES],
     positions: HashMap<Key, u32>,
-    rungs: Vec<Rung>,
+    lists: Vec<PostingList>,
     /// In an index of sets, where each label's coordinates start.
     pub(super) groups: OnceLock<Vec<usize>>,
 }
@@ -44,9 +44,9 @@ pub(super) struct Summary {
 #[derive(Debug)]
 pub(super) struct Coordinate {
     pub key: Key,
-    /// The highest grade that any graph reaches.
-    pub ceiling: u8,
-    rungs: Range<u32>,
+    /// The highest bucket that any graph reaches.
+    pub max_bucket: u8,
+    lists: Range<u32>,
 }
 
 impl Index {
@@ -55,16 +55,17 @@ impl Index {
         let reader = &mut Reader(bytes);
         let summary = Summary::read(reader)?;
         let count = reader.number::<usize>()?.min(bytes.len());
-        let mut shelves = Shelves::new(summary.rows);
-        let (mut coordinates, mut rungs) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
+        let mut allocator = PageAllocator::new(summary.rows);
+        let (mut coordinates, mut lists) = (Vec::with_capacity(count), Vec::with_capacity(2 * count));
         let mut key = Key(0);
         for _ in 0..count {
             key.0 = key.0.wrapping_add(reader.number()?);
-            let (ceiling, first) = (reader.number()?, rungs.len() as u32);
+            let max_bucket = reader.number()?;
+            let first = lists.len() as u32;
             for _ in 0..reader.number::<u8>()? {
-                rungs.push(shelves.place(reader.number()?, reader.number()?));
+                lists.push(allocator.place(reader.number()?, reader.number()?));
             }
-            coordinates.push(Coordinate { key, ceiling, rungs: first..rungs.len() as u32 });
+            coordinates.push(Coordinate { key, max_bucket, lists: first..lists.len() as u32 });
         }
         if !reader.0.is_empty() {
             return Err(Error::Damaged("the header is too long"));
@@ -74,23 +75,26 @@ impl Index {
             .uncounted
             .each_ref()
             .map(|words| words.iter().map(|word| word.count_ones() as usize).sum());
-        Ok(Self { summary, coordinates, exempt_counts, positions, rungs, groups: OnceLock::new() })
+        Ok(Self { summary, coordinates, exempt_counts, positions, lists, groups: OnceLock::new() })
     }
 
     /// The bytes of memory that it holds.
     pub fn heap_size(&self) -> usize {
         let bitmaps = self.summary.bitmaps().map(|words| size_of_val(&**words)).sum::<usize>();
         let positions = self.positions.capacity() * (size_of::<(Key, u32)>() + 1);
-        bitmaps + positions + size_of_val(&*self.coordinates) + self.rungs.capacity() * size_of::<Rung>()
+        bitmaps
+            + positions
+            + size_of_val(&*self.coordinates)
+            + self.lists.capacity() * size_of::<PostingList>()
     }
 
     pub(super) fn coordinate(&self, key: Key) -> Option<&Coordinate> {
         self.positions.get(&key).map(|&position| &self.coordinates[position as usize])
     }
 
-    /// By ascending grade. The first is of grade 1.
-    pub(super) fn rungs(&self, coordinate: &Coordinate) -> &[Rung] {
-        &self.rungs[coordinate.rungs.start as usize..coordinate.rungs.end as usize]
+    /// By ascending bucket. The first is of bucket 1.
+    pub(super) fn lists(&self, coordinate: &Coordinate) -> &[PostingList] {
+        &self.lists[coordinate.lists.start as usize..coordinate.lists.end as usize]
     }
 }
 
@@ -133,10 +137,10 @@ impl Summary {
 }
 
 /// Appends a coordinate whose key is `step` past the one before.
-pub(super) fn write_coordinate(header: &mut Vec<u8>, step: u64, ceiling: u8, rungs: &[Rung]) {
-    [step, ceiling.into(), rungs.len() as u64].into_iter().for_each(|number| put(header, number));
-    for rung in rungs {
-        put(header, rung.grade.into());
-        put(header, rung.population.into());
+pub(super) fn write_coordinate(header: &mut Vec<u8>, step: u64, max_bucket: u8, lists: &[PostingList]) {
+    [step, max_bucket.into(), lists.len() as u64].into_iter().for_each(|number| put(header, number));
+    for list in lists {
+        put(header, list.bucket.into());
+        put(header, list.cardinality.into());
     }
 }

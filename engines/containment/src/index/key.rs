@@ -1,4 +1,4 @@
-//! The names of coordinates. A [`Key`] spells out a tree of up to four edges; larger trees and cycles are hashed.
+//! The names of coordinates. A [`Key`] holds a tree of up to four edges exactly; larger trees and cycles are hashed.
 
 use crate::hash::mix;
 
@@ -6,7 +6,7 @@ use crate::hash::mix;
 pub(super) const FIELD_BITS: u32 = 11;
 const BODY_BITS: u32 = 5 * FIELD_BITS;
 const HASH_BITS: u32 = 24;
-/// The edges of the largest trees that are counted, and of the largest that are spelt out.
+/// The edges of the largest trees that are counted, and of the largest that are encoded exactly.
 pub(super) const MAX_DEPTH: usize = 5;
 pub(super) const EXACT_DEPTH: usize = 4;
 
@@ -26,7 +26,7 @@ pub(crate) struct Key(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Detail {
     /// None of it.
-    Bare,
+    Unlabelled,
     /// The labels of nodes.
     Nodes,
     /// The labels of nodes and edges, and directions.
@@ -47,18 +47,18 @@ pub(super) enum Shape {
 impl Key {
     /// The key of a feature with the given codes, of which there are at most five.
     #[inline(always)]
-    pub(super) fn spelt<const N: usize>(
+    pub(super) fn exact<const N: usize>(
         detail: Detail,
         family: usize,
         shape: Shape,
         codes: [u16; N],
     ) -> Self {
-        Self(((family as u64) << 5 | (detail as u64) << 3 | shape as u64) << BODY_BITS | spelling(0, codes))
+        Self(((family as u64) << 5 | (detail as u64) << 3 | shape as u64) << BODY_BITS | pack_codes(0, codes))
     }
 
     #[inline(always)]
     pub(super) fn hashed(detail: Detail, family: usize, digest: u64) -> Self {
-        Self(Self::spelt(detail, family, Shape::Hashed, []).0 | mix(digest) >> (u64::BITS - HASH_BITS))
+        Self(Self::exact(detail, family, Shape::Hashed, []).0 | mix(digest) >> (u64::BITS - HASH_BITS))
     }
 
     pub fn family(self) -> usize {
@@ -76,6 +76,6 @@ impl Key {
 
 /// Some codes side by side, after a prefix.
 #[inline(always)]
-pub(super) fn spelling(prefix: u64, codes: impl IntoIterator<Item = u16>) -> u64 {
+pub(super) fn pack_codes(prefix: u64, codes: impl IntoIterator<Item = u16>) -> u64 {
     codes.into_iter().fold(prefix, |body, code| body << FIELD_BITS | u64::from(code))
 }

@@ -1,24 +1,24 @@
-//! The dominance index: for each coordinate of the counting embedding and a few grades, the graphs that
-//! reach that grade. A host must reach the pattern's grade in every coordinate.
+//! The dominance index: for each coordinate of the counting embedding and a few buckets, the graphs that
+//! reach that bucket. A host must reach the pattern's bucket in every coordinate.
 //!
 //! Wherever counting stops short, the error is on the safe side: a stored graph is exempt from the families
 //! that it did not have counted, and a pattern's counts are too low.
 
 mod build;
 pub(crate) mod bytes;
+mod candidates;
+mod coded;
 mod counts;
 mod cycles;
-mod demand;
 mod depths;
 mod features;
 mod header;
 mod key;
-mod outline;
+mod neighborhood;
 mod page;
 mod sets;
-mod sieve;
-pub(crate) mod supply;
-mod surroundings;
+mod subgraph;
+pub(crate) mod supergraph;
 mod trees;
 
 use std::sync::Arc;
@@ -27,16 +27,16 @@ use fixedbitset::FixedBitSet;
 use hassedb_graph::{Graph, Pattern};
 
 pub use self::build::build_index;
-use self::demand::Demand;
-use self::features::{Vector, grade};
+use self::candidates::CandidateSet;
+use self::features::{Vector, bucket};
 use self::header::Coordinate;
 pub use self::header::Index;
 use self::key::{Detail, Key, MAX_DEPTH};
 pub use self::page::Page;
-use self::page::{Members, Rung};
+use self::page::{Members, PostingList};
 pub use self::sets::build_set_index;
-use self::sieve::Sieve;
-use crate::host::masks;
+use self::subgraph::PatternFeatures;
+use crate::host::bitsets;
 use crate::prefetch::prefetch;
 use crate::{Alphabet, Error, Semantics};
 
@@ -73,16 +73,16 @@ const PLANNING_STEPS: usize = 4_000;
 /// What the hosts must cost, for each edge of a pattern, to repay counting and looking up its larger features.
 const EDGE_STEPS: usize = 3_000;
 
-/// In edges.
+/// The edges from which a pattern counts as large.
 const LARGE_PATTERN: usize = 24;
 
 /// Where pages come from, by number.
 type Pages<'a, E> = dyn FnMut(usize) -> Result<Arc<Page>, E> + 'a;
 
-/// One demand that an index can check.
-struct Hurdle<'a> {
+/// A lower bound on one coordinate, as the index can check it.
+struct Constraint<'a> {
     /// `None` if no graph that had the feature counted has enough of it.
-    rung: Option<&'a Rung>,
+    list: Option<&'a PostingList>,
     exempt: &'a [u64],
     /// At least as many as pass.
     passing: usize,
@@ -98,40 +98,41 @@ impl Index {
         pruning: Pruning,
         page: &mut dyn FnMut(usize) -> Result<Arc<Page>, E>,
     ) -> Result<Candidates, E> {
-        let mut sieve = Sieve::new(self.summary.rows);
+        let mut candidates = CandidateSet::new(self.summary.rows);
         if pruning == Pruning::Off {
-            return Ok(Candidates { rows: sieve.into_rows(), exact: false });
+            return Ok(Candidates { rows: candidates.into_rows(), exact: false });
         }
-        let demand = Demand::new(pattern, alphabet, self.summary.directed);
-        if demand.is_impossible() {
+        let features = PatternFeatures::new(pattern, alphabet, self.summary.directed);
+        if features.is_impossible() {
             let rows = FixedBitSet::with_capacity(self.summary.rows);
-            return Ok(Candidates { rows, exact: demand.is_unconditional() });
+            return Ok(Candidates { rows, exact: features.is_unconditional() });
         }
         let verify_steps = self.verify_steps(alphabet);
         let whole =
-            demand.as_feature(semantics).filter(|key| self.summary.uncounted[key.family()].is_empty());
+            features.as_feature(semantics).filter(|key| self.summary.uncounted[key.family()].is_empty());
         if let Some(key) = whole {
-            self.sift(&mut sieve, &[(key, 1)].into_iter().collect(), pruning, verify_steps, page)?;
-            return Ok(Candidates { rows: sieve.into_rows(), exact: true });
+            self.prune(&mut candidates, &[(key, 1)].into_iter().collect(), pruning, verify_steps, page)?;
+            return Ok(Candidates { rows: candidates.into_rows(), exact: true });
         }
         // Where large features are dear to count, the small ones may leave too little to be worth it.
-        let (mut depth, mut sifted) = (self.deepest(), false);
+        let mut depth = self.deepest();
+        let mut is_pruned = false;
         if pruning == Pruning::Auto && self.summary.rows * verify_steps < EDGE_STEPS * pattern.edges.len() {
             depth = 1;
-        } else if pruning == Pruning::Auto && demand.is_dense() {
-            self.sift(&mut sieve, &demand.vector(1), pruning, verify_steps, page)?;
-            let at_stake = (sieve.population() * verify_steps) as f32;
-            depth = demand.affordable_depth(at_stake / COUNTING_STEPS).min(depth);
-            sifted = depth <= 1;
+        } else if pruning == Pruning::Auto && features.is_dense() {
+            self.prune(&mut candidates, &features.vector(1), pruning, verify_steps, page)?;
+            let at_stake = (candidates.cardinality() * verify_steps) as f32;
+            depth = features.affordable_depth(at_stake / COUNTING_STEPS).min(depth);
+            is_pruned = depth <= 1;
         } else if pruning == Pruning::Auto && pattern.edges.len() >= LARGE_PATTERN && depth == MAX_DEPTH {
             // The largest trees are half of all features, and a large pattern seldom needs them.
-            self.sift(&mut sieve, &demand.vector(depth - 1), pruning, verify_steps, page)?;
-            sifted = sieve.population() * verify_steps < EDGE_STEPS / 2 * pattern.edges.len();
+            self.prune(&mut candidates, &features.vector(depth - 1), pruning, verify_steps, page)?;
+            is_pruned = candidates.cardinality() * verify_steps < EDGE_STEPS / 2 * pattern.edges.len();
         }
-        if !sifted {
-            self.sift(&mut sieve, &demand.vector(depth), pruning, verify_steps, page)?;
+        if !is_pruned {
+            self.prune(&mut candidates, &features.vector(depth), pruning, verify_steps, page)?;
         }
-        Ok(Candidates { rows: sieve.into_rows(), exact: false })
+        Ok(Candidates { rows: candidates.into_rows(), exact: false })
     }
 
     /// The stored graphs that, read by [`Pattern::of`], may be contained in `host`, which has a dictionary
@@ -145,15 +146,15 @@ impl Index {
         const RECOUNT_COORDINATES: usize = 256;
 
         let rows = self.summary.rows;
-        let mut sieve = Sieve::new(rows);
-        let (vector, counted) = supply::vector(host, alphabet, self.summary.directed, self.deepest());
+        let mut candidates = CandidateSet::new(rows);
+        let (vector, counted) = supergraph::vector(host, alphabet, self.summary.directed, self.deepest());
         let [wild_nodes, wild_edges] = &self.summary.with_wildcards;
         let wild_nodes = if alphabet.nodes.is_varied() { &wild_nodes[..] } else { &[] };
         let wild_edges = if alphabet.edges.is_varied() { wild_edges } else { wild_nodes };
         for (position, coordinate) in self.coordinates.iter().enumerate() {
             if position % RECOUNT_COORDINATES == 0 {
-                sieve.recount();
-                if sieve.population() * PLANNING_STEPS
+                candidates.recount();
+                if candidates.cardinality() * PLANNING_STEPS
                     < (self.coordinates.len() - position).min(16 * position) * PAGE_STEPS / 4
                 {
                     break;
@@ -161,17 +162,17 @@ impl Index {
             }
             let exempt = match coordinate.key {
                 key if counted >> key.family() & 1 == 0 => continue,
-                key if key.has(Detail::Bare) => &[],
+                key if key.has(Detail::Unlabelled) => &[],
                 key if key.has(Detail::Nodes) => wild_nodes,
                 _ if host.is_directed() == self.summary.directed => wild_edges,
                 _ => continue,
             };
-            let supply = grade(vector.get(&coordinate.key).copied().unwrap_or(0));
-            if let Some(rung) = self.rungs(coordinate).iter().find(|rung| rung.grade > supply) {
-                sieve.remove(page(rung.page as usize)?.members(rung, rows)?, exempt);
+            let host_bucket = bucket(vector.get(&coordinate.key).copied().unwrap_or(0));
+            if let Some(list) = self.lists(coordinate).iter().find(|list| list.bucket > host_bucket) {
+                candidates.remove(page(list.page as usize)?.members(list, rows)?, exempt);
             }
         }
-        Ok(sieve.into_rows())
+        Ok(candidates.into_rows())
     }
 
     /// The edges of the largest trees that the index has.
@@ -180,64 +181,66 @@ impl Index {
         (2..=MAX_DEPTH).take_while(is_counted).last().unwrap_or(1)
     }
 
-    /// What it costs to verify a host that the index might have ruled out. Masks reject one almost at once.
+    /// What it costs to verify a host that the index might have ruled out. Bitsets reject one almost at once.
     pub fn verify_steps(&self, alphabet: &Alphabet) -> usize {
         let size = self.summary.graph_size;
         let nodes = (size as f32 / (1.0 + alphabet.mean_degree / 2.0)) as usize;
-        VERIFY_STEPS + if masks::width(nodes, size - nodes).is_some() { nodes / 2 } else { 4 * nodes }
+        VERIFY_STEPS + if bitsets::width(nodes, size - nodes).is_some() { nodes / 2 } else { 4 * nodes }
     }
 
-    /// What a vector demands, the hardest first.
-    fn hurdles(&self, vector: &Vector) -> Vec<Hurdle<'_>> {
+    /// The constraints of a pattern's vector, the most selective first.
+    fn constraints(&self, vector: &Vector) -> Vec<Constraint<'_>> {
         let exempt_counts = &self.exempt_counts;
         // In passes, so that the cache misses of each overlap.
-        let look_up = |(&key, &count)| (key, count, self.coordinate(key).inspect(|&found| prefetch(found)));
-        let found: Vec<_> = vector.iter().map(look_up).collect();
-        found.iter().filter_map(|it| it.2).for_each(|coordinate| prefetch(self.rungs(coordinate).as_ptr()));
-        let hurdle = |(key, count, coordinate): (Key, u32, Option<&Coordinate>)| {
-            let rung = match coordinate.filter(|coordinate| coordinate.ceiling >= grade(count)) {
+        let found: Vec<_> = vector.iter().map(|(&key, &count)| (key, count, self.coordinate(key))).collect();
+        let coordinates = || found.iter().filter_map(|&(_, _, coordinate)| coordinate);
+        coordinates().for_each(|coordinate| prefetch(coordinate));
+        coordinates().for_each(|coordinate| prefetch(self.lists(coordinate).as_ptr()));
+        let constraint = |(key, count, coordinate): (Key, u32, Option<&Coordinate>)| {
+            let list = match coordinate.filter(|coordinate| coordinate.max_bucket >= bucket(count)) {
                 Some(coordinate) => {
-                    Some(self.rungs(coordinate).iter().rfind(|rung| rung.grade <= grade(count))?)
+                    Some(self.lists(coordinate).iter().rfind(|list| list.bucket <= bucket(count))?)
                 }
                 None => None,
             };
-            let passing = rung.map_or(0, |rung| rung.population as usize) + exempt_counts[key.family()];
-            let useful = passing < self.summary.rows || (rung.is_some() && exempt_counts[key.family()] > 0);
-            useful.then_some((key, Hurdle { rung, exempt: &self.summary.uncounted[key.family()], passing }))
+            let passing = list.map_or(0, |list| list.cardinality as usize) + exempt_counts[key.family()];
+            let useful = passing < self.summary.rows || (list.is_some() && exempt_counts[key.family()] > 0);
+            let exempt = &self.summary.uncounted[key.family()];
+            useful.then_some((key, Constraint { list, exempt, passing }))
         };
-        let mut hurdles: Vec<_> = found.into_iter().filter_map(hurdle).collect();
-        hurdles.sort_unstable_by_key(|(key, hurdle)| (hurdle.passing, *key));
-        hurdles.into_iter().map(|(_, hurdle)| hurdle).collect()
+        let mut constraints: Vec<_> = found.into_iter().filter_map(constraint).collect();
+        constraints.sort_unstable_by_key(|(key, constraint)| (constraint.passing, *key));
+        constraints.into_iter().map(|(_, constraint)| constraint).collect()
     }
 
-    fn sift<E: From<Error>>(
+    fn prune<E: From<Error>>(
         &self,
-        sieve: &mut Sieve,
+        candidates: &mut CandidateSet,
         vector: &Vector,
         pruning: Pruning,
         verify_steps: usize,
         page: &mut Pages<'_, E>,
     ) -> Result<(), E> {
-        /// Hurdles between two counts of the rows left.
+        /// Constraints between two counts of the rows left.
         const ROUND: usize = 4;
 
         let rows = self.summary.rows;
         let mut wasted = 0;
-        for hurdles in self.hurdles(vector).chunks(ROUND) {
-            let before = sieve.population();
-            for &Hurdle { rung, exempt, .. } in hurdles {
-                wasted += match rung {
-                    Some(rung) => {
-                        PAGE_STEPS + sieve.keep(page(rung.page as usize)?.members(rung, rows)?, exempt)
+        for constraints in self.constraints(vector).chunks(ROUND) {
+            let before = candidates.cardinality();
+            for &Constraint { list, exempt, .. } in constraints {
+                wasted += match list {
+                    Some(list) => {
+                        PAGE_STEPS + candidates.keep(page(list.page as usize)?.members(list, rows)?, exempt)
                     }
-                    None => sieve.keep(Members::List(&[]), exempt),
+                    None => candidates.keep(Members::List(&[]), exempt),
                 };
             }
-            sieve.recount();
+            candidates.recount();
             // Stop once the effort since the last gain would have verified a good part of what is left.
-            wasted = wasted.saturating_sub((before - sieve.population()) * verify_steps);
-            if sieve.population() == 0
-                || (pruning == Pruning::Auto && 2 * wasted > sieve.population() * verify_steps)
+            wasted = wasted.saturating_sub((before - candidates.cardinality()) * verify_steps);
+            if candidates.cardinality() == 0
+                || (pruning == Pruning::Auto && 2 * wasted > candidates.cardinality() * verify_steps)
             {
                 break;
             }

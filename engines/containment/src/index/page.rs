@@ -1,6 +1,6 @@
-//! Pages of rungs. A *rung* is the set of graphs whose count of one feature reaches one grade.
+//! Pages of posting lists. A *posting list* is the set of graphs whose count of one feature reaches one bucket.
 //!
-//! A rung with many graphs is a bitmap, and any other a list. The two kinds fill separate pages, which
+//! A posting list with many graphs is a bitmap, and any other a list of rows. The two kinds fill separate pages, which
 //! compress better apart. A page's first byte tells its kind; a page of lists then holds the difference,
 //! modulo 2¹⁶, from each row to the next.
 
@@ -9,7 +9,7 @@ use crate::Error;
 
 /// A page of lists is closed once it has this many rows, and one of bitmaps once it has this many words.
 const PAGE_ITEMS: [usize; 2] = [8 << 10, 2 << 10];
-/// A rung with at least one graph in this many is a bitmap.
+/// A posting list with at least one graph in this many is a bitmap.
 const BITMAP_SHARE: usize = 32;
 
 /// Any page of an index but the first.
@@ -20,11 +20,11 @@ pub struct Page {
     words: Vec<u64>,
 }
 
-/// Where a rung is, and what is known of it without its page.
+/// Where a posting list is, and what is known of it without its page.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Rung {
-    pub grade: u8,
-    pub population: u32,
+pub(super) struct PostingList {
+    pub bucket: u8,
+    pub cardinality: u32,
     pub page: u32,
     offset: u16,
 }
@@ -35,14 +35,15 @@ pub(super) enum Members<'a> {
     List(&'a [u16]),
 }
 
-pub(super) fn is_bitmap(population: usize, rows: usize) -> bool {
-    population * BITMAP_SHARE >= rows
+pub(super) fn is_bitmap(cardinality: usize, rows: usize) -> bool {
+    cardinality * BITMAP_SHARE >= rows
 }
 
 impl Page {
     /// Reads a page.
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        let (mut reader, mut page) = (Reader(bytes), Self::default());
+        let mut reader = Reader(bytes);
+        let mut page = Self::default();
         if reader.number::<u8>()? != 0 {
             page.words = reader.words(reader.0.len().div_ceil(8))?;
         }
@@ -71,7 +72,7 @@ impl Page {
         bytes
     }
 
-    /// Appends a rung of a segment of `rows` graphs. Its members ascend.
+    /// Appends a posting list of a segment of `rows` graphs. Its members ascend.
     pub(super) fn push(&mut self, members: impl ExactSizeIterator<Item = u16>, rows: usize) {
         if !is_bitmap(members.len(), rows) {
             return self.rows.extend(members);
@@ -82,39 +83,42 @@ impl Page {
         members.for_each(|row| words[usize::from(row / 64)] |= 1 << (row % 64));
     }
 
-    /// The members of a rung of this page. Those of a damaged list may be out of order or of range.
-    pub(super) fn members(&self, rung: &Rung, rows: usize) -> Result<Members<'_>, Error> {
-        let (start, population) = (usize::from(rung.offset), rung.population as usize);
-        let members = match is_bitmap(population, rows) {
-            true => self.words.get(start..start + rows.div_ceil(64)).map(Members::Bitmap),
-            false => self.rows.get(start..start + population).map(Members::List),
+    /// The members of a posting list of this page. Those of a damaged list may be out of order or of range.
+    pub(super) fn members(&self, list: &PostingList, rows: usize) -> Result<Members<'_>, Error> {
+        let start = usize::from(list.offset);
+        let cardinality = list.cardinality as usize;
+        let members = if is_bitmap(cardinality, rows) {
+            self.words.get(start..start + rows.div_ceil(64)).map(Members::Bitmap)
+        } else {
+            self.rows.get(start..start + cardinality).map(Members::List)
         };
         members.ok_or(Error::Damaged("a page is too short"))
     }
 }
 
-/// Gives rungs their places, in the same way for the writer and the reader of an index.
-pub(super) struct Shelves {
+/// Gives posting lists their places, in the same way for the writer and the reader of an index.
+pub(super) struct PageAllocator {
     rows: usize,
     pages: u32,
     /// For lists and for bitmaps, the open page and its length.
     open: [(u32, usize); 2],
 }
 
-impl Shelves {
+impl PageAllocator {
     pub fn new(rows: usize) -> Self {
         Self { rows, pages: 0, open: PAGE_ITEMS.map(|full| (0, full)) }
     }
 
-    pub fn place(&mut self, grade: u8, population: u32) -> Rung {
-        let bitmap = is_bitmap(population as usize, self.rows);
+    pub fn place(&mut self, bucket: u8, cardinality: u32) -> PostingList {
+        let bitmap = is_bitmap(cardinality as usize, self.rows);
         let (page, length) = &mut self.open[usize::from(bitmap)];
         if *length >= PAGE_ITEMS[usize::from(bitmap)] {
             self.pages += 1;
-            (*page, *length) = (self.pages, 0);
+            *page = self.pages;
+            *length = 0;
         }
         let offset = *length as u16;
-        *length += if bitmap { self.rows.div_ceil(64) } else { population as usize };
-        Rung { grade, population, page: *page, offset }
+        *length += if bitmap { self.rows.div_ceil(64) } else { cardinality as usize };
+        PostingList { bucket, cardinality, page: *page, offset }
     }
 }

@@ -10,9 +10,9 @@ use hassedb_graph::{Block, Formula, LabelId, Monitor, Pattern};
 
 use super::build::build_presence;
 use super::key::Key;
-use super::page::{Members, Rung};
+use super::page::{Members, PostingList};
 use super::{Candidates, Index, Page, Pages, Pruning};
-use crate::alphabet::Accepts;
+use crate::alphabet::LabelSet;
 use crate::{Alphabet, Error};
 
 /// Costs in nanoseconds: verifying a packed host, and looking at one coordinate.
@@ -43,7 +43,7 @@ pub fn build_set_index(blocks: &[Block], monitor: &Monitor) -> Result<Vec<Vec<u8
     })
 }
 
-struct Screen<'a, 'p, E> {
+struct SetQuery<'a, 'p, E> {
     index: &'a Index,
     alphabet: &'a Alphabet,
     pruning: Pruning,
@@ -66,14 +66,14 @@ impl Index {
             && pattern.is_self_contained()
             && pattern.nodes.iter().all(|node| node.formula.is_none());
         let pruning = if is_feature { Pruning::Full } else { pruning };
-        Screen { index: self, alphabet, pruning, page, open: [None, None] }
+        SetQuery { index: self, alphabet, pruning, page, open: [None, None] }
             .pattern(pattern, &mut candidates.rows)?;
         candidates.exact = is_feature;
         Ok(())
     }
 }
 
-impl<'a, E: From<Error>> Screen<'a, '_, E> {
+impl<'a, E: From<Error>> SetQuery<'a, '_, E> {
     /// Whether so many steps could be repaid.
     fn affords(&self, rows: &FixedBitSet, steps: usize) -> bool {
         let left = rows.count_ones(..);
@@ -81,8 +81,8 @@ impl<'a, E: From<Error>> Screen<'a, '_, E> {
     }
 
     fn pattern(&mut self, pattern: &Pattern, rows: &mut FixedBitSet) -> Result<(), E> {
-        let (Alphabet { nodes, edges, .. }, scan) =
-            (self.alphabet, SCAN_STEPS * self.index.coordinates.len());
+        let Alphabet { nodes, edges, .. } = self.alphabet;
+        let scan = SCAN_STEPS * self.index.coordinates.len();
         if !self.affords(rows, scan) {
             return Ok(());
         }
@@ -95,7 +95,8 @@ impl<'a, E: From<Error>> Screen<'a, '_, E> {
             self.label(&accepts[lone], rows)?;
         }
 
-        let (mut asked, mut wasted) = (Vec::new(), 0);
+        let mut asked = Vec::new();
+        let mut wasted = 0;
         for ([a, b], label) in &links {
             let (a, b) = ((&accepts[*a]).min(&accepts[*b]), (&accepts[*a]).max(&accepts[*b]));
             if asked.contains(&(a, b, label)) {
@@ -104,19 +105,20 @@ impl<'a, E: From<Error>> Screen<'a, '_, E> {
                 break;
             }
             asked.push((a, b, label));
-            let (before, mut rungs) = (rows.count_ones(..), Vec::new());
+            let before = rows.count_ones(..);
+            let mut lists = Vec::new();
             for (near, group) in self.index.by_label() {
                 let (at_a, at_b) = (a.holds(near), b.holds(near));
                 let fits = |(far, edge)| label.holds(edge) && (at_a && b.holds(far) || at_b && a.holds(far));
                 let group = if at_a || at_b { group } else { &[] };
-                rungs.extend(
+                lists.extend(
                     group
                         .iter()
                         .filter(|it| parts(it.key).1.is_some_and(fits))
-                        .map(|it| &self.index.rungs(it)[0]),
+                        .map(|it| &self.index.lists(it)[0]),
                 );
             }
-            wasted += scan + self.keep_any(&rungs, rows)?;
+            wasted += scan + self.keep_any(&lists, rows)?;
             wasted = wasted.saturating_sub((before - rows.count_ones(..)) * VERIFY_STEPS);
         }
         pattern
@@ -126,10 +128,10 @@ impl<'a, E: From<Error>> Screen<'a, '_, E> {
             .try_for_each(|formula| self.formula(formula, rows))
     }
 
-    fn label(&mut self, accepts: &Accepts, rows: &mut FixedBitSet) -> Result<(), E> {
+    fn label(&mut self, accepts: &LabelSet, rows: &mut FixedBitSet) -> Result<(), E> {
         let groups = self.index.by_label().filter(|&(label, _)| accepts.holds(label));
-        let rungs: Vec<_> = groups.map(|(_, group)| &self.index.rungs(&group[0])[0]).collect();
-        self.keep_any(&rungs, rows).map(drop)
+        let lists: Vec<_> = groups.map(|(_, group)| &self.index.lists(&group[0])[0]).collect();
+        self.keep_any(&lists, rows).map(drop)
     }
 
     fn formula(&mut self, formula: &Formula, rows: &mut FixedBitSet) -> Result<(), E> {
@@ -151,25 +153,25 @@ impl<'a, E: From<Error>> Screen<'a, '_, E> {
         }
     }
 
-    /// Keeps the rows that are in one of the rungs, if that pays. Returns about how many steps it took.
-    fn keep_any(&mut self, rungs: &[&Rung], rows: &mut FixedBitSet) -> Result<usize, E> {
+    /// Keeps the rows that are in one of the posting lists, if that pays. Returns about how many steps it took.
+    fn keep_any(&mut self, lists: &[&PostingList], rows: &mut FixedBitSet) -> Result<usize, E> {
         let total = self.index.summary.rows;
-        let steps = rungs.iter().map(|rung| 20 + (rung.population as usize).min(total / 256)).sum::<usize>();
+        let steps = lists.iter().map(|list| 20 + (list.cardinality as usize).min(total / 256)).sum::<usize>();
         // The share that would fail if features fell independently.
-        let failing = rungs.iter().map(|rung| 1.0 - rung.population as f32 / total as f32).product::<f32>();
+        let failing = lists.iter().map(|list| 1.0 - list.cardinality as f32 / total as f32).product::<f32>();
         if !self.affords(rows, (steps as f32 / (failing + 0.01)) as usize) {
             return Ok(0);
         }
         let mut union = vec![0u64; total.div_ceil(64)];
-        for rung in rungs {
-            let open = &mut self.open[usize::from(super::page::is_bitmap(rung.population as usize, total))];
-            let (_, page) = match open.take().filter(|(number, _)| *number == rung.page) {
+        for list in lists {
+            let open = &mut self.open[usize::from(super::page::is_bitmap(list.cardinality as usize, total))];
+            let (_, page) = match open.take().filter(|(number, _)| *number == list.page) {
                 Some(same) => open.insert(same),
-                None => open.insert((rung.page, (self.page)(rung.page as usize)?)),
+                None => open.insert((list.page, (self.page)(list.page as usize)?)),
             };
-            match page.members(rung, total)? {
+            match page.members(list, total)? {
                 Members::Bitmap(words) => union.iter_mut().zip(words).for_each(|(all, word)| *all |= word),
-                Members::List(members) => super::sieve::mark(members, &mut union),
+                Members::List(members) => super::candidates::mark(members, &mut union),
             }
         }
         rows.as_mut_slice()

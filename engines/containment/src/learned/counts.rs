@@ -32,7 +32,8 @@ impl Subject<'_> {
 fn local_counts(graph: &SimpleGraph, side: Side, monitor: &Monitor) -> Result<Vec<[u8; KINDS]>, Interrupted> {
     let mut search =
         PathSearch { graph, on_path: vec![false; graph.node_count()], steps: 0, counts: [0; KINDS] };
-    let (mut counts, mut pulse) = (Vec::with_capacity(graph.node_count()), Pulse::new(monitor));
+    let mut counts = Vec::with_capacity(graph.node_count());
+    let mut pulse = Pulse::new(monitor);
     for node in 0..graph.node_count() as u32 {
         pulse.step(STEPS)?;
         counts.push(search.count_from(node));

@@ -134,7 +134,8 @@ impl Monotone {
     /// The profile of a whole graph. The [`Shape`] allows a pattern's in that of any host that contains it.
     pub fn embed(&self, subject: &Subject<'_>, monitor: &Monitor) -> Result<Vec<u8>, Interrupted> {
         let shape = self.shape();
-        let (mut sums, mut nodes) = (vec![0_u32; shape.summed], Vec::new());
+        let mut sums = vec![0_u32; shape.summed];
+        let mut nodes = Vec::new();
         self.embed_nodes(subject, monitor, |readout| {
             sums.iter_mut().zip(readout).for_each(|(sum, &value)| *sum = sum.saturating_add(value.into()));
             nodes.extend(readout[shape.summed..].iter().map(|&value| value.min(255) as u8));
@@ -156,7 +157,8 @@ impl Monotone {
             states.push(self.next_states(round, &states[round], subject, &rows, &mut pulse)?);
         }
 
-        let (width, mut joined, mut readout, mut sums) = (self.width(), Vec::new(), Vec::new(), Vec::new());
+        let width = self.width();
+        let (mut joined, mut readout, mut sums) = (Vec::new(), Vec::new(), Vec::new());
         for node in 0..subject.nodes.len() {
             pulse.step(256)?;
             joined.clear();
@@ -174,9 +176,11 @@ impl Monotone {
     }
 
     fn first_states(&self, subject: &Subject<'_>, monitor: &Monitor) -> Result<Vec<u16>, Interrupted> {
-        let (Parameters { input, node_labels, .. }, width) = (&self.parameters, self.width());
+        let Parameters { input, node_labels, .. } = &self.parameters;
+        let width = self.width();
         let row = |label: Option<&str>| &input.weights[(COUNTS + node_labels.row(label)) * width..][..width];
-        let (mut states, mut sums) = (Vec::with_capacity(subject.nodes.len() * width), vec![0; width]);
+        let mut states = Vec::with_capacity(subject.nodes.len() * width);
+        let mut sums = vec![0; width];
         for (label, counts) in subject.nodes.iter().zip(subject.counts(monitor)?) {
             sums.fill(0);
             accumulate(&mut sums, &counts.map(|count| 4 * u16::from(count)), &input.weights);
@@ -206,7 +210,8 @@ impl Monotone {
         rows: &[usize],
         pulse: &mut Pulse<'_>,
     ) -> Result<Vec<u16>, Interrupted> {
-        let (Layer { own, across }, width) = (&self.parameters.layers[round], self.width());
+        let Layer { own, across } = &self.parameters.layers[round];
+        let width = self.width();
         let mut project = |weights: &[u16]| {
             let mut projected = vec![0; states.len()];
             for (sums, state) in projected.chunks_exact_mut(width).zip(states.chunks_exact(width)) {

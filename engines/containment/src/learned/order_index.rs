@@ -75,7 +75,8 @@ impl OrderIndex {
         page: &mut dyn FnMut(usize) -> Result<Arc<Vec<u8>>, E>,
     ) -> Result<(), E> {
         let wanted = self.0.embed(&Subject::pattern(pattern), monitor).map_err(Error::from)?;
-        let (shape, candidates) = (self.0.shape(), rows.ones().collect::<Vec<_>>());
+        let shape = self.0.shape();
+        let candidates = rows.ones().collect::<Vec<_>>();
         for run in candidates.chunk_by(|a, b| a / PAGE_ROWS == b / PAGE_ROWS) {
             let page = page(1 + run[0] / PAGE_ROWS)?;
             for &row in run {

@@ -3,21 +3,21 @@
 use foldhash::HashMap;
 use hassedb_graph::{Formula, LabelId, Monitor, NodeId};
 
-use crate::alphabet::Accepts;
+use crate::alphabet::LabelSet;
 use crate::{Alphabet, Conditions, Error, Host, Matcher, Scratch, Search, Semantics};
 
 /// A [`Formula`], planned.
 #[derive(Debug)]
-pub(crate) enum Test {
-    Label(Accepts),
+pub(crate) enum PlannedFormula {
+    Label(LabelSet),
     Rooted(Box<Matcher>),
-    Not(Box<Test>),
-    All(Vec<Test>),
-    Any(Vec<Test>),
+    Not(Box<PlannedFormula>),
+    All(Vec<PlannedFormula>),
+    Any(Vec<PlannedFormula>),
 }
 
 /// Whether each rooted matcher, by its address, has an embedding at a node of the host at hand.
-pub(crate) type Findings = HashMap<(usize, NodeId), bool>;
+pub(crate) type FormulaCache = HashMap<(usize, NodeId), bool>;
 
 struct Root(NodeId);
 
@@ -27,7 +27,7 @@ impl Conditions for Root {
     }
 }
 
-impl Test {
+impl PlannedFormula {
     pub fn new(formula: &Formula, alphabet: &Alphabet) -> Result<Self, Error> {
         let all =
             |parts: &[Formula]| parts.iter().map(|part| Self::new(part, alphabet)).collect::<Result<_, _>>();
@@ -65,25 +65,27 @@ impl Test {
         Ok(!decisive)
     }
 
-    /// Whether it holds of a node of any host. Searches at every depth share their findings, so that each
+    /// Whether it holds of a node of any host. Searches at every depth share their cache, so that each
     /// is made once.
     pub fn holds_in(
         &self,
         host: Host<'_>,
         node: NodeId,
-        findings: &mut Findings,
+        formula_cache: &mut FormulaCache,
         scratch: &mut Scratch,
         monitor: &Monitor,
     ) -> Result<bool, Error> {
         self.holds(host.view().node_labels()[node.index()], &mut |matcher| {
             let key = (std::ptr::from_ref(matcher).addr(), node);
-            if let Some(&found) = findings.get(&key) {
+            if let Some(&found) = formula_cache.get(&key) {
                 return Ok(found);
             }
-            scratch.0.lent_findings = Some(std::mem::take(findings));
+            scratch.0.shared_formula_cache = Some(std::mem::take(formula_cache));
             let found = matcher.contains(host, &mut Search { scratch, conditions: &mut Root(node), monitor });
-            *findings = scratch.0.lent_findings.take().unwrap_or_default();
-            found.inspect(|&found| _ = findings.insert(key, found))
+            *formula_cache = scratch.0.shared_formula_cache.take().unwrap_or_default();
+            let found = found?;
+            formula_cache.insert(key, found);
+            Ok(found)
         })
     }
 }

@@ -13,8 +13,11 @@ impl Twins {
     /// Every leaf, by label test.
     pub fn of(plan: &Plan) -> Vec<Self> {
         let key = |&leaf: &usize| {
-            let edge = plan.ties(leaf).first().map(|tie| &plan.strands[plan.links[tie.link].edges.start]);
-            (&plan.nodes[leaf].accepts, edge.map(|edge| (edge.ends[0], &edge.accepts, edge.heading)))
+            let edge = plan
+                .neighbors(leaf)
+                .first()
+                .map(|neighbor| &plan.edges[plan.links[neighbor.link].edges.start]);
+            (&plan.nodes[leaf].accepts, edge.map(|edge| (edge.ends[0], &edge.accepts, edge.direction)))
         };
         let mut leaves: Vec<_> = (plan.core..plan.nodes.len()).collect();
         leaves.sort_by_key(key);

@@ -1,13 +1,13 @@
 //! A pattern, compiled against an alphabet.
 //!
-//! Nodes are renumbered in the order in which the quick tiers place them, so "earlier" means "placed
+//! Nodes are renumbered in the order in which the backtracking tiers place them, so "earlier" means "placed
 //! before".
 
+pub(crate) mod bitsets;
 pub(crate) mod formula;
 pub(crate) mod leaves;
 mod links;
 mod order;
-pub(crate) mod steps;
 pub(crate) mod symmetry;
 
 use std::ops::Range;
@@ -15,12 +15,12 @@ use std::sync::Arc;
 
 use hassedb_graph::{Components, EdgeChoice, GraphView, Pattern, PatternNode};
 
-use self::formula::Test;
+use self::formula::PlannedFormula;
 use self::links::links_of;
-pub(crate) use self::links::{Heading, Link, Strand, Tie};
+pub(crate) use self::links::{Direction, Link, Neighbor, PlanEdge};
 pub use self::links::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
-use crate::alphabet::Accepts;
-use crate::signature::Layout;
+use crate::alphabet::LabelSet;
+use crate::signature::SignatureLayout;
 use crate::{Alphabet, Error, Host, Semantics};
 
 #[derive(Debug)]
@@ -28,17 +28,17 @@ pub(crate) struct Plan {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
     /// By link; within one, edges come before walks, and narrow tests before wide ones.
-    pub strands: Vec<Strand>,
-    ties: Vec<Tie>,
+    pub edges: Vec<PlanEdge>,
+    neighbors: Vec<Neighbor>,
     /// The nodes from here on are *leaves*: free of conditions, with no link or one plain edge to the core.
     pub core: usize,
     pub semantics: Semantics,
     /// Whether whole embeddings have a condition.
     pub conditioned: bool,
     /// Whether any node, edge or embedding has a condition or an anchor.
-    pub asks_searcher: bool,
+    pub asks_caller: bool,
     pub has_walks: bool,
-    /// The edges whose images are tried one by one, each as its link and its strand. Those that give an embedding
+    /// The edges whose images are tried one by one, each as its link and its plan edge. Those that give an embedding
     /// for every image come first.
     pub chosen: Vec<(usize, usize)>,
     /// Whether some node or edge accepts no label of the alphabet.
@@ -53,11 +53,11 @@ pub(crate) struct Plan {
 pub(crate) struct Node {
     /// The position in the pattern.
     pub origin: usize,
-    pub accepts: Accepts,
-    pub formula: Option<Arc<Test>>,
-    /// Whether it has a formula, the searcher has a condition on it, or it is distinguished.
+    pub accepts: LabelSet,
+    pub formula: Option<Arc<PlannedFormula>>,
+    /// Whether it has a formula, the caller has a condition on it, or it is distinguished.
     pub conditioned: bool,
-    pub asks_searcher: bool,
+    pub asks_caller: bool,
     pub anchored: bool,
     pub distinguished: bool,
     pub signature: u64,
@@ -67,8 +67,8 @@ pub(crate) struct Node {
     pub own_link: Option<usize>,
     /// Whether, in a simple host, its label and its edges to earlier nodes are all that it asks.
     pub is_plain: bool,
-    ties: Range<usize>,
-    earlier_ties: usize,
+    neighbors: Range<usize>,
+    earlier_neighbors: usize,
 }
 
 impl Plan {
@@ -86,35 +86,36 @@ impl Plan {
                 formula: node
                     .formula
                     .as_ref()
-                    .map(|formula| Test::new(formula, alphabet).map(Arc::new))
+                    .map(|formula| PlannedFormula::new(formula, alphabet).map(Arc::new))
                     .transpose()?,
                 conditioned: node.conditioned || node.formula.is_some() || node.distinguished,
-                asks_searcher: node.conditioned,
+                asks_caller: node.conditioned,
                 anchored: node.anchored,
                 distinguished: node.distinguished,
                 signature: 0,
                 degree: 0,
                 own_link: None,
                 is_plain: false,
-                ties: 0..0,
-                earlier_ties: 0,
+                neighbors: 0..0,
+                earlier_neighbors: 0,
             })
         };
         let nodes = pattern.nodes.iter().enumerate().map(node).collect::<Result<Vec<_>, Error>>()?;
-        let strand = |(origin, edge)| Strand::new(origin, edge, alphabet);
-        let strands: Vec<_> = pattern.edges.iter().enumerate().map(strand).collect();
+        let plan_edge = |(origin, edge)| PlanEdge::new(origin, edge, alphabet);
+        let edges: Vec<_> = pattern.edges.iter().enumerate().map(plan_edge).collect();
         let labels: Vec<_> =
-            nodes.iter().map(|node| order::surprise(alphabet.nodes.share(&node.accepts))).collect();
-        let order = match defers_leaves {
-            true => order::of(
+            nodes.iter().map(|node| order::rarity_of(alphabet.nodes.share(&node.accepts))).collect();
+        let order = if defers_leaves {
+            order::of(
                 &nodes,
-                &strands,
-                &order::guess_rarities(&nodes, &strands, &labels, alphabet.mean_degree),
+                &edges,
+                &order::guess_rarities(&nodes, &edges, &labels, alphabet.mean_degree),
                 true,
-            ),
-            false => order::of(&nodes, &strands, &labels, false),
+            )
+        } else {
+            order::of(&nodes, &edges, &labels, false)
         };
-        let mut plan = Self::arrange(nodes, strands, order, semantics, pattern.conditioned)?;
+        let mut plan = Self::arrange(nodes, edges, order, semantics, pattern.conditioned)?;
         plan.sign_nodes(alphabet);
         Ok(plan)
     }
@@ -130,32 +131,35 @@ impl Plan {
             let stride = pool.len().div_ceil(SAMPLE).max(1);
             let images =
                 stride * pool.iter().step_by(stride).filter(|&image| node.signature & !image == 0).count();
-            order::surprise((images + 1) as f32 / (count + 1) as f32) + node.degree as u32
+            order::rarity_of((images + 1) as f32 / (count + 1) as f32) + node.degree as u32
         };
         let rarities: Vec<_> = self.nodes.iter().map(rarity).collect();
-        let order = order::of(&self.nodes, &self.strands, &rarities, true);
-        Self::arrange(self.nodes.clone(), self.strands.clone(), order, self.semantics, self.conditioned)
+        let order = order::of(&self.nodes, &self.edges, &rarities, true);
+        Self::arrange(self.nodes.clone(), self.edges.clone(), order, self.semantics, self.conditioned)
     }
 
-    /// Puts nodes in order, and the strands between them into links.
+    /// Puts nodes in order, and the plan edges between them into links.
     fn arrange(
         mut nodes: Vec<Node>,
-        mut strands: Vec<Strand>,
+        mut plan_edges: Vec<PlanEdge>,
         order: order::Order,
         semantics: Semantics,
         conditioned: bool,
     ) -> Result<Self, Error> {
-        strands.iter_mut().for_each(|strand| strand.renumber(&order.positions));
-        strands.sort_unstable_by_key(|strand| (strand.ends[0] as u128) << 64 | strand.ends[1] as u128);
-        strands.chunk_by_mut(|a, b| a.ends == b.ends).for_each(<[_]>::sort_unstable);
-        let edges = || strands.iter().filter(|strand| strand.lengths.is_none());
+        plan_edges.iter_mut().for_each(|plan_edge| plan_edge.renumber(&order.positions));
+        plan_edges
+            .sort_unstable_by_key(|plan_edge| (plan_edge.ends[0] as u128) << 64 | plan_edge.ends[1] as u128);
+        plan_edges.chunk_by_mut(|a, b| a.ends == b.ends).for_each(<[_]>::sort_unstable);
+        let edges = || plan_edges.iter().filter(|plan_edge| plan_edge.lengths.is_none());
         for (node, &position) in nodes.iter_mut().zip(&order.positions) {
-            (node.degree, node.own_link, node.ties, node.earlier_ties) = (0, None, position..0, 0);
+            (node.degree, node.own_link) = (0, None);
+            node.neighbors = position..0;
+            node.earlier_neighbors = 0;
         }
-        nodes.sort_unstable_by_key(|node| node.ties.start);
+        nodes.sort_unstable_by_key(|node| node.neighbors.start);
 
-        let links = links_of(&strands)?;
-        let is_chosen = |&(_, strand): &(usize, usize)| match strands[strand].choice {
+        let links = links_of(&plan_edges)?;
+        let is_chosen = |&(_, plan_edge): &(usize, usize)| match plan_edges[plan_edge].choice {
             EdgeChoice::Every => true,
             EdgeChoice::Tested => conditioned,
             EdgeChoice::Any => false,
@@ -163,52 +167,52 @@ impl Plan {
         let of_links =
             links.iter().enumerate().flat_map(|(at, link)| link.edges.clone().map(move |edge| (at, edge)));
         let mut chosen: Vec<_> = of_links.filter(is_chosen).collect();
-        chosen.sort_by_key(|&(_, strand)| strands[strand].choice);
+        chosen.sort_by_key(|&(_, plan_edge)| plan_edges[plan_edge].choice);
 
         let mut plan = Self {
             links,
             chosen,
-            ties: Vec::new(),
+            neighbors: Vec::new(),
             core: order.core,
             semantics,
             conditioned,
-            asks_searcher: conditioned
+            asks_caller: conditioned
                 || nodes.iter().any(|node| node.conditioned || node.anchored)
-                || strands.iter().any(|strand| strand.conditioned),
-            has_walks: edges().count() < strands.len(),
+                || plan_edges.iter().any(|plan_edge| plan_edge.conditioned),
+            has_walks: edges().count() < plan_edges.len(),
             impossible: nodes.iter().any(|node| node.accepts.is_empty())
                 || edges().any(|edge| edge.accepts.is_empty()),
             edge_count: edges().count(),
             components: order.components,
             nodes,
-            strands,
+            edges: plan_edges,
         };
-        plan.tie_nodes();
+        plan.list_neighbors();
         Ok(plan)
     }
 
-    /// A plan for each connected component. Its nodes and strands keep their positions in the whole pattern.
+    /// A plan for each connected component. Its nodes and plan edges keep their positions in the whole pattern.
     pub fn split(&self) -> Result<Vec<Self>, Error> {
-        let components = components(self.nodes.len(), &self.strands);
+        let components = components(self.nodes.len(), &self.edges);
         let positions = components.positions();
         let mut parts = vec![(Vec::new(), Vec::new()); components.sizes.len()];
         for (node, &component) in self.nodes.iter().zip(&components.of_node) {
             parts[component as usize].0.push(node.clone());
         }
-        for strand in &self.strands {
-            let (_, strands) = &mut parts[components.of_node[strand.ends[0]] as usize];
-            strands.push(Strand { ends: strand.ends.map(|end| positions[end] as usize), ..strand.clone() });
+        for edge in &self.edges {
+            let (_, edges) = &mut parts[components.of_node[edge.ends[0]] as usize];
+            edges.push(PlanEdge { ends: edge.ends.map(|end| positions[end] as usize), ..edge.clone() });
         }
-        let plan = |(nodes, strands): (Vec<Node>, Vec<Strand>)| {
-            let order = order::of(&nodes, &strands, &vec![0; nodes.len()], false);
-            Self::arrange(nodes, strands, order, self.semantics, false)
+        let plan = |(nodes, edges): (Vec<Node>, Vec<PlanEdge>)| {
+            let order = order::of(&nodes, &edges, &vec![0; nodes.len()], false);
+            Self::arrange(nodes, edges, order, self.semantics, false)
         };
         parts.into_iter().map(plan).collect()
     }
 
     /// Whether one mapping of the nodes may be several embeddings in `host`.
     pub fn multiplies_in(&self, host: Host<'_>) -> bool {
-        let first = self.chosen.first().map(|&(_, strand)| self.strands[strand].choice);
+        let first = self.chosen.first().map(|&(_, edge)| self.edges[edge].choice);
         first == Some(EdgeChoice::Every) && !host.is_simple()
     }
 
@@ -217,37 +221,37 @@ impl Plan {
         !self.impossible && self.nodes.len() <= graph.node_count() && self.edge_count <= graph.edge_count()
     }
 
-    /// The links from a node to others, in the order of those others.
+    /// The nodes that a node is linked to, in order.
     #[inline]
-    pub fn ties(&self, node: usize) -> &[Tie] {
-        &self.ties[self.nodes[node].ties.clone()]
+    pub fn neighbors(&self, node: usize) -> &[Neighbor] {
+        &self.neighbors[self.nodes[node].neighbors.clone()]
     }
 
-    /// The links from a node to earlier ones.
+    /// Those of them that are placed earlier: its backward neighbours.
     #[inline]
-    pub fn earlier_ties(&self, node: usize) -> &[Tie] {
-        &self.ties[self.nodes[node].ties.start..][..self.nodes[node].earlier_ties]
+    pub fn earlier_neighbors(&self, node: usize) -> &[Neighbor] {
+        &self.neighbors[self.nodes[node].neighbors.start..][..self.nodes[node].earlier_neighbors]
     }
 
-    /// The ties of a node that have an edge.
+    /// Those of them that an edge joins it to, and not only a walk.
     #[inline]
-    pub fn neighbors(&self, node: usize) -> impl Iterator<Item = &Tie> + Clone {
-        self.ties(node).iter().filter(|tie| tie.adjacent)
+    pub fn adjacent(&self, node: usize) -> impl Iterator<Item = &Neighbor> + Clone {
+        self.neighbors(node).iter().filter(|neighbor| neighbor.adjacent)
     }
 
-    pub fn is_tied(&self, node: usize, other: usize) -> bool {
-        self.ties(node).binary_search_by_key(&other, |tie| tie.other).is_ok()
+    pub fn is_linked(&self, node: usize, other: usize) -> bool {
+        self.neighbors(node).binary_search_by_key(&other, |neighbor| neighbor.other).is_ok()
     }
 
-    fn tie_nodes(&mut self) {
+    fn list_neighbors(&mut self) {
         for link in self.links.iter().filter(|link| link.ends[0] != link.ends[1]) {
-            link.ends.iter().for_each(|&end| self.nodes[end].ties.end += 1);
+            link.ends.iter().for_each(|&end| self.nodes[end].neighbors.end += 1);
         }
         let mut total = 0;
         for node in &mut self.nodes {
-            (node.ties, total) = (total..total, total + node.ties.end);
+            (node.neighbors, total) = (total..total, total + node.neighbors.end);
         }
-        self.ties = vec![Tie::default(); total];
+        self.neighbors = vec![Neighbor::default(); total];
 
         for (link, Link { ends: [earlier, later], edges, walks }) in self.links.iter().enumerate() {
             if earlier == later {
@@ -255,43 +259,47 @@ impl Plan {
                 continue;
             }
             let adjacent = !edges.is_empty();
-            let first = &self.strands[edges.start];
+            let first = &self.edges[edges.start];
             let plain =
-                edges.len() == 1 && walks.is_empty() && first.accepts == Accepts::All && !first.conditioned;
+                edges.len() == 1 && walks.is_empty() && first.accepts == LabelSet::All && !first.conditioned;
             for (end, other) in [(*earlier, *later), (*later, *earlier)] {
                 let node = &mut self.nodes[end];
-                self.ties[node.ties.end] = Tie { other, link, adjacent, plain };
-                node.ties.end += 1;
+                self.neighbors[node.neighbors.end] = Neighbor { other, link, adjacent, plain };
+                node.neighbors.end += 1;
                 node.degree += usize::from(adjacent);
-                node.earlier_ties += usize::from(other < end);
+                node.earlier_neighbors += usize::from(other < end);
             }
         }
         for position in 0..self.nodes.len() {
             let node = &self.nodes[position];
-            self.nodes[position].is_plain = matches!(node.accepts, Accepts::One(_) | Accepts::All)
+            self.nodes[position].is_plain = matches!(node.accepts, LabelSet::One(_) | LabelSet::All)
                 && !(node.conditioned || node.anchored || node.own_link.is_some())
-                && self.earlier_ties(position).iter().all(|tie| tie.plain);
+                && self.earlier_neighbors(position).iter().all(|neighbor| neighbor.plain);
         }
     }
 
     fn sign_nodes(&mut self, alphabet: &Alphabet) {
         for node in 0..self.nodes.len() {
-            let edge_label = |tie: &Tie| self.strands[self.links[tie.link].edges.start].accepts.one();
-            let seen = self.neighbors(node).map(|tie| (self.nodes[tie.other].accepts.one(), edge_label(tie)));
+            let edge_label =
+                |neighbor: &Neighbor| self.edges[self.links[neighbor.link].edges.start].accepts.one();
+            let seen = self
+                .adjacent(node)
+                .map(|neighbor| (self.nodes[neighbor.other].accepts.one(), edge_label(neighbor)));
             self.nodes[node].signature = alphabet.layout.near(seen).into();
         }
         for node in 0..self.nodes.len() {
-            let neighbors = self.neighbors(node).map(|tie| &self.nodes[tie.other]);
+            let neighbors = self.adjacent(node).map(|neighbor| &self.nodes[neighbor.other]);
             let known =
                 neighbors.filter(|other| other.accepts.one().is_some() || !alphabet.nodes.is_varied());
-            let far =
-                known.fold(0, |far, other| far | Layout::far(other.signature as u32, other.accepts.one()));
+            let far = known.fold(0, |far, other| {
+                far | SignatureLayout::far(other.signature as u32, other.accepts.one())
+            });
             self.nodes[node].signature |= far;
         }
     }
 }
 
 /// The connected components of a pattern, with walks counted as connections.
-fn components(nodes: usize, strands: &[Strand]) -> Components {
-    Components::new(nodes, strands.iter().map(|strand| strand.ends.map(|end| end as u32)))
+fn components(nodes: usize, edges: &[PlanEdge]) -> Components {
+    Components::new(nodes, edges.iter().map(|edge| edge.ends.map(|end| end as u32)))
 }

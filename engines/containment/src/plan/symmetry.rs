@@ -7,15 +7,15 @@
 use hassedb_graph::Monitor;
 
 use super::leaves::{Leaves, Twins};
-use super::{Heading, Plan, Strand};
+use super::{Direction, Plan, PlanEdge};
 use crate::Error;
-use crate::alphabet::Accepts;
+use crate::alphabet::LabelSet;
 use crate::canonical::{Coloured, Labelling};
 
 #[derive(Debug)]
 pub(crate) struct Symmetry {
-    /// By node, an earlier node whose image must be smaller.
-    pub floors: Vec<Option<usize>>,
+    /// The symmetry-breaking constraints: by node, an earlier node whose image must be smaller.
+    pub lower_bounds: Vec<Option<usize>>,
     /// The number of automorphisms, saturating.
     pub order: u128,
     /// Whether embeddings cover the same nodes and edges only if they differ by an automorphism.
@@ -26,8 +26,12 @@ pub(crate) struct Symmetry {
 
 impl Symmetry {
     pub fn of(plan: &Plan, monitor: &Monitor) -> Result<Self, Error> {
-        let mut symmetry =
-            Self { floors: vec![None; plan.nodes.len()], order: 1, explains_repeats: false, leaves: None };
+        let mut symmetry = Self {
+            lower_bounds: vec![None; plan.nodes.len()],
+            order: 1,
+            explains_repeats: false,
+            leaves: None,
+        };
         if plan.conditioned {
             return Ok(symmetry);
         }
@@ -35,7 +39,7 @@ impl Symmetry {
         let twins = Twins::of(plan);
         for Twins(nodes) in &twins {
             for (pair, count) in nodes.windows(2).zip(2..) {
-                symmetry.floors[pair[1]] = Some(pair[0]);
+                symmetry.lower_bounds[pair[1]] = Some(pair[0]);
                 symmetry.order = symmetry.order.saturating_mul(count);
             }
         }
@@ -58,9 +62,9 @@ impl Symmetry {
             let moved = (0..plan.core).filter(|&node| least[node] != node);
             let Some(base) = moved.clone().map(|node| least[node]).min() else { return Ok(()) };
             let mut size = 1;
-            // An earlier floor of these nodes lies below `base` too, so it may be overwritten.
+            // An earlier lower bound of these nodes lies below `base` too, so it may be overwritten.
             for node in moved.filter(|&node| least[node] == base) {
-                self.floors[node] = Some(base);
+                self.lower_bounds[node] = Some(base);
                 size += 1;
             }
             self.order = self.order.saturating_mul(size);
@@ -69,15 +73,15 @@ impl Symmetry {
     }
 }
 
-/// Whatever the searcher is asked about gets a colour of its own.
+/// Whatever the caller is asked about gets a colour of its own.
 fn colour(plan: &Plan) -> Coloured {
     let nodes = plan.nodes.iter();
     let nodes = nodes.map(|node| (&node.accepts, (node.conditioned || node.anchored).then_some(node.origin)));
-    let ends = plan.strands.iter().flat_map(|strand| {
+    let ends = plan.edges.iter().flat_map(|edge| {
         let key =
-            |heading| (strand.lengths, &strand.accepts, heading, strand.conditioned.then_some(strand.origin));
-        let [earlier, later] = strand.ends.map(|end| end as u32);
-        [(earlier, later, key(strand.heading)), (later, earlier, key(strand.heading.reversed()))]
+            |direction| (edge.lengths, &edge.accepts, direction, edge.conditioned.then_some(edge.origin));
+        let [earlier, later] = edge.ends.map(|end| end as u32);
+        [(earlier, later, key(edge.direction)), (later, earlier, key(edge.direction.reversed()))]
     });
     Coloured::new(&nodes.collect::<Vec<_>>(), ends.collect())
 }
@@ -85,15 +89,15 @@ fn colour(plan: &Plan) -> Coloured {
 /// If no host node or edge can pass two different tests, two embeddings with one cover differ by a
 /// permutation that keeps every test.
 fn explains_repeats(plan: &Plan) -> bool {
-    let is_free = |strand: &Strand| strand.heading == Heading::Either;
-    !plan.asks_searcher
+    let is_free = |edge: &PlanEdge| edge.direction == Direction::Either;
+    !plan.asks_caller
         && !plan.has_walks
-        && (plan.strands.iter().all(is_free) || !plan.strands.iter().any(is_free))
+        && (plan.edges.iter().all(is_free) || !plan.edges.iter().any(is_free))
         && are_equal_or_disjoint(plan.nodes.iter().map(|node| &node.accepts).collect())
-        && are_equal_or_disjoint(plan.strands.iter().map(|strand| &strand.accepts).collect())
+        && are_equal_or_disjoint(plan.edges.iter().map(|edge| &edge.accepts).collect())
 }
 
-fn are_equal_or_disjoint(mut tests: Vec<&Accepts>) -> bool {
+fn are_equal_or_disjoint(mut tests: Vec<&LabelSet>) -> bool {
     tests.sort_unstable();
     tests.dedup();
     let single = tests.partition_point(|test| test.one().is_some());

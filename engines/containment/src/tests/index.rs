@@ -163,7 +163,7 @@ fn the_embedding_is_monotone_and_ignores_numbering() {
         let (kind, edges, size) = (random.kind(), random.below(20), random.below(12));
         let host = random.graph(kind, 11, edges);
         let alphabet = Segment::of(std::slice::from_ref(&host)).alphabet;
-        let vector = |graph: &Graph| crate::index::supply::vector(graph, &alphabet, kind.directed, 5);
+        let vector = |graph: &Graph| crate::index::supergraph::vector(graph, &alphabet, kind.directed, 5);
         let (whole, counted) = vector(&host);
         let is_counted = |family: usize| counted >> family & 1 == 1;
         let (renumbered, part) = (vector(&random.renumbered(&host)), vector(&random.part(&host, size)));

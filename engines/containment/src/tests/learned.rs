@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use hassedb_graph::{Graph, Monitor, NodeId, Pattern};
 
-use super::oracle::{Oracle, Whims};
+use super::oracle::{Oracle, RandomConditions};
 use super::random::Random;
 use super::{Segment, by_rule, pattern_of};
 use crate::learned::{
@@ -20,9 +20,12 @@ fn model(random: &mut Random) -> Monotone {
     let vocabulary = |random: &mut Random| Vocabulary::commonest(["l1", "l0", "l5"], random.below(4));
     let (node_labels, edge_labels) = (vocabulary(random), vocabulary(random));
     let mut affine = |inputs: usize, outputs: usize| {
-        let mut weight = |_| match extreme {
-            true => u16::MAX - random.below(2000) as u16,
-            false => u16::from(random.below(inputs) < 3) * random.below(ONE.into()) as u16,
+        let mut weight = |_| {
+            if extreme {
+                u16::MAX - random.below(2000) as u16
+            } else {
+                u16::from(random.below(inputs) < 3) * random.below(ONE.into()) as u16
+            }
         };
         let weights = (0..inputs * outputs).map(&mut weight).collect();
         let lowest = if extreme { i32::MAX as usize } else { 1 << 15 };
@@ -60,7 +63,9 @@ fn every_node_of_every_embedding_is_below_its_image() {
         let [wanted, has] = subjects.each_ref().map(|subject| readouts(&model, subject));
         let [walks, hosts] =
             subjects.each_ref().map(|subject| NodeVectors::of(subject, hops, monitor).unwrap());
-        for images in Oracle::embeddings(&pattern, &graph, false, Whims::new(seed, &pattern, &graph)).keys() {
+        for images in
+            Oracle::embeddings(&pattern, &graph, false, RandomConditions::new(seed, &pattern, &graph)).keys()
+        {
             for (node, &image) in images.iter().enumerate() {
                 assert!(
                     wanted[node].iter().zip(&has[image.index()]).all(|(low, high)| low <= high),
@@ -107,8 +112,8 @@ fn screening_nodes_changes_no_count_in_any_tier() {
         let subjects = [Subject::pattern(&pattern), host(&graph)];
         let conditions = &mut Screen(subjects.map(|subject| NodeVectors::of(&subject, 2, monitor).unwrap()));
         let mut matcher = segment.matcher(&pattern, semantics);
-        for (masks, budget) in [(true, None), (false, None), (false, Some(0)), (false, Some(30))] {
-            (matcher.tiers.masks, matcher.tiers.budget) = (masks, budget);
+        for (bitsets, budget) in [(true, None), (false, None), (false, Some(0)), (false, Some(30))] {
+            (matcher.tiers.bitsets, matcher.tiers.budget) = (bitsets, budget);
             let found = matcher.count(segment.hosts.get(0), &mut Search { scratch, conditions, monitor });
             assert_eq!(found, expected, "seed {seed}");
         }

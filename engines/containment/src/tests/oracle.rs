@@ -11,14 +11,14 @@ pub type Assignment = Vec<Option<EdgeId>>;
 
 /// Arbitrary but fixed answers to every question.
 #[derive(Clone, Copy)]
-pub struct Whims {
+pub struct RandomConditions {
     pub seed: u64,
     pub nodes: usize,
     /// A bit for each pattern edge whose image the condition on whole embeddings may read.
     readable: u64,
 }
 
-impl Whims {
+impl RandomConditions {
     pub fn new(seed: u64, pattern: &Pattern, host: &Graph) -> Self {
         let readable = pattern
             .edges
@@ -28,29 +28,29 @@ impl Whims {
         Self { seed, nodes: host.node_count(), readable }
     }
 
-    fn roll(&self, numbers: impl IntoIterator<Item = u32>) -> u64 {
+    fn hash(&self, numbers: impl IntoIterator<Item = u32>) -> u64 {
         numbers.into_iter().fold(self.seed, |state, number| mix(state ^ u64::from(number)))
     }
 }
 
-impl Conditions for Whims {
+impl Conditions for RandomConditions {
     /// Now and then out of range.
     fn anchor(&mut self, pattern_node: usize) -> Option<NodeId> {
-        Some(NodeId((self.roll([pattern_node as u32]) % (self.nodes as u64 + 1)) as u32))
+        Some(NodeId((self.hash([pattern_node as u32]) % (self.nodes as u64 + 1)) as u32))
     }
 
     fn node(&mut self, pattern_node: usize, node: NodeId) -> bool {
-        !self.roll([1, pattern_node as u32, node.0]).is_multiple_of(4)
+        !self.hash([1, pattern_node as u32, node.0]).is_multiple_of(4)
     }
 
     fn edge(&mut self, pattern_edge: usize, edge: EdgeId) -> bool {
-        !self.roll([2, pattern_edge as u32, edge.0]).is_multiple_of(4)
+        !self.hash([2, pattern_edge as u32, edge.0]).is_multiple_of(4)
     }
 
     fn embedding(&mut self, embedding: &Embedding<'_>) -> bool {
         let readable = embedding.edges.iter().zip(0..64).filter(|(_, at)| self.readable >> at & 1 == 1);
         let edges = readable.filter_map(|(edge, _)| Some((*edge)?.0));
-        self.roll(embedding.nodes.iter().map(|node| node.0).chain(edges)).is_multiple_of(2)
+        self.hash(embedding.nodes.iter().map(|node| node.0).chain(edges)).is_multiple_of(2)
     }
 }
 
@@ -62,7 +62,7 @@ pub struct Oracle<'a> {
     pattern: &'a Pattern,
     host: &'a Graph,
     induced: bool,
-    whims: Whims,
+    conditions: RandomConditions,
     edges: Vec<(EdgeId, Edge)>,
     /// By pattern edge, the pairs of nodes that it can join.
     joinable: Vec<BTreeSet<(NodeId, NodeId)>>,
@@ -74,10 +74,10 @@ impl<'a> Oracle<'a> {
         pattern: &'a Pattern,
         host: &'a Graph,
         induced: bool,
-        whims: Whims,
+        conditions: RandomConditions,
     ) -> BTreeMap<Vec<NodeId>, Vec<Assignment>> {
         let edges = (0..).map(EdgeId).zip(host.view().edges()).collect();
-        let mut oracle = Self { pattern, host, induced, whims, edges, joinable: Vec::new() };
+        let mut oracle = Self { pattern, host, induced, conditions, edges, joinable: Vec::new() };
         oracle.joinable = (0..pattern.edges.len()).map(|edge| oracle.pairs(edge)).collect();
 
         let mut mappings = vec![Vec::new()];
@@ -98,7 +98,8 @@ impl<'a> Oracle<'a> {
     /// The ways in which a host edge can be one step of a pattern edge.
     fn steps(&self, position: usize, (id, edge): (EdgeId, Edge)) -> Vec<(NodeId, NodeId)> {
         let PatternEdge { label, conditioned, directed, .. } = &self.pattern.edges[position];
-        if !label.accepts(self.host.edge_label(edge)) || (*conditioned && !{ self.whims }.edge(position, id))
+        if !label.accepts(self.host.edge_label(edge))
+            || (*conditioned && !{ self.conditions }.edge(position, id))
         {
             return Vec::new();
         }
@@ -123,13 +124,13 @@ impl<'a> Oracle<'a> {
     }
 
     fn may_end_with_last(&self, nodes: &[NodeId]) -> bool {
-        let (last, mut whims) = (nodes.len() - 1, self.whims);
+        let (last, mut conditions) = (nodes.len() - 1, self.conditions);
         let wanted = &self.pattern.nodes[last];
         let mut edges = self.pattern.edges.iter().zip(&self.joinable);
         (!nodes[..last].contains(&nodes[last]) || self.pattern.edges.iter().any(may_close))
             && wanted.label.accepts(self.host.node_label(nodes[last]))
-            && (!wanted.anchored || whims.anchor(last) == Some(nodes[last]))
-            && (!wanted.conditioned || whims.node(last, nodes[last]))
+            && (!wanted.anchored || conditions.anchor(last) == Some(nodes[last]))
+            && (!wanted.conditioned || conditions.node(last, nodes[last]))
             && edges.all(|(edge, pairs)| {
                 edge.source.max(edge.target) != last
                     || pairs.contains(&(nodes[edge.source], nodes[edge.target]))
@@ -183,7 +184,7 @@ impl<'a> Oracle<'a> {
             !self.induced || inner.iter().all(|&edge| edges.contains(&Some(edge.0)) || is_short_walk(edge))
         });
         all.retain(|edges| {
-            !self.pattern.conditioned || { self.whims }.embedding(&Embedding { nodes, edges })
+            !self.pattern.conditioned || { self.conditions }.embedding(&Embedding { nodes, edges })
         });
         all
     }

@@ -5,24 +5,24 @@ use std::ops::{ControlFlow, Range};
 
 use hassedb_graph::{EdgeChoice, LabelTest, Monitor, NodeId, Pattern, PatternEdge};
 
-use super::oracle::{Assignment, Oracle, Whims};
+use super::oracle::{Assignment, Oracle, RandomConditions};
 use super::random::{Kind, Random};
 use super::{Segment, pattern_of};
 use crate::matcher::Tiers;
-use crate::verify::masks::Effort::{Plain, Refined, Rooted};
+use crate::verify::bitsets::Propagation::{Plain, Refined, Rooted};
 use crate::{Host, Matcher, Scratch, Search, Semantics};
 
-/// Masks alone at each effort, lists alone, the strong tier alone, and hand-overs at several points.
+/// Bitsets alone with each kind of propagation, lists alone, the constraint solver alone, and hand-overs at several points.
 const TIERS: [Tiers; 9] = [
-    Tiers { masks: true, effort: Plain, budget: Some(usize::MAX) },
-    Tiers { masks: true, effort: Refined, budget: Some(usize::MAX) },
-    Tiers { masks: true, effort: Rooted, budget: Some(usize::MAX) },
-    Tiers { masks: false, effort: Plain, budget: Some(usize::MAX) },
-    Tiers { masks: false, effort: Plain, budget: Some(0) },
-    Tiers { masks: true, effort: Plain, budget: Some(0) },
-    Tiers { masks: true, effort: Plain, budget: Some(20) },
-    Tiers { masks: false, effort: Plain, budget: Some(40) },
-    Tiers { masks: true, effort: Plain, budget: None },
+    Tiers { bitsets: true, propagation: Plain, budget: Some(usize::MAX) },
+    Tiers { bitsets: true, propagation: Refined, budget: Some(usize::MAX) },
+    Tiers { bitsets: true, propagation: Rooted, budget: Some(usize::MAX) },
+    Tiers { bitsets: false, propagation: Plain, budget: Some(usize::MAX) },
+    Tiers { bitsets: false, propagation: Plain, budget: Some(0) },
+    Tiers { bitsets: true, propagation: Plain, budget: Some(0) },
+    Tiers { bitsets: true, propagation: Plain, budget: Some(20) },
+    Tiers { bitsets: false, propagation: Plain, budget: Some(40) },
+    Tiers { bitsets: true, propagation: Plain, budget: None },
 ];
 
 type Listing = Vec<(Vec<NodeId>, Assignment)>;
@@ -54,11 +54,11 @@ fn row(pattern: &Pattern, nodes: &[NodeId], edges: &Assignment) -> (Vec<NodeId>,
 /// Returns whether there was an embedding.
 fn check(segment: &Segment, pattern: &Pattern, induced: bool, seed: u64, scratch: &mut Scratch) -> bool {
     let (graph, host) = (segment.graph(0), segment.hosts.get(0));
-    let mut whims = Whims::new(seed, pattern, &graph);
-    let expected = Oracle::embeddings(pattern, &graph, induced, whims);
+    let mut conditions = RandomConditions::new(seed, pattern, &graph);
+    let expected = Oracle::embeddings(pattern, &graph, induced, conditions);
     let rows = expected.iter().flat_map(|(nodes, all)| all.iter().map(|edges| row(pattern, nodes, edges)));
     let rows: BTreeSet<_> = rows.collect();
-    let search = &mut Search { scratch, conditions: &mut whims, monitor: &Monitor::default() };
+    let search = &mut Search { scratch, conditions: &mut conditions, monitor: &Monitor::default() };
     let [mut every, mut unique] =
         [false, true].map(|unique| segment.matcher(pattern, Semantics { induced, unique }));
     let is_conditional = pattern.conditioned
@@ -184,7 +184,7 @@ fn wide_masks_agree_with_lists() {
         let random = &mut Random::new(nodes as u64);
         let segment = Segment::of(&[random.graph(kind, nodes, 9 * nodes)]);
         let (graph, host) = (segment.graph(0), segment.hosts.get(0));
-        assert_eq!(host.record().is_some(), nodes <= 1024);
+        assert_eq!(host.bit_graph().is_some(), nodes <= 1024);
         for size in 2..5 {
             let semantics = Semantics { induced: size % 2 == 0, unique: false };
             let mut matcher = segment.matcher(&pattern_of(&random.part(&graph, size)), semantics);
@@ -210,11 +210,11 @@ fn restarts_lose_no_embedding() {
         let pattern =
             pattern_of(&if induced { random.graph(kind, 11, 22) } else { random.graph(kind, 13, 43) });
         let mut matcher = segment.matcher(&pattern, Semantics { induced, unique: false });
-        let [plain, strong] = [TIERS[0], TIERS[2]].map(|tiers| {
+        let [plain, solver] = [TIERS[0], TIERS[2]].map(|tiers| {
             matcher.tiers = tiers;
             matcher.contains(segment.hosts.get(0), search).unwrap()
         });
-        assert_eq!(plain, strong, "seed {seed}");
+        assert_eq!(plain, solver, "seed {seed}");
         found += usize::from(plain);
     }
     assert!((6..54).contains(&found), "{found} of 60 cases had an embedding");

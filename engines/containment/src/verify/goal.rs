@@ -12,7 +12,7 @@ use crate::Embedding;
 use crate::plan::Plan;
 use crate::plan::leaves::Leaves;
 
-/// What each mapping adds to the budget: a quick tier that keeps finding them is not lost.
+/// What each mapping adds to the budget: a backtracking tier that keeps finding them is not lost.
 const REWARD_STEPS: usize = 1 << 10;
 
 type Visit<'v> = dyn FnMut(&Embedding<'_>) -> ControlFlow<()> + 'v;
@@ -24,7 +24,7 @@ pub(crate) struct Goal<'a, 'v> {
     pub first: bool,
     pub visit: Option<&'a mut Visit<'v>>,
     /// By node, an earlier node whose image must be smaller. May be empty.
-    pub floors: &'a [Option<usize>],
+    pub lower_bounds: &'a [Option<usize>],
     /// If set, the nodes and edges that each embedding so far has covered; repeats are passed over.
     pub covers: Option<Covers>,
     /// If set, only the core is placed, and the images of these are counted.
@@ -87,8 +87,8 @@ impl Run<'_, '_> {
 
     /// The node whose image that of `node` must exceed.
     #[inline]
-    pub(super) fn floor(&self, node: usize) -> Option<usize> {
-        self.goal.floors.get(node).copied().flatten()
+    pub(super) fn lower_bound(&self, node: usize) -> Option<usize> {
+        self.goal.lower_bounds.get(node).copied().flatten()
     }
 
     /// Takes the mapping that is in `images`.
@@ -135,7 +135,7 @@ impl Run<'_, '_> {
             buffers.nodes[node.origin] = image;
         }
         buffers.edges.clear();
-        buffers.edges.resize(plan.strands.len(), None);
+        buffers.edges.resize(plan.edges.len(), None);
         if buffers.assignments.len() < plan.links.len() {
             buffers.assignments.resize_with(plan.links.len(), Assignment::default);
         }
@@ -143,15 +143,16 @@ impl Run<'_, '_> {
             let images = link.ends.map(|end| self.work.images[end]);
             if self.simple {
                 let edge = self.graph.edges_between(images[0], images[1]).next();
-                buffers.edges[plan.strands[link.edges.start].origin] = edge.map(|(id, _)| id);
+                buffers.edges[plan.edges[link.edges.start].origin] = edge.map(|(id, _)| id);
             } else {
-                self.list_offers(link, images, &mut buffers.assignments[position])?;
+                self.start_matching(link, images, &mut buffers.assignments[position])?;
                 self.assign(position, buffers)?;
             }
         }
 
         let chosen = if self.simple { &[] } else { &plan.chosen[..] };
-        let listed = chosen.partition_point(|&(_, strand)| plan.strands[strand].choice == EdgeChoice::Every);
+        let listed =
+            chosen.partition_point(|&(_, plan_edge)| plan.edges[plan_edge].choice == EdgeChoice::Every);
         // How many of the chosen edges have an image.
         let mut depth = 0;
         loop {
@@ -161,8 +162,8 @@ impl Run<'_, '_> {
             }
             if depth == chosen.len() && self.report(buffers)? {
                 // The edges that are only tested have served, so they need no other image.
-                for &(link, strand) in &chosen[listed..] {
-                    buffers.assignments[link].fixed[strand - plan.links[link].edges.start] = None;
+                for &(link, plan_edge) in &chosen[listed..] {
+                    buffers.assignments[link].fixed[plan_edge - plan.links[link].edges.start] = None;
                 }
                 depth = listed;
             }
@@ -171,14 +172,15 @@ impl Run<'_, '_> {
         }
     }
 
-    /// Fixes an edge to its next offer that leaves the rest of its link possible. If none is left, it is freed.
-    fn choose_next(&mut self, (link, strand): (usize, usize), buffers: &mut Buffers) -> Flow<bool> {
-        let edge = strand - self.plan.links[link].edges.start;
+    /// Fixes an edge to its next host edge that leaves the rest of its link possible. If none is left, it is freed.
+    fn choose_next(&mut self, (link, plan_edge): (usize, usize), buffers: &mut Buffers) -> Flow<bool> {
+        let edge = plan_edge - self.plan.links[link].edges.start;
         let next = buffers.assignments[link].fixed[edge].take().map_or(0, |last| last + 1);
-        for position in next..buffers.assignments[link].offers.len() {
+        for position in next..buffers.assignments[link].host_edges.len() {
             self.spend(1)?;
             let assignment = &mut buffers.assignments[link];
-            if !assignment.fixed.contains(&Some(position)) && self.takes(strand, assignment.offers[position])
+            if !assignment.fixed.contains(&Some(position))
+                && self.takes(plan_edge, assignment.host_edges[position])
             {
                 assignment.fixed[edge] = Some(position);
                 if self.assign(link, buffers)? {
@@ -192,17 +194,18 @@ impl Run<'_, '_> {
 
     /// Completes a link's assignment and puts it into the embedding, if that can be done.
     fn assign(&mut self, position: usize, buffers: &mut Buffers) -> Flow<bool> {
-        let (link, assignment) = (&self.plan.links[position], &mut buffers.assignments[position]);
+        let link = &self.plan.links[position];
+        let assignment = &mut buffers.assignments[position];
         let exists = self.match_edges(link, assignment)?;
         if exists {
-            for (strand, offer) in self.plan.strands[link.edges.clone()].iter().zip(&assignment.matched) {
-                buffers.edges[strand.origin] = offer.map(|offer| assignment.offers[offer].id);
+            for (edge, host_edge) in self.plan.edges[link.edges.clone()].iter().zip(&assignment.matched) {
+                buffers.edges[edge.origin] = host_edge.map(|host_edge| assignment.host_edges[host_edge].id);
             }
         }
         Ok(exists)
     }
 
-    /// Passes on the embedding in `buffers`, and says whether the searcher's condition holds of it.
+    /// Passes on the embedding in `buffers`, and says whether the caller's condition holds of it.
     fn report(&mut self, buffers: &Buffers) -> Flow<bool> {
         let embedding = Embedding { nodes: &buffers.nodes, edges: &buffers.edges };
         if self.plan.conditioned && !self.conditions.embedding(&embedding) {

@@ -1,7 +1,7 @@
 //! Counts the images of a pattern's leaves once its core is placed, with twins taken as interchangeable.
 //!
 //! Host nodes that only one set of twins can take are counted by a binomial coefficient. Those that several
-//! can take are dealt out one at a time, keeping the number of ways to reach each state of the deal.
+//! can take are assigned one at a time, by dynamic programming over how many of each set are served.
 
 use std::mem::take;
 
@@ -15,7 +15,7 @@ pub(super) struct Buffers {
     /// The images of the core, sorted.
     used: Vec<NodeId>,
     /// Each a host node, and the position in its group of a set of twins that can take it.
-    offers: Vec<(NodeId, usize)>,
+    candidates: Vec<(NodeId, usize)>,
     /// By set of twins, the host nodes that only it can take.
     private: Vec<usize>,
     /// By state: a number in mixed radix, whose digits are how many of each set of twins are served.
@@ -30,13 +30,13 @@ impl Run<'_, '_> {
         buffers.used.sort_unstable();
         let mut count = 1u128;
         for group in &leaves.groups {
-            buffers.offers.clear();
+            buffers.candidates.clear();
             for (position, Twins(nodes)) in group.iter().enumerate() {
-                self.collect_offers(nodes[0], position, &mut buffers)?;
+                self.collect_candidates(nodes[0], position, &mut buffers)?;
             }
             count = count.saturating_mul(match &group[..] {
-                [Twins(nodes)] => binomial(buffers.offers.len(), nodes.len()),
-                _ => self.deal(group, &mut buffers)?,
+                [Twins(nodes)] => binomial(buffers.candidates.len(), nodes.len()),
+                _ => self.distribute(group, &mut buffers)?,
             });
             if count == 0 {
                 break;
@@ -46,25 +46,34 @@ impl Run<'_, '_> {
         Ok(count)
     }
 
-    fn collect_offers(&mut self, leaf: usize, position: usize, buffers: &mut Buffers) -> Flow {
-        let mut offer = |run: &mut Self, image: NodeId| {
+    fn collect_candidates(&mut self, leaf: usize, position: usize, buffers: &mut Buffers) -> Flow {
+        let mut add = |run: &mut Self, image: NodeId| {
             run.spend(1)?;
             if run.admits(leaf, image)?
                 && buffers.used.binary_search(&image).is_err()
                 && run.joins_earlier(leaf, image)?
             {
-                buffers.offers.push((image, position));
+                buffers.candidates.push((image, position));
             }
             Ok(())
         };
-        match self.plan.ties(leaf).first().map(|tie| self.skeleton.neighbors(self.work.images[tie.other])) {
-            Some(neighbors) => neighbors.iter().try_for_each(|&image| offer(self, image)),
-            None => self.graph.nodes().try_for_each(|image| offer(self, image)),
+        match self
+            .plan
+            .neighbors(leaf)
+            .first()
+            .map(|neighbor| self.adjacency.neighbors(self.work.images[neighbor.other]))
+        {
+            Some(neighbors) => neighbors.iter().try_for_each(|&image| add(self, image)),
+            None => self.graph.nodes().try_for_each(|image| add(self, image)),
         }
     }
 
-    fn deal(&mut self, group: &[Twins], Buffers { offers, private, ways, .. }: &mut Buffers) -> Flow<u128> {
-        offers.sort();
+    fn distribute(
+        &mut self,
+        group: &[Twins],
+        Buffers { candidates, private, ways, .. }: &mut Buffers,
+    ) -> Flow<u128> {
+        candidates.sort();
         private.clear();
         private.resize(group.len(), 0);
         ways.clear();
@@ -76,7 +85,7 @@ impl Run<'_, '_> {
             size - state / stride(position) % (size + 1)
         };
 
-        for takers in offers.chunk_by(|a, b| a.0 == b.0) {
+        for takers in candidates.chunk_by(|a, b| a.0 == b.0) {
             if let [(_, position)] = *takers {
                 private[position] += 1;
                 continue;
@@ -105,7 +114,8 @@ fn binomial(n: usize, k: usize) -> u128 {
     let Some(rest) = n.checked_sub(k) else { return 0 };
     let mut ways = 1u128;
     for chosen in 0..k.min(rest) {
-        let (factor, divisor) = ((n - chosen) as u128, chosen as u128 + 1);
+        let factor = (n - chosen) as u128;
+        let divisor = chosen as u128 + 1;
         // Dividing first keeps every intermediate value below the result.
         let whole = (ways / divisor).checked_mul(factor);
         let Some(next) = whole.and_then(|whole| whole.checked_add(ways % divisor * factor / divisor)) else {

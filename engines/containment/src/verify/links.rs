@@ -1,21 +1,21 @@
 //! What a link asks of the edges between two host nodes.
 //!
-//! Pattern edges need distinct host edges, which is a bipartite matching. Host edges are offered in order, and each
+//! Pattern edges need distinct host edges, which is a bipartite matching. Host edges are tried in order, and each
 //! is matched if an augmenting path allows. So the set that is used does not depend on the order of the pattern's edges.
 
 use std::mem::take;
 
 use hassedb_graph::{EdgeId, LabelId, NodeId};
 
-use super::{Flow, Run, Subject};
-use crate::plan::{Heading, Link, Tie};
+use super::{Element, Flow, Run};
+use crate::plan::{Direction, Link, Neighbor};
 
 /// A host edge between the images of a link's ends.
 #[derive(Clone, Copy)]
-pub(super) struct Offer {
+pub(super) struct HostEdge {
     pub id: EdgeId,
     label: LabelId,
-    heading: Heading,
+    direction: Direction,
     /// Whether an induced search must use it, because no walk accounts for it.
     is_required: bool,
 }
@@ -24,25 +24,26 @@ pub(super) struct Offer {
 #[derive(Default)]
 pub(super) struct Assignment {
     /// The required ones first.
-    pub offers: Vec<Offer>,
-    /// By edge of the link, its offer if the caller has fixed one.
+    pub host_edges: Vec<HostEdge>,
+    /// By edge of the link, its host edge if one has been fixed.
     pub fixed: Vec<Option<usize>>,
-    /// By edge of the link, its offer in the last matching.
+    /// By edge of the link, its host edge in the last matching.
     pub matched: Vec<Option<usize>>,
     visited: Vec<bool>,
 }
 
 impl Run<'_, '_> {
-    /// Whether a tie holds between the images of `from`, which is one of its ends, and of the other end.
-    /// If the tie has an edge, the images must be neighbours in the skeleton.
+    /// Whether a link holds between the images of `from`, which is one of its ends, and of the other end.
+    /// If the link has an edge, the images must be neighbours in the simple graph.
     #[inline]
-    pub(super) fn joins(&mut self, tie: &Tie, from: usize, [near, far]: [NodeId; 2]) -> Flow<bool> {
-        if tie.plain && self.simple {
+    pub(super) fn joins(&mut self, neighbor: &Neighbor, from: usize, [near, far]: [NodeId; 2]) -> Flow<bool> {
+        if neighbor.plain && self.simple {
             return Ok(true);
         }
-        match self.plan.links[tie.link].ends[0] == from {
-            true => self.link_holds(tie.link, [near, far], 0),
-            false => self.link_holds(tie.link, [far, near], 1),
+        if self.plan.links[neighbor.link].ends[0] == from {
+            self.link_holds(neighbor.link, [near, far], 0)
+        } else {
+            self.link_holds(neighbor.link, [far, near], 1)
         }
     }
 
@@ -64,37 +65,37 @@ impl Run<'_, '_> {
     fn edges_hold(&mut self, link: &Link, images: [NodeId; 2]) -> Flow<bool> {
         if !self.plan.semantics.induced && link.edges.len() <= 1 {
             self.spend(1)?;
-            let mut offers = self.offers(images);
-            return Ok(link.edges.is_empty() || offers.any(|offer| self.takes(link.edges.start, offer)));
+            let mut found = self.host_edges(images);
+            return Ok(link.edges.is_empty() || found.any(|edge| self.takes(link.edges.start, edge)));
         }
         let mut assignment = take(&mut self.work.assignment);
-        self.list_offers(link, images, &mut assignment)?;
+        self.start_matching(link, images, &mut assignment)?;
         let holds = self.match_edges(link, &mut assignment)?;
         self.work.assignment = assignment;
         Ok(holds)
     }
 
     /// Starts an assignment, with no edge fixed.
-    pub(super) fn list_offers(&mut self, link: &Link, images: [NodeId; 2], into: &mut Assignment) -> Flow {
-        into.offers.clear();
-        self.offers(images).for_each(|offer| into.offers.push(offer));
+    pub(super) fn start_matching(&mut self, link: &Link, images: [NodeId; 2], into: &mut Assignment) -> Flow {
+        into.host_edges.clear();
+        self.host_edges(images).for_each(|host_edge| into.host_edges.push(host_edge));
         if self.plan.semantics.induced {
-            for offer in &mut into.offers {
-                offer.is_required = !self.is_short_walk(link, *offer);
+            for host_edge in &mut into.host_edges {
+                host_edge.is_required = !self.is_short_walk(link, *host_edge);
             }
         }
-        into.offers.sort_unstable_by_key(|offer| (!offer.is_required, offer.id));
+        into.host_edges.sort_unstable_by_key(|host_edge| (!host_edge.is_required, host_edge.id));
         into.fixed.clear();
         into.fixed.resize(link.edges.len(), None);
-        self.spend(into.offers.len())
+        self.spend(into.host_edges.len())
     }
 
-    /// Gives each edge of a link that is not fixed an offer of its own, if that can be done.
+    /// Gives each edge of a link that is not fixed a host edge of its own, if that can be done.
     pub(super) fn match_edges(&mut self, link: &Link, assignment: &mut Assignment) -> Flow<bool> {
         assignment.matched.clone_from(&assignment.fixed);
-        let mut unmatched = assignment.fixed.iter().filter(|offer| offer.is_none()).count();
-        for position in 0..assignment.offers.len() {
-            let is_required = assignment.offers[position].is_required;
+        let mut unmatched = assignment.fixed.iter().filter(|host_edge| host_edge.is_none()).count();
+        for position in 0..assignment.host_edges.len() {
+            let is_required = assignment.host_edges[position].is_required;
             if unmatched == 0 && !is_required {
                 break;
             } else if assignment.fixed.contains(&Some(position)) {
@@ -111,19 +112,21 @@ impl Run<'_, '_> {
         Ok(unmatched == 0)
     }
 
-    /// Finds an edge for an offer, if need be by moving other offers on to other edges.
+    /// Matches a host edge to a pattern edge, if need be along an augmenting path.
     fn augment(&mut self, link: &Link, position: usize, assignment: &mut Assignment) -> Flow<bool> {
         self.spend(link.edges.len())?;
-        let offer = assignment.offers[position];
+        let host_edge = assignment.host_edges[position];
         for may_displace in [false, true] {
-            for (edge, strand) in link.edges.clone().enumerate() {
-                let holder = assignment.matched[edge];
-                if holder.is_some() != may_displace || assignment.visited[edge] || !self.takes(strand, offer)
+            for (edge, plan_edge) in link.edges.clone().enumerate() {
+                let owner = assignment.matched[edge];
+                if owner.is_some() != may_displace
+                    || assignment.visited[edge]
+                    || !self.takes(plan_edge, host_edge)
                 {
                     continue;
                 }
                 assignment.visited[edge] = true;
-                if holder.map_or(Ok(true), |holder| self.augment(link, holder, assignment))? {
+                if owner.map_or(Ok(true), |owner| self.augment(link, owner, assignment))? {
                     assignment.matched[edge] = Some(position);
                     return Ok(true);
                 }
@@ -133,36 +136,38 @@ impl Run<'_, '_> {
     }
 
     /// Whether an edge is one of the link's walks, of length 1.
-    fn is_short_walk(&mut self, link: &Link, offer: Offer) -> bool {
+    fn is_short_walk(&mut self, link: &Link, host_edge: HostEdge) -> bool {
         let plan = self.plan;
         let may_be_short =
-            |&walk: &usize| plan.strands[walk].lengths.is_some_and(|(least, most)| least <= 1 && 1 <= most);
-        link.walks.clone().filter(may_be_short).any(|walk| self.takes(walk, offer))
+            |&walk: &usize| plan.edges[walk].lengths.is_some_and(|(least, most)| least <= 1 && 1 <= most);
+        link.walks.clone().filter(may_be_short).any(|walk| self.takes(walk, host_edge))
     }
 
     #[inline]
-    pub(super) fn takes(&mut self, strand: usize, offer: Offer) -> bool {
-        let wanted = &self.plan.strands[strand];
-        let aligned = wanted.heading == offer.heading || wanted.heading.max(offer.heading) == Heading::Either;
-        aligned && wanted.accepts.holds(offer.label) && (!wanted.conditioned || self.passes(strand, offer.id))
+    pub(super) fn takes(&mut self, edge: usize, image: HostEdge) -> bool {
+        let wanted = &self.plan.edges[edge];
+        let directions = [wanted.direction, image.direction];
+        let aligned = directions[0] == directions[1] || directions.contains(&Direction::Either);
+        aligned && wanted.accepts.holds(image.label) && (!wanted.conditioned || self.passes(edge, image.id))
     }
 
-    /// What the searcher says of an edge as the image of a strand.
-    pub(super) fn passes(&mut self, strand: usize, edge: EdgeId) -> bool {
-        let verdict = self.work.verdicts.entry((Subject::Edge(strand as u32), edge.0));
-        *verdict.or_insert_with(|| self.conditions.edge(self.plan.strands[strand].origin, edge))
+    /// What the caller says of an edge as the image of a plan edge.
+    pub(super) fn passes(&mut self, plan_edge: usize, edge: EdgeId) -> bool {
+        let verdict = self.work.condition_cache.entry((Element::Edge(plan_edge as u32), edge.0));
+        *verdict.or_insert_with(|| self.conditions.edge(self.plan.edges[plan_edge].origin, edge))
     }
 }
 
 impl<'a> Run<'a, '_> {
     /// The host's edges between two nodes, in either direction.
     #[inline]
-    fn offers(&self, [first, second]: [NodeId; 2]) -> impl Iterator<Item = Offer> + use<'a> {
-        let offer = |heading| move |(id, label)| Offer { id, label, heading, is_required: false };
-        let (graph, has_sides) = (self.graph, self.graph.is_directed() && first != second);
-        let heading = if has_sides { Heading::Forward } else { Heading::Either };
-        let backward =
-            has_sides.then_some(()).into_iter().flat_map(move |()| graph.edges_between(second, first));
-        graph.edges_between(first, second).map(offer(heading)).chain(backward.map(offer(Heading::Backward)))
+    fn host_edges(&self, [first, second]: [NodeId; 2]) -> impl Iterator<Item = HostEdge> + use<'a> {
+        let host_edge = |direction| move |(id, label)| HostEdge { id, label, direction, is_required: false };
+        let graph = self.graph;
+        let has_sides = self.graph.is_directed() && first != second;
+        let direction = if has_sides { Direction::Forward } else { Direction::Either };
+        let backward = has_sides.then(|| graph.edges_between(second, first)).into_iter().flatten();
+        let forward = graph.edges_between(first, second).map(host_edge(direction));
+        forward.chain(backward.map(host_edge(Direction::Backward)))
     }
 }

@@ -3,36 +3,36 @@
 //! A [`Run`] knows what a node may map to, what a link asks, and what to do with a whole mapping. The tiers
 //! differ only in how they come to mappings:
 //!
-//! - [`masks`] and [`lists`], the *quick* tiers, backtrack in the plan's order, through images in ascending
+//! - [`bitsets`] and [`lists`], the *backtracking* tiers, go in the plan's order, through images in ascending
 //!   order, under a budget of steps;
-//! - [`cells`] does the same in packed hosts, but leaves to the others all that it cannot soon decide;
-//! - [`strong`] takes over when the budget runs out, and passes over every mapping that sorts before the
-//!   point where the quick tier stopped. So each is found once.
+//! - [`packed`] does the same in packed hosts, but leaves to the others all that it cannot soon decide;
+//! - [`solver`] takes over when the budget runs out, and passes over every mapping that sorts before the
+//!   point where the backtracking tier stopped. So each is found once.
 //!
-//! Before the strong tier, [`whole`], [`pairs`] and [`packing`] settle some questions that a search is bad at.
+//! Before the solver, [`isomorphism`], [`matching`] and [`set_packing`] settle what a search is bad at.
 
-pub(crate) mod cells;
+pub(crate) mod bitsets;
 mod goal;
-mod holders;
+mod inverse;
+pub(crate) mod isomorphism;
 mod leaves;
 mod links;
 pub(crate) mod lists;
-pub(crate) mod masks;
-pub(crate) mod packing;
-pub(crate) mod pairs;
-mod sketch;
-pub(crate) mod strong;
+pub(crate) mod matching;
+mod node_filter;
+pub(crate) mod packed;
+pub(crate) mod set_packing;
+pub(crate) mod solver;
 mod walks;
-pub(crate) mod whole;
 
 use foldhash::HashMap;
 use hassedb_graph::{Adjacency, GraphView, LabelId, Monitor, NodeId};
 
 pub use self::goal::Covers;
 pub(crate) use self::goal::Goal;
-use self::holders::Holders;
+use self::inverse::InverseMap;
 use crate::plan::Plan;
-use crate::plan::formula::Findings;
+use crate::plan::formula::FormulaCache;
 use crate::{Conditions, Error, Host, Scratch, Search};
 
 /// Steps between two looks at the monitor.
@@ -55,24 +55,24 @@ pub(crate) type Flow<T = ()> = Result<T, Halt>;
 pub(crate) struct Workspace {
     /// By node of the plan.
     images: Vec<NodeId>,
-    holders: Holders,
-    /// What the searcher said of a pattern node and a node, or of a pattern edge and an edge.
-    verdicts: HashMap<(Subject, u32), bool>,
-    findings: Findings,
+    inverse: InverseMap,
+    /// What the caller said of a pattern node and a node, or of a pattern edge and an edge.
+    condition_cache: HashMap<(Element, u32), bool>,
+    formula_cache: FormulaCache,
     /// Those of the search that this one is a part of.
-    pub lent_findings: Option<Findings>,
+    pub shared_formula_cache: Option<FormulaCache>,
     /// For the searches that formulas make.
     inner: Option<Box<Scratch>>,
-    pools: Vec<Vec<NodeId>>,
+    image_buffers: Vec<Vec<NodeId>>,
     leaves: leaves::Buffers,
     assignment: links::Assignment,
     walks: walks::Buffers,
     goal: goal::Buffers,
-    pub masks: masks::Stacks,
+    pub bitsets: bitsets::Stacks,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Subject {
+enum Element {
     Node(u32),
     Edge(u32),
 }
@@ -82,10 +82,10 @@ pub(crate) struct Run<'a, 'v> {
     plan: &'a Plan,
     host: Host<'a>,
     graph: GraphView<'a>,
-    skeleton: Adjacency<'a>,
+    adjacency: Adjacency<'a>,
     labels: &'a [LabelId],
     simple: bool,
-    /// Whether the searcher can rule out images.
+    /// Whether the caller can rule out images.
     screened: bool,
     conditions: &'a mut dyn Conditions,
     monitor: &'a Monitor,
@@ -95,9 +95,9 @@ pub(crate) struct Run<'a, 'v> {
     pub goal: Goal<'a, 'v>,
     steps: usize,
     next_poll: usize,
-    /// The step at which a quick tier gives up.
+    /// The step at which a backtracking tier gives up.
     pub budget: usize,
-    /// The images that the quick tier had placed when it gave up.
+    /// The images that the backtracking tier had placed when it gave up.
     resume_from: Vec<NodeId>,
 }
 
@@ -125,7 +125,7 @@ impl<'a, 'v> Run<'a, 'v> {
             plan,
             host,
             graph,
-            skeleton: host.skeleton().outgoing(),
+            adjacency: host.simple_view().outgoing(),
             labels: graph.node_labels(),
             simple: host.is_simple(),
             screened: search.conditions.screens(),
@@ -152,7 +152,7 @@ impl<'a, 'v> Run<'a, 'v> {
         Ok(())
     }
 
-    /// Gives up if the budget is spent. A quick tier calls it with `node` just placed, and not yet built on.
+    /// Gives up if the budget is spent. A backtracking tier calls it with `node` just placed, and not yet built on.
     #[inline]
     fn keep_budget(&mut self, node: usize) -> Flow {
         if self.steps < self.budget {
@@ -177,23 +177,29 @@ impl<'a, 'v> Run<'a, 'v> {
     fn admits(&mut self, node: usize, image: NodeId) -> Flow<bool> {
         let wanted = &self.plan.nodes[node];
         if !wanted.accepts.holds(self.labels[image.index()])
-            || self.skeleton.neighbors(image).len() < wanted.degree
+            || self.adjacency.neighbors(image).len() < wanted.degree
             || (wanted.anchored && self.anchor(node) != Some(image))
             || !self.passes_screen(node, image)
         {
             return Ok(false);
         }
         if let Some(formula) = &wanted.formula {
-            let Workspace { findings, lent_findings, inner, .. } = &mut *self.work;
-            let findings = lent_findings.as_mut().unwrap_or(findings);
-            match formula.holds_in(self.host, image, findings, inner.get_or_insert_default(), self.monitor) {
+            let Workspace { formula_cache, shared_formula_cache, inner, .. } = &mut *self.work;
+            let formula_cache = shared_formula_cache.as_mut().unwrap_or(formula_cache);
+            match formula.holds_in(
+                self.host,
+                image,
+                formula_cache,
+                inner.get_or_insert_default(),
+                self.monitor,
+            ) {
                 Ok(true) => {}
                 Ok(false) => return Ok(false),
                 Err(error) => return Err(Halt::Failed(error)),
             }
         }
-        if wanted.asks_searcher {
-            let verdict = self.work.verdicts.entry((Subject::Node(node as u32), image.0));
+        if wanted.asks_caller {
+            let verdict = self.work.condition_cache.entry((Element::Node(node as u32), image.0));
             if !*verdict.or_insert_with(|| self.conditions.node(wanted.origin, image)) {
                 return Ok(false);
             }
@@ -206,11 +212,11 @@ impl<'a, 'v> Run<'a, 'v> {
         }
     }
 
-    /// Whether the links from `node` to earlier nodes hold, given that the skeleton has their edges.
+    /// Whether the links from `node` to earlier nodes hold, given that the simple graph has their edges.
     #[inline]
     fn joins_earlier(&mut self, node: usize, image: NodeId) -> Flow<bool> {
-        for tie in self.plan.earlier_ties(node) {
-            if !self.joins(tie, tie.other, [self.work.images[tie.other], image])? {
+        for neighbor in self.plan.earlier_neighbors(node) {
+            if !self.joins(neighbor, neighbor.other, [self.work.images[neighbor.other], image])? {
                 return Ok(false);
             }
         }
@@ -219,7 +225,7 @@ impl<'a, 'v> Run<'a, 'v> {
 
     /// In an induced search, a placed node that `node` has no link to, but whose image is next to `image`.
     #[inline]
-    fn stranger(
+    fn non_neighbor(
         &self,
         node: usize,
         image: NodeId,
@@ -231,27 +237,27 @@ impl<'a, 'v> Run<'a, 'v> {
         if !self.plan.semantics.induced {
             return None;
         }
-        let is_stranger = |other: &usize| !self.plan.is_tied(node, *other);
-        let neighbors = self.skeleton.neighbors(image);
+        let is_non_neighbor = |other: &usize| !self.plan.is_linked(node, *other);
+        let neighbors = self.adjacency.neighbors(image);
         if neighbors.len() > SEARCH_STEPS * placed.len() {
-            placed.find(|other| is_stranger(other) && self.are_adjacent(image, self.work.images[*other]))
+            placed.find(|other| is_non_neighbor(other) && self.are_adjacent(image, self.work.images[*other]))
         } else {
-            neighbors.iter().filter_map(|&neighbor| occupant(neighbor)).find(is_stranger)
+            neighbors.iter().filter_map(|&neighbor| occupant(neighbor)).find(is_non_neighbor)
         }
     }
 
     #[inline]
     fn are_adjacent(&self, a: NodeId, b: NodeId) -> bool {
-        let (of_a, of_b) = (self.skeleton.neighbors(a), self.skeleton.neighbors(b));
+        let (of_a, of_b) = (self.adjacency.neighbors(a), self.adjacency.neighbors(b));
         if of_a.len() <= of_b.len() { of_a.binary_search(&b) } else { of_b.binary_search(&a) }.is_ok()
     }
 
-    /// Lends the table of holders to `search`, which must leave every entry vacant.
-    fn with_holders<T>(&mut self, search: impl FnOnce(&mut Self, &mut Holders) -> T) -> T {
-        let mut holders = std::mem::take(&mut self.work.holders);
-        holders.fit(self.labels.len());
-        let outcome = search(self, &mut holders);
-        self.work.holders = holders;
+    /// Lends the inverse map to `search`, which must leave every entry vacant.
+    fn with_inverse<T>(&mut self, search: impl FnOnce(&mut Self, &mut InverseMap) -> T) -> T {
+        let mut inverse = std::mem::take(&mut self.work.inverse);
+        inverse.fit(self.labels.len());
+        let outcome = search(self, &mut inverse);
+        self.work.inverse = inverse;
         outcome
     }
 }
@@ -262,13 +268,13 @@ impl Workspace {
 
     fn reset(&mut self, plan: &Plan) {
         self.images.resize(plan.nodes.len(), NodeId(0));
-        if !self.verdicts.is_empty() {
-            self.verdicts.clear();
-            self.verdicts.shrink_to(Self::KEPT_ENTRIES);
+        if !self.condition_cache.is_empty() {
+            self.condition_cache.clear();
+            self.condition_cache.shrink_to(Self::KEPT_ENTRIES);
         }
-        if !self.findings.is_empty() {
-            self.findings.clear();
-            self.findings.shrink_to(Self::KEPT_ENTRIES);
+        if !self.formula_cache.is_empty() {
+            self.formula_cache.clear();
+            self.formula_cache.shrink_to(Self::KEPT_ENTRIES);
         }
         if plan.has_walks {
             self.walks.reset(plan);

@@ -9,11 +9,11 @@ use fixedbitset::FixedBitSet;
 use hassedb_graph::NodeId;
 
 use super::{Flow, Run};
-use crate::plan::{Heading, Plan};
+use crate::plan::{Direction, Plan};
 
 #[derive(Default)]
 pub(super) struct Buffers {
-    /// By strand, the last answer.
+    /// By plan edge, the last answer.
     reaches: Vec<Reach>,
     /// Empty between calls.
     seen: FixedBitSet,
@@ -28,7 +28,7 @@ struct Reach {
 
 impl Buffers {
     pub fn reset(&mut self, plan: &Plan) {
-        self.reaches.resize_with(plan.strands.len(), Reach::default);
+        self.reaches.resize_with(plan.edges.len(), Reach::default);
         self.reaches.iter_mut().for_each(|reach| reach.start = None);
     }
 }
@@ -52,9 +52,9 @@ impl Run<'_, '_> {
     }
 
     fn spread(&mut self, walk: usize, start: usize, nodes: &mut Vec<NodeId>, seen: &mut FixedBitSet) -> Flow {
-        let strand = &self.plan.strands[walk];
-        let heading = if start == 0 { strand.heading } else { strand.heading.reversed() };
-        let Some((least, most)) = strand.lengths.filter(|(least, most)| least <= most) else {
+        let edge = &self.plan.edges[walk];
+        let direction = if start == 0 { edge.direction } else { edge.direction.reversed() };
+        let Some((least, most)) = edge.lengths.filter(|(least, most)| least <= most) else {
             nodes.clear();
             return Ok(());
         };
@@ -69,7 +69,7 @@ impl Run<'_, '_> {
                 nodes.iter().for_each(|node| seen.remove(node.index()));
             }
             for position in frontier.clone() {
-                self.step_from(nodes[position], walk, heading, nodes, seen)?;
+                self.step_from(nodes[position], walk, direction, nodes, seen)?;
             }
             if length < least {
                 nodes.drain(frontier);
@@ -85,22 +85,25 @@ impl Run<'_, '_> {
         &mut self,
         node: NodeId,
         walk: usize,
-        heading: Heading,
+        direction: Direction,
         nodes: &mut Vec<NodeId>,
         seen: &mut FixedBitSet,
     ) -> Flow {
-        let (graph, strand) = (self.graph, &self.plan.strands[walk]);
-        let forward = !graph.is_directed() || heading != Heading::Backward;
-        let backward = graph.is_directed() && heading != Heading::Forward;
-        for is_forward in [forward.then_some(true), backward.then_some(false)].into_iter().flatten() {
+        let graph = self.graph;
+        let edge = &self.plan.edges[walk];
+        let forward = !graph.is_directed() || direction != Direction::Backward;
+        let backward = graph.is_directed() && direction != Direction::Forward;
+        for is_forward in
+            [true, false].into_iter().filter(|&is_forward| if is_forward { forward } else { backward })
+        {
             let arcs = if is_forward { graph.outgoing() } else { graph.incoming() }.arcs(node);
             self.spend(1 + arcs.len())?;
             for (next, label) in arcs {
-                if seen.contains(next.index()) || !strand.accepts.holds(label) {
+                if seen.contains(next.index()) || !edge.accepts.holds(label) {
                     continue;
                 }
                 let (source, target) = if is_forward { (node, next) } else { (next, node) };
-                if !strand.conditioned
+                if !edge.conditioned
                     || graph
                         .edges_between(source, target)
                         .any(|(id, its)| its == label && self.passes(walk, id))

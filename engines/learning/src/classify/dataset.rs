@@ -120,11 +120,12 @@ impl Dataset {
 
 /// The mean and the standard deviation of each of some columns.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Standard(pub Vec<(f64, f64)>);
+pub(super) struct Standardizer(pub Vec<(f64, f64)>);
 
-impl Standard {
+impl Standardizer {
     pub fn fit<R: IntoIterator<Item = f64>>(rows: impl Iterator<Item = R>) -> Self {
-        let (mut count, mut columns) = (0.0, Vec::<(f64, f64)>::new());
+        let mut count = 0.0;
+        let mut columns = Vec::<(f64, f64)>::new();
         for row in rows {
             count += 1.0;
             for (column, value) in row.into_iter().enumerate() {
@@ -141,7 +142,8 @@ impl Standard {
 
     fn apply(&self, row: &[f32], what: &str, example: &Example) -> Result<impl Iterator<Item = f32>> {
         if row.len() != self.0.len() {
-            let (found, wanted) = (row.len(), self.0.len());
+            let found = row.len();
+            let wanted = self.0.len();
             let problem = format!("the model reads {wanted} numbers of {what}, but there are {found}");
             return Err(Error::Unsuitable(problem).inside(&example.name));
         }
@@ -164,8 +166,8 @@ pub(crate) fn node_labels(graph: &Graph) -> impl Iterator<Item = Option<&str>> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Encoder {
     labels: Vocabulary,
-    nodes: Standard,
-    graphs: Standard,
+    nodes: Standardizer,
+    graphs: Standardizer,
 }
 
 impl Encoder {
@@ -177,8 +179,8 @@ impl Encoder {
                 labelled.flat_map(|example| node_labels(&example.graph)).flatten(),
                 MAX_LABELS,
             ),
-            nodes: Standard::fit(examples().flat_map(|example| example.node_values.iter()).map(widened)),
-            graphs: Standard::fit(examples().map(|example| widened(&example.graph_values))),
+            nodes: Standardizer::fit(examples().flat_map(|example| example.node_values.iter()).map(widened)),
+            graphs: Standardizer::fit(examples().map(|example| widened(&example.graph_values))),
         }
     }
 

@@ -9,7 +9,7 @@ use hassedb_graph::{Monitor, Property, model};
 use serde::{Deserialize, Serialize};
 
 pub use self::dataset::{Dataset, Design, Example};
-use self::dataset::{Encoder, Prepared, Standard};
+use self::dataset::{Encoder, Prepared, Standardizer};
 pub(crate) use self::dataset::{MAX_LABELS, node_labels};
 use self::targets::Class;
 pub use self::targets::{Scores, Targets};
@@ -23,13 +23,13 @@ use crate::{Error, Matrix, Result};
 /// A trained model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Classifier {
-    form: Form,
+    form: ClassifierSpec,
     weights: Weights,
 }
 
 /// All of a model but its weights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Form {
+struct ClassifierSpec {
     design: Design,
     encoder: Encoder,
     /// None if it predicts a number.
@@ -38,9 +38,10 @@ struct Form {
     scale: (f64, f64),
 }
 
-impl Form {
+impl ClassifierSpec {
     fn fit(dataset: &Dataset, graphs: &[usize]) -> Self {
-        let Standard(scale) = Standard::fit(graphs.iter().map(|&graph| [dataset.targets.values[graph]]));
+        let Standardizer(scale) =
+            Standardizer::fit(graphs.iter().map(|&graph| [dataset.targets.values[graph]]));
         Self {
             design: dataset.design.clone(),
             encoder: Encoder::fit(&dataset.design, &dataset.pick(graphs)),
@@ -61,10 +62,11 @@ impl Form {
 
     /// A row for each graph: a score for each class, or the standardised number.
     fn outputs(&self, pass: &mut Pass<'_>, graphs: &[&Prepared], monitor: &Monitor) -> Result<Tensor> {
-        let (vectors, outputs) = (self.vectors(pass, graphs, monitor)?, self.classes.len().max(1));
+        let vectors = self.vectors(pass, graphs, monitor)?;
+        let outputs = self.classes.len().max(1);
         let Some(network) = &self.design.network else {
-            let (weights, bias) =
-                (pass.uniform(vectors.dims2()?.1, outputs, 0.0)?, pass.uniform(1, outputs, 0.0)?);
+            let weights = pass.uniform(vectors.dims2()?.1, outputs, 0.0)?;
+            let bias = pass.uniform(1, outputs, 0.0)?;
             return dense(&vectors, &weights, &bias, Identity);
         };
         // Pooled vectors differ little from graph to graph, and normalising brings that difference out.
@@ -75,17 +77,19 @@ impl Form {
 
     fn loss(&self, outputs: &Tensor, targets: impl Iterator<Item = f64>) -> Result<Tensor> {
         let (mean, deviation) = self.scale;
-        match self.classes.is_empty() {
-            true => squared_error(outputs, targets.map(|number| ((number - mean) / deviation) as f32)),
-            false => cross_entropy(outputs, targets.map(|class| class as u32)),
+        if self.classes.is_empty() {
+            squared_error(outputs, targets.map(|number| ((number - mean) / deviation) as f32))
+        } else {
+            cross_entropy(outputs, targets.map(|class| class as u32))
         }
     }
 
     /// A row for each graph: the probability of each class, or the number.
     fn predictions(&self, outputs: &Tensor) -> Result<Matrix> {
-        match self.classes.is_empty() {
-            true => to_matrix(&outputs.affine(self.scale.1, self.scale.0)?),
-            false => probabilities(outputs),
+        if self.classes.is_empty() {
+            to_matrix(&outputs.affine(self.scale.1, self.scale.0)?)
+        } else {
+            probabilities(outputs)
         }
     }
 }

@@ -133,7 +133,9 @@ impl Targets {
 
     /// The graphs to train on, and about `share` of them to validate on. A class's last stays in training.
     pub(super) fn hold_out(&self, graphs: Vec<usize>, share: f64, random: &mut Rng) -> [Vec<usize>; 2] {
-        let (graphs, mut parts, mut owed) = (self.stratify(graphs, random), [Vec::new(), Vec::new()], 0.0);
+        let graphs = self.stratify(graphs, random);
+        let mut parts = [Vec::new(), Vec::new()];
+        let mut owed = 0.0;
         for (position, &graph) in graphs.iter().enumerate() {
             let is_spare = graphs
                 .get(position + 1)

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use hassedb_graph::{Monitor, Unit};
 use rayon::prelude::*;
 
-use super::{Classifier, Dataset, Form, Scores};
+use super::{Classifier, ClassifierSpec, Dataset, Scores};
 use crate::adam::Adam;
 use crate::metrics::{Metrics, metrics};
 use crate::tensor::{Tensor, constant, to_matrix};
@@ -33,16 +33,16 @@ pub struct Schedule {
 }
 
 /// The training of one model.
-struct Session<'a> {
+struct Trainer<'a> {
     dataset: &'a Dataset,
     schedule: &'a Schedule,
     monitor: &'a Monitor,
-    form: Form,
+    form: ClassifierSpec,
     training: Vec<usize>,
     validation: Vec<usize>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Trainer<'a> {
     fn new(
         dataset: &'a Dataset,
         graphs: Vec<usize>,
@@ -52,7 +52,14 @@ impl<'a> Session<'a> {
     ) -> Self {
         let [mut training, validation] = dataset.targets.hold_out(graphs, schedule.validation, random);
         random.shuffle(&mut training);
-        Self { dataset, schedule, monitor, form: Form::fit(dataset, &training), training, validation }
+        Self {
+            dataset,
+            schedule,
+            monitor,
+            form: ClassifierSpec::fit(dataset, &training),
+            training,
+            validation,
+        }
     }
 
     fn outputs(&self, pass: &mut Pass<'_>, graphs: &[usize]) -> Result<Tensor> {
@@ -92,7 +99,8 @@ impl<'a> Session<'a> {
 
     /// The mean loss. Batches are of even size, since one of a graph or two cannot be normalised.
     fn epoch(&self, weights: &mut Weights, adam: &mut Adam, random: &mut Rng) -> Result<f64> {
-        let (mut order, mut total) = (self.training.clone(), 0.0);
+        let mut order = self.training.clone();
+        let mut total = 0.0;
         random.shuffle(&mut order);
         let steps = order.len().div_ceil(self.schedule.batch);
         for step in 0..steps {
@@ -109,7 +117,9 @@ impl<'a> Session<'a> {
         let mut weights = Weights::default();
         self.measure(&mut weights, random.u64(..))?;
         let mut adam = Adam::new(descent, &weights);
-        let (mut best, mut least, mut best_epoch, mut epoch) = (weights.clone(), f32::INFINITY, 0, 0);
+        let mut best = weights.clone();
+        let mut least = f32::INFINITY;
+        let (mut best_epoch, mut epoch) = (0, 0);
         let mut best_loss = None;
         while epoch < epochs && (self.validation.is_empty() || epoch - best_epoch < patience) {
             let loss = self.epoch(&mut weights, &mut adam, random)?;
@@ -125,7 +135,9 @@ impl<'a> Session<'a> {
             if !judgement.is_finite() {
                 return Err(adam.divergence(judgement));
             } else if judgement < least {
-                (best, least, best_epoch, best_loss) = (weights.clone(), judgement, epoch, Some(loss));
+                best = weights.clone();
+                (least, best_epoch) = (judgement, epoch);
+                best_loss = Some(loss);
             } else if epoch - best_epoch == patience / 2 {
                 adam.descent.learning_rate /= 2.0;
             }
@@ -146,7 +158,7 @@ impl Classifier {
     /// Trains a model on a whole dataset.
     pub fn train(dataset: &Dataset, schedule: &Schedule, monitor: &Monitor) -> Result<(Self, Metrics)> {
         let random = &mut Rng::with_seed(schedule.seed);
-        let session = Session::new(dataset, (0..dataset.graphs.len()).collect(), schedule, random, monitor);
+        let session = Trainer::new(dataset, (0..dataset.graphs.len()).collect(), schedule, random, monitor);
         monitor.start("training", Unit::Graphs, (schedule.epochs * session.training.len()) as u64);
         let (weights, mut measured) = session.train(random)?;
         measured.extend(session.score(&weights, &session.training)?.named("training_"));
@@ -163,7 +175,8 @@ pub fn cross_validate(
     schedule: &Schedule,
     monitor: &Monitor,
 ) -> Result<Vec<Scores>> {
-    let (count, mut random) = (dataset.graphs.len(), Rng::with_seed(schedule.seed));
+    let count = dataset.graphs.len();
+    let mut random = Rng::with_seed(schedule.seed);
     if !(2..=count).contains(&folds) {
         return Err(Error::Unsuitable(format!(
             "{count} graphs with a target cannot be cut into {folds} folds"
@@ -174,12 +187,12 @@ pub fn cross_validate(
         let part =
             |is_test| (0..count).filter(|at| (at % folds == fold) == is_test).map(|at| order[at]).collect();
         let (test, mut random): (Vec<_>, _) = (part(true), random.fork());
-        (Session::new(dataset, part(false), schedule, &mut random, monitor), test, random)
+        (Trainer::new(dataset, part(false), schedule, &mut random, monitor), test, random)
     };
     let splits: Vec<_> = (0..folds).map(split).collect();
     let graphs: usize = splits.iter().map(|(session, ..)| session.training.len()).sum();
     monitor.start("cross-validating", Unit::Graphs, (schedule.epochs * graphs) as u64);
-    let run = |(session, test, mut random): (Session<'_>, Vec<usize>, Rng)| {
+    let run = |(session, test, mut random): (Trainer<'_>, Vec<usize>, Rng)| {
         session.score(&session.train(&mut random)?.0, &test)
     };
     splits.into_par_iter().map(run).collect()

@@ -115,7 +115,8 @@ impl Operator {
 /// Takes a step of each symmetric Laplacian on its own run of rows.
 pub(crate) fn apply_laplacians(laplacians: Vec<Arc<Laplacian>>, step: Step, x: &Tensor) -> Result<Tensor> {
     symmetric_map(x, move |x| {
-        let (mut y, mut first) = (Matrix::zeros(x.rows, x.columns), 0);
+        let mut y = Matrix::zeros(x.rows, x.columns);
+        let mut first = 0;
         for laplacian in &laplacians {
             let span = first..first + laplacian.node_count() * x.columns;
             first = span.end;

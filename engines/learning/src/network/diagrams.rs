@@ -83,15 +83,16 @@ pub(super) fn of_graph(graph: &SimpleGraph, values: &Part<'_>, delays: &Part<'_>
 pub(super) fn of_cliques(cliques: Cliques<'_>, values: &Part<'_>, monitor: &Monitor) -> Result<Vec<Pick>> {
     static LOGARITHMS: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|n| (n as f32).ln_1p()));
 
-    let (width, logarithms) = (CLASS_AND_CYCLES * values.matrix.columns, &*LOGARITHMS);
+    let width = CLASS_AND_CYCLES * values.matrix.columns;
+    let logarithms = &*LOGARITHMS;
     let mut rows = vec![ZERO; cliques.len() * width];
     for filtration in 0..values.matrix.columns {
         let (values, value_at) = values.column(filtration);
-        let CliquePairing { enders, cycles } = CliquePairing::new(cliques, &values, monitor)?;
+        let CliquePairing { deaths, cycles } = CliquePairing::new(cliques, &values, monitor)?;
         let clique =
             |clique: u32| Pick { value: values[clique as usize], sources: [value_at(clique), Pick::NONE] };
         let last = highest((0..cliques.len() as u32).map(clique));
-        for (maker, ((row, ender), cycles)) in (0..).zip(rows.chunks_exact_mut(width).zip(enders).zip(cycles))
+        for (maker, ((row, ender), cycles)) in (0..).zip(rows.chunks_exact_mut(width).zip(deaths).zip(cycles))
         {
             let (death, lasts) = ender.map_or((last, ONE), |ender| (clique(ender), ZERO));
             let cycles = logarithms.get(cycles as usize).copied().unwrap_or_else(|| (cycles as f32).ln_1p());

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::convolution::Convolution;
 pub(crate) use self::convolution::{Operator, apply_laplacians};
-use self::topological::Stratum;
+use self::topological::LiftedGraph;
 pub use self::topological::Topology;
 use crate::tensor::Activation::Identity;
 use crate::tensor::{Sparse, Tensor, column_maxima, multiply};
@@ -72,18 +72,18 @@ pub struct Network {
 pub(crate) struct Structure {
     pub degrees: Vec<u32>,
     operator: Operator,
-    strata: Vec<Stratum>,
+    lifts: Vec<LiftedGraph>,
 }
 
 impl Structure {
     /// The vertices and edges that the topological layer has a row for.
     pub fn cells(&self) -> usize {
-        self.strata.iter().flat_map(Stratum::counts).sum()
+        self.lifts.iter().flat_map(LiftedGraph::counts).sum()
     }
 
     /// Those of them that are not the graph's own.
     pub fn lifted_cells(&self) -> usize {
-        self.strata.iter().skip(1).flat_map(Stratum::counts).sum()
+        self.lifts.iter().skip(1).flat_map(LiftedGraph::counts).sum()
     }
 }
 
@@ -93,7 +93,8 @@ pub(crate) fn admit_pass(numbers: usize) -> Result<()> {
     if bytes <= MAX_PASS_BYTES {
         return Ok(());
     }
-    let (needed, limit) = (bytes.div_ceil(1 << 30), MAX_PASS_BYTES >> 30);
+    let needed = bytes.div_ceil(1 << 30);
+    let limit = MAX_PASS_BYTES >> 30;
     Err(Error::TooLarge(format!(
         "one batch would take about {needed} GiB, and the limit is {limit}; lower `batch:`, or use a smaller network"
     )))
@@ -119,12 +120,12 @@ impl Network {
         monitor: &Monitor,
     ) -> Result<Structure> {
         let graph = WeightedGraph::new(view, None);
-        let strata = match &self.topology {
-            Some(topology) => Stratum::all(SimpleGraph::new(view), lift, topology, budget, monitor)?,
+        let lifts = match &self.topology {
+            Some(topology) => LiftedGraph::all(SimpleGraph::new(view), lift, topology, budget, monitor)?,
             None => Vec::new(),
         };
         let degrees = view.nodes().map(|node| graph.neighbors(node.0).len() as u32).collect();
-        Ok(Structure { degrees, operator: Operator::new(self.convolution, &graph), strata })
+        Ok(Structure { degrees, operator: Operator::new(self.convolution, &graph), lifts })
     }
 
     /// The embedding of each node of some graphs, from its row of `input`.
@@ -146,8 +147,8 @@ impl Network {
         for position in 0..=self.depth {
             monitor.check()?;
             if let Some(topology) = self.topology.filter(|topology| topology.position == position) {
-                let strata: Vec<_> = graphs.iter().map(|graph| &graph.strata[..]).collect();
-                let change = topological::layer(pass, &x, &strata, topology.filtrations, monitor)?;
+                let lifts: Vec<_> = graphs.iter().map(|graph| &graph.lifts[..]).collect();
+                let change = topological::layer(pass, &x, &lifts, topology.filtrations, monitor)?;
                 x = pass.residual(&x, &change)?;
             }
             if position < self.depth {

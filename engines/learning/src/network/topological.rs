@@ -61,7 +61,7 @@ impl Incidence {
 }
 
 /// A graph, or one of its clique graphs.
-pub(crate) struct Stratum {
+pub(crate) struct LiftedGraph {
     /// The nodes of each vertex, unless the vertices are the nodes.
     members: Option<Incidence>,
     links: Links,
@@ -79,7 +79,7 @@ impl Links {
     }
 }
 
-impl Stratum {
+impl LiftedGraph {
     /// A graph and its clique graphs. A lift is made unless one is given that reaches far enough.
     pub fn all(
         graph: SimpleGraph,
@@ -88,7 +88,7 @@ impl Stratum {
         budget: Budget,
         monitor: &Monitor,
     ) -> Result<Vec<Self>> {
-        let mut strata = Vec::new();
+        let mut lifts = Vec::new();
         if topology.max_size >= 3 {
             let lift = match lift.filter(|lift| lift.max_size() >= topology.max_size) {
                 Some(lift) => lift,
@@ -98,15 +98,16 @@ impl Stratum {
                 monitor.check()?;
                 let cliques = lift.cliques(size);
                 let members = (0..cliques.len() as u32).map(|clique| cliques.members(clique));
-                let links = match topology.clique_edges {
-                    true => Links::edges(cliques.simple_graph(budget, monitor)?),
-                    false => Links::Facets(lift.clone(), size),
+                let links = if topology.clique_edges {
+                    Links::edges(cliques.simple_graph(budget, monitor)?)
+                } else {
+                    Links::Facets(lift.clone(), size)
                 };
-                strata.push(Self { members: Some(Incidence::new(graph.node_count(), members)), links });
+                lifts.push(Self { members: Some(Incidence::new(graph.node_count(), members)), links });
             }
         }
-        strata.insert(0, Self { members: None, links: Links::edges(graph) });
-        Ok(strata)
+        lifts.insert(0, Self { members: None, links: Links::edges(graph) });
+        Ok(lifts)
     }
 
     /// Its vertices, and its edges if they are written out.
@@ -122,39 +123,39 @@ impl Stratum {
     }
 }
 
-/// The layer's output before normalisation, given the strata of each graph of a batch.
+/// The layer's output before normalisation, given the lifted graphs of each graph of a batch.
 pub(super) fn layer(
     pass: &mut Pass<'_>,
     x: &Tensor,
-    graphs: &[&[Stratum]],
+    graphs: &[&[LiftedGraph]],
     filtrations: usize,
     monitor: &Monitor,
 ) -> Result<Tensor> {
     let mut embed = |level: usize| {
-        let strata: Vec<_> = graphs.iter().map(|strata| &strata[level]).collect();
-        embed_diagrams(pass, x, &strata, filtrations, monitor)
+        let lifts: Vec<_> = graphs.iter().map(|lifts| &lifts[level]).collect();
+        embed_diagrams(pass, x, &lifts, filtrations, monitor)
     };
     let mut local = embed(0)?;
     for level in 1..graphs[0].len() {
         local = join(&local, &embed(level)?)?;
     }
     // Every node also sees the sum over its graph, which makes the whole an equivariant DeepSet.
-    let pooling = Arc::new(Sparse::pooling(graphs.iter().map(|strata| strata[0].counts()[0]), damped));
+    let pooling = Arc::new(Sparse::pooling(graphs.iter().map(|lifts| lifts[0].counts()[0]), damped));
     let summary = pass.dense(&multiply(&pooling, &local, Identity)?, HIDDEN, Relu)?;
     let shared = multiply(&pooling.transposed(|_| 1.0).into(), &summary, Identity)?;
     pass.dense(&join(&local, &shared)?, x.dims2()?.1, Identity)
 }
 
-/// For each node, the embedded classes of the vertices and edges that it belongs to in one stratum.
+/// For each node, the embedded classes of the vertices and edges that it belongs to in one lifted graph.
 fn embed_diagrams(
     pass: &mut Pass<'_>,
     x: &Tensor,
-    strata: &[&Stratum],
+    lifts: &[&LiftedGraph],
     filtrations: usize,
     monitor: &Monitor,
 ) -> Result<Tensor> {
-    let members = Incidence::union(strata.iter().map(|stratum| stratum.members.as_ref()));
-    let ends = Incidence::union(strata.iter().map(|stratum| stratum.ends()));
+    let members = Incidence::union(lifts.iter().map(|lifted| lifted.members.as_ref()));
+    let ends = Incidence::union(lifts.iter().map(|lifted| lifted.ends()));
     // A first layer is linear in the sum of a cell's nodes, so it is applied to the nodes, which are fewer.
     let hidden = |pass: &mut Pass<'_>, activation| match &members {
         Some(members) => multiply(&members.gather, &pass.dense(x, HIDDEN, Identity)?, activation),
@@ -170,7 +171,7 @@ fn embed_diagrams(
         None => constant(Matrix::default())?,
     };
 
-    let rows = read([&values, &delays], |matrices| persist(strata, matrices, monitor))??;
+    let rows = read([&values, &delays], |matrices| persist(lifts, matrices, monitor))??;
     let (vertex_rows, edge_rows) = rows.into_iter().map(|[vertices, edges]| (vertices, edges)).unzip();
     let mut embed = |rows, numbers: usize| {
         pass.dense(&select([&values, &delays], numbers * filtrations, rows)?, HIDDEN, Relu)
@@ -185,19 +186,23 @@ fn embed_diagrams(
 }
 
 /// For each graph, the rows of its vertices and of its edges.
-fn persist(strata: &[&Stratum], matrices: [View<'_>; 2], monitor: &Monitor) -> Result<Vec<[Vec<Pick>; 2]>> {
+fn persist(
+    lifts: &[&LiftedGraph],
+    matrices: [View<'_>; 2],
+    monitor: &Monitor,
+) -> Result<Vec<[Vec<Pick>; 2]>> {
     let [values, delays] = [0, 1].map(|kind| {
-        let rows = runs(strata.iter().map(|stratum| stratum.counts()[kind]));
+        let rows = runs(lifts.iter().map(|lifted| lifted.counts()[kind]));
         rows.map(|rows| Part { matrix: matrices[kind], rows }).collect::<Vec<_>>()
     });
-    let diagram = |((stratum, values), delays): ((&&Stratum, _), _)| {
+    let diagram = |((lifted, values), delays): ((&&LiftedGraph, _), _)| {
         monitor.check()?;
-        Ok(match &stratum.links {
+        Ok(match &lifted.links {
             Links::Edges(graph, _) => diagrams::of_graph(graph, values, delays),
             Links::Facets(lift, size) => {
                 [diagrams::of_cliques(lift.cliques(*size), values, monitor)?, Vec::new()]
             }
         })
     };
-    strata.par_iter().zip(&values).zip(&delays).map(diagram).collect()
+    lifts.par_iter().zip(&values).zip(&delays).map(diagram).collect()
 }

@@ -21,7 +21,7 @@ use hassedb_graph::{Block, Graph, GraphView, LabelId, Labels, MAX_EDGES, MAX_NOD
 
 pub use self::monotone::train_monotone;
 pub use self::neuromatch::{MAX_HOPS, NeuroMatch, Vote, violation};
-use self::sampler::Piece;
+use self::sampler::Subgraph;
 use crate::adam::Adam;
 use crate::tensor::{Activation, Sparse, Tensor, multiply};
 use crate::weights::{Pass, Weights};
@@ -97,7 +97,8 @@ impl Corpus {
 
     /// Copies the graphs that have nodes.
     pub fn new(graphs: &[Graph]) -> Result<Self> {
-        let (mut labels, mut block) = (Labels::default(), Block::new(false));
+        let mut labels = Labels::default();
+        let mut block = Block::new(false);
         for graph in graphs.iter().filter(|graph| graph.node_count() > 0) {
             if block.len() == Self::MAX_GRAPHS
                 || block.node_count() + graph.node_count() > MAX_NODES
@@ -105,7 +106,7 @@ impl Corpus {
             {
                 return Err(Error::TooLarge("the graphs are too many to learn from; lower `graphs:`".into()));
             }
-            Piece::of(graph, &mut labels).push_onto(&mut block);
+            Subgraph::of(graph, &mut labels).push_onto(&mut block);
         }
         if block.edge_count() == 0 {
             return Err(Error::Unsuitable("there is no graph with an edge to learn from".into()));
@@ -158,12 +159,14 @@ fn train(
     monitor: &Monitor,
 ) -> Result<(Weights, f64)> {
     let OrderTraining { steps, batch, margin, learning_rate, .. } = *settings;
-    let (mut weights, first) = (Weights::default(), objective.draw(random)?);
+    let mut weights = Weights::default();
+    let first = objective.draw(random)?;
     weights.measure(random.u64(..), |pass| Ok(objective.violations(pass, &first)?.0))?;
     let mut adam = Adam::new(Descent { learning_rate, weight_decay: 0.0, dropout: 0.0 }, &weights);
 
     monitor.start("training", Unit::Graphs, (steps * batch) as u64);
-    let (last_steps, mut last_loss) = (steps.div_ceil(10), 0.0);
+    let last_steps = steps.div_ceil(10);
+    let mut last_loss = 0.0;
     for step in 0..steps {
         monitor.check()?;
         adam.descent.learning_rate = learning_rate * (2.0 * (steps - step) as f32 / steps as f32).min(1.0);

@@ -12,7 +12,7 @@ use hassedb_containment::learned::{Monotone, Side, Subject};
 use hassedb_graph::{Bounds, Graph, Monitor, Shortlist, Unit};
 use rayon::prelude::*;
 
-use super::negatives::{Query, Searcher, sample_queries};
+use super::negatives::{IndexedCorpus, Query, sample_queries};
 use super::ramps::{Input, RampNetwork};
 use super::{Corpus, HELD_OUT, Objective, OrderTraining, excess, train};
 use crate::metrics::{Metrics, metrics, share};
@@ -23,7 +23,7 @@ use crate::{Error, Result};
 /// A batch ends early once it has this many nodes.
 const BATCH_NODES: usize = 4096;
 /// The nodes of a host that one step pushes away.
-const RIVALS: usize = 4;
+const HARD_NEGATIVES: usize = 4;
 /// The queries that are sampled for each step of training, and the bounds on their number.
 const QUERIES_PER_STEP: usize = 4;
 const QUERIES: std::ops::RangeInclusive<usize> = 200..=50_000;
@@ -38,19 +38,27 @@ struct Training<'a> {
 }
 
 impl Training<'_> {
-    /// The node of a query that lacks least of the margin against all of a host's, paired with its rivals.
-    fn contest(&self, nodes: View<'_>, query: Range<usize>, host: Range<usize>) -> Vec<[usize; 2]> {
-        let violation = |own: usize, rival: usize| {
-            sum_over_pairs(nodes.row(own), nodes.row(rival), |own, rival| (own - rival).max(0.0))
+    /// The node of a query that lacks least of the margin against all of a host's, paired with the nearest.
+    fn hardest_pairs(&self, nodes: View<'_>, query: Range<usize>, host: Range<usize>) -> Vec<[usize; 2]> {
+        let violation = |own: usize, negative: usize| {
+            sum_over_pairs(nodes.row(own), nodes.row(negative), |own, negative| (own - negative).max(0.0))
         };
         let lack = |own| {
-            host.clone().map(|rival| (self.settings.margin - violation(own, rival)).max(0.0)).sum::<f32>()
+            host.clone()
+                .map(|negative| (self.settings.margin - violation(own, negative)).max(0.0))
+                .sum::<f32>()
         };
         let best =
             query.map(|own| (lack(own), own)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1);
-        let mut rivals = Shortlist::new(RIVALS, f64::INFINITY);
-        host.for_each(|rival| rivals.offer(rival, Bounds::exact(violation(best, rival).into())));
-        rivals.into_best().iter().cycle().take(RIVALS).map(|&(rival, _)| [best, rival]).collect()
+        let mut negatives = Shortlist::new(HARD_NEGATIVES, f64::INFINITY);
+        host.for_each(|negative| negatives.offer(negative, Bounds::exact(violation(best, negative).into())));
+        negatives
+            .into_best()
+            .iter()
+            .cycle()
+            .take(HARD_NEGATIVES)
+            .map(|&(negative, _)| [best, negative])
+            .collect()
     }
 }
 
@@ -59,7 +67,8 @@ impl Objective for Training<'_> {
     type Batch = Vec<Input>;
 
     fn draw(&self, random: &mut Rng) -> Result<Vec<Input>> {
-        let (mut batch, mut nodes) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut nodes = 0;
         while batch.len() < 2 * self.settings.batch && nodes < BATCH_NODES {
             let drawn = random.f64() * self.queries[self.queries.len() - 1].1;
             let query = self.queries[self.queries.partition_point(|query| query.1 < drawn)].0;
@@ -81,9 +90,12 @@ impl Objective for Training<'_> {
         let [sums, nodes] = self.network.vectors(pass, batch)?;
         let runs: Vec<_> = runs(batch.iter().map(|graph| graph.nodes.rows())).collect();
         let anchored: Vec<_> = read([&nodes], |[nodes]| {
-            runs.chunks(2).flat_map(|pair| self.contest(nodes, pair[0].clone(), pair[1].clone())).collect()
+            runs.chunks(2)
+                .flat_map(|pair| self.hardest_pairs(nodes, pair[0].clone(), pair[1].clone()))
+                .collect()
         })?;
-        let whole = (0..anchored.len()).map(|pair| [pair / RIVALS * 2, pair / RIVALS * 2 + 1]);
+        let whole =
+            (0..anchored.len()).map(|pair| [pair / HARD_NEGATIVES * 2, pair / HARD_NEGATIVES * 2 + 1]);
         let violations = excess(&sums, whole)?.sum(1)? + excess(&nodes, anchored.iter().copied())?.sum(1)?;
         Ok((violations?, vec![false; anchored.len()]))
     }
@@ -102,7 +114,7 @@ fn find_negatives(
     random: &mut Rng,
     monitor: &Monitor,
 ) -> Result<(Vec<Query>, Pruning)> {
-    let searcher = Searcher::new(corpus, monitor)?;
+    let searcher = IndexedCorpus::new(corpus, monitor)?;
     let count = (QUERIES_PER_STEP * steps).clamp(*QUERIES.start(), *QUERIES.end());
     for (pruning, corrupt) in [(Pruning::Full, false), (Pruning::Off, false), (Pruning::Off, true)] {
         let mut queries = given.clone().unwrap_or_else(|| sample_queries(corpus, count, corrupt, random));

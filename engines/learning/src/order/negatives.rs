@@ -10,7 +10,7 @@ use hassedb_graph::{Census, Graph, Monitor, Pattern, Unit};
 use rayon::prelude::*;
 
 use super::Corpus;
-use super::sampler::{Growth, Piece};
+use super::sampler::{Growth, Subgraph};
 use crate::Result;
 
 /// The candidates of one query that are verified, and the nodes that they may have in all.
@@ -37,25 +37,25 @@ pub(super) fn sample_queries(corpus: &Corpus, count: usize, corrupt: bool, rando
             (LOG_EDGES.start + random.f32() * (LOG_EDGES.end - LOG_EDGES.start)).exp2().round() as usize;
         let (keep, close) = (1.4 * random.f32() - 0.2, 1.5 * random.f32());
         let (graph, anchor) = corpus.anchor(&graphs, random);
-        let mut piece =
-            Piece::grow(graph, anchor, Growth { rounds: max_edges, keep, close, max_edges }, random);
+        let mut subgraph =
+            Subgraph::grow(graph, anchor, Growth { rounds: max_edges, keep, close, max_edges }, random);
         if corrupt {
-            piece.corrupt(corpus.anchor(&graphs, random).0, random);
+            subgraph.corrupt(corpus.anchor(&graphs, random).0, random);
         }
-        piece.to_graph(&corpus.labels)
+        subgraph.to_graph(&corpus.labels)
     };
     (0..count).map(query).collect()
 }
 
 /// A corpus as the database would search it.
-pub(super) struct Searcher {
+pub(super) struct IndexedCorpus {
     alphabet: Alphabet,
     hosts: Hosts,
     /// Absent for a few graphs.
     index: Option<(Index, Vec<Arc<Page>>)>,
 }
 
-impl Searcher {
+impl IndexedCorpus {
     pub fn new(corpus: &Corpus, monitor: &Monitor) -> Result<Self> {
         monitor.start("counting features", Unit::Graphs, corpus.block.len() as u64);
         let census = Census::of(corpus.labels.clone(), corpus.block.views());
@@ -84,7 +84,8 @@ impl Searcher {
             monitor.advance(1);
             let pattern = Pattern::of(graph.view(), graph.labels());
             let mut rows = self.candidates(&pattern, pruning)?;
-            let (candidates, block) = (rows.len(), self.hosts.block());
+            let candidates = rows.len();
+            let block = self.hosts.block();
             random.shuffle(&mut rows);
             rows.truncate(VERIFIED.min(1 + VERIFIED_NODES * block.len() / block.node_count()));
 

@@ -45,21 +45,21 @@ pub struct Vote {
 /// A trained model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NeuroMatch {
-    form: Form,
+    form: OrderSpec,
     weights: Weights,
     threshold: f32,
 }
 
 /// All of a model that training does not change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Form {
+struct OrderSpec {
     network: Network,
     dimensions: usize,
     hops: usize,
     labels: Vocabulary,
 }
 
-impl Form {
+impl OrderSpec {
     /// A row for each node: its counts of paths and cycles, its distance from the anchor, and its label.
     fn input(&self, neighborhoods: &[&Neighborhood], monitor: &Monitor) -> Result<Sparse> {
         let first_label = COUNTS + self.hops + 1;
@@ -139,7 +139,7 @@ impl Form {
 }
 
 struct Training<'a> {
-    form: &'a Form,
+    form: &'a OrderSpec,
     sampler: PairSampler<'a>,
     batch: usize,
 }
@@ -177,7 +177,8 @@ impl Training<'_> {
 /// The threshold that gets most pairs right.
 fn best_threshold(mut judged: Vec<(f32, Origin)>) -> f32 {
     judged.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut lead, mut best) = (0, (i64::MIN, 0.0));
+    let mut lead = 0;
+    let mut best = (i64::MIN, 0.0);
     for tied in judged.chunk_by(|a, b| a.0 == b.0) {
         lead += tied.iter().map(|pair| if pair.1 == Origin::Positive { 1 } else { -1 }).sum::<i64>();
         if lead > best.0 {
@@ -191,14 +192,15 @@ impl NeuroMatch {
     /// Trains on four graphs in five, and measures on pairs from the fifth. Fewer than five serve for both.
     pub fn train(corpus: &Corpus, settings: &OrderTraining, monitor: &Monitor) -> Result<(Self, Metrics)> {
         let OrderTraining { width, depth, dimensions, hops, batch, seed, .. } = *settings;
-        let (random, mut graphs) = (&mut Rng::with_seed(seed), Vec::from_iter(0..corpus.block.len()));
+        let random = &mut Rng::with_seed(seed);
+        let mut graphs = Vec::from_iter(0..corpus.block.len());
         random.shuffle(&mut graphs);
         let (unseen, seen) = graphs.split_at(graphs.len() / HELD_OUT);
 
         let uses = seen.iter().flat_map(|&graph| corpus.block.view(graph).node_labels()).copied();
         let network =
             Network { convolution: Convolution::Gin, width, depth, topology: None, pool: Pool::Sum };
-        let form = Form { network, dimensions, hops, labels: corpus.vocabulary(uses, MAX_LABELS) };
+        let form = OrderSpec { network, dimensions, hops, labels: corpus.vocabulary(uses, MAX_LABELS) };
         let on =
             |graphs| Training { form: &form, sampler: PairSampler { corpus, graphs, hops, monitor }, batch };
         let (mut weights, loss) = train(&on(seen), settings, random, monitor)?;
@@ -226,7 +228,9 @@ impl NeuroMatch {
         monitor: &Monitor,
     ) -> Result<Matrix> {
         let length = 3 * self.form.dimensions + self.form.buckets().iter().product::<usize>();
-        let (mut vectors, mut waiting, mut nodes) = (Matrix::zeros(0, length), Vec::new(), 0);
+        let mut vectors = Matrix::zeros(0, length);
+        let mut waiting = Vec::new();
+        let mut nodes = 0;
         let mut anchors = anchors.iter().peekable();
         while let Some(&anchor) = anchors.next() {
             let around = Neighborhood::new(graph, labels, anchor, self.form.hops)?;
@@ -239,7 +243,8 @@ impl NeuroMatch {
                     &batch,
                     monitor,
                 )?)?);
-                (waiting, nodes) = (Vec::new(), 0);
+                waiting = Vec::new();
+                nodes = 0;
             }
         }
         Ok(vectors)
@@ -266,7 +271,7 @@ impl NeuroMatch {
     /// Reads what [`Self::encode`] wrote.
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let model: Self = model::decode(bytes).map_err(Error::Damaged)?;
-        let Form { network, hops, dimensions, .. } = model.form;
+        let OrderSpec { network, hops, dimensions, .. } = model.form;
         if network.is_valid() && hops <= MAX_HOPS && (1..=MAX_WIDTH).contains(&dimensions) {
             Ok(model)
         } else {

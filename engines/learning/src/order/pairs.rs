@@ -7,7 +7,7 @@ use hassedb_containment::{Alphabet, Conditions, Hosts, Matcher, Scratch, Search,
 use hassedb_graph::{Census, Graph, GraphView, Labels, Monitor, NodeId, Pattern};
 
 use super::Corpus;
-use super::sampler::{Growth, MAX_NEIGHBORHOOD, Piece};
+use super::sampler::{Growth, MAX_NEIGHBORHOOD, Subgraph};
 use crate::{Error, Result};
 
 /// The largest query, which keeps the exact matcher quick.
@@ -25,12 +25,12 @@ pub(super) struct Neighborhood {
 
 impl Neighborhood {
     pub fn new(graph: GraphView<'_>, labels: &Arc<Labels>, anchor: NodeId, hops: usize) -> Result<Self> {
-        let (piece, distances) = Piece::neighborhood(graph, anchor, hops).ok_or_else(|| {
+        let (subgraph, distances) = Subgraph::neighborhood(graph, anchor, hops).ok_or_else(|| {
             let problem =
                 format!("more than {MAX_NEIGHBORHOOD} nodes lie within {hops} hops of node {anchor}");
             Error::TooLarge(format!("{problem}; train with fewer `hops:`"))
         })?;
-        Ok(Self { graph: piece.to_graph(labels), distances })
+        Ok(Self { graph: subgraph.to_graph(labels), distances })
     }
 }
 
@@ -93,15 +93,16 @@ impl PairSampler<'_> {
         Ok(pairs)
     }
 
-    fn query(&self, graph: GraphView<'_>, anchor: NodeId, random: &mut Rng) -> Piece {
-        let (rounds, keep) = (random.usize(self.hops.min(3)..=self.hops), 0.1 + 0.8 * random.f32());
+    fn query(&self, graph: GraphView<'_>, anchor: NodeId, random: &mut Rng) -> Subgraph {
+        let rounds = random.usize(self.hops.min(3)..=self.hops);
+        let keep = 0.1 + 0.8 * random.f32();
         let growth = Growth { rounds, keep, close: 0.5 + random.f32(), max_edges: MAX_EDGES };
-        Piece::grow(graph, anchor, growth, random)
+        Subgraph::grow(graph, anchor, growth, random)
     }
 
-    fn around_anchor(&self, piece: &Piece) -> Result<Neighborhood> {
+    fn around_anchor(&self, subgraph: &Subgraph) -> Result<Neighborhood> {
         let labels = &self.corpus.labels;
-        Neighborhood::new(piece.to_graph(labels).view(), labels, NodeId(0), self.hops)
+        Neighborhood::new(subgraph.to_graph(labels).view(), labels, NodeId(0), self.hops)
     }
 
     fn negative(
@@ -112,15 +113,16 @@ impl PairSampler<'_> {
     ) -> Result<Option<Neighborhood>> {
         let host = &target.graph;
         let alphabet = Alphabet::new(&Census::of(host.labels().clone(), [host.view()]));
-        let (hosts, scratch) = (Hosts::new(host.block().clone(), &alphabet), &mut Scratch::default());
-        let mut piece = self.query(host.view(), NodeId(0), random);
+        let hosts = Hosts::new(host.block().clone(), &alphabet);
+        let scratch = &mut Scratch::default();
+        let mut subgraph = self.query(host.view(), NodeId(0), random);
         for _ in 0..ATTEMPTS {
             let (graph, anchor) = self.corpus.anchor(self.graphs, random);
             match origin {
-                Origin::Corrupted => piece.corrupt(graph, random),
-                _ => piece = self.query(graph, anchor, random),
+                Origin::Corrupted => subgraph.corrupt(graph, random),
+                _ => subgraph = self.query(graph, anchor, random),
             }
-            let query = self.around_anchor(&piece)?;
+            let query = self.around_anchor(&subgraph)?;
             let mut pattern = Pattern::of(query.graph.view(), query.graph.labels());
             pattern.nodes[0].anchored = true;
             let search = &mut Search { scratch, conditions: &mut AtFirstNode, monitor: self.monitor };

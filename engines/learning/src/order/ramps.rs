@@ -113,7 +113,8 @@ impl RampNetwork {
     }
 
     pub fn export(&self, weights: &Weights, selectivity: f32) -> Result<Monotone> {
-        let (one, width) = (f32::from(ONE), self.settings.width);
+        let one = f32::from(ONE);
+        let width = self.settings.width;
         let affine = |pair: &[Matrix]| Affine {
             weights: pair[0].values().iter().map(|weight| (weight * one).round() as u16).collect(),
             bias: pair[1].values().iter().map(|bias| (bias * one * one).round() as i32).collect(),

@@ -10,12 +10,12 @@ pub(super) const MAX_NEIGHBORHOOD: usize = 100_000;
 
 /// A small undirected graph, anchored at its node 0.
 #[derive(Clone, Debug)]
-pub(super) struct Piece {
+pub(super) struct Subgraph {
     pub labels: Vec<LabelId>,
     pub edges: Vec<Edge>,
 }
 
-/// How a piece grows from its anchor, breadth first.
+/// How a subgraph grows from its anchor, breadth first.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Growth {
     pub rounds: usize,
@@ -39,11 +39,13 @@ pub(super) fn arcs<'a>(
     graph.outgoing().arcs(node).chain(incoming).filter(move |arc| arc.0 != node)
 }
 
-impl Piece {
+impl Subgraph {
     /// A connected subgraph around `anchor`. Every round keeps at least one node, if any is within reach.
     pub fn grow(graph: GraphView<'_>, anchor: NodeId, growth: Growth, random: &mut Rng) -> Self {
-        let mut piece = Self { labels: vec![graph.node_labels()[anchor.index()]], edges: Vec::new() };
-        let (mut nodes, mut newest, mut passed_over) = (vec![anchor], 0, Vec::new());
+        let mut subgraph = Self { labels: vec![graph.node_labels()[anchor.index()]], edges: Vec::new() };
+        let mut nodes = vec![anchor];
+        let mut newest = 0;
+        let mut passed_over = Vec::new();
         for _ in 0..growth.rounds {
             let around =
                 |parent: usize| arcs(graph, nodes[parent]).map(move |(node, label)| (parent, node, label));
@@ -56,20 +58,20 @@ impl Piece {
             random.shuffle(&mut frontier);
             newest = nodes.len();
             for (parent, node, label) in frontier {
-                if piece.edges.len() >= growth.max_edges {
-                    return piece;
+                if subgraph.edges.len() >= growth.max_edges {
+                    return subgraph;
                 }
                 if nodes.contains(&node) || (nodes.len() > newest && random.f32() >= growth.keep) {
                     passed_over.push((parent, node, label));
                     continue;
                 }
-                piece.edges.push(edge(parent, nodes.len(), label));
-                piece.close_cycles(graph, (node, parent), &nodes, growth, random);
-                piece.labels.push(graph.node_labels()[node.index()]);
+                subgraph.edges.push(edge(parent, nodes.len(), label));
+                subgraph.close_cycles(graph, (node, parent), &nodes, growth, random);
+                subgraph.labels.push(graph.node_labels()[node.index()]);
                 nodes.push(node);
             }
         }
-        piece
+        subgraph
     }
 
     /// Joins the node that is about to follow `nodes` to some of those, besides its parent.
@@ -95,7 +97,8 @@ impl Piece {
     /// All within `hops` of the anchor, and each node's distance. `None` if that is past the limit.
     pub fn neighborhood(graph: GraphView<'_>, anchor: NodeId, hops: usize) -> Option<(Self, Vec<u8>)> {
         let mut positions = foldhash::HashMap::from_iter([(anchor, 0)]);
-        let (mut nodes, mut distances, mut edges) = (vec![anchor], vec![0], Vec::new());
+        let (mut nodes, mut distances) = (vec![anchor], vec![0]);
+        let mut edges = Vec::new();
         let mut current = 0;
         while let Some(&node) = nodes.get(current) {
             for (neighbor, label) in arcs(graph, node) {

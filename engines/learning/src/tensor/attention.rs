@@ -23,7 +23,8 @@ fn shares(arcs: &Sparse, scores: View<'_>) -> Matrix {
         (0..arcs.rows()).flat_map(|node| (0..scores.columns / 2).map(move |head| (node, head)))
     {
         let row = arcs.row(node).iter().map(|arc| score(scores, node, arc.0, head).0);
-        let (highest, mut total) = (row.clone().fold(f32::MIN, f32::max), 0.0);
+        let highest = row.clone().fold(f32::MIN, f32::max);
+        let mut total = 0.0;
         for (arc, score) in arcs.span(node).zip(row) {
             shares.row_mut(arc)[head] = (score - highest).exp();
             total += shares.row(arc)[head];
@@ -61,14 +62,16 @@ pub(crate) fn attend(arcs: &Arc<Sparse>, x: &Tensor, scores: &Tensor) -> Result<
 
 fn gradients(flow: Flow<'_, 2>, arcs: &Sparse, shares: &Matrix) -> [Matrix; 2] {
     let Flow { inputs: [x, scores], output, gradient } = flow;
-    let (heads, part) = (shares.columns(), x.columns / shares.columns());
+    let heads = shares.columns();
+    let part = x.columns / shares.columns();
     let (mut by_x, mut by_scores) = (Matrix::zeros(x.rows, x.columns), Matrix::zeros(x.rows, 2 * heads));
     for (node, head) in (0..x.rows).flat_map(|node| (0..heads).map(move |head| (node, head))) {
         let columns = || head * part..(head + 1) * part;
         let gradient = &gradient.row(node)[columns()];
         let average = dot(gradient, &output.row(node)[columns()]);
         for (arc, &(neighbor, _)) in arcs.span(node).zip(arcs.row(node)) {
-            let (share, slope) = (shares.row(arc)[head], score(scores, node, neighbor, head).1);
+            let share = shares.row(arc)[head];
+            let slope = score(scores, node, neighbor, head).1;
             add_scaled(&mut by_x.row_mut(neighbor as usize)[columns()], share, gradient);
             let by_score = slope * share * (dot(gradient, &x.row(neighbor as usize)[columns()]) - average);
             by_scores.row_mut(node)[head] += by_score;

@@ -115,7 +115,8 @@ impl<'a> Factor<'a> {
 }
 
 fn add_product(sum: &mut [f32], left: Factor<'_>, right: Factor<'_>) {
-    let ((rows, inner), columns) = (left.shape, right.shape.1);
+    let (rows, inner) = left.shape;
+    let columns = right.shape.1;
     let lengths = (sum.len(), left.values.len(), right.values.len());
     assert!(right.shape.0 == inner && lengths == (rows * columns, rows * inner, inner * columns));
     if sum.is_empty() || inner == 0 {

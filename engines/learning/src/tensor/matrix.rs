@@ -109,7 +109,8 @@ impl Matrix {
 
     /// Appends the rows of a matrix that is as wide, unless this one has no rows.
     pub(crate) fn append(&mut self, other: &Self) {
-        (self.rows, self.columns) = (self.rows + other.rows, other.columns);
+        self.rows += other.rows;
+        self.columns = other.columns;
         self.values.extend_from_slice(&other.values);
     }
 

@@ -59,7 +59,8 @@ pub(crate) fn moments(x: View<'_>) -> Matrix {
     for ((mean, scale), origin) in means.iter_mut().zip(scales).zip(origin) {
         let shift = *mean / x.rows as f32;
         let variance = (*scale / x.rows as f32 - shift * shift).max(0.0);
-        (*mean, *scale) = (origin + shift, (variance + EPSILON).sqrt().recip());
+        *mean = origin + shift;
+        *scale = (variance + EPSILON).sqrt().recip();
     }
     moments
 }
@@ -147,8 +148,9 @@ fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 
         |row, by_gain, by_shift| {
             let (width, dropout) = (by_gain.len(), dropout);
             let columns = Columns::new(moments, affine, width);
-            let (x, gradient, by_shift) =
-                (&x.row(row)[..width], &gradient.row(row)[..width], &mut by_shift[..width]);
+            let x = &x.row(row)[..width];
+            let gradient = &gradient.row(row)[..width];
+            let by_shift = &mut by_shift[..width];
             for column in 0..width {
                 let (standard, inner) =
                     columns.undo(column, x[column], gradient[column] * dropout.factor(row * width + column));
@@ -163,7 +165,8 @@ fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 
         x.columns,
         #[inline(always)]
         |row, by_x| {
-            let (width, dropout, share) = (by_x.len(), dropout, share);
+            let width = by_x.len();
+            let (dropout, share) = (dropout, share);
             let columns = Columns::new(moments, affine, width);
             let (x, gradient) = (&x.row(row)[..width], &gradient.row(row)[..width]);
             let (by_gain, by_shift) = (&by_affine.row(0)[..width], &by_affine.row(1)[..width]);

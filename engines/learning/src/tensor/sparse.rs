@@ -40,7 +40,8 @@ impl Sparse {
     pub fn pooling(lengths: impl IntoIterator<Item = usize>, value: impl Fn(f32) -> f32) -> Self {
         let mut matrix = Self::new(0);
         for length in lengths {
-            let (first, value) = (matrix.columns, value(length as f32));
+            let first = matrix.columns;
+            let value = value(length as f32);
             matrix.columns += length;
             matrix.push((first..first + length).map(|column| (column as u32, value)));
         }
@@ -159,7 +160,8 @@ impl Sparse {
 
 /// `activation(matrix x)`.
 pub(crate) fn multiply(matrix: &Arc<Sparse>, x: &Tensor, activation: Activation) -> Result<Tensor> {
-    let (output, matrix) = (read([x], |[x]| matrix.times(x, activation))?, matrix.clone());
+    let output = read([x], |[x]| matrix.times(x, activation))?;
+    let matrix = matrix.clone();
     record([x], output, move |flow| [activation.undo(flow, |gradient| matrix.transpose_times(gradient))])
 }
 

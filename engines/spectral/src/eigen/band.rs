@@ -9,20 +9,21 @@ use multiversion::multiversion;
 use super::bisection::Tridiagonal;
 use super::householder::NEGLIGIBLE;
 use super::meter::Meter;
-use super::ordering::Ordering;
+use super::ordering::NodeOrder;
 use super::{MAX_DENSE_NODES, Request};
 use crate::lanes::{FROM_LANE, LANES, Lanes, dots, flat, flat_mut};
 use crate::{Entries, Error, Result};
 
 /// The smallest positive eigenvalues of a connected graph.
 pub(super) fn values(graph: &WeightedGraph, request: Request, monitor: &Monitor) -> Result<Vec<f64>> {
-    let (nodes, entries) = (graph.node_count(), Entries::new(graph, request.kind));
+    let nodes = graph.node_count();
+    let entries = Entries::new(graph, request.kind);
     if nodes > MAX_DENSE_NODES {
         return Err(Error::TooManyNodes(nodes));
     }
     // A power of two, so that scaling rounds nothing.
     let scale = entries.bound().log2().ceil().exp2();
-    let mut band = Band::new(&Ordering::narrow(graph), &entries, scale);
+    let mut band = Band::new(&NodeOrder::narrow(graph), &entries, scale);
     let mut scratch = [(); 3].map(|()| vec![Lanes::default(); band.width / LANES]);
     Meter::run("eigenvalues", nodes, monitor, |meter| {
         (0..nodes.saturating_sub(2)).try_for_each(|column| {
@@ -55,7 +56,7 @@ struct Band {
 }
 
 impl Band {
-    fn new(ordering: &Ordering, entries: &Entries<'_>, scale: f64) -> Self {
+    fn new(ordering: &NodeOrder, entries: &Entries<'_>, scale: f64) -> Self {
         let size = ordering.positions.len();
         // Chasing blocks down a wide band costs more than treating the matrix as full.
         let width =
@@ -84,7 +85,8 @@ impl Band {
         let entries = &mut self.entries[column * self.stride + first_row..][..length];
         v[v.len() - 1] = Lanes::default();
         flat_mut(v)[..length].copy_from_slice(entries);
-        let (first, square) = (entries[0], dots(v, v).sum());
+        let first = entries[0];
+        let square = dots(v, v).sum();
         if square < NEGLIGIBLE {
             return v.fill(Lanes::default());
         }
@@ -102,7 +104,8 @@ impl Band {
         let groups = v.len();
         w.fill(Lanes::default());
         for first in 0..groups {
-            let (mut own, mut across) = (w[first], Lanes::default());
+            let mut own = w[first];
+            let mut across = Lanes::default();
             for lane in 0..LANES.min(length - first * LANES) {
                 let column = self.column(start + first * LANES + lane, start + first * LANES, groups - first);
                 let factor = v[first].0[lane];
@@ -121,7 +124,8 @@ impl Band {
         w.iter_mut().zip(v).for_each(|(w, &v)| *w = *w - v * half);
 
         for offset in 0..length {
-            let (first, own_v, own_w) = (offset / LANES, flat(v)[offset], flat(w)[offset]);
+            let first = offset / LANES;
+            let (own_v, own_w) = (flat(v)[offset], flat(w)[offset]);
             let column = self.column(start + offset, start + first * LANES, groups - first);
             column[0] =
                 (Lanes(column[0]) - (v[first] * own_w + w[first] * own_v) * FROM_LANE[offset % LANES]).0;
@@ -133,7 +137,8 @@ impl Band {
     /// column, and writes that reflection to `next`.
     #[inline(always)]
     fn chase(&mut self, start: usize, height: usize, v: &[f64], next: &mut [Lanes], w: &mut [Lanes]) {
-        let (top, groups) = (start + self.width, next.len());
+        let top = start + self.width;
+        let groups = next.len();
         w.fill(Lanes::default());
         for (offset, &factor) in v.iter().enumerate() {
             for (w, &entries) in w.iter_mut().zip(&*self.column(start + offset, top, groups)) {
@@ -187,6 +192,7 @@ fn sweep(band: &mut Band, column: usize, scratch: &mut [Vec<Lanes>; 3]) {
         let groups = height.div_ceil(LANES);
         band.chase(start, height, flat(v), &mut next[..groups], &mut w[..groups]);
         std::mem::swap(v, next);
-        (start, length) = (start + length, height);
+        start += length;
+        length = height;
     }
 }

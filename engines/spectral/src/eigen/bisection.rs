@@ -29,9 +29,10 @@ impl Tridiagonal {
         let mut values = Vec::with_capacity(ranks.len() + WIDEST);
         for first in ranks.clone().step_by(WIDEST) {
             monitor.check()?;
-            match ranks.end - first <= WIDEST / 2 {
-                true => values.extend(bisect::<{ WIDEST / 2 }>(&self.0, first)),
-                false => values.extend(bisect::<WIDEST>(&self.0, first)),
+            if ranks.end - first <= WIDEST / 2 {
+                values.extend(bisect::<{ WIDEST / 2 }>(&self.0, first))
+            } else {
+                values.extend(bisect::<WIDEST>(&self.0, first))
             }
         }
         values.truncate(ranks.len());
@@ -41,7 +42,8 @@ impl Tridiagonal {
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 fn bisect<const BATCH: usize>(rows: &[(f64, f64)], first_rank: usize) -> [f64; BATCH] {
-    let (mut lows, mut step) = ([0.0; BATCH], 1.0);
+    let mut lows = [0.0; BATCH];
+    let mut step = 1.0;
     for _ in 0..f64::MANTISSA_DIGITS {
         step /= 2.0;
         let mut middles = lows;
@@ -63,7 +65,8 @@ fn count_below<const BATCH: usize>(rows: &[(f64, f64)], points: &[f64; BATCH]) -
             for lane in 0..BATCH {
                 let next = (diagonal - points[lane]) * minors[lane] - square * earlier[lane];
                 changes[lane] += (next.to_bits() ^ minors[lane].to_bits()) >> 63;
-                (earlier[lane], minors[lane]) = (minors[lane], next);
+                earlier[lane] = minors[lane];
+                minors[lane] = next;
             }
         }
         for lane in 0..BATCH {

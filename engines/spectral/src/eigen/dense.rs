@@ -8,7 +8,7 @@ use hassedb_graph::{Monitor, WeightedGraph};
 
 use super::householder::Reduction;
 use super::meter::Meter;
-use super::{Request, conquer};
+use super::{Request, divide_and_conquer};
 use crate::{Entries, Error, Result};
 
 /// The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors.
@@ -39,10 +39,11 @@ pub(super) fn vectors(
     request: Request,
     monitor: &Monitor,
 ) -> Result<Mat<f64>> {
-    let (nodes, entries) = (graph.node_count(), Entries::new(graph, request.kind));
+    let nodes = graph.node_count();
+    let entries = Entries::new(graph, request.kind);
     // The null vector is moved to -1, so that it cannot mix with that of an eigenvalue near 0.
-    let (mut matrix, bound) =
-        (Mat::from_fn(nodes, nodes, |row, column| -null[row] * null[column]), entries.bound());
+    let mut matrix = Mat::from_fn(nodes, nodes, |row, column| -null[row] * null[column]);
+    let bound = entries.bound();
     for column in 0..nodes {
         entries.row(column as u32).for_each(|(row, value)| matrix[(row as usize, column)] += value / bound);
     }
@@ -54,8 +55,9 @@ fn in_steps(matrix: Mat<f64>, ranks: Range<usize>, monitor: &Monitor) -> Result<
     let size = matrix.nrows();
     let mut reduction =
         Meter::run("eigenvectors, 1 of 3", size, monitor, |meter| Reduction::new(matrix, meter))?;
-    let solve =
-        |meter: &Meter| conquer::solve(&mut reduction.diagonal, &reduction.couplings, [0.0, 1.0], meter);
+    let solve = |meter: &Meter| {
+        divide_and_conquer::solve(&mut reduction.diagonal, &reduction.subdiagonal, [0.0, 1.0], meter)
+    };
     let (values, all) = Meter::run("eigenvectors, 2 of 3", size, monitor, solve)?;
     let mut vectors = all.subcols(ranks.start, ranks.len()).to_owned();
     drop(all);

@@ -22,7 +22,7 @@ const STRIP: usize = 4;
 pub(super) struct Reduction {
     pub diagonal: Vec<f64>,
     /// The entry under each of the diagonal but its last.
-    pub couplings: Vec<f64>,
+    pub subdiagonal: Vec<f64>,
     /// Under the diagonal, the v that cleared each column.
     reflections: Mat<f64>,
 }
@@ -39,12 +39,13 @@ impl Reduction {
             (first / LANES * LANES..size).step_by(LANES).map(tile).collect()
         };
         let mut strips: Vec<Vec<[Lanes; STRIP]>> = (0..size).step_by(STRIP).map(strip).collect();
-        let (mut diagonal, mut couplings) = (Vec::new(), Vec::new());
+        let (mut diagonal, mut subdiagonal) = (Vec::new(), Vec::new());
         // The last reflection subtracts v w' + w v'. That waits for the pass that multiplies by the next.
         let [mut v, mut w] = [zeros(), zeros()];
         for column in 0..size {
             meter.reach(1.0 - (1.0 - column as f64 / size as f64).powi(3))?;
-            let (mut next, mut product, rest) = (zeros(), zeros(), column + 1);
+            let (mut next, mut product) = (zeros(), zeros());
+            let rest = column + 1;
             let (own_v, own_w) = (flat(&v)[column], flat(&w)[column]);
             for (group, tile) in (column / LANES..).zip(&strips[column / STRIP]) {
                 next[group] = tile[column % STRIP] - (v[group] * own_w + w[group] * own_v);
@@ -52,7 +53,9 @@ impl Reduction {
             let entries = &mut flat_mut(&mut next)[..size];
             diagonal.push(entries[column]);
             entries[..rest].fill(0.0);
-            couplings.extend((rest < size).then(|| reflect(&mut entries[rest..])));
+            if rest < size {
+                subdiagonal.push(reflect(&mut entries[rest..]));
+            }
             matrix.col_as_slice_mut(column).copy_from_slice(entries);
 
             // To and fro, so that each pass begins with what the last one left in the cache.
@@ -64,7 +67,7 @@ impl Reduction {
             w = product.iter().zip(&next).map(|(&product, &next)| product - next * half).collect();
             v = next;
         }
-        Ok(Self { diagonal, couplings, reflections: matrix })
+        Ok(Self { diagonal, subdiagonal, reflections: matrix })
     }
 
     /// Turns eigenvectors of the tridiagonal matrix into those of the original.
@@ -75,13 +78,14 @@ impl Reduction {
             return Ok(());
         }
         for first in (0..size - 1).step_by(BLOCK).rev() {
-            let (height, width) = (size - first - 1, BLOCK.min(size - first - 1));
+            let height = size - first - 1;
+            let width = BLOCK.min(size - first - 1);
             meter.reach((height as f64 / size as f64).powi(2))?;
             let entry = |row: usize, column: usize| {
                 if row >= column { self.reflections[(first + 1 + row, first + column)] } else { 0.0 }
             };
-            let (block, rows) =
-                (Mat::from_fn(height, width, entry), vectors.as_mut().subrows_mut(first + 1, height));
+            let block = Mat::from_fn(height, width, entry);
+            let rows = vectors.as_mut().subrows_mut(first + 1, height);
             // The block's reflections together are I - V T V', where T⁻¹ is V'V above a diagonal of ones.
             let mut shares = block.transpose() * &rows;
             (block.transpose() * &block).solve_unit_upper_triangular_in_place(&mut shares);
@@ -109,7 +113,8 @@ impl Reduction {
 #[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn reflect_rows(reflections: &Mat<f64>, rows: &mut [Lanes]) {
     for column in (0..rows.len() - 1).rev() {
-        let (v, rows) = (&reflections.col_as_slice(column)[column + 1..], &mut rows[column + 1..]);
+        let v = &reflections.col_as_slice(column)[column + 1..];
+        let rows = &mut rows[column + 1..];
         let mut along = Lanes::default();
         for (&row, &v) in rows.iter().zip(v) {
             along = along + row * v;
@@ -122,7 +127,8 @@ fn reflect_rows(reflections: &Mat<f64>, rows: &mut [Lanes]) {
 
 /// Replaces some entries by the v that reflects them onto the first, and returns what that becomes.
 fn reflect(entries: &mut [f64]) -> f64 {
-    let (first, square) = (entries[0], entries.iter().map(|entry| entry * entry).sum::<f64>());
+    let first = entries[0];
+    let square = entries.iter().map(|entry| entry * entry).sum::<f64>();
     if square < NEGLIGIBLE {
         entries.fill(0.0);
         return 0.0;

@@ -6,14 +6,14 @@
 
 mod band;
 mod bisection;
-mod conquer;
+mod chebyshev_filter;
 mod dense;
+mod divide_and_conquer;
 mod householder;
+mod implicit_ql;
 mod meter;
 mod ordering;
 mod ritz;
-mod rotations;
-mod sieve;
 mod subspace;
 
 use std::borrow::Cow;

@@ -8,13 +8,13 @@ const MAX_SEARCHES: usize = 24;
 const NODES_PER_SEARCH: usize = 50;
 
 /// A position for each node.
-pub(super) struct Ordering {
+pub(super) struct NodeOrder {
     pub positions: Vec<u32>,
     /// No edge spans more positions.
     pub bandwidth: usize,
 }
 
-impl Ordering {
+impl NodeOrder {
     pub fn as_given(nodes: usize) -> Self {
         Self { positions: (0..nodes as u32).collect(), bandwidth: nodes - 1 }
     }
@@ -22,7 +22,8 @@ impl Ordering {
     /// The narrowest of several breadth-first orders.
     pub fn narrow(graph: &WeightedGraph) -> Self {
         let nodes = graph.node_count();
-        let (mut best, mut start) = (Self::as_given(nodes), 0);
+        let mut best = Self::as_given(nodes);
+        let mut start = 0;
         for search in 0..(nodes / NODES_PER_SEARCH * 2).min(MAX_SEARCHES) {
             let (ordering, order) = Self::breadth_first(graph, start);
             // Every other start is from short of the end, so that the searches do not bounce between two nodes.
@@ -37,7 +38,8 @@ impl Ordering {
     fn breadth_first(graph: &WeightedGraph, start: u32) -> (Self, Vec<u32>) {
         const UNSEEN: u32 = u32::MAX;
         let mut positions = vec![UNSEEN; graph.node_count()];
-        let (mut order, mut bandwidth) = (vec![start], 0);
+        let mut order = vec![start];
+        let mut bandwidth = 0;
         positions[start as usize] = 0;
         for next in 0..graph.node_count() {
             let known = order.len();

@@ -4,8 +4,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use hassedb_graph::Monitor;
 
+use super::chebyshev_filter::Operator;
 use super::dense::decompose_in_steps;
-use super::sieve::Operator;
 use crate::{Error, Result};
 
 /// About how many multiplications a product takes between two looks at the monitor.
@@ -38,7 +38,8 @@ impl Ritz {
 
 /// An orthonormal basis, from the eigenvectors of the Gram matrix (Stathopoulos and Wu, 2002).
 fn orthonormal(mut block: Mat<f64>, null: &[f64], monitor: &Monitor) -> Result<Mat<f64>> {
-    let (null, width) = (MatRef::from_column_major_slice(null, null.len(), 1), block.ncols());
+    let null = MatRef::from_column_major_slice(null, null.len(), 1);
+    let width = block.ncols();
     for _ in 0..MAX_PASSES {
         let along = null.transpose() * &block;
         matmul(&mut block, Accum::Add, null, along, -1.0, Par::Seq);
@@ -59,7 +60,8 @@ fn orthonormal(mut block: Mat<f64>, null: &[f64], monitor: &Monitor) -> Result<M
 /// A product, made in panels along its longest side so that it can be stopped.
 fn product(left: MatRef<'_, f64>, right: &Mat<f64>, monitor: &Monitor) -> Result<Mat<f64>> {
     let (rows, inner, columns) = (left.nrows(), left.ncols(), right.ncols());
-    let (mut result, length) = (Mat::zeros(rows, columns), rows.max(inner));
+    let mut result = Mat::zeros(rows, columns);
+    let length = rows.max(inner);
     let panel = (PRODUCT_STEPS / (rows.min(inner) * columns).max(1)).max(64);
     for first in (0..length).step_by(panel) {
         monitor.check()?;

@@ -11,9 +11,9 @@ use fastrand::Rng;
 use hassedb_graph::{Monitor, WeightedGraph};
 
 use super::Request;
+use super::chebyshev_filter::{ChebyshevFilter, Operator, Progress};
 use super::meter::Meter;
 use super::ritz::Ritz;
-use super::sieve::{Operator, Progress, Sieve};
 use crate::error::check_block;
 use crate::inverse::{Analysis, PRODUCT_STEPS};
 use crate::lanes::LANES;
@@ -48,12 +48,15 @@ pub(super) fn iterate(
     meter: &Meter,
 ) -> Result<Option<(Vec<f64>, Mat<f64>)>> {
     let Some(width) = first_width(graph.node_count(), request.count) else { return Ok(None) };
-    let (laplacian, bound) = (Laplacian::new(graph, request.kind), Entries::new(graph, request.kind).bound());
+    let laplacian = Laplacian::new(graph, request.kind);
+    let bound = Entries::new(graph, request.kind).bound();
     let mut operator = Operator { laplacian, bound, null, inverse: None };
     let mut factoring = Factoring::NotConsidered;
     let mut rng = Rng::with_seed(0);
     let mut ritz = Ritz::new(widened(&Mat::zeros(null.len(), 0), width, &mut rng), &operator, monitor)?;
-    let (mut degree, mut least, mut stalled) = (0, f64::INFINITY, 0);
+    let mut degree = 0;
+    let mut least = f64::INFINITY;
+    let mut stalled = 0;
 
     for _ in 0..request.max_iterations {
         let progress = Progress::of(&ritz, request.count);
@@ -61,9 +64,9 @@ pub(super) fn iterate(
         if factoring.consider(&mut operator, &progress, graph, request, monitor)? {
             degree = 0;
         }
-        let sieve = Sieve::new(&operator, &progress, degree);
-        degree = sieve.degree;
-        let mut block = sieve.apply(ritz.vectors, progress.converged, monitor)?;
+        let filter = ChebyshevFilter::new(&operator, &progress, degree);
+        degree = filter.degree;
+        let mut block = filter.apply(ritz.vectors, progress.converged, monitor)?;
 
         (least, stalled) =
             if progress.excess < least / 2.0 { (progress.excess, 0) } else { (least, stalled + 1) };
@@ -73,7 +76,9 @@ pub(super) fn iterate(
                 return Ok(None);
             }
             if pays(null.len(), width) && check_block(null.len(), width).is_ok() {
-                (block, least, stalled) = (widened(&block, width, &mut rng), f64::INFINITY, 0);
+                block = widened(&block, width, &mut rng);
+                least = f64::INFINITY;
+                stalled = 0;
             }
         }
         ritz = Ritz::new(block, &operator, monitor)?;
@@ -93,7 +98,9 @@ fn widened(block: &Mat<f64>, width: usize, rng: &mut Rng) -> Mat<f64> {
 impl Progress {
     fn of(ritz: &Ritz, count: usize) -> Self {
         let value = |rank: usize| ritz.values[rank].max(f64::EPSILON);
-        let (width, wanted, residuals) = (ritz.values.len(), value(count - 1), &ritz.residuals[..count]);
+        let width = ritz.values.len();
+        let wanted = value(count - 1);
+        let residuals = &ritz.residuals[..count];
         let tolerance = (TOLERANCE * wanted).max(FLOOR);
         let worst = residuals.iter().copied().fold(0.0, f64::max);
         // If one eigenvalue fills the rest of the block, a cut at the last Ritz value would close in on it and
@@ -119,7 +126,8 @@ fn grounded(
     scale: f64,
     monitor: &Monitor,
 ) -> Result<Option<Arc<Analysis>>> {
-    let (nodes, entries) = (graph.node_count(), Entries::new(graph, kind));
+    let nodes = graph.node_count();
+    let entries = Entries::new(graph, kind);
     let ground = (0..nodes as u32).max_by(|&a, &b| graph.degree(a).total_cmp(&graph.degree(b)));
     let column = |own: u32| {
         let tie = move |row| f64::from(row == own && Some(row) == ground);
@@ -149,7 +157,8 @@ impl Factoring {
             *self =
                 grounded(graph, request.kind, operator.bound, monitor)?.map_or(Self::Settled, Self::Analysed);
         }
-        let (width, entries) = (progress.width as f64, (graph.arc_count() + 4 * graph.node_count()) as f64);
+        let width = progress.width as f64;
+        let entries = (graph.arc_count() + 4 * graph.node_count()) as f64;
         if let Self::Analysed(analysis) = self
             && analysis.steps(USUAL_SOLVES * width) < products * width * entries * PRODUCT_STEPS
         {

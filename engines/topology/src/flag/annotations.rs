@@ -177,13 +177,16 @@ impl<'a, const W: usize> Annotations<'a, W> {
                 self.stack.pop();
                 continue;
             }
-            let (terms, depth) = (std::mem::take(&mut self.cells[cell as usize].terms), self.stack.len());
+            let terms = std::mem::take(&mut self.cells[cell as usize].terms);
+            let depth = self.stack.len();
             pulse.step(terms.len() + 1)?;
             let mut all_alive = true;
             for &term in &terms {
                 if !self.is_alive(term) {
                     all_alive = false;
-                    self.stack.extend((!self.is_current(term)).then_some(term));
+                    if !self.is_current(term) {
+                        self.stack.push(term);
+                    }
                 }
             }
             if all_alive || self.stack.len() > depth {

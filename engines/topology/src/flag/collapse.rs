@@ -52,10 +52,12 @@ pub(crate) fn pass(
     filtration: &Filtration,
     pulse: &mut Pulse<'_>,
 ) -> Result<(SimpleGraph, Filtration), Interrupted> {
-    let (mut matrix, mut patience) = (Matrix::new(graph, filtration), PATIENCE);
+    let mut matrix = Matrix::new(graph, filtration);
+    let mut patience = PATIENCE;
     let cone = matrix.cone_level();
     for &edge in entry_order(&filtration.edges, filtration.scale()).iter().rev() {
-        let (ends, level) = (graph.edges()[edge as usize], filtration.edges[edge as usize] as i32);
+        let ends = graph.edges()[edge as usize];
+        let level = filtration.edges[edge as usize] as i32;
         let later = if level > cone { ABSENT } else { matrix.put_off(ends, level, pulse)? };
         matrix.set(ends, later);
         patience = if later == level { patience - 1 } else { patience + 1 };
@@ -160,7 +162,8 @@ impl Matrix {
                 self.apex = candidate;
                 return true;
             };
-            let (row, mut kept) = (&self.levels[missed * self.size..][..self.size], 0);
+            let row = &self.levels[missed * self.size..][..self.size];
+            let mut kept = 0;
             for at in 0..candidates {
                 let stays = row[self.link[at]] <= level;
                 self.link.swap(kept, at);

@@ -55,15 +55,18 @@ impl Complex {
 
         // Inner edges fill the list from the front and those of leaves from the back.
         let mut listed = vec![(0, [0; 2]); graph.edges().len()];
-        let (mut inner, mut outer) = (0, listed.len());
+        let mut inner = 0;
+        let mut outer = listed.len();
         for (edge, ends) in (0..).zip(graph.edges()) {
             let [a, b] = ends.map(|node| vertices[node as usize]);
             (listed[inner], listed[outer - 1]) = ((edge, [a, b]), (edge, [a, b]));
             let is_inner = (a.max(b) as usize) < nodes.len();
-            (inner, outer) = (inner + usize::from(is_inner), outer - usize::from(!is_inner));
+            inner += usize::from(is_inner);
+            outer -= usize::from(!is_inner);
         }
         let arcs = sorted_rows(nodes.len(), &listed[..inner]);
-        let (order, places, ends, apexes) = (Vec::new(), Vec::new(), Vec::new(), vec![NO_APEX; listed.len()]);
+        let (order, places, ends) = (Vec::new(), Vec::new(), Vec::new());
+        let apexes = vec![NO_APEX; listed.len()];
         let mut complex = Self { nodes, order, places, ends, apexes, arcs };
         complex.place_edges(listed, filtration);
         complex
@@ -151,7 +154,8 @@ impl Complex {
             return (cofacet[dim] != NO_APEX).then_some(cofacet);
         }
         // No vertex before the apex is in the link.
-        let ([a, b], bound) = (self.ends[simplex[0] as usize], simplex[dim - 1]);
+        let [a, b] = self.ends[simplex[0] as usize];
+        let bound = simplex[dim - 1];
         if cofacet[dim] >= bound {
             return None;
         }

@@ -28,7 +28,7 @@ pub(super) fn critical_simplices<const W: usize>(
     }
     let mut apexes = std::mem::take(&mut complex.apexes);
     let mut search =
-        Search { complex, critical: vec![Vec::new(); max_dim], links: Vec::new(), budget, pulse };
+        LinkSearch { complex, critical: vec![Vec::new(); max_dim], links: Vec::new(), budget, pulse };
     // The place of the edge from the current vertex to each other.
     let mut places = vec![ABSENT; complex.nodes.len()];
     for vertex in complex.vertices() {
@@ -56,7 +56,7 @@ pub(super) fn critical_simplices<const W: usize>(
     Ok(critical)
 }
 
-struct Search<'a, 'm, const W: usize> {
+struct LinkSearch<'a, 'm, const W: usize> {
     complex: &'a Complex,
     critical: Vec<Vec<Simplex<W>>>,
     /// A stack of sorted lists of vertices.
@@ -65,7 +65,7 @@ struct Search<'a, 'm, const W: usize> {
     pulse: &'a mut Pulse<'m>,
 }
 
-impl<const W: usize> Search<'_, '_, W> {
+impl<const W: usize> LinkSearch<'_, '_, W> {
     fn make_room(&mut self, length: usize) {
         if self.links.len() < length {
             self.links.resize(length, 0);
@@ -81,10 +81,12 @@ impl<const W: usize> Search<'_, '_, W> {
 
     /// Looks among the cofaces of a simplex, given the two or more smaller vertices of the link that extend it.
     fn extend(&mut self, mut simplex: Simplex<W>, dim: usize, link: Range<usize>) -> Result<()> {
-        let (is_last, first) = (dim == self.critical.len(), self.links[link.start]);
+        let is_last = dim == self.critical.len();
+        let first = self.links[link.start];
         self.make_room(link.end + link.len());
         // Until a vertex that the first does not reach, the link is a cone.
-        let (mut apex, mut in_cone) = (self.complex.row(first), true);
+        let mut apex = self.complex.row(first);
+        let mut in_cone = true;
         for at in link.start + 1..link.end {
             simplex[dim] = self.links[at];
             let is_reached = reaches(&mut apex, simplex[dim], simplex[0]);
@@ -94,7 +96,8 @@ impl<const W: usize> Search<'_, '_, W> {
             }
             self.pulse.step(at - link.start)?;
             self.links[link.end] = first;
-            let (mut row, mut end) = (self.complex.row(simplex[dim]), link.end + usize::from(is_reached));
+            let mut row = self.complex.row(simplex[dim]);
+            let mut end = link.end + usize::from(is_reached);
             for smaller in link.start + 1..at {
                 if reaches(&mut row, self.links[smaller], simplex[0]) {
                     self.links[end] = self.links[smaller];

@@ -54,12 +54,15 @@ impl<'a, const W: usize> Boundaries<'a, W> {
         simplex: Simplex<W>,
         pulse: &mut Pulse<'_>,
     ) -> Result<(Chain<W>, Chain<W>), Interrupted> {
-        let (mut sum, mut chain) = (BinaryHeap::new(), Vec::new());
+        let mut sum = BinaryHeap::new();
+        let mut chain = Vec::new();
         let mut entering = Some(simplex);
         loop {
             if let Some(simplex) = entering.take() {
                 self.complex.facets(&simplex, self.dim + 1, |facet| sum.push(facet));
-                chain.extend(self.keeps_chains.then_some(simplex));
+                if self.keeps_chains {
+                    chain.push(simplex);
+                }
             }
             let Some(pivot) = pivot(&mut sum) else { break };
             if let Some(column) = self.columns.get(&pivot) {

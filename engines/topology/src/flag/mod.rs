@@ -21,8 +21,8 @@ use self::collapse::collapse;
 use self::complex::{Complex, NO_APEX, Simplex, edge_at};
 use self::critical::critical_simplices;
 use self::homology::{Boundaries, Chain};
-use crate::cycles::{Rings, components};
-use crate::diagram::{NEVER, Tally};
+use crate::cycles::{ShortestCycles, components};
+use crate::diagram::{NEVER, PairCounts};
 use crate::{Cycle, Diagram, Filtration, Pairing};
 
 /// The highest dimension of homology that can be asked for.
@@ -75,7 +75,8 @@ impl<'a, const W: usize> Persistence<'a, W> {
         budget: Budget,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let (max_dim, pulse) = (max_dim.min(MAX_DIM), &mut Pulse::new(monitor));
+        let max_dim = max_dim.min(MAX_DIM);
+        let pulse = &mut Pulse::new(monitor);
         let (graph, filtration) = collapse(graph, filtration, budget, pulse)?;
         budget.admit_cliques(&graph, max_dim + 1, monitor)?;
         let mut complex = Complex::new(&graph, &filtration);
@@ -105,17 +106,17 @@ impl<'a, const W: usize> Persistence<'a, W> {
     fn diagram(&self) -> Diagram {
         let mut tallies = vec![self.pairing.tally_components(&self.filtration)];
         for pairs in &self.pairs {
-            let mut tally = Tally::default();
+            let mut tally = PairCounts::default();
             pairs.iter().map(|pair| self.levels(pair)).for_each(|(birth, death)| tally.add(birth, death, 1));
             tallies.push(tally);
         }
-        Tally::diagram(&mut tallies, self.filtration.scale())
+        PairCounts::diagram(&mut tallies, self.filtration.scale())
     }
 
     fn cycles(&self, monitor: &Monitor) -> Result<Vec<Cycle>> {
         let mut cycles: Vec<_> = components(&self.pairing, &self.filtration).collect();
-        let (mut rings, pulse) =
-            (Rings::new(&self.graph, &self.complex.order, monitor), &mut Pulse::new(monitor));
+        let mut shortest_cycles = ShortestCycles::new(&self.graph, &self.complex.order, monitor);
+        let pulse = &mut Pulse::new(monitor);
         let mut below: Option<Boundaries<'_, W>> = None;
         for (dim, pairs) in (1..).zip(&self.pairs) {
             let essential_above =
@@ -126,7 +127,7 @@ impl<'a, const W: usize> Persistence<'a, W> {
                     ((birth, Some(_)), _) => self.cycle(dim, pair, boundaries.cycle(birth)),
                     ((birth, None), Some(below)) => self.cycle(dim, pair, &below.reduce(*birth, pulse)?.1),
                     ((birth, None), None) => {
-                        rings.essential(self.complex.order[birth[0] as usize], &self.filtration)?
+                        shortest_cycles.essential(self.complex.order[birth[0] as usize], &self.filtration)?
                     }
                 });
             }

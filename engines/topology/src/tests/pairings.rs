@@ -37,8 +37,8 @@ fn facets_pair_cliques_as_the_clique_graph_does() {
             let [a, b] = graph.edges()[edge as usize];
             if values[a as usize] > values[b as usize] { a } else { b }
         };
-        let mut expected = CliquePairing { enders: vec![None; values.len()], cycles: vec![0; values.len()] };
-        plain.merges.iter().for_each(|&(maker, edge)| expected.enders[maker as usize] = Some(later(edge)));
+        let mut expected = CliquePairing { deaths: vec![None; values.len()], cycles: vec![0; values.len()] };
+        plain.merges.iter().for_each(|&(maker, edge)| expected.deaths[maker as usize] = Some(later(edge)));
         plain.cycles.iter().for_each(|&edge| expected.cycles[later(edge) as usize] += 1);
 
         let values: Vec<_> = values.iter().map(|&value| value as f32).collect();

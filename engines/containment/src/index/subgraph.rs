@@ -1,24 +1,24 @@
-//! What a pattern demands of a host: a lower bound on each of its coordinates.
+//! Subgraph search: the feature counts of a pattern, which are lower bounds on those of any host.
 
 use hassedb_graph::{LabelId, Pattern, PatternEdge};
 
+use super::coded::Coding;
 use super::depths::STEPS;
-use super::features::{Embedder, Vector, affordable_depth};
+use super::features::{FeatureCounter, Vector, affordable_depth};
 use super::key::{Detail, EXACT_DEPTH, Key};
-use super::outline::Coding;
-use crate::alphabet::Accepts;
+use crate::alphabet::LabelSet;
 use crate::{Alphabet, Semantics};
 
-/// A pattern with its labels resolved. Walks demand nothing, and are left out.
-pub(super) struct Demand<'a> {
+/// A pattern with its labels resolved. Walks have no features, and are left out.
+pub(super) struct PatternFeatures<'a> {
     pattern: &'a Pattern,
     alphabet: &'a Alphabet,
     directed: bool,
-    nodes: Vec<Accepts>,
-    edges: Vec<(&'a PatternEdge, Accepts)>,
+    nodes: Vec<LabelSet>,
+    edges: Vec<(&'a PatternEdge, LabelSet)>,
 }
 
-impl<'a> Demand<'a> {
+impl<'a> PatternFeatures<'a> {
     pub fn new(pattern: &'a Pattern, alphabet: &'a Alphabet, directed: bool) -> Self {
         let edges = pattern.edges.iter().filter(|edge| edge.walk.is_none());
         Self {
@@ -30,13 +30,13 @@ impl<'a> Demand<'a> {
         }
     }
 
-    fn edge_tests(&self) -> impl Iterator<Item = &Accepts> {
+    fn edge_tests(&self) -> impl Iterator<Item = &LabelSet> {
         self.edges.iter().map(|edge| &edge.1)
     }
 
     /// Whether some node or edge accepts no label of the segment.
     pub fn is_impossible(&self) -> bool {
-        self.nodes.iter().chain(self.edge_tests()).any(Accepts::is_empty)
+        self.nodes.iter().chain(self.edge_tests()).any(LabelSet::is_empty)
     }
 
     /// Whether labels and edges are all that it asks for.
@@ -56,28 +56,29 @@ impl<'a> Demand<'a> {
         affordable_depth(degrees.into_iter(), features)
     }
 
-    fn outline(&self, coding: &Coding<'_>, embedder: &mut Embedder) {
+    fn encode(&self, coding: &Coding<'_>, counter: &mut FeatureCounter) {
         let edges = self.edges.iter().map(|(edge, accepts)| {
             let codes = coding.edge(accepts.one()).filter(|_| edge.directed || !coding.directed);
             (edge.source as u32, edge.target as u32, codes)
         });
-        embedder.outline.fill(self.nodes.iter().map(|accepts| coding.node(accepts.one())), edges);
+        counter.coded.fill(self.nodes.iter().map(|accepts| coding.node(accepts.one())), edges);
     }
 
     /// The counts of the pattern's features, with trees of at most `deepest` edges.
     pub fn vector(&self, deepest: usize) -> Vector {
         let mut vector = Vector::with_capacity_and_hasher(8 * self.edges.len().min(256), Default::default());
-        let mut embedder = Embedder::default();
+        let mut counter = FeatureCounter::default();
         let nodes = Coding::new(Detail::Nodes, self.alphabet, self.directed);
         let has_wildcards = self.nodes.iter().any(|accepts| nodes.node(accepts.one()).is_none());
-        let bare = has_wildcards.then(|| Coding::new(Detail::Bare, self.alphabet, self.directed));
-        // Features that tell everything imply those that tell less.
+        let unlabelled = has_wildcards.then(|| Coding::new(Detail::Unlabelled, self.alphabet, self.directed));
+        // Features with all their labels imply those with fewer.
         let finest =
-            Coding::all(self.alphabet, self.directed).nth(1).filter(|coding| self.is_spelt_out_by(coding));
-        for coding in Coding::all(self.alphabet, self.directed).skip(finest.iter().count()).chain(bare) {
-            self.outline(&coding, &mut embedder);
-            let depth = embedder.affordable_depth(2.0 * STEPS).min(deepest);
-            embedder.count(&coding, depth, &mut vector, |key| !has_wildcards || key.has(coding.detail));
+            Coding::all(self.alphabet, self.directed).nth(1).filter(|coding| self.is_exact_in(coding));
+        for coding in Coding::all(self.alphabet, self.directed).skip(finest.iter().count()).chain(unlabelled)
+        {
+            self.encode(&coding, &mut counter);
+            let depth = counter.affordable_depth(2.0 * STEPS).min(deepest);
+            counter.count(&coding, depth, &mut vector, |key| !has_wildcards || key.has(coding.detail));
         }
         vector
     }
@@ -92,10 +93,11 @@ impl<'a> Demand<'a> {
         {
             return None;
         }
-        let coding = Coding::all(self.alphabet, self.directed).find(|coding| self.is_spelt_out_by(coding))?;
-        let (mut embedder, mut whole) = (Embedder::default(), None);
-        self.outline(&coding, &mut embedder);
-        embedder.embed(&coding, edges, &mut |key| {
+        let coding = Coding::all(self.alphabet, self.directed).find(|coding| self.is_exact_in(coding))?;
+        let mut counter = FeatureCounter::default();
+        let mut whole = None;
+        self.encode(&coding, &mut counter);
+        counter.embed(&coding, edges, &mut |key| {
             if key.is_tree_of(edges) && key.has(coding.detail) {
                 whole = Some(key);
             }
@@ -104,15 +106,16 @@ impl<'a> Demand<'a> {
     }
 
     /// Whether the codes say exactly what every test says.
-    fn is_spelt_out_by(&self, coding: &Coding<'_>) -> bool {
-        let agrees = |test: &Accepts, told: bool, isolates: &dyn Fn(LabelId) -> bool| match told {
-            true => test.one().is_some_and(isolates),
-            false => *test == Accepts::All,
+    fn is_exact_in(&self, coding: &Coding<'_>) -> bool {
+        let agrees = |test: &LabelSet, told: bool, isolates: &dyn Fn(LabelId) -> bool| {
+            if told { test.one().is_some_and(isolates) } else { *test == LabelSet::All }
         };
-        self.nodes.iter().all(|test| agrees(test, coding.tells_nodes(), &|label| coding.isolates_node(label)))
+        self.nodes
+            .iter()
+            .all(|test| agrees(test, coding.has_node_labels(), &|label| coding.isolates_node(label)))
             && self
                 .edge_tests()
-                .all(|test| agrees(test, coding.tells_edges(), &|label| coding.isolates_edge(label)))
+                .all(|test| agrees(test, coding.has_edge_labels(), &|label| coding.isolates_edge(label)))
             && self.edges.iter().all(|(edge, _)| edge.directed == coding.directed)
     }
 }

@@ -1,12 +1,12 @@
-//! A plan, flattened for hosts that are held as bit masks.
+//! A plan, flattened for hosts that are held as bitsets.
 
 use super::Plan;
 use crate::Alphabet;
-use crate::host::masks::{DISTINCT_LABELS, LABEL_PLANES, label_planes};
+use crate::host::bitsets::{DISTINCT_LABELS, LABEL_PLANES, label_planes};
 
 /// How to find the images of one node.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Step {
+pub(crate) struct BitsetStep {
     /// Planes that hold every image. Their number is fixed so that reading them takes no branch.
     pub planes: [u8; 4],
     /// An earlier neighbour, or the node itself if it has none.
@@ -16,16 +16,16 @@ pub(crate) struct Step {
 }
 
 #[derive(Debug)]
-pub(crate) struct Steps {
+pub(crate) struct BitsetPlan {
     /// By node.
-    pub steps: Vec<Step>,
+    pub steps: Vec<BitsetStep>,
     /// The planes that did not fit their step, each after its node.
     pub further_planes: Vec<(u8, u8)>,
-    /// Whether, in a simple host, masks alone decide what is an embedding.
+    /// Whether, in a simple host, bitsets alone decide what is an embedding.
     pub suffice: bool,
 }
 
-impl Steps {
+impl BitsetPlan {
     /// `None` if the pattern is too large.
     pub fn new(plan: &Plan, alphabet: &Alphabet) -> Option<Self> {
         if plan.nodes.len() > usize::from(u8::MAX) {
@@ -33,7 +33,7 @@ impl Steps {
         }
         let mut further_planes = Vec::new();
         let mut steps = Vec::with_capacity(plan.nodes.len());
-        let mut suffice = !plan.asks_searcher;
+        let mut suffice = !plan.asks_caller;
         for (position, node) in plan.nodes.iter().enumerate() {
             let rank = node.accepts.one().and_then(|label| alphabet.nodes.rank(label));
             let mut wanted = u64::from(alphabet.layout.peaks(node.signature as u32)) << LABEL_PLANES;
@@ -43,9 +43,9 @@ impl Steps {
                 wanted &= wanted.wrapping_sub(1);
                 plane
             });
-            let mut earlier = plan.earlier_ties(position).iter().filter(|tie| tie.adjacent);
-            let parent = earlier.next().map(|tie| tie.other);
-            steps.push(Step {
+            let mut earlier = plan.earlier_neighbors(position).iter().filter(|neighbor| neighbor.adjacent);
+            let parent = earlier.next().map(|neighbor| neighbor.other);
+            steps.push(BitsetStep {
                 planes: std::array::from_fn(|_| planes.next().unwrap_or(0)),
                 parent: parent.unwrap_or(position) as u8,
                 irregular: parent.is_none() || earlier.next().is_some(),

@@ -6,8 +6,8 @@
 use faer::Mat;
 use multiversion::multiversion;
 
+use super::implicit_ql::{self, ascending};
 use super::meter::Meter;
-use super::rotations::{self, ascending};
 use crate::Result;
 use crate::lanes::{LANES, Lanes};
 
@@ -21,20 +21,20 @@ const TOLERANCE: f64 = 8.0 * f64::EPSILON;
 /// meter, from `start` on.
 pub(super) fn solve(
     diagonal: &mut [f64],
-    couplings: &[f64],
+    subdiagonal: &[f64],
     [start, share]: [f64; 2],
     meter: &Meter,
 ) -> Result<(Vec<f64>, Mat<f64>)> {
     let (size, middle) = (diagonal.len(), diagonal.len() / 2);
     if size <= LEAF_ROWS {
-        return rotations::solve(diagonal, couplings);
+        return implicit_ql::solve(diagonal, subdiagonal);
     }
-    let coupling = couplings[middle - 1];
+    let coupling = subdiagonal[middle - 1];
     diagonal[middle - 1..=middle].iter_mut().for_each(|entry| *entry -= coupling.abs());
     let (mut values, upper) =
-        solve(&mut diagonal[..middle], &couplings[..middle - 1], [start, share / 8.0], meter)?;
+        solve(&mut diagonal[..middle], &subdiagonal[..middle - 1], [start, share / 8.0], meter)?;
     let (more, lower) =
-        solve(&mut diagonal[middle..], &couplings[middle..], [start + share / 8.0, share / 8.0], meter)?;
+        solve(&mut diagonal[middle..], &subdiagonal[middle..], [start + share / 8.0, share / 8.0], meter)?;
     values.extend(more);
     let mut vectors = Mat::zeros(size, size);
     vectors.submatrix_mut(0, 0, middle, middle).copy_from(upper);
@@ -86,12 +86,13 @@ fn deflate(values: &mut [f64], weights: &mut [f64], vectors: &mut Mat<f64>) -> V
         }
         if let Some(&last) = coupled.last() {
             let length = weights[last].hypot(weights[column]);
-            let (cos, sin, gap) =
-                (weights[column] / length, weights[last] / length, values[column] - values[last]);
+            let (cos, sin) = (weights[column] / length, weights[last] / length);
+            let gap = values[column] - values[last];
             if (gap * cos * sin).abs() <= TOLERANCE {
                 for row in 0..vectors.nrows() {
                     let (a, b) = (vectors[(row, last)], vectors[(row, column)]);
-                    (vectors[(row, last)], vectors[(row, column)]) = (cos * a - sin * b, sin * a + cos * b);
+                    vectors[(row, last)] = cos * a - sin * b;
+                    vectors[(row, column)] = sin * a + cos * b;
                 }
                 values[last] += gap * sin * sin;
                 values[column] -= gap * sin * sin;
@@ -115,8 +116,8 @@ struct Update {
 
 impl Update {
     fn new(poles: Vec<f64>, mut weights: Vec<f64>, reach: &dyn Fn(f64) -> Result<()>) -> Result<Self> {
-        let (count, squares) =
-            (poles.len(), weights.iter().map(|weight| weight * weight).collect::<Vec<_>>());
+        let count = poles.len();
+        let squares = weights.iter().map(|weight| weight * weight).collect::<Vec<_>>();
         let mut roots = Vec::new();
         for first in (0..count).step_by(LANES) {
             reach(first as f64 / count as f64)?;
@@ -149,11 +150,14 @@ fn find_roots(poles: &[f64], squares: &[f64], first: usize) -> [(f64, f64); LANE
     let total: f64 = squares.iter().sum();
     let halves = lanes.map(|own| poles.get(own + 1).map_or(2.0 * total, |next| (next - poles[own]) / 2.0));
     let mut origins = lanes.map(|own| poles[own]);
-    let (at_half, mut signs) = (secular(poles, squares, origins, halves), [1.0; LANES]);
+    let at_half = secular(poles, squares, origins, halves);
+    let mut signs = [1.0; LANES];
     for lane in (0..LANES).filter(|&lane| at_half[lane] < 0.0) {
-        (origins[lane], signs[lane]) = (poles[lanes[lane] + 1], -1.0);
+        origins[lane] = poles[lanes[lane] + 1];
+        signs[lane] = -1.0;
     }
-    let (mut lows, mut highs) = ([0; LANES], halves.map(f64::to_bits));
+    let mut lows = [0; LANES];
+    let mut highs = halves.map(f64::to_bits);
     while lows.iter().zip(&highs).any(|(low, high)| high - low > 1) {
         let middles: [u64; LANES] = std::array::from_fn(|lane| (lows[lane] + highs[lane]).div_ceil(2));
         let values = secular(poles, squares, origins, (Lanes(middles.map(f64::from_bits)) * Lanes(signs)).0);

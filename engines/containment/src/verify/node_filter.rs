@@ -6,7 +6,7 @@ use super::Run;
 
 /// Passes every image that one pattern node can have, and few others.
 #[derive(Clone, Copy)]
-pub(super) struct Sketch<'a> {
+pub(super) struct NodeFilter<'a> {
     labels: &'a [LabelId],
     pub signatures: &'a [u64],
     label: u32,
@@ -18,10 +18,10 @@ pub(super) struct Sketch<'a> {
 impl<'a> Run<'a, '_> {
     /// `signatures` are the host's.
     #[inline]
-    pub(super) fn sketch(&self, node: usize, signatures: &'a [u64]) -> Sketch<'a> {
+    pub(super) fn node_filter(&self, node: usize, signatures: &'a [u64]) -> NodeFilter<'a> {
         let wanted = &self.plan.nodes[node];
         let (label, label_mask) = wanted.accepts.one().map_or((0, 0), |label| (label.0, u32::MAX));
-        Sketch {
+        NodeFilter {
             labels: &self.labels[..signatures.len()],
             signatures,
             label,
@@ -31,7 +31,7 @@ impl<'a> Run<'a, '_> {
     }
 }
 
-impl Sketch<'_> {
+impl NodeFilter<'_> {
     #[inline(always)]
     pub fn fits(&self, image: NodeId) -> bool {
         let wrong_label = (self.labels[image.index()].0 ^ self.label) & self.label_mask;
@@ -43,7 +43,8 @@ impl Sketch<'_> {
     pub fn select(&self, images: &[NodeId], chosen: &mut Vec<NodeId>) {
         let start = chosen.len();
         chosen.resize(start + images.len(), NodeId(0));
-        let (slots, mut kept) = (&mut chosen[start..], 0);
+        let slots = &mut chosen[start..];
+        let mut kept = 0;
         for &image in images {
             slots[kept] = image;
             kept += usize::from(self.fits(image));

@@ -5,12 +5,12 @@ use std::mem::replace;
 use super::Level;
 use super::set::Set;
 use crate::plan::Plan;
-use crate::plan::steps::Steps;
+use crate::plan::bitsets::BitsetPlan;
 
 /// False if some node has no image.
 #[inline(always)]
 pub(super) fn find_domains<const W: usize>(
-    steps: &Steps,
+    steps: &BitsetPlan,
     planes: &[[u64; W]],
     levels: &mut [Level<W>],
 ) -> bool {
@@ -46,8 +46,8 @@ pub(super) fn refine<const W: usize>(plan: &Plan, levels: &mut [Level<W>], rows:
                 continue;
             }
             let reach = levels[node].domain.neighbors(rows);
-            for tie in plan.neighbors(node) {
-                let other = &mut levels[tie.other];
+            for neighbor in plan.adjacent(node) {
+                let other = &mut levels[neighbor.other];
                 let narrowed = !other.domain.without(reach).is_empty();
                 other.narrowed |= narrowed;
                 settled &= !narrowed;
@@ -67,7 +67,7 @@ pub(super) fn refine<const W: usize>(plan: &Plan, levels: &mut [Level<W>], rows:
 /// Hall's condition: the nodes whose domains lie within a domain cannot outnumber its images, and if they
 /// need them all, no other node gets any. False if they do outnumber them.
 #[inline(always)]
-pub(super) fn ration<const W: usize>(levels: &mut [Level<W>]) -> bool {
+pub(super) fn all_different<const W: usize>(levels: &mut [Level<W>]) -> bool {
     /// Larger domains are seldom used up.
     const SCARCE: usize = 8;
 

@@ -1,13 +1,13 @@
 //! The images still open to each unplaced node, and a matching that shows they can all be distinct.
 //!
-//! A node gets a domain when the first node tied to it is placed, and each further one narrows it. Changes
+//! A node gets a domain when the first node linked to it is placed, and each further one narrows it. Changes
 //! are undone from a trail. The matching needs no undoing: what is valid in narrow domains is valid in wider.
 
 use std::ops::Range;
 
 use hassedb_graph::NodeId;
 
-use crate::verify::holders::Holders;
+use crate::verify::inverse::InverseMap;
 
 pub(super) struct Domains<'h> {
     /// By node, its latest change in the trail.
@@ -20,9 +20,9 @@ pub(super) struct Domains<'h> {
     /// By node, its image if placed, or else its partner in the matching.
     partners: Vec<Option<NodeId>>,
     /// The inverse of `partners`.
-    holders: &'h mut Holders,
+    inverse: &'h mut InverseMap,
     /// Holds every unplaced node that has a domain and no partner.
-    wanting: Vec<usize>,
+    unmatched: Vec<usize>,
     /// The nodes that the last search for a partner reached.
     pub reached: Vec<usize>,
     /// By node, from which one that search came to it.
@@ -47,15 +47,15 @@ pub(super) struct Mark {
 }
 
 impl<'h> Domains<'h> {
-    pub fn new(nodes: usize, holders: &'h mut Holders) -> Self {
+    pub fn new(nodes: usize, inverse: &'h mut InverseMap) -> Self {
         Self {
             latest: vec![None; nodes],
             arena: Vec::new(),
             trail: Vec::new(),
             depths: vec![None; nodes],
             partners: vec![None; nodes],
-            holders,
-            wanting: Vec::new(),
+            inverse,
+            unmatched: Vec::new(),
             reached: Vec::new(),
             reached_from: vec![None; nodes],
         }
@@ -82,7 +82,7 @@ impl<'h> Domains<'h> {
 
     /// The placed node that maps to `image`.
     pub fn occupant(&self, image: NodeId) -> Option<usize> {
-        self.holders.get(image).filter(|&node| self.depths[node].is_some())
+        self.inverse.get(image).filter(|&node| self.depths[node].is_some())
     }
 
     /// The nodes whose domains were narrowed, latest first.
@@ -92,23 +92,23 @@ impl<'h> Domains<'h> {
 
     /// Makes the arena from `start` on the domain of `node`, because of where `placed` is.
     pub fn set(&mut self, node: usize, start: usize, placed: Option<usize>) {
-        let (previous, cause) =
-            (self.latest[node].replace(self.trail.len()), placed.and_then(|node| self.depths[node]));
+        let previous = self.latest[node].replace(self.trail.len());
+        let cause = placed.and_then(|node| self.depths[node]);
         self.trail.push(Change { node, images: start..self.arena.len(), cause, previous });
         if self.partners[node].is_none_or(|partner| self.images(node).binary_search(&partner).is_err()) {
             self.release(node);
-            self.wanting.push(node);
+            self.unmatched.push(node);
         }
     }
 
     /// Places `node` on an image that has no occupant.
     pub fn place(&mut self, node: usize, image: NodeId, depth: usize) {
         self.release(node);
-        if let Some(holder) = self.holders.get(image) {
-            self.partners[holder] = None;
-            self.wanting.push(holder);
+        if let Some(owner) = self.inverse.get(image) {
+            self.partners[owner] = None;
+            self.unmatched.push(owner);
         }
-        self.holders.set(image, node);
+        self.inverse.set(image, node);
         (self.partners[node], self.depths[node]) = (Some(image), Some(depth as u32));
     }
 
@@ -134,17 +134,17 @@ impl<'h> Domains<'h> {
 
     fn release(&mut self, node: usize) {
         if let Some(partner) = self.partners[node].take() {
-            self.holders.vacate(partner);
+            self.inverse.vacate(partner);
         }
     }
 
     /// Completes the matching. If that fails, the nodes in `reached` have too few free images among them.
     pub fn rematch(&mut self) -> bool {
-        while let Some(&node) = self.wanting.last() {
+        while let Some(&node) = self.unmatched.last() {
             if self.latest[node].is_some() && self.partners[node].is_none() && !self.augment(node) {
                 return false;
             }
-            self.wanting.pop();
+            self.unmatched.pop();
         }
         true
     }
@@ -156,14 +156,14 @@ impl<'h> Domains<'h> {
         while let Some(&node) = self.reached.get(visited) {
             visited += 1;
             let images = &self.arena[self.range(node).unwrap_or_default()];
-            if let Some(&free) = images.iter().find(|&&image| self.holders.get(image).is_none()) {
+            if let Some(&free) = images.iter().find(|&&image| self.inverse.get(image).is_none()) {
                 self.shift_partners(node, free);
                 return true;
             }
-            for holder in images.iter().filter_map(|&image| self.holders.get(image)) {
-                if self.depths[holder].is_none() && self.reached_from[holder].is_none() {
-                    self.reached_from[holder] = Some(node);
-                    self.reached.push(holder);
+            for owner in images.iter().filter_map(|&image| self.inverse.get(image)) {
+                if self.depths[owner].is_none() && self.reached_from[owner].is_none() {
+                    self.reached_from[owner] = Some(node);
+                    self.reached.push(owner);
                 }
             }
         }
@@ -173,7 +173,7 @@ impl<'h> Domains<'h> {
     fn shift_partners(&mut self, last: usize, free: NodeId) {
         let mut next = (Some(last), Some(free));
         while let (Some(node), Some(image)) = next {
-            self.holders.set(image, node);
+            self.inverse.set(image, node);
             next = (self.reached_from[node], self.partners[node].replace(image));
         }
     }

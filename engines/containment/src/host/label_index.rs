@@ -3,11 +3,11 @@
 use hassedb_graph::{Block, GraphView, LabelId, NodeId};
 use multiversion::multiversion;
 
-use crate::signature::Layout;
+use crate::signature::SignatureLayout;
 
 /// The nodes of a block's graphs.
 #[derive(Debug)]
-pub(super) struct Roster {
+pub(super) struct LabelIndex {
     pub signatures: Vec<u64>,
     /// Each graph's nodes, by label and then in order.
     nodes: Vec<NodeId>,
@@ -18,31 +18,33 @@ pub(super) struct Roster {
     runs_before: Vec<u32>,
 }
 
-impl Roster {
-    pub fn new(skeleton: &Block, near: &[u32], labels_vary: bool) -> Self {
-        let mut roster = Self {
+impl LabelIndex {
+    pub fn new(simple: &Block, near: &[u32], labels_vary: bool) -> Self {
+        let mut label_index = Self {
             signatures: Vec::with_capacity(near.len()),
             nodes: Vec::with_capacity(near.len()),
             listed_signatures: Vec::with_capacity(near.len()),
             runs: Vec::new(),
             runs_before: vec![0],
         };
-        for (position, graph) in skeleton.views().enumerate() {
-            roster.push_signatures(graph, &near[skeleton.node_range(position)], labels_vary);
-            roster.push_runs(graph);
+        for (position, graph) in simple.views().enumerate() {
+            label_index.push_signatures(graph, &near[simple.node_range(position)], labels_vary);
+            label_index.push_runs(graph);
         }
-        roster.runs.push((LabelId::NONE, roster.nodes.len() as u32));
-        roster
+        label_index.runs.push((LabelId::NONE, label_index.nodes.len() as u32));
+        label_index
     }
 
-    /// About how many bytes the roster of a block takes.
+    /// About how many bytes the label index of a block takes.
     pub fn heap_size(block: &Block) -> usize {
         block.node_count() * (2 * size_of::<u64>() + size_of::<NodeId>() + 1)
     }
 
     fn push_signatures(&mut self, graph: GraphView<'_>, near: &[u32], labels_vary: bool) {
         let labels = graph.node_labels();
-        let far = |node: &NodeId| Layout::far(near[node.index()], labels_vary.then(|| labels[node.index()]));
+        let far = |node: &NodeId| {
+            SignatureLayout::far(near[node.index()], labels_vary.then(|| labels[node.index()]))
+        };
         self.signatures.extend(graph.nodes().map(|node| {
             let neighbors = graph.outgoing().neighbors(node).iter();
             neighbors.map(far).fold(u64::from(near[node.index()]), |signature, bits| signature | bits)
@@ -63,24 +65,24 @@ impl Roster {
         self.runs_before.push(self.runs.len() as u32);
     }
 
-    pub fn labelled(&self, graph: usize, label: LabelId) -> Listing<'_> {
+    pub fn labelled(&self, graph: usize, label: LabelId) -> NodeList<'_> {
         let (first, end) = (self.runs_before[graph] as usize, self.runs_before[graph + 1] as usize);
         let run = match self.runs[first..end].binary_search_by_key(&label, |run| run.0) {
             Ok(run) => self.runs[first + run].1 as usize..self.runs[first + run + 1].1 as usize,
             Err(_) => 0..0,
         };
-        Listing { nodes: &self.nodes[run.clone()], signatures: &self.listed_signatures[run] }
+        NodeList { nodes: &self.nodes[run.clone()], signatures: &self.listed_signatures[run] }
     }
 }
 
 /// Some nodes in order, with their signatures.
 #[derive(Clone, Copy)]
-pub(crate) struct Listing<'a> {
+pub(crate) struct NodeList<'a> {
     pub nodes: &'a [NodeId],
     pub signatures: &'a [u64],
 }
 
-impl Listing<'_> {
+impl NodeList<'_> {
     pub fn split_at(self, position: usize) -> (Self, Self) {
         let (nodes, signatures) = (self.nodes.split_at(position), self.signatures.split_at(position));
         (Self { nodes: nodes.0, signatures: signatures.0 }, Self { nodes: nodes.1, signatures: signatures.1 })

@@ -13,7 +13,8 @@ impl<const W: usize> Set<W> {
     #[inline(always)]
     pub fn of(member: usize) -> Self {
         static BITS: [[u64; 32]; 64] = {
-            let (mut table, mut bit) = ([[0; 32]; 64], 0);
+            let mut table = [[0; 32]; 64];
+            let mut bit = 0;
             while bit < 64 {
                 table[bit][16] = 1 << bit;
                 bit += 1;

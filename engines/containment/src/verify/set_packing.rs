@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use hassedb_graph::NodeId;
 
-use super::{Flow, Goal, Halt, Run, lists, pairs};
+use super::{Flow, Goal, Halt, Run, lists, matching};
 use crate::plan::Plan;
 use crate::{Error, Scratch, Search};
 
@@ -47,7 +47,7 @@ fn pack(run: &mut Run<'_, '_>, components: &[Plan]) -> Flow<bool> {
         && classes.len() == 1
         && sets.iter().all(|set| set.len() == 2)
     {
-        return Ok(pairs::matching_size(sets.iter().map(|set| (set[0].0, set[1].0))) >= wanted);
+        return Ok(matching::matching_size(sets.iter().map(|set| (set[0].0, set[1].0))) >= wanted);
     }
 
     let mut packing =
@@ -68,7 +68,8 @@ fn pack(run: &mut Run<'_, '_>, components: &[Plan]) -> Flow<bool> {
 
 /// The sets of host nodes that a component can cover, each sorted, in order.
 fn occurrences(whole: &mut Run<'_, '_>, component: &Plan, budget: &mut usize) -> Flow<Vec<Vec<NodeId>>> {
-    let (mut images, scratch) = (Vec::with_capacity(MAX_IMAGES), &mut Scratch::default());
+    let mut images = Vec::with_capacity(MAX_IMAGES);
+    let scratch = &mut Scratch::default();
     let search = &mut Search { scratch, conditions: whole.conditions, monitor: whole.monitor };
     let goal = Goal { first: true, mappings: Some(&mut images), ..Goal::default() };
     if let Some(mut run) = Run::new(component, whole.host, search, goal) {
@@ -145,9 +146,9 @@ impl Packing<'_> {
             return self.sets.iter().position(|set| set.is_open && set.class == class);
         }
         // The one that takes least from the others.
-        let rivals =
+        let overlaps =
             |&set: &usize| self.sets[set].nodes.iter().map(|node| self.open_at[node.index()]).sum::<usize>();
-        self.around[node].iter().copied().filter(|&set| self.sets[set].is_open).min_by_key(rivals)
+        self.around[node].iter().copied().filter(|&set| self.sets[set].is_open).min_by_key(overlaps)
     }
 
     /// Closes every occurrence that overlaps this one, and all those of its class if that is now served.

@@ -1,19 +1,19 @@
-//! The graphs that no rung has yet ruled out: a bitmap while they are many, and then a list.
+//! The graphs that no posting list has yet ruled out: a bitmap while they are many, and then a list.
 
 use fixedbitset::FixedBitSet;
 
 use super::page::Members;
 
-pub(super) struct Sieve {
+pub(super) struct CandidateSet {
     rows: usize,
     words: Vec<u64>,
     /// Takes the place of `words` once it is short.
     list: Option<Vec<u32>>,
-    population: usize,
+    cardinality: usize,
     unpacked: Vec<u64>,
 }
 
-impl Sieve {
+impl CandidateSet {
     /// What a binary search costs, in steps of a scan.
     const SEARCH_STEPS: usize = 16;
 
@@ -23,12 +23,12 @@ impl Sieve {
         if let Some(last) = words.last_mut() {
             *last >>= rows.wrapping_neg() % 64;
         }
-        Self { rows, words, list: None, population: rows, unpacked: Vec::new() }
+        Self { rows, words, list: None, cardinality: rows, unpacked: Vec::new() }
     }
 
     /// The rows left at the last [`Self::recount`].
-    pub fn population(&self) -> usize {
-        self.population
+    pub fn cardinality(&self) -> usize {
+        self.cardinality
     }
 
     /// Keeps the rows that are members or are in `exempt`, a bitmap that may be empty. Returns about how
@@ -80,12 +80,12 @@ impl Sieve {
     }
 
     pub fn recount(&mut self) {
-        self.population = match &self.list {
+        self.cardinality = match &self.list {
             Some(list) => list.len(),
             None => self.words.iter().map(|word| word.count_ones() as usize).sum(),
         };
-        if self.list.is_none() && 4 * self.population < self.words.len() {
-            let mut list = Vec::with_capacity(self.population);
+        if self.list.is_none() && 4 * self.cardinality < self.words.len() {
+            let mut list = Vec::with_capacity(self.cardinality);
             for (first, mut word) in (0..).step_by(64).zip(self.words.iter().copied()) {
                 while word != 0 {
                     list.push(first + word.trailing_zeros());
@@ -125,7 +125,8 @@ pub(super) fn mark(rows: &[u16], words: &mut [u64]) {
 /// As `Vec::retain`, but with no branch on the outcome, which is seldom predictable here.
 #[inline]
 pub(super) fn retain(items: &mut Vec<u32>, wanted: impl Fn(u32) -> bool) {
-    let (slice, mut kept) = (&mut items[..], 0);
+    let slice = &mut items[..];
+    let mut kept = 0;
     for position in 0..slice.len() {
         let item = slice[position];
         slice[kept] = item;

@@ -1,7 +1,7 @@
-//! The quick tier for small hosts: backtracking on sets of nodes that fit in a few words.
+//! The backtracking tier for small hosts, on sets of nodes that fit in a few words.
 //!
 //! The images left to a node are its planes, met with the neighbours of its earlier neighbours' images,
-//! less the nodes in use. Whatever masks cannot tell is left to a [`Judge`].
+//! less the nodes in use. Whatever bitsets cannot tell is left to a [`Visitor`].
 
 mod inference;
 pub(super) mod set;
@@ -11,40 +11,40 @@ use std::mem::replace;
 use hassedb_graph::NodeId;
 use multiversion::multiversion;
 
-use self::inference::{find_domains, ration, refine};
+use self::inference::{all_different, find_domains, refine};
 use self::set::Set;
 use super::{Flow, Halt, Run};
-use crate::host::masks::{PLANES, Record};
+use crate::host::bitsets::{BitGraph, PLANES};
 use crate::plan::Plan;
-use crate::plan::steps::Steps;
+use crate::plan::bitsets::BitsetPlan;
 
 /// In hosts this wide a search mostly waits for memory, so refining its domains first always pays.
 const REFINED_WIDTH: usize = 8;
 
 /// How much is inferred before a search.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Effort {
+pub(crate) enum Propagation {
     Plain,
     /// Domains are made arc consistent.
     Refined,
     /// The same for each image of the first node, and images are set aside for the nodes that need them.
     Rooted,
-    /// Domains are made arc consistent and shown to the judge, with no search.
+    /// Domains are made arc consistent and shown to the visitor, with no search.
     DomainsOnly,
 }
 
 /// Has the last word on each placement, and takes each whole mapping.
-trait Judge {
+trait Visitor {
     fn allows(&mut self, node: usize, image: usize) -> Flow<bool>;
     fn complete(&mut self) -> Flow;
 }
 
-impl Judge for Run<'_, '_> {
+impl Visitor for Run<'_, '_> {
     #[inline]
     fn allows(&mut self, node: usize, image: usize) -> Flow<bool> {
         let image = NodeId(image as u32);
         self.spend(4)?;
-        if self.floor(node).is_some_and(|floor| image < self.work.images[floor])
+        if self.lower_bound(node).is_some_and(|lower_bound| image < self.work.images[lower_bound])
             || !(self.admits(node, image)? && self.joins_earlier(node, image)?)
         {
             return Ok(false);
@@ -59,10 +59,10 @@ impl Judge for Run<'_, '_> {
     }
 }
 
-/// The judge of a search for which masks suffice: it only counts down the placements.
-struct Countdown(usize);
+/// The visitor of a search for which bitsets suffice: it only counts down the placements.
+struct StepLimit(usize);
 
-impl Judge for Countdown {
+impl Visitor for StepLimit {
     #[inline(always)]
     fn allows(&mut self, _: usize, _: usize) -> Flow<bool> {
         self.0 -= 1;
@@ -75,18 +75,26 @@ impl Judge for Countdown {
     }
 }
 
-/// Searches a host that has a record.
-pub(crate) fn search(run: &mut Run<'_, '_>, steps: &Steps, record: Record<'_>, least: Effort) -> Flow {
-    let mut stacks = std::mem::take(&mut run.work.masks);
-    let effort =
-        if least == Effort::Plain && record.width >= REFINED_WIDTH { Effort::Refined } else { least };
-    let outcome = stacks.search(run.plan, steps, run.depth(), record, effort, run);
-    run.work.masks = stacks;
+/// Searches a host that has a bit graph.
+pub(crate) fn search(
+    run: &mut Run<'_, '_>,
+    steps: &BitsetPlan,
+    bit_graph: BitGraph<'_>,
+    least: Propagation,
+) -> Flow {
+    let mut stacks = std::mem::take(&mut run.work.bitsets);
+    let mode = if least == Propagation::Plain && bit_graph.width >= REFINED_WIDTH {
+        Propagation::Refined
+    } else {
+        least
+    };
+    let outcome = stacks.search(run.plan, steps, run.depth(), bit_graph, mode, run);
+    run.work.bitsets = stacks;
     outcome
 }
 
 /// Lists what it is shown.
-impl Judge for Vec<(usize, NodeId)> {
+impl Visitor for Vec<(usize, NodeId)> {
     fn allows(&mut self, node: usize, image: usize) -> Flow<bool> {
         self.push((node, NodeId(image as u32)));
         Ok(true)
@@ -100,37 +108,52 @@ impl Judge for Vec<(usize, NodeId)> {
 /// Each node with each image that arc consistency leaves it.
 pub(super) fn domains(
     run: &mut Run<'_, '_>,
-    steps: &Steps,
-    record: Record<'_>,
+    steps: &BitsetPlan,
+    bit_graph: BitGraph<'_>,
 ) -> Flow<Vec<(usize, NodeId)>> {
     let mut pairs = Vec::new();
-    run.work.masks.search(run.plan, steps, run.plan.nodes.len(), record, Effort::DomainsOnly, &mut pairs)?;
+    run.work.bitsets.search(
+        run.plan,
+        steps,
+        run.plan.nodes.len(),
+        bit_graph,
+        Propagation::DomainsOnly,
+        &mut pairs,
+    )?;
     Ok(pairs)
 }
 
-/// Whether there is an embedding, where masks suffice; `None` if a short search does not tell.
+/// Whether there is an embedding, where bitsets suffice; `None` if a short search does not tell.
 #[inline]
-pub(crate) fn decide(plan: &Plan, steps: &Steps, record: Record<'_>, stacks: &mut Stacks) -> Option<bool> {
-    if plan.nodes.len() > record.nodes {
+pub(crate) fn decide(
+    plan: &Plan,
+    steps: &BitsetPlan,
+    bit_graph: BitGraph<'_>,
+    stacks: &mut Stacks,
+) -> Option<bool> {
+    if plan.nodes.len() > bit_graph.nodes {
         return Some(false);
     }
-    let mut attempt = |effort, placements| match stacks.search(
+    let mut attempt = |mode, placements| match stacks.search(
         plan,
         steps,
         plan.nodes.len(),
-        record,
-        effort,
-        &mut Countdown(placements),
+        bit_graph,
+        mode,
+        &mut StepLimit(placements),
     ) {
         Ok(()) => Some(false),
         Err(Halt::Satisfied) => Some(true),
         Err(_) => None,
     };
     // Each attempt takes about the time that the next needs to start.
-    let unrefined =
-        (record.width < REFINED_WIDTH).then(|| attempt(Effort::Plain, 8 * plan.nodes.len() + 1)).flatten();
-    let refined = unrefined.or_else(|| attempt(Effort::Refined, 4 * plan.nodes.len() + 1));
-    refined.or_else(|| attempt(Effort::Rooted, 256 + 2 * record.nodes))
+    if bit_graph.width < REFINED_WIDTH
+        && let Some(found) = attempt(Propagation::Plain, 8 * plan.nodes.len() + 1)
+    {
+        return Some(found);
+    }
+    attempt(Propagation::Refined, 4 * plan.nodes.len() + 1)
+        .or_else(|| attempt(Propagation::Rooted, 256 + 2 * bit_graph.nodes))
 }
 
 /// A stack for each width.
@@ -155,18 +178,18 @@ impl Stacks {
     fn search(
         &mut self,
         plan: &Plan,
-        steps: &Steps,
+        steps: &BitsetPlan,
         depth: usize,
-        record: Record<'_>,
-        effort: Effort,
-        judge: &mut impl Judge,
+        bit_graph: BitGraph<'_>,
+        mode: Propagation,
+        visitor: &mut impl Visitor,
     ) -> Flow {
-        match record.width {
-            1 => backtrack(plan, steps, depth, record, &mut self.0, effort, judge),
-            2 => backtrack(plan, steps, depth, record, &mut self.1, effort, judge),
-            4 => backtrack(plan, steps, depth, record, &mut self.2, effort, judge),
-            8 => backtrack(plan, steps, depth, record, &mut self.3, effort, judge),
-            _ => backtrack(plan, steps, depth, record, &mut self.4, effort, judge),
+        match bit_graph.width {
+            1 => backtrack(plan, steps, depth, bit_graph, &mut self.0, mode, visitor),
+            2 => backtrack(plan, steps, depth, bit_graph, &mut self.1, mode, visitor),
+            4 => backtrack(plan, steps, depth, bit_graph, &mut self.2, mode, visitor),
+            8 => backtrack(plan, steps, depth, bit_graph, &mut self.3, mode, visitor),
+            _ => backtrack(plan, steps, depth, bit_graph, &mut self.4, mode, visitor),
         }
     }
 }
@@ -175,17 +198,17 @@ impl Stacks {
     "x86_64+avx512f+avx512vl+avx512bw+avx512dq+bmi1+bmi2+lzcnt+popcnt",
     "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt",
 ))]
-fn backtrack<const W: usize, J: Judge>(
+fn backtrack<const W: usize, J: Visitor>(
     plan: &Plan,
-    steps: &Steps,
+    steps: &BitsetPlan,
     depth: usize,
-    record: Record<'_>,
+    bit_graph: BitGraph<'_>,
     stack: &mut Vec<Level<W>>,
-    effort: Effort,
-    judge: &mut J,
+    mode: Propagation,
+    visitor: &mut J,
 ) -> Flow {
     if depth == 0 {
-        return judge.complete();
+        return visitor.complete();
     }
     if stack.len() < steps.steps.len() {
         stack.resize(
@@ -194,22 +217,22 @@ fn backtrack<const W: usize, J: Judge>(
         );
     }
     let levels = &mut stack[..steps.steps.len()];
-    let (planes, rows) = record.words.as_chunks::<W>().0.split_at(PLANES);
-    if !find_domains(steps, planes, levels) || effort != Effort::Plain && !refine(plan, levels, rows) {
+    let (planes, rows) = bit_graph.words.as_chunks::<W>().0.split_at(PLANES);
+    if !find_domains(steps, planes, levels) || mode != Propagation::Plain && !refine(plan, levels, rows) {
         return Ok(());
     }
-    if effort == Effort::DomainsOnly {
+    if mode == Propagation::DomainsOnly {
         for (node, level) in levels.iter_mut().enumerate() {
             while !level.domain.is_empty() {
-                judge.allows(node, level.domain.pop())?;
+                visitor.allows(node, level.domain.pop())?;
             }
         }
         return Ok(());
     }
-    if effort != Effort::Rooted {
-        return descend(plan, steps, depth, rows, levels, judge);
+    if mode != Propagation::Rooted {
+        return descend(plan, steps, depth, rows, levels, visitor);
     }
-    if !ration(levels) {
+    if !all_different(levels) {
         return Ok(());
     }
     levels.iter_mut().for_each(|level| level.unrooted = level.domain);
@@ -217,13 +240,14 @@ fn backtrack<const W: usize, J: Judge>(
     while !roots.is_empty() {
         let root = roots.pop();
         levels.iter_mut().for_each(|level| (level.domain, level.narrowed) = (level.unrooted, false));
-        (levels[0].domain, levels[0].narrowed) = (Set::of(root), true);
-        if judge.allows(0, root)?
+        levels[0].domain = Set::of(root);
+        levels[0].narrowed = true;
+        if visitor.allows(0, root)?
             && refine(plan, levels, rows)
-            && ration(levels)
+            && all_different(levels)
             && refine(plan, levels, rows)
         {
-            descend(plan, steps, depth, rows, levels, judge)?;
+            descend(plan, steps, depth, rows, levels, visitor)?;
         }
     }
     Ok(())
@@ -233,13 +257,15 @@ fn backtrack<const W: usize, J: Judge>(
 #[inline(always)]
 fn descend<const W: usize>(
     plan: &Plan,
-    steps: &Steps,
+    steps: &BitsetPlan,
     depth: usize,
     rows: &[[u64; W]],
     levels: &mut [Level<W>],
-    judge: &mut impl Judge,
+    visitor: &mut impl Visitor,
 ) -> Flow {
-    let (mut node, mut untried, mut free) = (0, levels[0].domain, Set::ALL);
+    let mut node = 0;
+    let mut untried = levels[0].domain;
+    let mut free = Set::ALL;
     loop {
         while untried.is_empty() {
             if node == 0 {
@@ -250,18 +276,20 @@ fn descend<const W: usize>(
             free.toggle(levels[node].image);
         }
         let image = untried.pop();
-        if !judge.allows(node, image)? {
+        if !visitor.allows(node, image)? {
             continue;
         }
         if node + 1 == depth {
-            judge.complete()?;
+            visitor.complete()?;
             continue;
         }
         levels[node].image = image;
-        let (step, open) = (steps.steps[node + 1], levels[node + 1].domain.and(free).without(Set::of(image)));
-        let next = match step.irregular || plan.semantics.induced {
-            false => open.and(Set(rows[levels[usize::from(step.parent)].image])),
-            true => narrow(plan, node + 1, open, levels, rows),
+        let step = steps.steps[node + 1];
+        let open = levels[node + 1].domain.and(free).without(Set::of(image));
+        let next = if step.irregular || plan.semantics.induced {
+            narrow(plan, node + 1, open, levels, rows)
+        } else {
+            open.and(Set(rows[levels[usize::from(step.parent)].image]))
         };
         if !next.is_empty() {
             levels[node].untried = replace(&mut untried, next);
@@ -271,7 +299,7 @@ fn descend<const W: usize>(
     }
 }
 
-/// Keeps the images next to those of all earlier neighbours and, if induced, of no stranger.
+/// Keeps the images next to those of all earlier neighbours and, if induced, of no non-neighbour.
 #[inline(always)]
 fn narrow<const W: usize>(
     plan: &Plan,
@@ -280,17 +308,22 @@ fn narrow<const W: usize>(
     levels: &[Level<W>],
     rows: &[[u64; W]],
 ) -> Set<W> {
-    let mut strangers_from = 0;
-    let avoid = |images: Set<W>, strangers: &[Level<W>]| match plan.semantics.induced {
-        true => strangers.iter().fold(images, |images, stranger| images.without(Set(rows[stranger.image]))),
-        false => images,
-    };
-    for tie in plan.earlier_ties(node) {
-        if tie.adjacent {
-            images = images.and(Set(rows[levels[tie.other].image]));
+    let mut unlinked_from = 0;
+    let avoid = |images: Set<W>, non_neighbors: &[Level<W>]| {
+        if plan.semantics.induced {
+            non_neighbors
+                .iter()
+                .fold(images, |images, non_neighbor| images.without(Set(rows[non_neighbor.image])))
+        } else {
+            images
         }
-        images = avoid(images, &levels[strangers_from..tie.other]);
-        strangers_from = tie.other + 1;
+    };
+    for neighbor in plan.earlier_neighbors(node) {
+        if neighbor.adjacent {
+            images = images.and(Set(rows[levels[neighbor.other].image]));
+        }
+        images = avoid(images, &levels[unlinked_from..neighbor.other]);
+        unlinked_from = neighbor.other + 1;
     }
-    avoid(images, &levels[strangers_from..node])
+    avoid(images, &levels[unlinked_from..node])
 }

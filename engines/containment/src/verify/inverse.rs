@@ -1,13 +1,13 @@
-//! Which pattern node has each host node.
+//! The inverse of a partial mapping: which pattern node maps to each host node.
 
 use hassedb_graph::NodeId;
 
 /// Every entry is vacant between searches. Vacant is zero, so a table for a huge host comes from the
 /// allocator untouched, and a search pays only for the part that it visits.
 #[derive(Default)]
-pub(super) struct Holders(Vec<u32>);
+pub(super) struct InverseMap(Vec<u32>);
 
-impl Holders {
+impl InverseMap {
     /// Makes room for a host of so many nodes.
     pub fn fit(&mut self, nodes: usize) {
         if self.0.len() < nodes {

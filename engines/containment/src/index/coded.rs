@@ -4,7 +4,7 @@ use hassedb_graph::{GraphView, LabelId};
 
 use super::key::{Detail, FIELD_BITS, MAX_DEPTH};
 use crate::Alphabet;
-use crate::alphabet::Tally;
+use crate::alphabet::LabelCounts;
 
 /// The codes of one [`Detail`]. They follow the labels' ranks; the rarest labels may share the last code.
 #[derive(Clone, Copy)]
@@ -34,36 +34,36 @@ impl<'a> Coding<'a> {
             directed,
             deepest,
             alphabet,
-            node_codes: if detail == Detail::Bare { 1 } else { fitting },
+            node_codes: if detail == Detail::Unlabelled { 1 } else { fitting },
             edge_codes,
         }
     }
 
-    /// The codings under which a segment's graphs are counted. Bare features come with those of nodes.
+    /// The codings under which a segment's graphs are counted. Unlabelled features come with those of nodes.
     pub fn all(alphabet: &'a Alphabet, directed: bool) -> impl Iterator<Item = Self> {
         let edges = (directed || alphabet.edges.is_varied()).then_some(Detail::Edges);
         [Detail::Nodes].into_iter().chain(edges).map(move |detail| Self::new(detail, alphabet, directed))
     }
 
     /// Whether node labels show in the codes.
-    pub fn tells_nodes(&self) -> bool {
-        self.detail != Detail::Bare && self.alphabet.nodes.is_varied()
+    pub fn has_node_labels(&self) -> bool {
+        self.detail != Detail::Unlabelled && self.alphabet.nodes.is_varied()
     }
 
-    /// Whether bare features are counted along with its own.
-    pub fn brings_bare(&self) -> bool {
-        self.detail == Detail::Nodes && self.tells_nodes()
+    /// Whether unlabelled features are counted along with its own.
+    pub fn counts_unlabelled(&self) -> bool {
+        self.detail == Detail::Nodes && self.has_node_labels()
     }
 
     /// Whether edge labels show in the codes.
-    pub fn tells_edges(&self) -> bool {
+    pub fn has_edge_labels(&self) -> bool {
         self.edge_codes > 1
     }
 
     /// `None` if the code depends on a label that is not known, or not in the alphabet.
     #[inline]
     pub fn node(&self, label: Option<LabelId>) -> Option<u32> {
-        if !self.tells_nodes() {
+        if !self.has_node_labels() {
             return Some(0);
         }
         let code = self.alphabet.nodes.rank(label?)?.min(self.node_codes - 1);
@@ -73,8 +73,11 @@ impl<'a> Coding<'a> {
     /// What an edge adds to the code of its target, and to that of its source.
     #[inline]
     pub fn edge(&self, label: Option<LabelId>) -> Option<[u32; 2]> {
-        let code =
-            if self.tells_edges() { self.alphabet.edges.rank(label?)?.min(self.edge_codes - 1) } else { 0 };
+        let code = if self.has_edge_labels() {
+            self.alphabet.edges.rank(label?)?.min(self.edge_codes - 1)
+        } else {
+            0
+        };
         let forward = (code as u32) << u8::from(self.directed);
         Some([forward, forward + u32::from(self.directed)])
     }
@@ -90,13 +93,13 @@ impl<'a> Coding<'a> {
     }
 }
 
-fn has_own_code(tally: &Tally, label: LabelId, codes: usize) -> bool {
+fn has_own_code(tally: &LabelCounts, label: LabelId, codes: usize) -> bool {
     tally.ranking.len() <= codes || tally.rank(label).is_some_and(|rank| rank + 1 < codes)
 }
 
 /// An edge, seen from one end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Spoke {
+pub(super) struct HalfEdge {
     /// The code of the far node together with the edge.
     pub code: u16,
     /// The same, seen from the far node.
@@ -106,18 +109,18 @@ pub(super) struct Spoke {
 
 /// A node or edge whose code is not known is left out, which can only lower a count.
 #[derive(Default)]
-pub(super) struct Outline {
+pub(super) struct CodedGraph {
     pub codes: Vec<Option<u32>>,
-    /// By node, its range of `spokes`.
+    /// By node, its range of `arcs`.
     rows: Vec<(u32, u32)>,
-    spokes: Vec<Spoke>,
-    edges: Vec<(u32, Spoke)>,
+    arcs: Vec<HalfEdge>,
+    edges: Vec<(u32, HalfEdge)>,
 }
 
-impl Outline {
-    /// Outlines a graph. `recode` gives the alphabet's code for a node label, and for an edge label.
+impl CodedGraph {
+    /// Codes a graph. `recode` gives the alphabet's code for a node label, and for an edge label.
     #[inline]
-    pub fn trace(
+    pub fn load(
         &mut self,
         graph: GraphView<'_>,
         coding: &Coding<'_>,
@@ -128,7 +131,7 @@ impl Outline {
         self.fill(nodes, edges);
     }
 
-    /// Outlines nodes and edges that are given as their [`Coding`] has them.
+    /// Codes nodes and edges that are given as their [`Coding`] has them.
     #[inline]
     pub fn fill(
         &mut self,
@@ -145,33 +148,34 @@ impl Outline {
             if let (Some([forward, backward]), (Some(near), Some(far)), true) =
                 (codes, ends, source != target)
             {
-                let (code, back) = ((far + forward) as u16, (near + backward) as u16);
-                self.edges.push((source, Spoke { code, back, far: target }));
+                let code = (far + forward) as u16;
+                let back = (near + backward) as u16;
+                self.edges.push((source, HalfEdge { code, back, far: target }));
                 self.rows[source as usize].1 += 1;
                 self.rows[target as usize].1 += 1;
             }
         });
-        self.list_spokes();
+        self.list_arcs();
     }
 
-    /// Turns the degrees in `rows` into ranges of sorted, distinct spokes.
-    fn list_spokes(&mut self) {
+    /// Turns the degrees in `rows` into ranges of sorted, distinct half-edges.
+    fn list_arcs(&mut self) {
         let mut total = 0;
         for row in &mut self.rows {
             (*row, total) = ((total, total), total + row.1);
         }
-        self.spokes.resize(total as usize, Spoke::default());
-        for &(source, spoke) in &self.edges {
-            let reverse = Spoke { code: spoke.back, back: spoke.code, far: source };
-            for (node, spoke) in [(source, spoke), (spoke.far, reverse)] {
+        self.arcs.resize(total as usize, HalfEdge::default());
+        for &(source, arc) in &self.edges {
+            let reverse = HalfEdge { code: arc.back, back: arc.code, far: source };
+            for (node, arc) in [(source, arc), (arc.far, reverse)] {
                 let end = &mut self.rows[node as usize].1;
-                self.spokes[*end as usize] = spoke;
+                self.arcs[*end as usize] = arc;
                 *end += 1;
             }
         }
         for (start, end) in self.rows.iter_mut().filter(|(start, end)| end - start > 1) {
-            let row = &mut self.spokes[*start as usize..*end as usize];
-            row.sort_unstable_by_key(|spoke| u64::from(spoke.code) << 32 | u64::from(spoke.far));
+            let row = &mut self.arcs[*start as usize..*end as usize];
+            row.sort_unstable_by_key(|arc| u64::from(arc.code) << 32 | u64::from(arc.far));
             let mut kept = 1;
             for position in 1..row.len() {
                 row[kept] = row[position];
@@ -190,15 +194,15 @@ impl Outline {
         self.codes.len() + self.edges.len()
     }
 
-    /// The ends of each edge as it was given. Several may be one spoke.
+    /// The ends of each edge as it was given. Several may be one half-edge.
     pub fn ends(&self) -> impl ExactSizeIterator<Item = [u32; 2]> {
-        self.edges.iter().map(|&(source, spoke)| [source, spoke.far])
+        self.edges.iter().map(|&(source, arc)| [source, arc.far])
     }
 
     /// The edges at a node, by code.
     #[inline]
-    pub fn spokes(&self, node: u32) -> &[Spoke] {
+    pub fn arcs(&self, node: u32) -> &[HalfEdge] {
         let (start, end) = self.rows[node as usize];
-        &self.spokes[start as usize..end as usize]
+        &self.arcs[start as usize..end as usize]
     }
 }

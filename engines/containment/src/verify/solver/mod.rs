@@ -1,4 +1,4 @@
-//! The strong tier, for searches in which plain backtracking gets lost.
+//! The constraint solver, for searches in which plain backtracking gets lost.
 //!
 //! It refines a candidate [`space`], looks ahead through [`domains`], and places next the node with the
 //! fewest images for the failures it has caused. Each failure names the placements that are to blame, and
@@ -15,12 +15,12 @@ use std::ops::Range;
 use hassedb_graph::NodeId;
 
 use self::domains::{Domains, Mark};
-use self::space::Space;
-use super::holders::Holders;
+use self::space::CandidateSpace;
+use super::inverse::InverseMap;
 use super::{Flow, Run};
 use crate::hash::mix;
-use crate::host::masks::Record;
-use crate::plan::steps::Steps;
+use crate::host::bitsets::BitGraph;
+use crate::plan::bitsets::BitsetPlan;
 
 /// How many of the latest narrowed domains compete to be placed next.
 const WINDOW: usize = 256;
@@ -29,9 +29,9 @@ const FIRST_RESTART: usize = 256;
 /// The largest candidate space in which every node may have a domain at once.
 const MAX_OPEN_IMAGES: usize = 1 << 18;
 
-struct Strong<'r, 'a, 'v> {
+struct Solver<'r, 'a, 'v> {
     run: &'r mut Run<'a, 'v>,
-    space: Option<Space>,
+    space: Option<CandidateSpace>,
     domains: Domains<'r>,
     /// One for each placed node, by depth.
     frames: Vec<Frame>,
@@ -40,7 +40,7 @@ struct Strong<'r, 'a, 'v> {
     /// By leaf, how many twins must have greater images.
     later_twins: Vec<usize>,
     /// Whether host nodes with the same label and neighbours are interchangeable.
-    mirrors_count: bool,
+    has_equivalence: bool,
     failures: usize,
     restarts: u64,
     buffer: Vec<NodeId>,
@@ -57,16 +57,16 @@ struct Frame {
     /// Before the node had a domain, and before it was placed.
     marks: [Mark; 2],
     /// Why the images tried so far have failed.
-    blame: Blame,
+    conflicts: ConflictSet,
     /// Whether some image led to a whole mapping, so that nothing is to blame.
-    fruitful: bool,
+    has_solution: bool,
 }
 
-/// Depths whose placements together cannot be extended, in order.
+/// A conflict set: depths whose placements together cannot be extended, in order.
 #[derive(Default)]
-struct Blame(Vec<u32>);
+struct ConflictSet(Vec<u32>);
 
-impl Blame {
+impl ConflictSet {
     fn extend(&mut self, depths: impl IntoIterator<Item = u32>) {
         for depth in depths {
             if let Err(position) = self.0.binary_search(&depth) {
@@ -76,27 +76,27 @@ impl Blame {
     }
 }
 
-pub(crate) fn search(run: &mut Run<'_, '_>, masks: Option<(&Steps, Record<'_>)>) -> Flow {
+pub(crate) fn search(run: &mut Run<'_, '_>, bitsets: Option<(&BitsetPlan, BitGraph<'_>)>) -> Flow {
     if run.depth() == 0 {
         return run.complete();
     }
     if lacks_a_label(run) {
         return Ok(());
     }
-    let space = Space::new(run, masks)?;
+    let space = CandidateSpace::new(run, bitsets)?;
     if space.as_ref().is_some_and(|space| space.sizes.contains(&0)) {
         return Ok(());
     }
-    run.with_holders(|run, holders| {
-        let mut strong = Strong::new(run, space, holders);
-        if strong.run.plan.components > 1 && !strong.open_all()? {
+    run.with_inverse(|run, inverse| {
+        let mut solver = Solver::new(run, space, inverse);
+        if solver.run.plan.components > 1 && !solver.open_all()? {
             return Ok(());
         }
-        let mut patience = if strong.run.goal.first { FIRST_RESTART } else { usize::MAX };
-        while !strong.explore(patience)? {
-            patience += patience / 2;
-            strong.restarts += 1;
-            if strong.restarts == 1 && !strong.open_all()? {
+        let mut failure_limit = if solver.run.goal.first { FIRST_RESTART } else { usize::MAX };
+        while !solver.explore(failure_limit)? {
+            failure_limit += failure_limit / 2;
+            solver.restarts += 1;
+            if solver.restarts == 1 && !solver.open_all()? {
                 break;
             }
         }
@@ -111,24 +111,24 @@ fn lacks_a_label(run: &Run<'_, '_>) -> bool {
     labels.chunk_by(|a, b| a == b).any(|equal| equal.len() > run.host.labelled(equal[0]).nodes.len())
 }
 
-impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
-    fn new(run: &'r mut Run<'a, 'v>, space: Option<Space>, holders: &'r mut Holders) -> Self {
+impl<'r, 'a, 'v> Solver<'r, 'a, 'v> {
+    fn new(run: &'r mut Run<'a, 'v>, space: Option<CandidateSpace>, inverse: &'r mut InverseMap) -> Self {
         let plan = run.plan;
         let mut later_twins = vec![0; plan.nodes.len()];
         for leaf in (plan.core..plan.nodes.len()).rev() {
-            if let Some(twin) = run.floor(leaf) {
+            if let Some(twin) = run.lower_bound(leaf) {
                 later_twins[twin] = later_twins[leaf] + 1;
             }
         }
         Self {
             space,
-            domains: Domains::new(plan.nodes.len(), holders),
+            domains: Domains::new(plan.nodes.len(), inverse),
             frames: Vec::new(),
             weights: plan.nodes.iter().map(|node| 1 + node.degree as u64).collect(),
-            mirrors_count: run.simple
+            has_equivalence: run.simple
                 && !run.graph.outgoing().has_labels()
-                && !plan.asks_searcher
-                && (0..run.depth()).all(|node| run.floor(node).is_none()),
+                && !plan.asks_caller
+                && (0..run.depth()).all(|node| run.lower_bound(node).is_none()),
             later_twins,
             failures: 0,
             restarts: 0,
@@ -151,14 +151,14 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
         Ok(self.domains.rematch())
     }
 
-    /// Tries everything, or returns false after `patience` failures, with nothing placed.
-    fn explore(&mut self, patience: usize) -> Flow<bool> {
+    /// Tries everything, or returns false after `failure_limit` failures, with nothing placed.
+    fn explore(&mut self, failure_limit: usize) -> Flow<bool> {
         self.failures = 0;
         let mut frame = self.open_frame(0)?;
         loop {
             self.domains.lift(frame.node);
             self.domains.undo(frame.marks[1]);
-            if self.failures > patience {
+            if self.failures > failure_limit {
                 self.unwind(frame, 0);
                 return Ok(false);
             }
@@ -169,13 +169,13 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             };
             self.run.spend(4)?;
             let (image, failed) = (self.domains.arena[at], &self.domains.arena[frame.start..at]);
-            if (!frame.fruitful && self.mirrors_failure(image, failed))
-                || !self.place(frame.node, image, &mut frame.blame)?
+            if (!frame.has_solution && self.is_equivalent_to_failed(image, failed))
+                || !self.place(frame.node, image, &mut frame.conflicts)?
             {
                 continue;
             }
             if self.frames.len() + 1 == self.run.depth() {
-                frame.fruitful = true;
+                frame.has_solution = true;
                 self.run.complete()?;
             } else {
                 let cursor = frame.cursor;
@@ -208,32 +208,33 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
             start: untried.start,
             untried,
             marks,
-            blame: Blame::default(),
-            fruitful: false,
+            conflicts: ConflictSet::default(),
+            has_solution: false,
         })
     }
 
     /// A copy of some images in an order that favours high degrees, and differs from restart to restart.
     fn shuffled(&mut self, images: Range<usize>) -> Range<usize> {
-        let (arena, skeleton) = (&mut self.domains.arena, self.run.skeleton);
+        let (arena, adjacency) = (&mut self.domains.arena, self.run.adjacency);
         let start = arena.len();
         arena.extend_from_within(images);
         arena[start..].sort_unstable_by_key(|&image| {
-            let luck = 8 + mix(self.restarts << 32 | u64::from(image.0)) % 8;
-            Reverse(luck * skeleton.neighbors(image).len() as u64)
+            let jitter = 8 + mix(self.restarts << 32 | u64::from(image.0)) % 8;
+            Reverse(jitter * adjacency.neighbors(image).len() as u64)
         });
         start..arena.len()
     }
 
     /// The node to place next. `first` is the first unplaced one in the plan's order. No node comes
-    /// before its floor.
+    /// before its lower bound.
     fn choose(&self, first: usize) -> usize {
         let plan = self.run.plan;
         if first >= plan.core || plan.nodes[first].anchored {
             return first;
         }
-        let is_ready =
-            |&node: &usize| self.run.floor(node).is_none_or(|floor| self.domains.depth(floor).is_some());
+        let is_ready = |&node: &usize| {
+            self.run.lower_bound(node).is_none_or(|lower_bound| self.domains.depth(lower_bound).is_some())
+        };
         let score =
             |node: usize, images: usize| ((images as f32 / self.weights[node] as f32).to_bits(), node);
         if let Some(space) = &self.space
@@ -261,17 +262,18 @@ impl<'r, 'a, 'v> Strong<'r, 'a, 'v> {
 
     /// Leaves a frame that has no image left, for the latest one that can change that.
     fn jump_back(&mut self, mut frame: Frame) -> Option<Frame> {
-        let (depth, fruitful) = (self.frames.len(), frame.fruitful);
-        let mut blame = std::mem::take(&mut frame.blame);
-        blame.extend(self.domains.causes(frame.node));
-        blame.0.retain(|&blamed| (blamed as usize) < depth);
-        let target = if fruitful { depth.checked_sub(1)? } else { blame.0.pop()? as usize };
+        let depth = self.frames.len();
+        let has_solution = frame.has_solution;
+        let mut conflicts = std::mem::take(&mut frame.conflicts);
+        conflicts.extend(self.domains.causes(frame.node));
+        conflicts.0.retain(|&culprit| (culprit as usize) < depth);
+        let target = if has_solution { depth.checked_sub(1)? } else { conflicts.0.pop()? as usize };
         self.unwind(frame, target + 1);
         self.failures += 1;
         let mut earlier = self.frames.pop()?;
-        earlier.fruitful |= fruitful;
-        if !earlier.fruitful {
-            earlier.blame.extend(blame.0);
+        earlier.has_solution |= has_solution;
+        if !earlier.has_solution {
+            earlier.conflicts.extend(conflicts.0);
         }
         Some(earlier)
     }

@@ -5,9 +5,9 @@
 
 use hassedb_graph::NodeId;
 
-use crate::host::masks::Record;
-use crate::plan::steps::Steps;
-use crate::verify::{Flow, Run, masks};
+use crate::host::bitsets::BitGraph;
+use crate::plan::bitsets::BitsetPlan;
+use crate::verify::{Flow, Run, bitsets};
 
 /// Past these sizes the search goes without a space.
 const MAX_PATTERN_NODES: usize = 512;
@@ -15,7 +15,7 @@ const MAX_WORDS: usize = 1 << 24;
 /// Later rounds of refinement remove too little to pay.
 const MAX_ROUNDS: usize = 12;
 
-pub(super) struct Space {
+pub(super) struct CandidateSpace {
     /// The words in one set of pattern nodes.
     width: usize,
     sets: Vec<u64>,
@@ -23,30 +23,31 @@ pub(super) struct Space {
     pub sizes: Vec<usize>,
 }
 
-impl Space {
-    pub fn new(run: &mut Run<'_, '_>, masks: Option<(&Steps, Record<'_>)>) -> Flow<Option<Self>> {
+impl CandidateSpace {
+    pub fn new(run: &mut Run<'_, '_>, bitsets: Option<(&BitsetPlan, BitGraph<'_>)>) -> Flow<Option<Self>> {
         let count = run.plan.nodes.len();
         let width = count.div_ceil(64);
         if count > MAX_PATTERN_NODES || width * run.labels.len() > MAX_WORDS {
             return Ok(None);
         }
         let mut space = Self { width, sets: vec![0; width * run.labels.len()], sizes: vec![0; count] };
-        // Masks refine much faster than lists.
-        if let Some((steps, record)) = masks {
-            for (node, image) in masks::domains(run, steps, record)? {
+        // Bitsets refine much faster than lists.
+        if let Some((steps, bit_graph)) = bitsets {
+            for (node, image) in bitsets::domains(run, steps, bit_graph)? {
                 if run.admits(node, image)? {
                     space.insert(node, image);
                 }
             }
             return Ok(Some(space));
         }
-        let (mut images, mut neighbors) = (Vec::new(), vec![0; width * count]);
+        let mut images = Vec::new();
+        let mut neighbors = vec![0; width * count];
         for node in 0..count {
             images.clear();
             run.collect_admitted(node, &mut images)?;
             images.iter().for_each(|&image| space.insert(node, image));
-            for tie in run.plan.neighbors(node) {
-                neighbors[node * width + tie.other / 64] |= 1 << (tie.other % 64);
+            for neighbor in run.plan.adjacent(node) {
+                neighbors[node * width + neighbor.other / 64] |= 1 << (neighbor.other % 64);
             }
         }
         space.refine(run, &neighbors)?;
@@ -78,7 +79,7 @@ impl Space {
                 if !std::mem::take(&mut stale[image.index()]) {
                     continue;
                 }
-                let row = run.skeleton.neighbors(image);
+                let row = run.adjacency.neighbors(image);
                 run.spend(1 + row.len())?;
                 for (word, nearby) in nearby.iter_mut().enumerate() {
                     *nearby =
@@ -103,7 +104,8 @@ impl Space {
         let mut any = false;
         for word in 0..self.width {
             let set = &mut self.sets[image.index() * self.width + word];
-            let (mut rest, mut dropped) = (*set, 0);
+            let mut rest = *set;
+            let mut dropped = 0;
             while rest != 0 {
                 let bit = rest.trailing_zeros();
                 let node = 64 * word + bit as usize;
@@ -123,11 +125,12 @@ impl Space {
 impl Run<'_, '_> {
     /// Appends, in order, every host node that `node` may map to when nothing else is known.
     pub(super) fn collect_admitted(&mut self, node: usize, images: &mut Vec<NodeId>) -> Flow {
-        let (sketch, start) = (self.sketch(node, self.host.signatures()), images.len());
+        let filter = self.node_filter(node, self.host.signatures());
+        let start = images.len();
         match (self.anchor(node), self.plan.nodes[node].accepts.one()) {
             (Some(anchor), _) => images.push(anchor),
             (_, Some(label)) => self.host.labelled(label).select(self.plan.nodes[node].signature, images),
-            _ => images.extend(self.graph.nodes().filter(|&image| sketch.fits(image))),
+            _ => images.extend(self.graph.nodes().filter(|&image| filter.fits(image))),
         }
         let mut kept = start;
         for position in start..images.len() {

@@ -1,6 +1,6 @@
 //! Small graphs as sets of nodes, one bit a node.
 //!
-//! A graph's record is contiguous: first its *planes*, then each node's neighbours. A plane is the set of
+//! A [`BitGraph`] is contiguous: first its *bit planes*, then the rows of its adjacency matrix. A plane is the set of
 //! nodes that have one bit of a label's code or of the near signature, so the possible images of a pattern
 //! node are the intersection of a few planes.
 
@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use hassedb_graph::{Block, GraphView};
 
-use crate::alphabet::Tally;
+use crate::alphabet::LabelCounts;
 use crate::prefetch::prefetch;
 use crate::signature::NEAR_BITS;
 
-/// A graph has a record if a set of its nodes takes at most this many words, or at most [`MAX_WIDTH`] and no
+/// A graph gets bitsets if a set of its nodes takes at most this many words, or at most [`MAX_WIDTH`] and no
 /// more than its mean degree.
 const SPARSE_WIDTH: usize = 4;
 const MAX_WIDTH: usize = 16;
@@ -23,7 +23,8 @@ pub(crate) const PLANES: usize = LABEL_PLANES + NEAR_BITS;
 const COMMON_LABELS: usize = 7;
 /// Each other label has four of eight planes, so that no code lies within another.
 const RARE_CODES: [u8; 70] = {
-    let (mut codes, mut found, mut code) = ([0; 70], 0, 0u8);
+    let mut codes = [0; 70];
+    let (mut found, mut code) = (0, 0u8);
     while found < codes.len() {
         code += 1;
         if code.count_ones() == 4 {
@@ -46,15 +47,15 @@ pub(crate) fn label_planes(rank: usize) -> u64 {
     }
 }
 
-/// The words in one set of nodes, if a graph of this size gets a record.
+/// The words in one set of nodes, if a graph of this size gets bitsets.
 pub(crate) fn width(nodes: usize, edges: usize) -> Option<usize> {
     let width = nodes.div_ceil(64).next_power_of_two();
     (width <= SPARSE_WIDTH || (width <= MAX_WIDTH && width * nodes <= 2 * edges)).then_some(width)
 }
 
-/// The records of a block's small graphs, each aligned to a cache line.
+/// The bit graphs of a block's small graphs, each aligned to a cache line.
 #[derive(Debug)]
-pub(super) struct Masks {
+pub(super) struct BitGraphs {
     words: Vec<u64>,
     addresses: Vec<Address>,
 }
@@ -63,7 +64,7 @@ pub(super) struct Masks {
 struct Address {
     start: usize,
     nodes: u32,
-    /// 0 if the graph has no record.
+    /// 0 if the graph has no bitsets.
     width: u32,
 }
 
@@ -81,17 +82,18 @@ impl Address {
 
 /// One graph's planes and neighbours.
 #[derive(Clone, Copy)]
-pub(crate) struct Record<'a> {
+pub(crate) struct BitGraph<'a> {
     pub nodes: usize,
     /// The words in one set of nodes: a power of two, up to 16.
     pub width: usize,
     pub words: &'a [u64],
 }
 
-impl Masks {
-    pub fn new(skeleton: &Block, near: &[u32], labels: &Tally) -> Self {
-        let (mut addresses, mut end) = (Vec::with_capacity(skeleton.len()), 0);
-        for graph in skeleton.views() {
+impl BitGraphs {
+    pub fn new(simple: &Block, near: &[u32], labels: &LabelCounts) -> Self {
+        let mut addresses = Vec::with_capacity(simple.len());
+        let mut end = 0;
+        for graph in simple.views() {
             let address = Address::new(end, graph);
             end = address.words().end.next_multiple_of(LINE_WORDS);
             addresses.push(address);
@@ -100,8 +102,9 @@ impl Masks {
         let padding = words.as_ptr().align_offset(LINE_WORDS * size_of::<u64>()).min(LINE_WORDS);
         for (position, address) in addresses.iter_mut().enumerate().filter(|(_, address)| address.width > 0) {
             address.start += padding;
-            let (graph, near) = (skeleton.view(position), &near[skeleton.node_range(position)]);
-            write_record(&mut words[address.words()], address.width as usize, graph, near, labels);
+            let graph = simple.view(position);
+            let near = &near[simple.node_range(position)];
+            write_bit_graph(&mut words[address.words()], address.width as usize, graph, near, labels);
         }
         Self { words, addresses }
     }
@@ -111,10 +114,10 @@ impl Masks {
     }
 
     #[inline]
-    pub fn record(&self, graph: usize) -> Option<Record<'_>> {
+    pub fn bit_graph(&self, graph: usize) -> Option<BitGraph<'_>> {
         let address = self.addresses[graph];
         let (nodes, width) = (address.nodes as usize, address.width as usize);
-        (width > 0).then(|| Record { nodes, width, words: &self.words[address.words()] })
+        (width > 0).then(|| BitGraph { nodes, width, words: &self.words[address.words()] })
     }
 
     #[inline]
@@ -123,8 +126,8 @@ impl Masks {
     }
 }
 
-impl Record<'_> {
-    /// Asks the processor for the record, or for its start if it is long. The lines come in a few fixed
+impl BitGraph<'_> {
+    /// Asks the processor for the bit graph, or for its start if it is long. The lines come in a few fixed
     /// numbers, so that the branches are predictable.
     #[inline]
     pub fn prefetch(&self) {
@@ -137,16 +140,22 @@ impl Record<'_> {
     }
 }
 
-fn write_record(record: &mut [u64], width: usize, graph: GraphView<'_>, near: &[u32], labels: &Tally) {
+fn write_bit_graph(
+    bit_graph: &mut [u64],
+    width: usize,
+    graph: GraphView<'_>,
+    near: &[u32],
+    labels: &LabelCounts,
+) {
     for (word, (node_labels, near)) in graph.node_labels().chunks(64).zip(near.chunks(64)).enumerate() {
         let mut matrix = [0; 64];
         for (row, (&label, &near)) in matrix.iter_mut().zip(node_labels.iter().zip(near)) {
             *row = 1 | labels.rank(label).map_or(0, label_planes) | u64::from(near) << LABEL_PLANES;
         }
         transpose(&mut matrix);
-        (0..PLANES).for_each(|plane| record[plane * width + word] = matrix[plane]);
+        (0..PLANES).for_each(|plane| bit_graph[plane * width + word] = matrix[plane]);
     }
-    for (node, row) in graph.nodes().zip(record[PLANES * width..].chunks_exact_mut(width)) {
+    for (node, row) in graph.nodes().zip(bit_graph[PLANES * width..].chunks_exact_mut(width)) {
         for neighbor in graph.outgoing().neighbors(node) {
             row[neighbor.index() / 64] |= 1 << (neighbor.index() % 64);
         }

@@ -62,13 +62,13 @@ pub(super) struct Progress {
 }
 
 /// A Chebyshev polynomial that stays within -1 and 1 above the cut, and grows fast below it.
-pub(super) struct Sieve<'a> {
+pub(super) struct ChebyshevFilter<'a> {
     operator: &'a Operator<'a>,
     cut: f64,
     pub degree: usize,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> ChebyshevFilter<'a> {
     /// Early Ritz values say little, so the degree at most doubles from the `last`.
     pub fn new(operator: &'a Operator<'a>, progress: &Progress, last: usize) -> Self {
         let &Progress { cut, lowest, wanted, excess, .. } = progress;
@@ -124,7 +124,8 @@ fn map_panels<E: Send>(
     first: usize,
     map: impl Fn(Vec<Lanes>) -> Result<Vec<Lanes>, E> + Sync,
 ) -> Result<Mat<f64>, E> {
-    let (nodes, offset) = (block.nrows(), first * LANES);
+    let nodes = block.nrows();
+    let offset = first * LANES;
     let panels = for_panels(nodes, block.ncols() / LANES - first, |panel| {
         let columns: [_; LANES] =
             std::array::from_fn(|lane| block.col_as_slice(offset + panel * LANES + lane));
