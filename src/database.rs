@@ -9,6 +9,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 use hassedb_query::{Context, Registry, Threads};
 use hassedb_storage::Store;
 
+use crate::extend::{Function, Index, Ranker};
+use crate::extensions::BUILT_IN;
 use crate::{
     Access, Cache, Graph, Monitor, Parameters, Procedure, Pruning, Report, Result, Rows, Session, Signature,
 };
@@ -65,7 +67,7 @@ impl Database {
     /// Opens the database in a folder, or a temporary one if there is no `path`. Opening a database of an earlier
     /// format for writing upgrades it; opening one for reading is an error of kind [`Outdated`](crate::ErrorKind::Outdated).
     pub fn with_options(path: Option<&Path>, options: Options) -> Result<Self> {
-        let derivers = crate::indexes::KINDS.iter().map(|kind| kind.deriver).collect();
+        let derivers = BUILT_IN.extensions.indexes().iter().map(|index| index.clone() as _).collect();
         let store = Store::open(path, options.access, options.cache.clone(), derivers)?;
         let database = Self::on(store.clone(), &Options { access: store.access(), ..options });
         if store.is_outdated() {
@@ -81,7 +83,7 @@ impl Database {
             store,
             threads: Threads::new(threads.unwrap_or(NonZeroUsize::MIN)),
             file_access: options.file_access,
-            registry: RwLock::new(crate::procedures::BUILT_IN.clone()),
+            registry: RwLock::new(BUILT_IN.clone()),
         }))
     }
 
@@ -127,15 +129,36 @@ impl Database {
 
     /// Lets queries on this handle and its clones call a procedure.
     pub fn register(&self, procedure: impl Procedure + 'static) -> Result<()> {
-        Arc::make_mut(&mut self.0.registry.write().unwrap_or_else(PoisonError::into_inner))
-            .register(procedure)
+        self.change_registry(|registry| registry.register(procedure))
+    }
+
+    /// Lets queries on this handle and its clones call a function.
+    pub fn register_function(&self, function: Function) -> Result<()> {
+        self.change_registry(|registry| registry.register_function(function))
+    }
+
+    /// Adds a kind of index. Queries on this handle and its clones use it, and every write keeps it up to date.
+    pub fn register_index(&self, index: impl Index + 'static) -> Result<()> {
+        let index = Arc::new(index);
+        self.change_registry(|registry| registry.extensions.add_index(index.clone()))?;
+        self.0.store.add_deriver(index);
+        Ok(())
+    }
+
+    /// Lets queries on this handle and its clones use a ranker.
+    pub fn register_ranker(&self, ranker: impl Ranker + 'static) -> Result<()> {
+        self.change_registry(|registry| registry.extensions.add_ranker(Arc::new(ranker)))
     }
 
     /// Takes away the procedure that was registered under a name, if any.
     pub fn unregister(&self, name: &str) {
-        if !crate::procedures::BUILT_IN.is_taken(name) {
-            Arc::make_mut(&mut self.0.registry.write().unwrap_or_else(PoisonError::into_inner)).remove(name);
+        if !BUILT_IN.is_taken(name) {
+            self.change_registry(|registry| registry.remove(name));
         }
+    }
+
+    fn change_registry<T>(&self, change: impl FnOnce(&mut Registry) -> T) -> T {
+        change(Arc::make_mut(&mut self.0.registry.write().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// The built-in and registered procedures.

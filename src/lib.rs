@@ -4,7 +4,8 @@ mod cell;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod database;
-mod indexes;
+pub mod extend;
+mod extensions;
 mod memory;
 mod procedures;
 mod session;
@@ -16,16 +17,19 @@ mod upgrade;
 
 pub use cell::cell;
 pub use database::{Database, Options};
-pub use hassedb_containment::Pruning;
+#[cfg(feature = "chemistry")]
+pub use extensions::chemistry::{smarts, smiles};
 pub use hassedb_formats::{RowFormat, RowWriter};
 pub use hassedb_graph::{
-    Column, Edge, EdgeId, Element, Fingerprint, Graph, GraphBuilder, GraphError, GraphId, GraphView,
-    Interrupted, Kind, LabelId, Labels, Monitor, NodeId, Parallel, Progress, Property, Repeats, Unit,
+    Column, Edge, EdgeId, Element, Error, ErrorKind, Fingerprint, Graph, GraphBuilder, GraphError, GraphId,
+    GraphView, Interrupted, Kind, LabelId, Labels, Location, Monitor, NodeId, Parallel, Progress, Property,
+    Repeats, Result, Unit,
 };
 pub use hassedb_query::{
-    Arguments, Copier, EdgeRef, Error, ErrorKind, Footprint, FromRow, FromValue, GraphRef, Location, NodeRef,
-    Parameters, Procedure, Receiver, Result, Row, Rows, Signature, Value,
+    Arguments, Copier, Footprint, FromRow, FromValue, Parameters, Procedure, Receiver, Row, Rows, Signature,
+    Value,
 };
+pub use hassedb_search::{EdgeRef, GraphRef, NodeRef, Pruning};
 pub use hassedb_storage::{Access, Cache};
 pub use petgraph;
 pub use session::{Report, Session};
@@ -34,6 +38,10 @@ pub use statement::Statement;
 
 /// The words and tokens of the language, for editors.
 pub mod language {
-    pub use hassedb_query::functions;
     pub use hassedb_query::syntax::{KEYWORDS, Span, Token, tokens};
+
+    /// The name, usage and help of every built-in function and aggregate.
+    pub fn functions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+        crate::extensions::BUILT_IN.functions()
+    }
 }

@@ -9,10 +9,9 @@ use hassedb_query::{Context, Plan, Shard};
 use hassedb_storage::{Snapshot, Store, Transaction};
 
 use crate::memory::DEFAULT_LIMIT;
-use crate::statements::{self, define, export, feature, import, insert, join, maintain, model, show};
+use crate::statements::{self, define, export, feature, import, index, insert, join, maintain, model, show};
 use crate::{
-    Access, Database, Error, Graph, Monitor, Parameters, Pruning, Receiver, Result, Rows, Settings,
-    Statement, Value,
+    Access, Database, Error, Graph, Monitor, Parameters, Receiver, Result, Rows, Settings, Statement, Value,
 };
 
 /// What a statement did, beside returning rows.
@@ -257,14 +256,14 @@ impl Session {
                 return maintain::backup(store, &statements::path(path, context)?, context.monitor);
             }
             ast::Statement::Explain(query) => {
-                let stages = Plan::new(query, context)?.explain(script, context.pruning != Pruning::Off);
+                let stages = Plan::new(query, context)?.explain(script, context);
                 show::Table::new(["stage", "detail"], stages.into_iter().map(|row| row.map(Value::from)))
             }
             ast::Statement::Profile(query) => show::Table::new(
                 ["stage", "rows_in", "rows_out", "ms"],
                 Plan::new(query, context)?.profile(context)?,
             ),
-            ast::Statement::Show(listing) => show::list(*listing, store, context)?,
+            ast::Statement::Show(listing) => show::list(*listing, context)?,
             ast::Statement::Rejects(name) => return show::rejects(name.as_ref(), context, receiver),
             ast::Statement::Describe(name) => show::describe(name, context)?,
             _ => unreachable!("`run` takes the statements that do more than read"),
@@ -294,7 +293,7 @@ fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Tra
             define::create_collection(name, *directed, *if_missing, transaction)?
         }
         CreateIndex { collection, kind, arguments } => {
-            define::create_index(collection, kind, arguments, context, transaction)?
+            index::create(collection, kind, arguments, context, transaction)?
         }
         CreateFeature { name, collection, source } => {
             feature::create(name, collection, source, script, context, transaction)?

@@ -28,13 +28,15 @@ impl Settings {
         let ast::Statement::Set(name, written) = &statement.tree else {
             return Err(Error::invalid("this statement is not a setting"));
         };
-        let result = parameters.evaluate(written).and_then(|value| match name.text.to_lowercase().as_str() {
-            "pruning" => pruning(&value).map(|pruning| self.pruning = pruning),
-            "timeout" => timeout(&value).map(|timeout| self.timeout = timeout),
-            "memory" => memory(&value).map(|memory| self.memory = memory),
-            other => {
-                let hint = did_you_mean(other, ["pruning", "timeout", "memory"]);
-                Err(Error::invalid(format!("there is no setting `{}`{hint}", name.text)).at(name.span))
+        let result = crate::extensions::BUILT_IN.evaluate(written, parameters).and_then(|value| {
+            match name.text.to_lowercase().as_str() {
+                "pruning" => pruning(&value).map(|pruning| self.pruning = pruning),
+                "timeout" => timeout(&value).map(|timeout| self.timeout = timeout),
+                "memory" => memory(&value).map(|memory| self.memory = memory),
+                other => {
+                    let hint = did_you_mean(other, ["pruning", "timeout", "memory"]);
+                    Err(Error::invalid(format!("there is no setting `{}`{hint}", name.text)).at(name.span))
+                }
             }
         });
         result.map_err(|error| error.at(written.span).locate(statement.script))

@@ -2,7 +2,7 @@
 
 use hassedb_query::syntax::{Script, ast};
 
-use crate::procedures::BUILT_IN;
+use crate::extensions::BUILT_IN;
 use crate::{Access, Result};
 
 /// A statement of a script, parsed but not yet checked against any database.

@@ -1,10 +1,9 @@
 //! Brings a database of format 1 to format 2, in one transaction.
 
-use hassedb_chemistry::{Element, Molecule, NODE_FACTS, Query, SMARTS};
 use hassedb_storage::{Field, Scope, Segment, Transaction};
 
 use crate::statements::feature;
-use crate::{Database, Graph, GraphId, Kind, Monitor, Parameters, Property, Result};
+use crate::{Database, Graph, GraphId, Kind, Monitor, Parameters, Result};
 
 pub(crate) fn upgrade(database: &Database) -> Result<()> {
     database.session().in_context(&Parameters::new(), |session, context| {
@@ -32,38 +31,27 @@ fn record_kinds(transaction: &mut Transaction, monitor: &Monitor) -> Result<()> 
     Ok(())
 }
 
-/// Format 1 took a graph for a molecule if its nodes had `hydrogens`, and else for a pattern if it had a `smarts`.
-/// Such a graph keeps that kind if it could have been made so.
+/// The graphs of a segment that are not plain, each with its kind.
 fn kinds_in(segment: &Segment) -> Result<Vec<(GraphId, Kind)>> {
-    let (hydrogens, smarts) = (Field::new(Scope::Node, NODE_FACTS[0]), Field::new(Scope::Graph, SMARTS));
+    let has_had = |scope, name, type_name| segment.collection().has_had(&Field::new(scope, name), type_name);
     let mut kinds = Vec::new();
-    if !segment.collection().has_had(&hydrogens, "integer") && !segment.collection().has_had(&smarts, "text")
-    {
-        return Ok(kinds);
-    }
-    for row in segment.live_rows().ones() {
-        let graph = segment.graph(row)?;
-        if is_molecule(&graph) {
-            kinds.push((segment.id(row), Kind::Molecule));
-        } else if let Some(Property::Text(text)) = graph.properties.get(SMARTS)
-            && has_only_elements(&graph)
-            && Query::from_smarts(text).is_ok()
-        {
-            kinds.push((segment.id(row), Kind::Pattern(text.clone())));
+    if has_had(Scope::Node, "hydrogens", "integer") || has_had(Scope::Graph, "smarts", "text") {
+        for row in segment.live_rows().ones() {
+            kinds.push((segment.id(row), kind_of(&segment.graph(row)?)?));
         }
     }
+    kinds.retain(|(_, kind)| *kind != Kind::Plain);
     Ok(kinds)
 }
 
-fn is_molecule(graph: &Graph) -> bool {
-    let stated = graph
-        .node_properties
-        .get(NODE_FACTS[0])
-        .map(|column| column.iter().filter(|it| !it.is_null()).count());
-    stated == Some(graph.node_count()) && Molecule::from_graph(graph).is_ok()
+#[cfg(feature = "chemistry")]
+fn kind_of(graph: &Graph) -> Result<Kind> {
+    Ok(crate::extensions::chemistry::format1::kind_in_format_1(graph))
 }
 
-fn has_only_elements(graph: &Graph) -> bool {
-    let mut labels = graph.view().nodes().filter_map(|node| graph.node_label(node));
-    !graph.is_directed() && labels.all(|label| Element::of(label.as_bytes()).is_some())
+#[cfg(not(feature = "chemistry"))]
+fn kind_of(_: &Graph) -> Result<Kind> {
+    let cause =
+        "the database may hold molecules, so only a build with the Cargo feature `chemistry` can upgrade it";
+    Err(crate::Error::new(crate::ErrorKind::Outdated, cause))
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-use hassedb_graph::Interrupted;
+use hassedb_graph::{ErrorKind, Interrupted};
 
 /// A file could not be read or written. Displays as `file:line: cause`.
 #[derive(Debug, thiserror::Error)]
@@ -89,5 +89,15 @@ pub(crate) fn listed<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Strin
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+impl From<Error> for hassedb_graph::Error {
+    fn from(error: Error) -> Self {
+        match error.interrupted() {
+            Some(cause) => cause.into(),
+            None if error.is_broken_pipe() => Self::new(ErrorKind::ClosedPipe, error),
+            None => Self::new(ErrorKind::File, error),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! When two values are equal: 1 equals 1.0, and text equals a number only if it is that number's shortest spelling.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 
 use crate::Property;
 
@@ -70,9 +71,9 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
-impl std::hash::Hash for Number {
+impl Hash for Number {
     #[inline]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         match *self {
             Self::Int(whole) => whole.hash(state),
             Self::Float(float) if float.is_nan() => {}
@@ -89,6 +90,27 @@ impl Property {
             Self::Float(float) => Some((*float).into()),
             Self::Text(text) => Number::spelt(text),
             _ => None,
+        }
+    }
+
+    /// Whether the two are equal. Null equals null.
+    #[inline]
+    pub fn equals(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            _ => self.order(other).is_eq(),
+        }
+    }
+
+    /// Hashes it so that [equal](Self::equals) values have equal hashes.
+    #[inline]
+    pub fn hash_value(&self, state: &mut impl Hasher) {
+        match (self.number(), self) {
+            (Some(number), _) => number.hash(state),
+            (None, Self::Text(text)) => text.hash(state),
+            (None, Self::Bool(truth)) => truth.hash(state),
+            (None, list) => list.items().iter().for_each(|item| item.hash_value(state)),
         }
     }
 
@@ -127,6 +149,26 @@ impl Property {
             Self::Fingerprint(fingerprint) => fingerprint.to_list().items(),
             _ => Vec::new(),
         }
+    }
+}
+
+/// A property as the key of a hash table, under this equality.
+#[derive(Clone, Debug)]
+pub struct Key(pub Property);
+
+impl PartialEq for Key {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0.equals(&other.0)
+    }
+}
+
+impl Eq for Key {}
+
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash_value(state);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Graphs, patterns and property values: the vocabulary that every other HasseDB crate shares.
+//! Graphs, patterns, property values and errors: the vocabulary that every other HasseDB crate shares.
 //!
 //! A [`Graph`] owns its structure, labels and properties. Engines read the structure alone, through a
 //! [`GraphView`], which borrows from a graph or from a [`Block`] of many. What several engines need is here
@@ -11,6 +11,7 @@ mod components;
 mod csr;
 mod edge_list;
 mod equality;
+mod error;
 mod graph;
 mod ids;
 mod kind;
@@ -25,6 +26,7 @@ mod property;
 mod pulse;
 mod shortlist;
 mod simple;
+mod span;
 mod spelling;
 pub mod varint;
 mod view;
@@ -36,7 +38,8 @@ pub use builder::{GraphBuilder, GraphError, MAX_EDGES, MAX_NODES};
 pub use column::{Column, Columns, Fill};
 pub use components::{Components, UnionFind};
 pub use csr::Csr;
-pub use equality::Number;
+pub use equality::{Key, Number};
+pub use error::{Error, ErrorKind, Location, Result};
 pub use graph::Graph;
 pub use ids::{EdgeId, GraphId, LabelId, NodeId};
 pub use kind::Kind;
@@ -49,6 +52,7 @@ pub use property::{Fingerprint, Properties, Property};
 pub use pulse::Pulse;
 pub use shortlist::{Bounds, Shortlist};
 pub use simple::SimpleGraph;
+pub use span::Span;
 pub use spelling::{counted, did_you_mean, nearest, same_name};
 pub use view::{Adjacency, Edge, GraphView};
 pub use weighted::{Arcs, WeightedGraph};

@@ -1,6 +1,6 @@
 //! Puts a graph together from Python's sequences: one of names, one of edges, and one for each property.
 
-use hassedb::{Column, GraphBuilder, GraphRef, NodeId, Property};
+use hassedb::{Column, GraphBuilder, NodeId, Property};
 use hassedb_graph::{Kind, MAX_NODES, Parallel, counted};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyString, PyTuple};
@@ -51,7 +51,7 @@ fn require_shape(graph: &hassedb::Graph, smarts: &str) -> PyResult<()> {
         let edges = graph.view().edges().map(|edge| (edge.source, edge.target, graph.edge_label(edge)));
         (nodes.collect::<Vec<_>>(), edges.collect::<Vec<_>>())
     }
-    let pattern = GraphRef::from_smarts(smarts).raise()?.load().raise()?;
+    let pattern = hassedb::smarts(smarts).raise()?.load().raise()?;
     if shape(graph) != shape(&pattern) {
         let cause = format!("the graph is no longer the pattern {smarts}; delete its attribute `{KIND}`");
         return Err(exception("DataError", cause));

@@ -96,13 +96,13 @@ impl Graph {
     /// The molecule that a SMILES spells.
     #[staticmethod]
     fn from_smiles(text: &str) -> PyResult<Self> {
-        Self::holding(GraphRef::from_smiles(text).raise()?)
+        Self::holding(hassedb::smiles(text).raise()?)
     }
 
     /// The pattern that a SMARTS spells.
     #[staticmethod]
     fn from_smarts(text: &str) -> PyResult<Self> {
-        Self::holding(GraphRef::from_smarts(text).raise()?)
+        Self::holding(hassedb::smarts(text).raise()?)
     }
 
     /// Its id, if a query returned it from a collection.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
 
-use hassedb_containment::Pruning;
 use hassedb_graph::{Monitor, did_you_mean};
+use hassedb_search::{Pruning, SearchContext};
 use hassedb_storage::{Collection, Snapshot};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -17,11 +17,11 @@ use crate::{Error, ErrorKind, Registry, Result, Shard, Trained, Value};
 pub struct Context<'a> {
     /// The data that it sees; none for an expression that stands alone.
     pub snapshot: Option<&'a Snapshot>,
-    /// The procedures that it can call.
+    /// The functions, procedures, indexes and rankers that it can use.
     pub registry: &'a Registry,
     /// The values of its `$name`s.
     pub parameters: &'a Parameters,
-    /// How far it relies on the dominance index.
+    /// How far it relies on indexes.
     pub pruning: Pruning,
     /// The threads that it may use.
     pub threads: &'a Threads,
@@ -39,6 +39,11 @@ impl<'a> Context<'a> {
     /// The collection that a statement names.
     pub fn collection(self, name: &Name) -> Result<&'a Arc<Collection>> {
         self.data()?.collection(&name.text).map_err(|error| Error::from(error).at(name.span))
+    }
+
+    /// What its searches need of it.
+    pub fn search(self) -> SearchContext<'a> {
+        SearchContext { extensions: &self.registry.extensions, pruning: self.pruning, monitor: self.monitor }
     }
 
     /// The data that it sees.

@@ -4,12 +4,13 @@
 //! groups, sorts and emits the rows that reach the end.
 
 mod context;
-mod error;
 mod exec;
 mod functions;
 mod model;
 mod plan;
+mod prepare;
 mod procedure;
+mod registry;
 mod rows;
 mod shard;
 mod stored;
@@ -17,14 +18,15 @@ pub mod syntax;
 mod value;
 
 pub use context::{Context, Parameters, Threads};
-pub use error::{Error, ErrorKind, Location, Result};
-pub use exec::{CLIQUE_INDEX, DOMINANCE_INDEX, NODE_INDEX, ORDER_INDEX, Written};
-pub use functions::functions;
-pub use functions::vector::Metric;
+pub use exec::Written;
+pub use functions::{Function, Returns};
+use hassedb_graph::{Error, ErrorKind, Result};
+use hassedb_search::{EdgeRef, GraphRef, NodeRef};
 pub use model::Trained;
-pub use plan::{Plan, arrange};
-pub use procedure::{Arguments, Procedure, Registry, Signature};
+pub use plan::{Plan, arrange, find_property};
+pub use procedure::{Arguments, Procedure, Signature};
+pub use registry::Registry;
 pub use rows::{FromRow, Receiver, Row, Rows};
 pub use shard::{IDS_PER_SHARD, Shard, unsplittable};
 pub use stored::StoredProcedure;
-pub use value::{AtomTypes, Copier, EdgeRef, Footprint, FromValue, GraphRef, NodeRef, Value};
+pub use value::{Copier, Footprint, FromValue, Value};

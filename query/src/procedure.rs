@@ -1,12 +1,10 @@
 //! Procedures: code that turns arguments into rows, declared once and called from any query.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use hassedb_graph::Monitor;
 
-use crate::syntax::ast;
 use crate::{Context, Error, FromValue, Result, Value};
 
 /// Code that a query runs with `CALL`, or as a function if it yields one row of one column.
@@ -50,10 +48,10 @@ impl Signature {
     #[inline]
     pub(crate) fn check_row(&self, row: &[Value]) -> Result<()> {
         let (name, declared, found) = (&self.name, self.columns.len(), row.len());
-        match found == declared {
-            true => Ok(()),
-            false => Err(Error::invalid(format!("`{name}` declares {declared} columns, but yields {found}"))),
+        if found != declared {
+            return Err(Error::invalid(format!("`{name}` declares {declared} columns, but yields {found}")));
         }
+        Ok(())
     }
 
     /// A procedure with no arguments or columns yet. Its name may have dots: `topology.cliques`.
@@ -185,51 +183,5 @@ pub(crate) struct Registered {
 impl Registered {
     pub fn new(procedure: impl Procedure + 'static) -> Arc<Self> {
         Arc::new(Self { signature: procedure.signature(), code: Box::new(procedure) })
-    }
-}
-
-/// The procedures that queries can call, by name in any letter case.
-#[derive(Clone, Default)]
-pub struct Registry(BTreeMap<String, Arc<Registered>>);
-
-impl Registry {
-    /// Adds a procedure whose name is not taken.
-    pub fn register(&mut self, procedure: impl Procedure + 'static) -> Result<()> {
-        let signature = procedure.signature();
-        if self.is_taken(&signature.name) {
-            return Err(Error::invalid(format!("the name `{}` is taken", signature.name)));
-        }
-        if signature.columns.is_empty() {
-            return Err(Error::invalid(format!("`{}` must yield at least one column", signature.name)));
-        }
-        self.0.insert(signature.name.to_lowercase(), Registered::new(procedure));
-        Ok(())
-    }
-
-    /// Removes the procedure with a name, if there is one.
-    pub fn remove(&mut self, name: &str) {
-        self.0.remove(&name.to_lowercase());
-    }
-
-    /// Whether a procedure here, or a function, has this name.
-    pub fn is_taken(&self, name: &str) -> bool {
-        self.get(name).is_some()
-            || crate::functions().any(|(function, ..)| function.eq_ignore_ascii_case(name))
-    }
-
-    /// Whether a query starts with a call that stores a model.
-    pub fn trains(&self, query: &ast::Query) -> bool {
-        let Some(ast::Clause::Call { call, .. }) = query.clauses.first() else { return false };
-        !query.ending.writes()
-            && self.get(&call.name.text).is_some_and(|called| called.signature.stores_model)
-    }
-
-    /// Every declaration, in order of name.
-    pub fn signatures(&self) -> impl Iterator<Item = &Signature> {
-        self.0.values().map(|registered| &registered.signature)
-    }
-
-    pub(crate) fn get(&self, name: &str) -> Option<&Arc<Registered>> {
-        self.0.get(&name.to_lowercase())
     }
 }

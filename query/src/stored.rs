@@ -1,7 +1,9 @@
 //! Procedures that are written in the language and kept in the database.
 
 use crate::syntax::{Script, ast};
-use crate::{Arguments, Context, Error, ErrorKind, Parameters, Plan, Procedure, Result, Signature, Value};
+use crate::{
+    Arguments, Context, Error, ErrorKind, Parameters, Plan, Procedure, Registry, Result, Signature, Value,
+};
 
 /// How deep stored procedures may call one another.
 const MAX_NESTING: usize = 8;
@@ -15,15 +17,15 @@ pub struct StoredProcedure {
 
 impl StoredProcedure {
     /// Reads the text of a `CREATE PROCEDURE` statement.
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str, registry: &Registry) -> Result<Self> {
         match Script::new(text).next().transpose()? {
-            Some(ast::Statement::CreateProcedure(definition)) => Self::new(&definition, text),
+            Some(ast::Statement::CreateProcedure(definition)) => Self::new(&definition, text, registry),
             _ => Err(Error::new(ErrorKind::Damaged, "a stored procedure has lost its definition")),
         }
     }
 
     /// The procedure that a statement of `script` defines.
-    pub fn new(definition: &ast::ProcedureDefinition, script: &str) -> Result<Self> {
+    pub fn new(definition: &ast::ProcedureDefinition, script: &str, registry: &Registry) -> Result<Self> {
         let ast::ProcedureDefinition { name, parameters, query, .. } = definition;
         let ast::Ending::Return { items, .. } = &query.ending else {
             return Err(
@@ -40,7 +42,8 @@ impl StoredProcedure {
                     Error::invalid(format!("`{}` is declared twice", parameter.text)).at(parameter.span)
                 );
             }
-            let default = default.as_ref().map(|default| Parameters::new().evaluate(default)).transpose()?;
+            let default =
+                default.as_ref().map(|default| registry.evaluate(default, &Parameters::new())).transpose()?;
             signature.parameters.push((parameter.text.clone(), default));
         }
         Ok(Self { signature, query: query.clone(), text: script.to_owned() })

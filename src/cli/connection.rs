@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Once;
 use std::time::Instant;
 
+use crate::extensions::BUILT_IN;
 use crate::{
     Access, Database, ErrorKind, Monitor, Options, Parameters, Result, Rows, Session, Settings, Statement,
-    Value,
 };
 
 use super::Arguments;
@@ -32,7 +32,7 @@ impl Connection {
         let (mut settings, monitor) = (Settings::default(), Monitor::default());
         settings.timeout = arguments.timeout;
         let with = |parameters: Parameters, (name, text): &(String, String)| {
-            parameters.with(name, Value::spelt(text))
+            parameters.with(name, BUILT_IN.parse_value(text))
         };
         Self {
             path: arguments.database.clone(),

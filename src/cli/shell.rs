@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::{Error, ErrorKind, Result, Value};
+use crate::extensions::BUILT_IN;
+use crate::{Error, ErrorKind, Result};
 use clap::ValueEnum;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -86,7 +87,7 @@ fn obey(command: &str, argument: &str, connection: &mut Connection) -> Result<()
         ("param", assignment) => {
             let (name, value) = super::assignment(assignment).map_err(Error::invalid)?;
             connection.parameters =
-                connection.parameters.clone().with(name.trim(), Value::spelt(value.trim()));
+                connection.parameters.clone().with(name.trim(), BUILT_IN.parse_value(value.trim()));
         }
         ("read", file) => {
             let file = std::path::Path::new(file.trim_matches('\''));

@@ -127,7 +127,9 @@ impl ProgressBar {
 
 impl Watch {
     fn clear(&mut self) {
-        self.bar.take().inspect(|(_, bar)| bar.finish_and_clear());
+        if let Some((_, bar)) = self.bar.take() {
+            bar.finish_and_clear();
+        }
     }
 
     fn draw(&mut self, progress: Progress) {

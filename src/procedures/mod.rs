@@ -11,8 +11,6 @@ mod spectral;
 mod topology;
 mod walks;
 
-use std::sync::{Arc, LazyLock};
-
 use hassedb_query::Registry;
 
 use crate::{Result, Value};
@@ -20,18 +18,13 @@ use crate::{Result, Value};
 /// Where a procedure's rows go.
 type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
 
-pub(crate) static BUILT_IN: LazyLock<Arc<Registry>> =
-    LazyLock::new(|| built_in().expect("the built-in procedures have distinct names").into());
-
-fn built_in() -> Result<Registry> {
-    let mut registry = Registry::default();
+pub(crate) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(components::ConnectedComponents)?;
     #[cfg(feature = "learning")]
-    learn::register(&mut registry)?;
-    spectral::register(&mut registry)?;
-    topology::register(&mut registry)?;
-    walks::register(&mut registry)?;
-    Ok(registry)
+    learn::register(registry)?;
+    spectral::register(registry)?;
+    topology::register(registry)?;
+    walks::register(registry)
 }
 
 fn vector(numbers: impl IntoIterator<Item = impl Into<f64>>) -> Value {

@@ -1,12 +1,11 @@
-//! `CREATE` and `DROP` of collections, indexes and procedures.
+//! `CREATE` and `DROP` of collections and procedures.
 
 use hassedb_graph::{counted, did_you_mean};
 use hassedb_query::syntax::ast::{self, Definition};
 use hassedb_query::{Context, StoredProcedure};
-use hassedb_storage::{Snapshot, Transaction};
+use hassedb_storage::Transaction;
 
-use super::{feature, model};
-use crate::indexes::{KINDS, Kind};
+use super::{feature, index, model};
 use crate::{Error, Report, Result};
 
 pub(crate) fn create_collection(
@@ -28,25 +27,28 @@ pub(crate) fn drop(
     context: Context<'_>,
     transaction: &mut Transaction,
 ) -> Result<Report> {
-    if if_present && !exists(target, context.data()?)? {
+    if if_present && !exists(target, context)? {
         return Ok(Report::default());
     }
     match target {
         Definition::Collection(name) => drop_collection(name, context, transaction),
-        Definition::Index { collection, kind } => drop_index(collection, kind, context, transaction),
+        Definition::Index { collection, kind, arguments } => {
+            index::drop(collection, kind, arguments, context, transaction)
+        }
         Definition::Feature { name, collection } => feature::drop(name, collection, context, transaction),
         Definition::Procedure(name) => drop_procedure(name, context, transaction),
         Definition::Model(name) => model::drop(name, context, transaction),
     }
 }
 
-fn exists(target: &Definition, snapshot: &Snapshot) -> Result<bool> {
+fn exists(target: &Definition, context: Context<'_>) -> Result<bool> {
+    let snapshot = context.data()?;
     Ok(match target {
         Definition::Collection(name) => snapshot.collection(&name.text).is_ok(),
-        Definition::Index { collection, kind } => {
-            let kind = index_kind(kind)?.deriver.kind();
-            snapshot.collection(&collection.text).is_ok_and(|found| found.index(kind).is_some())
-        }
+        Definition::Index { collection, kind, arguments } => match snapshot.collection(&collection.text) {
+            Ok(collection) => index::find(collection, kind, arguments, context)?.is_some(),
+            Err(_) => false,
+        },
         Definition::Feature { name, collection } => snapshot
             .collection(&collection.text)
             .is_ok_and(|found| found.features().iter().any(|feature| feature.name == name.text)),
@@ -61,109 +63,6 @@ fn drop_collection(name: &ast::Name, context: Context<'_>, transaction: &mut Tra
     Ok(Report::new(count, format!("dropped {}, with {}", name.text, counted(count, "graph"))))
 }
 
-/// The kind of index that a statement names, if it is one that users make and drop.
-fn index_kind(name: &ast::Name) -> Result<&'static Kind> {
-    let names = || KINDS.iter().map(|kind| kind.deriver.kind());
-    let problem = match KINDS.iter().find(|kind| kind.deriver.kind().eq_ignore_ascii_case(&name.text)) {
-        Some(kind) if !kind.deriver.is_automatic() => return Ok(kind),
-        Some(_) => format!("the index `{}` is automatic; it cannot be made or dropped", name.text),
-        None => format!("there is no kind of index `{}`{}", name.text, did_you_mean(&name.text, names())),
-    };
-    Err(Error::invalid(problem).at(name.span))
-}
-
-pub(crate) fn create_index(
-    collection: &ast::Name,
-    name: &ast::Name,
-    arguments: &[ast::Named],
-    context: Context<'_>,
-    transaction: &mut Transaction,
-) -> Result<Report> {
-    let (existing, Kind { deriver, parameters }) = (context.collection(collection)?, index_kind(name)?);
-    if existing.index(deriver.kind()).is_some() {
-        return Err(Error::invalid(format!("`{}` has that index already; DROP it first", collection.text))
-            .at(name.span));
-    }
-    let names =
-        deriver.model_kind().map(|_| "model").into_iter().chain(parameters.iter().map(|(name, ..)| *name));
-    let mut given =
-        hassedb_query::arrange(deriver.kind(), &names.collect::<Vec<_>>(), &[], arguments)?.into_iter();
-    let mut values = Vec::new();
-    if let Some(kind) = deriver.model_kind() {
-        let missing = || {
-            Error::invalid(format!("this index needs `model:`, naming a model of kind {kind}")).at(name.span)
-        };
-        let written = given.next().flatten().ok_or_else(missing)?;
-        values.push(model_token(written, kind, context).map_err(|error| error.at(written.span))?);
-    }
-    for ((name, default, range), given) in parameters.iter().zip(given) {
-        let Some(written) = given else {
-            values.push(*default);
-            continue;
-        };
-        let value = context.parameters.evaluate(written)?;
-        let wanted = format!("`{name}` from {} to {}", range.start(), range.end());
-        values.push(
-            value
-                .get()
-                .ok()
-                .filter(|value| range.contains(value))
-                .ok_or_else(|| value.mismatch(&wanted).at(written.span))?,
-        );
-    }
-    transaction.set_index(&collection.text, *deriver, Some(values), context.monitor)?;
-    Ok(Report::new(
-        existing.graph_count(),
-        format!("indexed {} of {}", counted(existing.graph_count(), "graph"), collection.text),
-    ))
-}
-
-fn model_token(written: &ast::Expr, kind: &str, context: Context<'_>) -> Result<u64> {
-    let name: String = context.parameters.evaluate(written)?.get()?;
-    let model = context.data()?.model(&name)?;
-    if model.training.kind != kind {
-        let found = &model.training.kind;
-        return Err(Error::invalid(format!(
-            "only a model of kind {kind} can never lose an answer, and `{name}` is of kind {found}"
-        )));
-    }
-    Ok(model.token())
-}
-
-/// Fails if some index was made from a model.
-pub(crate) fn check_no_index_needs(model: &ast::Name, context: Context<'_>) -> Result<()> {
-    let snapshot = context.data()?;
-    for collection in snapshot.collections() {
-        for Kind { deriver, .. } in KINDS {
-            let used =
-                collection.index(deriver.kind()).and_then(|values| snapshot.index_model(*deriver, values));
-            if used.is_some_and(|(name, _)| name == model.text) {
-                let (kind, collection) = (deriver.kind(), collection.name());
-                let problem = format!(
-                    "`{}` is still needed by the index {kind} of `{collection}`; DROP that first",
-                    model.text
-                );
-                return Err(Error::invalid(problem).at(model.span));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn drop_index(
-    collection: &ast::Name,
-    name: &ast::Name,
-    context: Context<'_>,
-    transaction: &mut Transaction,
-) -> Result<Report> {
-    let deriver = index_kind(name)?.deriver;
-    if context.collection(collection)?.index(deriver.kind()).is_none() {
-        return Err(Error::invalid(format!("`{}` has no such index", collection.text)).at(name.span));
-    }
-    transaction.set_index(&collection.text, deriver, None, context.monitor)?;
-    Ok(Report::new(0, format!("dropped the index {} of {}", deriver.kind(), collection.text)))
-}
-
 pub(crate) fn create_procedure(
     definition: &ast::ProcedureDefinition,
     script: &str,
@@ -174,7 +73,7 @@ pub(crate) fn create_procedure(
     if context.registry.is_taken(&name.text) || context.data()?.procedure(&name.text).is_some() {
         return Err(Error::invalid(format!("the name `{}` is taken", name.text)).at(name.span));
     }
-    StoredProcedure::new(definition, script)?.check(context)?;
+    StoredProcedure::new(definition, script, context.registry)?.check(context)?;
     transaction.set_procedure(&name.text, Some(definition.span.of(script)));
     Ok(Report::new(0, format!("created {}", name.text)))
 }

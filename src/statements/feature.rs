@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hassedb_graph::{counted, did_you_mean};
 use hassedb_query::syntax::{Script, ast, tokens};
 use hassedb_query::{Context, Plan};
-use hassedb_storage::{Changed, Collection, Feature, Field, Scope, Snapshot, Transaction};
+use hassedb_storage::{Argument, Changed, Collection, Feature, Field, Scope, Snapshot, Transaction};
 
 use crate::{Error, ErrorKind, Parameters, Report, Result, Value};
 
@@ -206,7 +206,9 @@ pub(crate) fn drop(
     context: Context<'_>,
     transaction: &mut Transaction,
 ) -> Result<Report> {
-    find(name, context.collection(collection)?)?;
+    let existing = context.collection(collection)?;
+    find(name, existing)?;
+    super::index::check_unused(name, &Argument::Property(Field::new(Scope::Graph, &name.text)), existing)?;
     transaction.remove_feature(&collection.text, &name.text)?;
     check_without(name, context, transaction)?;
     Ok(Report::new(0, format!("dropped the feature {} of {}", name.text, collection.text)))

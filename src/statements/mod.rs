@@ -4,6 +4,7 @@ pub(crate) mod define;
 pub(crate) mod export;
 pub(crate) mod feature;
 pub(crate) mod import;
+pub(crate) mod index;
 pub(crate) mod insert;
 pub(crate) mod join;
 mod key;
@@ -21,7 +22,7 @@ use crate::{Error, Result};
 
 /// A path as a user types it, where `~` is the home folder.
 pub(crate) fn path(written: &ast::Expr, context: Context<'_>) -> Result<String> {
-    let path: String = context.parameters.evaluate(written)?.get().map_err(|error| error.at(written.span))?;
+    let path: String = context.evaluate(written)?.get().map_err(|error| error.at(written.span))?;
     Ok(match (path.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest).display().to_string(),
         _ => path,
@@ -49,7 +50,7 @@ impl<const N: usize> With<N> {
                     Error::invalid(format!("the option `{}` is given twice", name.text)).at(name.span)
                 );
             }
-            let value = context.parameters.evaluate(written)?;
+            let value = context.evaluate(written)?;
             if let Some(own) = own_names.into_iter().position(is_named) {
                 with.own[own] = Some((value.get().map_err(|error| error.at(written.span))?, written.span));
             } else if file_names.iter().copied().any(is_named) {
@@ -73,5 +74,7 @@ fn add_notes(messages: &mut Vec<String>, notes: Vec<String>) {
     const SHOWN: usize = 20;
     let more = notes.len().saturating_sub(SHOWN);
     messages.extend(notes.into_iter().take(SHOWN).map(|note| format!("note: {note}")));
-    messages.extend((more > 0).then(|| format!("note: and {more} more notes")));
+    if more > 0 {
+        messages.push(format!("note: and {more} more notes"));
+    }
 }

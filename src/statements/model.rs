@@ -2,10 +2,10 @@
 
 use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan, Trained};
-use hassedb_storage::Transaction;
+use hassedb_storage::{Argument, Transaction};
 
-use super::feature;
 use super::show::Table;
+use super::{feature, index};
 use crate::{Error, Report, Result};
 
 /// Runs a query that trains. Its rows wait, so that nobody reads of a model that was then not stored.
@@ -29,7 +29,13 @@ pub(crate) fn train(
 }
 
 pub(crate) fn drop(name: &ast::Name, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
-    super::define::check_no_index_needs(name, context)?;
+    if let Ok(model) = context.data()?.model(&name.text) {
+        let argument = Argument::Model(model.token());
+        context
+            .data()?
+            .collections()
+            .try_for_each(|collection| index::check_unused(name, &argument, collection))?;
+    }
     transaction.remove_model(&name.text).map_err(|error| Error::from(error).at(name.span))?;
     feature::check_without(name, context, transaction)?;
     Ok(Report::new(0, format!("dropped the model {}", name.text)))

@@ -6,10 +6,9 @@ use std::sync::Arc;
 
 use hassedb_graph::Census;
 use hassedb_query::syntax::ast::{self, Listing};
-use hassedb_query::{Context, StoredProcedure, functions};
-use hassedb_storage::{Collection, Feature, Reject, Scope, Store, Training};
+use hassedb_query::{Context, StoredProcedure};
+use hassedb_storage::{Argument, Collection, Feature, Reject, Scope, Training};
 
-use crate::indexes::KINDS;
 use crate::{Procedure, Receiver, Report, Result, Value};
 
 /// A small result that is ready whole.
@@ -29,7 +28,7 @@ impl Table {
     }
 }
 
-pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Result<Table> {
+pub(crate) fn list(listing: Listing, context: Context<'_>) -> Result<Table> {
     let collections = context.data()?.collections();
     Ok(match listing {
         Listing::Collections => Table::new(
@@ -43,29 +42,17 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
         Listing::Indexes => Table::new(
             ["collection", "kind", "arguments", "graphs", "bytes"],
             collections.flat_map(|collection| {
-                store.derivers(collection).map(|(index, values)| {
-                    let (graphs, bytes) = collection.coverage(index.kind(), index.version());
-                    let declared = KINDS
-                        .iter()
-                        .filter(|kind| kind.deriver.kind() == index.kind())
-                        .flat_map(|kind| kind.parameters);
-                    let model = context.snapshot.and_then(|snapshot| snapshot.index_model(index, values));
-                    let numbers = declared
-                        .zip(&values[model.iter().len()..])
-                        .map(|((name, ..), value)| format!("{name}: {value}"));
-                    let arguments: Vec<_> = model
-                        .map(|(name, _)| format!("model: '{name}'"))
-                        .into_iter()
-                        .chain(numbers)
-                        .collect();
-                    [
-                        collection.name().into(),
-                        index.kind().into(),
-                        arguments.join(", ").into(),
-                        graphs.into(),
-                        bytes.into(),
-                    ]
-                })
+                let row = |name: &str, kind: &str, arguments: &[Argument]| {
+                    let version = context.registry.extensions.index(kind).map(|index| index.version());
+                    let (graphs, bytes) = collection.coverage(name, version);
+                    let arguments = super::index::shown(kind, arguments, context);
+                    [collection.name().into(), kind.into(), arguments.into(), graphs.into(), bytes.into()]
+                };
+                let kinds = context.registry.extensions.indexes().iter();
+                let automatic = kinds.filter(|index| index.is_automatic() && index.applies_to(collection));
+                let defined =
+                    collection.indexes().iter().map(|(name, index)| row(name, &index.kind, &index.arguments));
+                automatic.map(|index| row(index.kind(), index.kind(), &[])).chain(defined).collect::<Vec<_>>()
             }),
         ),
         Listing::Features => {
@@ -81,8 +68,10 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
             )
         }
         Listing::Procedures => {
-            let stored =
-                context.data()?.procedures().map(|(_, text)| Ok(StoredProcedure::parse(text)?.signature()));
+            let stored = context
+                .data()?
+                .procedures()
+                .map(|(_, text)| Ok(StoredProcedure::parse(text, context.registry)?.signature()));
             let stored = stored.collect::<Result<Vec<_>>>()?;
             let rows = context.registry.signatures().chain(&stored).map(|signature| {
                 let (usage, yields) = (signature.to_string(), signature.columns().join(", "));
@@ -103,7 +92,7 @@ pub(crate) fn list(listing: Listing, store: &Store, context: Context<'_>) -> Res
         ),
         Listing::Functions => Table::new(
             ["name", "usage", "help"],
-            functions().map(|(name, usage, help)| [name, usage, help].map(Value::from)),
+            context.registry.functions().map(|(name, usage, help)| [name, usage, help].map(Value::from)),
         ),
     })
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use hassedb_graph::{Reservation, did_you_mean, same_name};
 use hassedb_query::Context;
-use hassedb_storage::{Collection, Field, Scope};
+use hassedb_search::{Filter, RowSet, Term, Test};
+use hassedb_storage::{Collection, Field, Scope, Segment};
 
 use super::key::{Key, advice};
-use crate::{Error, ErrorKind, Graph, GraphId, Property, Result};
+use crate::{Error, ErrorKind, Graph, GraphId, GraphRef, Property, Result};
 
 pub(super) struct Upsert {
     /// The key, as the collection spells it.
@@ -70,24 +71,41 @@ impl Upsert {
 
     /// The graphs from before the import whose key is among the new ones.
     pub fn superseded(&self, collection: &Arc<Collection>, context: Context<'_>) -> Result<Vec<GraphId>> {
+        let keys = self.keys.iter().map(|key| match key {
+            Key::Int(whole) => Property::Int(*whole),
+            Key::Text(text) => Property::Text(text.clone()),
+        });
+        let filter = Filter::Compare(Term::Property(self.field.clone()), Test::Among(keys.collect()));
+        // A value of another type may be no key, so each must then be looked at.
+        let mut types = collection
+            .properties(Scope::Graph)
+            .filter(|(name, _)| *name == self.name)
+            .flat_map(|(_, types)| types);
+        let has_only_keys = types.all(|name| name == "integer" || name == "text");
+
         let mut ids = Vec::new();
         for segment in context.data()?.segments(collection) {
-            let segment = segment?;
             context.monitor.check()?;
-            for row in segment.live_rows().ones() {
-                let (id, name) = (segment.id(row), &self.name);
-                let key = Key::of(&segment.value(&self.field, row, 0)?).map_err(|problem| {
-                    let collection = collection.name();
-                    Error::value(format!(
-                        "the `{name}` of graph {id} in `{collection}` {problem}; {}",
-                        advice(name)
-                    ))
-                })?;
-                if key.is_some_and(|key| self.keys.contains(&key)) {
-                    ids.push(id);
+            let first = GraphRef::first_of(segment?);
+            let Some(segment) = first.segment() else { continue };
+            let mut rows = RowSet::live(segment);
+            if has_only_keys {
+                context.search().filter(&first, &filter, &mut rows)?;
+            }
+            for row in rows.to_list() {
+                if self.is_superseded(segment, row as usize)? {
+                    ids.push(segment.id(row as usize));
                 }
             }
         }
         Ok(ids)
+    }
+
+    fn is_superseded(&self, segment: &Segment, row: usize) -> Result<bool> {
+        let key = Key::of(&segment.value(&self.field, row, 0)?).map_err(|problem| {
+            let (name, id, collection) = (&self.name, segment.id(row), segment.collection().name());
+            Error::value(format!("the `{name}` of graph {id} in `{collection}` {problem}; {}", advice(name)))
+        })?;
+        Ok(key.is_some_and(|key| self.keys.contains(&key)))
     }
 }

@@ -74,10 +74,9 @@ impl Transaction {
             (self.store.clone(), self.snapshot(), self.state.collection(name)?.clone());
         collection.check_width()?;
         Ok(move |monitor: &Monitor| {
-            let with_model =
-                |(deriver, parameters)| Ok((deriver, parameters, state.index_weights(deriver, parameters)?));
-            let derivers = store.derivers(&collection).map(with_model).collect::<Result<Vec<_>>>()?;
-            Ok(Arc::new(draft.write(&store.disk, &derivers, monitor)?))
+            let with_model = |derivation| Ok((state.index_weights(&derivation)?, derivation));
+            let derivations = store.derivations(&collection).into_iter().map(with_model);
+            Ok(Arc::new(draft.write(&store.disk, &derivations.collect::<Result<Vec<_>>>()?, monitor)?))
         })
     }
 }

@@ -8,7 +8,7 @@ use hassedb_graph::{GraphId, Kind, Property, did_you_mean, same_name};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::File;
-use crate::{Error, Feature, Model, Result};
+use crate::{Error, Feature, IndexDefinition, Model, Result};
 
 /// What a property belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -118,8 +118,7 @@ pub struct Collection {
     pub(crate) segments: Vec<Arc<SegmentEntry>>,
     pub(crate) sources: Option<Arc<File>>,
     pub(crate) rejects: Vec<Arc<File>>,
-    /// The parameters of each kind of derived data that was asked for.
-    pub(crate) indexes: BTreeMap<String, Vec<u64>>,
+    pub(crate) indexes: BTreeMap<String, IndexDefinition>,
     /// In order of creation, so each may use those before it.
     pub(crate) features: Vec<Feature>,
 }
@@ -191,11 +190,6 @@ impl Collection {
         self.segments.first().map_or(self.next_id, |segment| segment.first_id)..self.next_id
     }
 
-    /// The parameters of its index of this kind, if one was asked for.
-    pub fn index(&self, kind: &str) -> Option<&[u64]> {
-        self.indexes.get(kind).map(Vec::as_slice)
-    }
-
     /// Its features, in order of creation.
     pub fn features(&self) -> &[Feature] {
         &self.features
@@ -250,10 +244,12 @@ impl Collection {
         self.fields.get(field).is_some_and(|types| types.contains(type_name))
     }
 
-    /// The graphs that have derived data of this kind and version, and its compressed size.
-    pub fn coverage(&self, kind: &str, version: u32) -> (u64, u64) {
-        let current =
-            self.segments.iter().filter_map(|segment| Some((segment, segment.derived(kind, version)?)));
+    /// The graphs that have derived data of this name, in this version if one is given, and its compressed size.
+    pub fn coverage(&self, name: &str, version: Option<u32>) -> (u64, u64) {
+        let current = self.segments.iter().filter_map(|segment| {
+            let (made_by, file) = segment.derived.get(name)?;
+            version.is_none_or(|version| version == *made_by).then_some((segment, file))
+        });
         current.fold((0, 0), |(graphs, bytes), (segment, file)| {
             (graphs + u64::from(segment.live.graphs), bytes + file.bytes)
         })
@@ -294,7 +290,7 @@ pub(crate) struct SegmentEntry {
     pub structure: Arc<File>,
     pub deleted: Option<Arc<File>>,
     pub columns: BTreeMap<Field, Arc<File>>,
-    /// By kind: the version of its maker, and its pages.
+    /// By name: the version of its maker, and its pages.
     pub derived: BTreeMap<String, (u32, Arc<File>)>,
 }
 

@@ -98,13 +98,12 @@ impl Store {
                 None => outcome?,
             }
         }
-        for (kind, (version, file)) in &entry.derived {
-            let maker = self
-                .derivers(collection)
-                .find(|(maker, _)| (maker.kind(), maker.version()) == (kind, *version));
-            let build = |(deriver, parameters)| {
-                let model = snapshot.index_weights(deriver, parameters)?;
-                segment.derive_from(&blocks, &census, deriver, parameters, &model, monitor)
+        let derivations = self.derivations(collection);
+        for (kind, (_, file)) in &entry.derived {
+            let maker = derivations.iter().find(|it| it.name == *kind && it.is_current_in(entry));
+            let build = |derivation| {
+                let model = snapshot.index_weights(derivation)?;
+                segment.derive_from(&blocks, &census, derivation, &model, monitor)
             };
             let built = maker.map(build).transpose()?;
             let outcome = self.parts(file, monitor).collect::<Result<Vec<_>>>().and_then(|stored| {

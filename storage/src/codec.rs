@@ -129,7 +129,8 @@ fn decode_vectors(bytes: &[u8], width: usize) -> Vec<Property> {
     (0..count).step_by(width).map(vector).collect()
 }
 
-pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
+/// The bytes of a column.
+pub fn encode_column(column: &Column) -> Vec<u8> {
     if let Some(bytes) = encode_vectors(column) {
         return bytes;
     }
@@ -145,7 +146,8 @@ pub(crate) fn encode_column(column: &Column) -> Vec<u8> {
     })
 }
 
-pub(crate) fn decode_column(bytes: &[u8]) -> Result<Column> {
+/// The column that [`encode_column`] was given.
+pub fn decode_column(bytes: &[u8]) -> Result<Column> {
     Ok(match decode_prefix(bytes)? {
         (StoredColumn::Ints(mut values), []) => {
             (1..values.len()).for_each(|at| values[at] = values[at].wrapping_add(values[at - 1]));

@@ -1,11 +1,12 @@
 //! Definitions in the catalog: indexes, features and procedures.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, PoisonError};
 
 use hassedb_graph::{Column, Monitor, Property};
 use serde::{Deserialize, Serialize};
 
-use crate::{Collection, Deriver, Field, Result, Scope, Store, Transaction, codec};
+use crate::{Collection, Derivation, Deriver, Field, Result, Scope, Store, Transaction, codec};
 
 /// A graph property that is computed, and kept up by whoever writes. Storage only records how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,53 +46,135 @@ impl Feature {
     }
 }
 
-impl Store {
-    /// The makers of the derived data that a collection's segments should have, each with its parameters.
-    pub fn derivers<'a>(
+/// The value of one parameter of an index.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Argument {
+    /// A number.
+    Integer(u64),
+    /// The [token](crate::Model::token) of a model.
+    Model(u64),
+    /// A property that the index reads.
+    Property(Field),
+}
+
+impl Argument {
+    /// The number, if it is one.
+    pub fn integer(&self) -> Option<u64> {
+        if let Self::Integer(number) = self { Some(*number) } else { None }
+    }
+
+    /// The token, if it is a model.
+    pub fn model(&self) -> Option<u64> {
+        if let Self::Model(token) = self { Some(*token) } else { None }
+    }
+
+    /// The field, if it is a property.
+    pub fn property(&self) -> Option<&Field> {
+        if let Self::Property(field) = self { Some(field) } else { None }
+    }
+}
+
+/// An index that was asked for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct IndexDefinition {
+    /// The [kind](Deriver::kind) of its maker.
+    pub kind: String,
+    /// One for each parameter.
+    pub arguments: Vec<Argument>,
+}
+
+impl IndexDefinition {
+    /// What tells it from the collection's other indexes: its kind, and the properties that it names.
+    pub fn name(&self) -> String {
+        let names = self.arguments.iter().filter_map(|argument| argument.property()?.name.as_deref());
+        names.fold(self.kind.clone(), |name, property| format!("{name}({property})"))
+    }
+}
+
+impl Collection {
+    /// The indexes that were asked for, by name.
+    pub fn indexes(&self) -> &BTreeMap<String, IndexDefinition> {
+        &self.indexes
+    }
+
+    /// The name and the arguments of each of its indexes that has this maker.
+    pub fn indexes_of<'a>(
         &'a self,
-        collection: &'a Collection,
-    ) -> impl Iterator<Item = (&'a dyn Deriver, &'a [u64])> {
-        self.derivers.iter().filter_map(|deriver| {
-            let unasked = (deriver.is_automatic() && deriver.applies_to(collection)).then_some(&[][..]);
-            let parameters = collection.index(deriver.kind()).or(unasked)?;
-            Some((*deriver, parameters))
-        })
+        deriver: &dyn Deriver,
+    ) -> impl Iterator<Item = (&'a str, &'a [Argument])> + use<'a> {
+        let kind = deriver.kind();
+        let automatic = (deriver.is_automatic() && deriver.applies_to(self)).then_some((kind, &[][..]));
+        let defined = self.indexes.iter().filter(move |(_, index)| index.kind == kind);
+        automatic.into_iter().chain(defined.map(|(name, index)| (name.as_str(), &index.arguments[..])))
+    }
+}
+
+impl Store {
+    /// Has a kind of derived data made from now on, in place of any other maker of that kind.
+    pub fn add_deriver(&self, deriver: Arc<dyn Deriver>) {
+        let mut derivers = self.derivers.write().unwrap_or_else(PoisonError::into_inner);
+        derivers.retain(|other| other.kind() != deriver.kind());
+        derivers.push(deriver);
+    }
+
+    /// The derived data that a collection's segments should have, of the kinds that this store can make.
+    pub fn derivations(&self, collection: &Collection) -> Vec<Derivation> {
+        let mut derivations = Vec::new();
+        for deriver in self.derivers.read().unwrap_or_else(PoisonError::into_inner).iter() {
+            for (name, arguments) in collection.indexes_of(&**deriver) {
+                let deriver = deriver.clone();
+                derivations.push(Derivation {
+                    name: name.to_owned(),
+                    deriver,
+                    arguments: arguments.to_vec(),
+                });
+            }
+        }
+        derivations
     }
 }
 
 impl Transaction {
-    /// Gives a collection derived data of a kind, from now on, or with `None` takes it away.
-    pub fn set_index(
-        &mut self,
-        name: &str,
-        deriver: &dyn Deriver,
-        parameters: Option<Vec<u64>>,
-        monitor: &Monitor,
-    ) -> Result<()> {
-        let (collection, kind) = (self.collection(name)?, deriver.kind());
-        collection.segments.iter_mut().for_each(|entry| _ = Arc::make_mut(entry).derived.remove(kind));
-        collection.indexes.remove(kind);
-        let Some(parameters) = parameters else { return Ok(()) };
-        collection.indexes.insert(kind.to_owned(), parameters.clone());
-        (0..collection.segment_count())
-            .try_for_each(|position| self.derive(name, position, deriver, &parameters, monitor))
+    /// Gives a collection an index, from now on.
+    pub fn add_index(&mut self, name: &str, index: IndexDefinition, monitor: &Monitor) -> Result<()> {
+        let index_name = index.name();
+        let changed = self.collection(name)?;
+        for field in index.arguments.iter().filter_map(Argument::property) {
+            changed.fields.entry(field.clone()).or_default();
+        }
+        changed.indexes.insert(index_name.clone(), index);
+        let collection = self.state.collection(name)?;
+        let (segments, derivations) = (collection.segment_count(), self.store.derivations(collection));
+        for derivation in derivations.iter().filter(|derivation| derivation.name == index_name) {
+            (0..segments).try_for_each(|position| self.derive(name, position, derivation, monitor))?;
+        }
+        Ok(())
     }
 
-    /// Makes one kind of derived data for a segment, in place of any that it has.
+    /// Takes an index away from a collection.
+    pub fn remove_index(&mut self, name: &str, index: &str) -> Result<()> {
+        let collection = self.collection(name)?;
+        collection.indexes.remove(index);
+        for entry in &mut collection.segments {
+            Arc::make_mut(entry).derived.remove(index);
+        }
+        Ok(())
+    }
+
+    /// Makes one piece of derived data for a segment, in place of any that it has.
     pub(crate) fn derive(
         &mut self,
         name: &str,
         position: usize,
-        deriver: &dyn Deriver,
-        parameters: &[u64],
+        derivation: &Derivation,
         monitor: &Monitor,
     ) -> Result<()> {
         let segment = self.state.segment(self.state.collection(name)?, position)?;
-        let (blocks, model) = (segment.blocks()?, self.state.index_weights(deriver, parameters)?);
-        let pages = segment.derive_from(&blocks, segment.census()?, deriver, parameters, &model, monitor)?;
+        let (blocks, model) = (segment.blocks()?, self.state.index_weights(derivation)?);
+        let pages = segment.derive_from(&blocks, segment.census()?, derivation, &model, monitor)?;
         let file = self.state.disk.write(pages)?;
         let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
-        entry.derived.insert(deriver.kind().to_owned(), (deriver.version(), file));
+        entry.derived.insert(derivation.name.clone(), (derivation.deriver.version(), file));
         Ok(())
     }
 

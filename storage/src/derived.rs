@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use hassedb_graph::{Block, Census, Column, Monitor};
 
+use crate::catalog::SegmentEntry;
 use crate::disk::{Disk, File};
-use crate::{Collection, Error, Field, Model, Result, Segment, Snapshot};
+use crate::{Argument, Collection, Error, Field, Model, Result, Segment, Snapshot};
 
 /// The graphs of one segment, deleted ones included. A graph's *row* is its position among them.
 #[derive(Clone, Copy, Debug)]
@@ -15,9 +16,12 @@ pub struct Content<'a> {
     pub blocks: &'a [Arc<Block>],
     /// The dictionary of its label codes.
     pub census: &'a Census,
-    /// For each field that the maker [reads](Deriver::reads), its page for each block; trailing ones may be missing.
+    /// The arguments of `CREATE INDEX`, one for each parameter.
+    pub arguments: &'a [Argument],
+    /// The pages of each field that the maker [reads](Deriver::reads), and then of each that an argument names.
+    /// Trailing pages may be missing.
     pub columns: &'a [Vec<&'a Column>],
-    /// The weights of the maker's [model](Deriver::model_kind), if it has one.
+    /// The weights of the model that an argument names, if one does.
     pub model: &'a [u8],
 }
 
@@ -46,46 +50,57 @@ pub trait Deriver: Send + Sync {
         true
     }
 
-    /// The kind of model that it needs, if any. Its first parameter is then that model's [token](Model::token).
-    fn model_kind(&self) -> Option<&'static str> {
-        None
-    }
-
-    /// The node and edge properties that it reads; its data is made again when one of them changes.
-    fn reads(&self) -> &'static [Field] {
+    /// The properties that it always reads; its data is made again when one of them changes.
+    fn reads(&self) -> &[Field] {
         &[]
     }
 
     /// The pages to store, or none. Equal content must give equal pages: `CHECK` compares them.
-    fn build(&self, content: Content<'_>, parameters: &[u64], monitor: &Monitor) -> Result<Vec<Vec<u8>>>;
+    fn build(&self, content: Content<'_>, monitor: &Monitor) -> hassedb_graph::Result<Vec<Vec<u8>>>;
+}
+
+/// One piece of derived data that each segment of a collection should have.
+#[derive(Clone)]
+pub struct Derivation {
+    /// The name under which it is stored.
+    pub name: String,
+    /// Its maker.
+    pub deriver: Arc<dyn Deriver>,
+    /// What it was asked for with.
+    pub arguments: Vec<Argument>,
+}
+
+impl Derivation {
+    /// The fields that it is made from, in the order of [`Content::columns`].
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.deriver.reads().iter().chain(self.arguments.iter().filter_map(Argument::property))
+    }
+
+    pub(crate) fn is_current_in(&self, segment: &SegmentEntry) -> bool {
+        segment.derived(&self.name, self.deriver.version()).is_some()
+    }
 }
 
 impl Snapshot {
-    /// The model that an index with these parameters was made from, and its name.
-    pub fn index_model(&self, deriver: &dyn Deriver, parameters: &[u64]) -> Option<(&str, &Model)> {
-        let token = deriver.model_kind().and(parameters.first())?;
-        self.models().find(|(_, model)| model.token() == *token)
+    /// The model with a [token](Model::token), and its name.
+    pub fn model_with_token(&self, token: u64) -> Option<(&str, &Model)> {
+        self.models().find(|(_, model)| model.token() == token)
     }
 
-    /// That model's weights; nothing for an index that needs none.
-    pub(crate) fn index_weights(&self, deriver: &dyn Deriver, parameters: &[u64]) -> Result<Vec<u8>> {
-        match self.index_model(deriver, parameters) {
-            Some((_, model)) => self.disk.read(&model.weights, 0),
-            None if deriver.model_kind().is_none() => Ok(Vec::new()),
-            None => Err(Error::damaged(format!("the {} index has lost its model", deriver.kind()))),
-        }
+    /// The weights of the model that an index is made from; nothing if it needs none.
+    pub(crate) fn index_weights(&self, index: &Derivation) -> Result<Vec<u8>> {
+        let Some(token) = index.arguments.iter().find_map(Argument::model) else { return Ok(Vec::new()) };
+        let lost = || Error::damaged(format!("the {} index has lost its model", index.name));
+        let (_, model) = self.model_with_token(token).ok_or_else(lost)?;
+        self.disk.read(&model.weights, 0)
     }
 }
 
 impl Segment {
-    /// The pages that a maker with no model gives for this segment as it is.
-    pub fn derive(
-        &self,
-        deriver: &dyn Deriver,
-        parameters: &[u64],
-        monitor: &Monitor,
-    ) -> Result<Vec<Vec<u8>>> {
-        self.derive_from(&self.blocks()?, self.census()?, deriver, parameters, &[], monitor)
+    /// The pages that a maker with no arguments gives for this segment as it is.
+    pub fn derive(&self, deriver: Arc<dyn Deriver>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
+        let derivation = Derivation { name: deriver.kind().to_owned(), deriver, arguments: Vec::new() };
+        self.derive_from(&self.blocks()?, self.census()?, &derivation, &[], monitor)
     }
 
     pub(crate) fn blocks(&self) -> Result<Vec<Arc<Block>>> {
@@ -96,16 +111,16 @@ impl Segment {
         &self,
         blocks: &[Arc<Block>],
         census: &Census,
-        deriver: &dyn Deriver,
-        parameters: &[u64],
+        derivation: &Derivation,
         model: &[u8],
         monitor: &Monitor,
     ) -> Result<Vec<Vec<u8>>> {
         let pages =
             |field| (0..).map_while(|page| self.page(field, page).transpose()).collect::<Result<Vec<_>>>();
-        let pages = deriver.reads().iter().map(pages).collect::<Result<Vec<_>>>()?;
+        let pages = derivation.fields().map(pages).collect::<Result<Vec<_>>>()?;
         let columns: Vec<_> = pages.iter().map(|pages| pages.iter().map(|page| &**page).collect()).collect();
-        deriver.build(Content { blocks, census, columns: &columns, model }, parameters, monitor)
+        let content = Content { blocks, census, arguments: &derivation.arguments, columns: &columns, model };
+        derivation.deriver.build(content, monitor).map_err(Error::Index)
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::catalog::{SegmentEntry, Size, stored_kind};
 use crate::disk::Disk;
 use crate::segment::{Layout, PAGE_ROWS};
-use crate::{Content, Deriver, Field, Result, Scope, codec, stored_block};
+use crate::{Content, Derivation, Error, Field, Result, Scope, codec, stored_block};
 
 /// A segment ends at this many graphs, or graphs, nodes and edges together, or bytes of properties.
 pub(crate) const SEGMENT_GRAPHS: u32 = if cfg!(test) { 64 } else { 1 << 16 };
@@ -188,11 +188,11 @@ impl Draft {
         self.fields().for_each(|(field, pages)| note_types(fields.entry(field).or_default(), pages));
     }
 
-    /// Writes the segment's files, unpublished.
+    /// Writes the segment's files, unpublished. Each derivation comes with the weights of its model.
     pub fn write(
         mut self,
         disk: &Disk,
-        derivers: &[(&dyn Deriver, &[u64], Vec<u8>)],
+        derivations: &[(Vec<u8>, Derivation)],
         monitor: &Monitor,
     ) -> Result<SegmentEntry> {
         self.close_block();
@@ -208,17 +208,16 @@ impl Draft {
         }
 
         let mut derived = BTreeMap::new();
-        for (deriver, parameters, model) in derivers {
+        for (model, derivation) in derivations {
             let read = |wanted| {
                 self.fields().filter(|(field, _)| field == wanted).flat_map(|(_, pages)| pages).collect()
             };
-            let columns: Vec<_> = deriver.reads().iter().map(read).collect();
-            let pages = deriver.build(
-                Content { blocks: &self.blocks, census: &census, columns: &columns, model },
-                parameters,
-                monitor,
-            )?;
-            derived.insert(deriver.kind().to_owned(), (deriver.version(), disk.write(pages)?));
+            let columns: Vec<_> = derivation.fields().map(read).collect();
+            let Derivation { name, deriver, arguments } = derivation;
+            let content =
+                Content { blocks: &self.blocks, census: &census, arguments, columns: &columns, model };
+            let pages = deriver.build(content, monitor).map_err(Error::Index)?;
+            derived.insert(name.clone(), (deriver.version(), disk.write(pages)?));
         }
         Ok(SegmentEntry {
             first_id: self.ids[0],

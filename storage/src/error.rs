@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hassedb_graph::{GraphId, Interrupted};
+use hassedb_graph::{ErrorKind, GraphId, Interrupted};
 
 use crate::FORMAT_VERSION;
 
@@ -57,6 +57,8 @@ pub enum Error {
     Limit(String),
     #[error(transparent)]
     Interrupted(#[from] Interrupted),
+    #[error(transparent)]
+    Index(hassedb_graph::Error),
 }
 
 fn kind(directed: bool) -> &'static str {
@@ -75,5 +77,33 @@ impl Error {
     /// Says more about damage; any other error stays as it is.
     pub(crate) fn reword(self, words: impl FnOnce(String) -> String) -> Self {
         if let Self::Damaged(cause) = self { Self::Damaged(words(cause)) } else { self }
+    }
+}
+
+impl From<Error> for hassedb_graph::Error {
+    fn from(error: Error) -> Self {
+        use Error::*;
+        let kind = match error {
+            Interrupted(cause) => return cause.into(),
+            Index(cause) => return cause,
+            NoCollection { .. }
+            | NoModel { .. }
+            | CollectionExists(_)
+            | ModelExists(_)
+            | NoGraph { .. }
+            | Directedness { .. }
+            | Reentrant
+            | Ambiguous { .. }
+            | Computed(_) => ErrorKind::Invalid,
+            Limit(_) => ErrorKind::Limit,
+            InsideDatabase { .. } => ErrorKind::File,
+            Outdated(_) => ErrorKind::Outdated,
+            Locked { .. } => ErrorKind::Locked,
+            Damaged(_) => ErrorKind::Damaged,
+            Missing(_) | Foreign(_) | Version { .. } | ReadOnly | Io { .. } | Full { .. } | Engine(_) => {
+                ErrorKind::Storage
+            }
+        };
+        Self::new(kind, error)
     }
 }

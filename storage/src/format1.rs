@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::catalog::{self, SegmentEntry};
 use crate::disk::File;
-use crate::{Feature, Field, Model};
+use crate::{Argument, Feature, Field, IndexDefinition, Model};
 
 #[derive(Deserialize)]
 pub(crate) struct Catalog {
@@ -53,9 +53,15 @@ impl From<Collection> for catalog::Collection {
             segments: old.segments,
             sources: old.sources,
             rejects: old.rejects,
-            indexes: old.indexes,
+            indexes: old.indexes.into_iter().map(index).collect(),
             features: old.features.into_iter().map(feature).collect(),
             ..Self::new(&old.name, old.directed)
         }
     }
+}
+
+/// Every argument was a number. The one argument of an order embedding was the token of its model.
+fn index((kind, numbers): (String, Vec<u64>)) -> (String, IndexDefinition) {
+    let argument = if kind == "order_embedding" { Argument::Model } else { Argument::Integer };
+    (kind.clone(), IndexDefinition { kind, arguments: numbers.into_iter().map(argument).collect() })
 }

@@ -51,10 +51,7 @@ impl Transaction {
             let segments = &collection.segments;
             let Some(first) = segments.get(start) else { return Ok(()) };
             let joined = (start + 2..=segments.len()).take_while(|&end| fit(&segments[start..end], 1)).last();
-            let stale = self
-                .store
-                .derivers(collection)
-                .any(|(maker, _)| first.derived(maker.kind(), maker.version()).is_none());
+            let stale = self.store.derivations(collection).iter().any(|it| !it.is_current_in(first));
             start += if joined.is_some() || stale || first.deleted.is_some() {
                 self.rewrite(name, start..joined.unwrap_or(start + 1), monitor)?
             } else {

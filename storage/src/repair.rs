@@ -29,13 +29,11 @@ impl Transaction {
 
     /// Builds each index that a segment lacks, or has in another version.
     pub fn renew_stale(&mut self, monitor: &Monitor) -> Result<()> {
-        let store = self.store.clone();
         for collection in self.snapshot().collections() {
+            let derivations = self.store.derivations(collection);
             for (position, entry) in collection.segments.iter().enumerate() {
-                for (deriver, parameters) in store.derivers(collection) {
-                    if entry.derived(deriver.kind(), deriver.version()).is_none() {
-                        self.derive(collection.name(), position, deriver, parameters, monitor)?;
-                    }
+                for derivation in derivations.iter().filter(|derivation| !derivation.is_current_in(entry)) {
+                    self.derive(collection.name(), position, derivation, monitor)?;
                 }
             }
         }

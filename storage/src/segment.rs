@@ -1,7 +1,7 @@
 //! Reads one segment: its ids, structure and properties.
 
 use std::any::Any;
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -35,6 +35,9 @@ pub(crate) struct Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SegmentKey(u64);
 
+/// Fields, each with the cells of a page from its first value to its last.
+type FieldCells = Vec<(Field, Range<usize>)>;
+
 /// An immutable run of a collection's graphs, addressed by row. It keeps its files from being deleted.
 pub struct Segment {
     pub(crate) disk: Arc<Disk>,
@@ -47,7 +50,7 @@ pub struct Segment {
     recent_block: Recent<(usize, Range<usize>), Block, 1>,
     recent_pages: Recent<(usize, Field), Column, 8>,
     /// By scope and page.
-    recent_fields: Recent<(Scope, usize), Vec<(Field, Range<usize>)>, 3>,
+    recent_fields: Recent<(Scope, usize), FieldCells, 3>,
 }
 
 impl Segment {
@@ -223,7 +226,7 @@ impl Segment {
         self.disk.cache.get(self.entry.structure.token, slot, size, make)
     }
 
-    /// The same for something that is also computed from some node and edge properties.
+    /// The same for something that is also computed from some properties.
     pub fn memo_of<T: Any + Send + Sync, E>(
         &self,
         fields: &[Field],
@@ -231,40 +234,23 @@ impl Segment {
         size: fn(&T) -> usize,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
-        let read = self
-            .entry
-            .columns
-            .iter()
-            .filter(|(field, _)| field.scope != Scope::Graph && fields.contains(field));
-        let tokens = read.fold(0, |all, (_, file)| all ^ file.token);
-        self.memo(foldhash::quality::FixedState::default().hash_one((tokens, slot)) as usize, size, make)
+        let mut key = foldhash::quality::FixedState::default().build_hasher();
+        for field in fields {
+            self.entry.columns.get(field).map(|file| file.token).hash(&mut key);
+        }
+        slot.hash(&mut key);
+        self.memo(key.finish() as usize, size, make)
     }
 
-    /// The derived data of this kind and version, if the segment has any.
-    pub fn derived(&self, kind: &str, version: u32) -> Option<Pages<'_>> {
-        self.entry.derived(kind, version).filter(|file| file.parts > 0).map(|file| self.pages(file))
+    /// The derived data of this name and version, if the segment has any.
+    pub fn derived(&self, name: &str, version: u32) -> Option<Pages<'_>> {
+        self.entry.derived(name, version).filter(|file| file.parts > 0).map(|file| self.pages(file))
     }
 
     /// One page of a field, unless all its values are null.
     pub fn page(&self, field: &Field, page: usize) -> Result<Option<Arc<Column>>> {
         let read = |file: &Arc<File>| self.pages(file).get(page, Column::heap_size, codec::decode_column);
         self.entry.columns.get(field).filter(|file| page < file.parts as usize).map(read).transpose()
-    }
-
-    /// One of two summaries of a page of a field, cached under its type at the bytes that `size` tells.
-    pub fn summary<T: Any + Send + Sync>(
-        &self,
-        field: &Field,
-        page: usize,
-        second: bool,
-        size: fn(&T) -> usize,
-        make: impl FnOnce(&Column) -> T,
-    ) -> Result<Arc<T>> {
-        let Some(file) = self.entry.columns.get(field).filter(|file| page < file.parts as usize) else {
-            return Ok(make(&Column::default()).into());
-        };
-        let make = || Ok(make(&self.page(field, page)?.unwrap_or_default()));
-        self.disk.cache.get(file.token, 2 * page + usize::from(second), size, make)
     }
 
     /// The page that holds a row's values of one scope, and where they lie in it.
@@ -308,7 +294,7 @@ impl Segment {
         for scope in [Scope::Graph, Scope::Node, Scope::Edge] {
             let (page, cells) = self.cells(scope, row)?;
             let load = || Ok(((scope, page), 0, self.fields_in(scope, page)?.into()));
-            let fill = |_: &_, fields: &Vec<(Field, Range<usize>)>| {
+            let fill = |_: &_, fields: &FieldCells| {
                 let mut own =
                     fields.iter().filter(|(_, held)| held.start < cells.end && cells.start < held.end);
                 own.try_for_each(|(field, _)| {
@@ -322,7 +308,7 @@ impl Segment {
 
     /// The fields that have values in a page, each with the cells from its first value to its last.
     /// Where each graph has properties of its own, that spares asking every field about every graph.
-    fn fields_in(&self, scope: Scope, page: usize) -> Result<Vec<(Field, Range<usize>)>> {
+    fn fields_in(&self, scope: Scope, page: usize) -> Result<FieldCells> {
         let mut fields = Vec::new();
         for field in self.entry.columns.keys().filter(|field| field.scope == scope) {
             let Some(column) = self.page(field, page)? else { continue };

@@ -18,7 +18,7 @@ pub struct Store {
     /// The thread that began the open transaction.
     writer: Mutex<Option<ThreadId>>,
     writer_left: Condvar,
-    pub(crate) derivers: Vec<&'static dyn Deriver>,
+    pub(crate) derivers: RwLock<Vec<Arc<dyn Deriver>>>,
     pub(crate) disk: Arc<Disk>,
 }
 
@@ -29,7 +29,7 @@ impl Store {
         path: Option<&Path>,
         access: Access,
         cache: Cache,
-        derivers: Vec<&'static dyn Deriver>,
+        derivers: Vec<Arc<dyn Deriver>>,
     ) -> Result<Arc<Self>> {
         let (directory, access) = match path {
             Some(path) => (Directory::open(path, access)?, access),
@@ -41,7 +41,7 @@ impl Store {
             published,
             writer: None.into(),
             writer_left: Condvar::new(),
-            derivers,
+            derivers: derivers.into(),
             disk: disk.into(),
         }))
     }

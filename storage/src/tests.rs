@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hassedb_graph::{Graph, GraphBuilder, GraphId, Monitor, NodeId};
 
-use crate::{Access, Cache, Content, Deriver, Result, Store, stored_block};
+use crate::{Access, Cache, Content, Deriver, Store, stored_block};
 
 /// Stores the number of graphs.
 struct Counter(u32);
@@ -23,14 +23,13 @@ impl Deriver for Counter {
         true
     }
 
-    fn build(&self, content: Content<'_>, _: &[u64], _: &Monitor) -> Result<Vec<Vec<u8>>> {
+    fn build(&self, content: Content<'_>, _: &Monitor) -> hassedb_graph::Result<Vec<Vec<u8>>> {
         Ok(vec![vec![content.blocks.iter().map(|block| block.len() as u8).sum()]])
     }
 }
 
 fn open(path: &Path, version: u32) -> Arc<Store> {
-    Store::open(Some(path), Access::Write, Cache::default(), vec![Box::leak(Box::new(Counter(version)))])
-        .unwrap()
+    Store::open(Some(path), Access::Write, Cache::default(), vec![Arc::new(Counter(version))]).unwrap()
 }
 
 /// A graph whose edges do not compress.
@@ -106,7 +105,7 @@ fn derived_data_of_another_version_is_unused_until_compaction_renews_it() {
     let (folder, monitor) = (tempfile::tempdir().unwrap(), Monitor::default());
     append(&open(folder.path(), 1), (0..100).map(scattered));
     let store = open(folder.path(), 2);
-    let covered = || store.snapshot().collection("t").unwrap().coverage("counter", 2).0;
+    let covered = || store.snapshot().collection("t").unwrap().coverage("counter", Some(2)).0;
     assert_eq!(covered(), 0);
 
     let mut transaction = store.begin(&monitor).unwrap();

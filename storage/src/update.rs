@@ -144,12 +144,15 @@ impl Transaction {
         self.store_values(name, &Field::KINDS, kinds.iter().map(change).collect(), monitor)
     }
 
-    /// Renews the derived data of a segment that reads a field.
+    /// Renews the derived data of a segment that reads a field. Data whose maker this program lacks may read any
+    /// field, so it is dropped.
     fn derive_again(&mut self, name: &str, position: usize, field: &Field, monitor: &Monitor) -> Result<()> {
-        let (store, collection) = (self.store.clone(), self.state.collection(name)?.clone());
-        let mut readers = store.derivers(&collection).filter(|(maker, _)| maker.reads().contains(field));
-        readers
-            .try_for_each(|(deriver, parameters)| self.derive(name, position, deriver, parameters, monitor))
+        let derivations = self.store.derivations(self.state.collection(name)?);
+        let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
+        entry.derived.retain(|stored, _| derivations.iter().any(|derivation| derivation.name == *stored));
+        let mut readers =
+            derivations.iter().filter(|derivation| derivation.fields().any(|read| read == field));
+        readers.try_for_each(|derivation| self.derive(name, position, derivation, monitor))
     }
 }
 

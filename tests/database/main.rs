@@ -12,6 +12,7 @@ mod damage;
 mod definitions;
 #[cfg(feature = "cli")]
 mod documents;
+mod extensions;
 #[cfg(feature = "learning")]
 mod fixture;
 mod image;

@@ -19,3 +19,12 @@ pub enum Error {
 pub(crate) fn invalid(cause: impl Display) -> Error {
     Error::Invalid(cause.to_string())
 }
+
+impl From<Error> for hassedb_graph::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(cause) => Self::value(cause),
+            Error::Search(error) => error.into(),
+        }
+    }
+}

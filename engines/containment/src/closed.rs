@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use hassedb_graph::{Components, EdgeId, Formula, NodeId, Pattern, PatternEdge, PatternNode};
 
-use crate::{Alphabet, Conditions, Embedding, Error, Host, Matcher, Search, Semantics};
+use crate::{Alphabet, Conditions, Embedding, Error, Host, MatchContext, Matcher, Semantics};
 
 /// The most paths that may close in one pattern. Each doubles the number of quotients.
 pub const MAX_CLOSING_PATHS: usize = 12;
@@ -67,16 +67,20 @@ impl Quotient {
     }
 
     /// Asks the quotient's matcher, with the caller's conditions translated.
-    pub fn ask<T>(&self, search: &mut Search<'_>, ask: impl FnOnce(&Matcher, &mut Search<'_>) -> T) -> T {
+    pub fn ask<T>(
+        &self,
+        search: &mut MatchContext<'_>,
+        ask: impl FnOnce(&Matcher, &mut MatchContext<'_>) -> T,
+    ) -> T {
         let conditions = &mut Translated { quotient: self, caller: search.conditions };
-        ask(&self.matcher, &mut Search { scratch: search.scratch, conditions, monitor: search.monitor })
+        ask(&self.matcher, &mut MatchContext { scratch: search.scratch, conditions, monitor: search.monitor })
     }
 
     /// Shows each embedding to `visit` as one of the whole pattern.
     pub fn for_each(
         &self,
         host: Host<'_>,
-        search: &mut Search<'_>,
+        search: &mut MatchContext<'_>,
         visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let visit =

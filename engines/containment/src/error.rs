@@ -1,6 +1,6 @@
 //! Why a search or an index gives no answer.
 
-use hassedb_graph::Interrupted;
+use hassedb_graph::{ErrorKind, Interrupted};
 
 /// Why a search or an index gives no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,4 +14,14 @@ pub enum Error {
     /// The bytes of an index are not what was written.
     #[error("the containment index is damaged: {0}")]
     Damaged(&'static str),
+}
+
+impl From<Error> for hassedb_graph::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Interrupted(cause) => cause.into(),
+            Error::Damaged(_) => Self::new(ErrorKind::Damaged, error),
+            Error::TooLarge(_) => Self::new(ErrorKind::Limit, error),
+        }
+    }
 }

@@ -39,7 +39,7 @@ mod tests;
 mod verify;
 
 pub use alphabet::Alphabet;
-pub use canonical::{canonical, canonical_order, isomorphic};
+pub use canonical::{canonical, canonical_order, isomorphic, read_canonical};
 pub use closed::MAX_CLOSING_PATHS;
 pub use error::Error;
 pub use host::packed::Packed;
@@ -47,5 +47,5 @@ pub use host::{Host, Hosts};
 pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index, build_set_index};
 pub use matcher::Matcher;
 pub use plan::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
-pub use search::{Conditions, Embedding, Scratch, Search, Semantics};
+pub use search::{Conditions, Embedding, MatchContext, Scratch, Semantics};
 pub use verify::Covers;

@@ -13,7 +13,7 @@ use crate::plan::bitsets::BitsetPlan;
 use crate::plan::symmetry::Symmetry;
 use crate::verify::packed::PackedPlan;
 use crate::verify::{Covers, Goal, Halt, Run, bitsets, isomorphism, lists, matching, set_packing, solver};
-use crate::{Alphabet, Embedding, Error, Host, Packed, Scratch, Search, Semantics};
+use crate::{Alphabet, Embedding, Error, Host, MatchContext, Packed, Scratch, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
 const MAX_SYMMETRIC_NODES: usize = 128;
@@ -81,12 +81,12 @@ impl Matcher {
     }
 
     /// Whether the host has an embedding.
-    pub fn contains(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<bool, Error> {
+    pub fn contains(&self, host: Host<'_>, search: &mut MatchContext<'_>) -> Result<bool, Error> {
         Ok(self.decide(host, search, false)? || self.contains_closed(host, search)?)
     }
 
     #[inline]
-    fn contains_closed(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<bool, Error> {
+    fn contains_closed(&self, host: Host<'_>, search: &mut MatchContext<'_>) -> Result<bool, Error> {
         for quotient in &self.quotients {
             if quotient.ask(search, |matcher, search| matcher.decide(host, search, false))? {
                 return Ok(true);
@@ -106,7 +106,7 @@ impl Matcher {
         const LOOKAHEAD: usize = 4;
         const POLL_HOSTS: usize = 256;
 
-        let search = &mut Search { scratch, conditions: &mut (), monitor };
+        let search = &mut MatchContext { scratch, conditions: &mut (), monitor };
         for (position, (&host, found)) in hosts.iter().zip(found).enumerate() {
             if position % POLL_HOSTS == 0 {
                 monitor.check()?;
@@ -124,7 +124,7 @@ impl Matcher {
 
     /// Whether a packed graph has an embedding, the caller's conditions aside, if that is quickly told.
     #[inline]
-    pub fn glance(&self, packed: &Packed, graph: usize) -> Option<bool> {
+    pub fn quick_check(&self, packed: &Packed, graph: usize) -> Option<bool> {
         crate::verify::packed::decide(&self.plan, self.packed_plan.as_ref()?, packed.nodes(graph))
     }
 
@@ -138,15 +138,15 @@ impl Matcher {
         scratch: &mut Scratch,
         monitor: &Monitor,
     ) -> Result<bool, Error> {
-        if let Some(found) = self.glance(packed, graph) {
+        if let Some(found) = self.quick_check(packed, graph) {
             return Ok(found);
         }
         let (hosts, position) = packed.unpack(graph, alphabet);
-        self.contains(hosts.get(position), &mut Search { scratch, conditions: &mut (), monitor })
+        self.contains(hosts.get(position), &mut MatchContext { scratch, conditions: &mut (), monitor })
     }
 
     /// The number of embeddings, or `u128::MAX` if there are more.
-    pub fn count(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<u128, Error> {
+    pub fn count(&self, host: Host<'_>, search: &mut MatchContext<'_>) -> Result<u128, Error> {
         if self.plan.semantics.unique && !self.quotients.is_empty() {
             let mut count = 0;
             let mut add = |_: &Embedding<'_>| {
@@ -163,7 +163,7 @@ impl Matcher {
         Ok(count)
     }
 
-    fn count_injective(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<u128, Error> {
+    fn count_injective(&self, host: Host<'_>, search: &mut MatchContext<'_>) -> Result<u128, Error> {
         if !self.plan.fits(host.view()) {
             return Ok(0);
         } else if self.plan.multiplies_in(host) {
@@ -181,7 +181,7 @@ impl Matcher {
     pub fn for_each(
         &self,
         host: Host<'_>,
-        search: &mut Search<'_>,
+        search: &mut MatchContext<'_>,
         visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         if self.quotients.is_empty() {
@@ -208,7 +208,7 @@ impl Matcher {
     fn for_each_injective(
         &self,
         host: Host<'_>,
-        search: &mut Search<'_>,
+        search: &mut MatchContext<'_>,
         visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         let goal = Goal { visit: Some(visit), ..self.listing(host, search.monitor)? };
@@ -247,7 +247,7 @@ impl Matcher {
 
     /// Whether the host has an embedding. `scanning` promises further hosts, over which planning can pay.
     #[inline(always)]
-    fn decide(&self, host: Host<'_>, search: &mut Search<'_>, scanning: bool) -> Result<bool, Error> {
+    fn decide(&self, host: Host<'_>, search: &mut MatchContext<'_>, scanning: bool) -> Result<bool, Error> {
         let (plan, budget) = match self.bitsets(host) {
             Some((steps, bit_graph)) if steps.suffice && host.is_simple() && self.tiers.budget.is_none() => {
                 match bitsets::decide(&self.plan, steps, bit_graph, &mut search.scratch.0.bitsets) {
@@ -278,7 +278,7 @@ impl Matcher {
         &'a self,
         plan: &'a Plan,
         host: Host<'a>,
-        search: &'a mut Search<'_>,
+        search: &'a mut MatchContext<'_>,
         goal: Goal<'a, '_>,
         budget: usize,
     ) -> Result<u128, Error> {

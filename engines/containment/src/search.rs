@@ -65,7 +65,7 @@ pub struct Embedding<'a> {
 pub struct Scratch(pub(crate) Workspace);
 
 /// The surroundings of one search.
-pub struct Search<'a> {
+pub struct MatchContext<'a> {
     /// Reusable buffers.
     pub scratch: &'a mut Scratch,
     /// The conditions that the pattern announces.

@@ -1,5 +1,6 @@
 //! Molecules and patterns in formats that know only graphs and values.
 
+#[cfg(feature = "chemistry")]
 use hassedb_chemistry::{Molecule, Query};
 use hassedb_graph::{Graph, Kind};
 
@@ -8,9 +9,10 @@ use crate::error::shown;
 /// The SMILES of a molecule or the SMARTS of a pattern, which stands for it in a cell.
 pub fn chemical_text(graph: &Graph) -> Option<String> {
     match &graph.kind {
-        Kind::Plain => None,
+        #[cfg(feature = "chemistry")]
         Kind::Molecule => Some(Molecule::from_graph(graph).ok()?.to_smiles().text),
         Kind::Pattern(smarts) => Some(smarts.to_string()),
+        _ => None,
     }
 }
 
@@ -36,6 +38,7 @@ pub(super) fn marked(kind: Option<&str>, smarts: Option<&str>) -> Result<Kind, S
 }
 
 /// Fails if a graph is not what its mark says.
+#[cfg(feature = "chemistry")]
 pub(super) fn check(graph: &Graph) -> Result<(), String> {
     let (kind, checked) = match &graph.kind {
         Kind::Plain => return Ok(()),
@@ -43,4 +46,10 @@ pub(super) fn check(graph: &Graph) -> Result<(), String> {
         Kind::Pattern(smarts) => ("pattern", Query::graph_of_smarts(smarts).map(drop)),
     };
     checked.map_err(|cause| format!("the graph is marked as a {kind}, but is none: {cause}"))
+}
+
+/// Fails unless a graph is plain, since no mark can be checked.
+#[cfg(not(feature = "chemistry"))]
+pub(super) fn check(graph: &Graph) -> Result<(), String> {
+    if graph.kind == Kind::Plain { Ok(()) } else { Err(super::molecules::REFUSAL.to_owned()) }
 }

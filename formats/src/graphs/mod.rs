@@ -20,6 +20,7 @@ mod import;
 mod kinds;
 mod matrix_market;
 mod metis;
+#[cfg_attr(not(feature = "chemistry"), path = "molecules/absent.rs")]
 mod molecules;
 mod node_link;
 mod reading;

@@ -134,6 +134,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Sets a record aside.
+    #[cfg(feature = "chemistry")]
     pub fn reject(&mut self, file: &str, line: u64, text: &str, reason: impl Display) -> Result<(), Error> {
         let (file, text, reason) = (file.to_owned(), text.to_owned(), reason.to_string());
         self.pass_on(Err(Rejected { file, line, record: self.records, text, reason }))

@@ -76,7 +76,7 @@ impl Worker<'_> {
 
     /// Whether every condition is true.
     #[inline]
-    pub(super) fn holds(&mut self, conditions: &[Expr]) -> Result<bool> {
+    pub(super) fn holds<'e>(&mut self, conditions: impl IntoIterator<Item = &'e Expr>) -> Result<bool> {
         for condition in conditions {
             if self.truth(condition)? != Some(true) {
                 return Ok(false);
@@ -87,25 +87,27 @@ impl Worker<'_> {
 
     #[inline]
     fn function(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
-        let monitor = self.run.context.monitor;
+        let context = &self.run.search;
         match arguments {
-            _ if function.is_remembered => self.remembered(function, arguments),
-            [only] => function.call(std::slice::from_ref(&*self.borrow(only)?), monitor),
-            _ => function.call(&self.evaluate_all(arguments)?, monitor),
+            _ if function.is_cached => self.cached(function, arguments),
+            [only] => function.call(std::slice::from_ref(&*self.borrow(only)?), context),
+            _ => function.call(&self.evaluate_all(arguments)?, context),
         }
     }
 
-    fn remembered(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
+    fn cached(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
         const KEPT: usize = 1 << 14;
 
         let key = (function.usage, self.evaluate_all(arguments)?);
-        let kept = &mut self.memory.results;
+        let kept = &mut self.cache.results;
         if let Some(value) = kept.get(&key) {
             return Ok(value.clone());
         } else if kept.len() == KEPT {
             kept.clear();
         }
-        function.call(&key.1, self.run.context.monitor).inspect(|value| _ = kept.insert(key, value.clone()))
+        let value = function.call(&key.1, &self.run.search)?;
+        kept.insert(key, value.clone());
+        Ok(value)
     }
 
     fn compound(&mut self, kind: &ExprKind) -> Result<Value> {
@@ -215,7 +217,7 @@ impl Worker<'_> {
         for item in list.items()?.iter() {
             self.tick()?;
             self.frame[slot] = item.clone();
-            if self.holds(condition.map_or(&[], std::slice::from_ref))? {
+            if self.holds(condition)? {
                 let value = self.evaluate(value)?;
                 inner.add(&value)?;
                 held.add(std::slice::from_ref(&value), size_of::<Value>())?;
@@ -285,7 +287,9 @@ impl Worker<'_> {
             |value: &Expr| self.evaluate(value)?.storable().map_err(|error| error.at(value.span));
         for (name, part) in &literal.nodes {
             let node = builder.add_node(&part.label);
-            name.iter().for_each(|name| builder.set_node_name(node, name));
+            if let Some(name) = name {
+                builder.set_node_name(node, name);
+            }
             for (property, value) in &part.properties {
                 builder.set_node_property(node, property, stored(value)?);
             }

@@ -1,39 +1,35 @@
 //! Runs plans. Each step binds its variables in the frame and calls the rest, so rows stream.
 
-mod batch;
-mod catalogue;
 mod evaluate;
 mod gather;
 mod groups;
-mod learned;
-mod nearest;
-mod probe;
+mod hints;
+mod matching;
+mod patterns;
+mod prepared;
 mod profile;
+mod restrict;
 mod scan;
-mod search;
 mod sink;
-mod sketch;
 mod sort;
 mod spread;
 mod steps;
-mod wanted;
+mod top_k;
 mod write;
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use hassedb_containment::Scratch;
+use hassedb_search::{LabelSpace, Scratch, SearchContext};
 
-use self::catalogue::Catalogue;
-pub use self::learned::{NODE_INDEX, ORDER_INDEX};
-use self::probe::Probes;
-pub use self::probe::{CLIQUE_INDEX, DOMINANCE_INDEX};
+use self::hints::Hints;
+use self::patterns::PreparedPatterns;
+use self::prepared::PreparedSearches;
 use self::profile::{Profile, Stage};
-use self::wanted::Hints;
 pub use self::write::Written;
 use crate::plan::tree::{Once, Slot};
-use crate::value::{Held, Space};
+use crate::value::Held;
 use crate::{Context, Error, GraphRef, Plan, Receiver, Result, Value};
 
 /// Whether more rows are wanted.
@@ -50,21 +46,22 @@ type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
 /// What the workers of one statement share.
 pub(crate) struct Run<'a> {
     context: Context<'a>,
+    search: SearchContext<'a>,
     profiling: bool,
     hints: Hints,
     /// In a merge, the rows that the shards found in place of a split query's steps.
     parts: Option<&'a [Value]>,
     /// What workers have learnt, for the next to start.
-    idle: Mutex<Vec<Memory>>,
+    idle: Mutex<Vec<WorkerCache>>,
 }
 
 /// What a thread keeps from one share of the work to the next.
 #[derive(Default)]
-struct Memory {
-    probes: Probes,
+struct WorkerCache {
+    searches: PreparedSearches,
     /// By search and segment of patterns, with the space of the hosts at hand.
-    catalogues: HashMap<(usize, Space), (Space, Catalogue)>,
-    /// Of the functions that are remembered, by usage and arguments.
+    patterns: HashMap<(usize, LabelSpace), (LabelSpace, PreparedPatterns)>,
+    /// Of the functions that are cached, by usage and arguments.
     results: HashMap<(&'static str, Vec<Value>), Value>,
     /// The first graph of each segment that a scan has opened, by the scan's slot and the segment's position.
     segments: HashMap<(Slot, usize), GraphRef>,
@@ -76,7 +73,7 @@ struct Memory {
 pub(crate) struct Worker<'a> {
     run: &'a Run<'a>,
     frame: Vec<Value>,
-    memory: Memory,
+    cache: WorkerCache,
     profile: Profile,
     ticks: u32,
     /// Whether a loop further out is reporting progress.
@@ -87,7 +84,14 @@ pub(crate) struct Worker<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(context: Context<'a>, profiling: bool) -> Self {
-        Self { context, profiling, hints: Hints::default(), parts: None, idle: Mutex::default() }
+        Self {
+            context,
+            search: context.search(),
+            profiling,
+            hints: Hints::default(),
+            parts: None,
+            idle: Mutex::default(),
+        }
     }
 
     pub fn worker(&self, frame_size: usize) -> Worker<'_> {
@@ -95,7 +99,7 @@ impl<'a> Run<'a> {
         Worker {
             run: self,
             frame,
-            memory: Memory::default(),
+            cache: WorkerCache::default(),
             profile,
             ticks: 0,
             reporting: false,

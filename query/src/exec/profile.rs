@@ -7,8 +7,10 @@ use crate::Value;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stage {
     Scan,
+    Index,
     Dominance,
     NodeDominance,
+    Columns,
     Nearest,
     Filter,
     Verify,
@@ -24,8 +26,10 @@ pub(super) enum Stage {
 
 const REPORTED: [(Stage, &str); Stage::Idle as usize] = [
     (Stage::Scan, "scan"),
+    (Stage::Index, "index"),
     (Stage::Dominance, "dominance"),
     (Stage::NodeDominance, "node_dominance"),
+    (Stage::Columns, "columns"),
     (Stage::Nearest, "nearest"),
     (Stage::Filter, "filter"),
     (Stage::Verify, "verify"),

@@ -1,94 +1,43 @@
-//! Scans a collection: seeks by id, prunes by dominance, filters, verifies, and runs the rest.
+//! Scans a collection: seeks by id, narrows by indexes and columns, filters, verifies, and runs the rest.
 
 use std::collections::hash_map::Entry;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use fixedbitset::FixedBitSet;
-use hassedb_containment::Pruning;
 use hassedb_graph::{GraphId, Unit};
-use hassedb_storage::Segment;
+use hassedb_search::{RowSet, Selection};
 
-use super::probe::{Probe, patterns_in};
+use super::prepared::PreparedSearch;
+use super::restrict::Ids;
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
-use crate::plan::Nearest;
-use crate::plan::tree::{IdTestKind, Lookup, Question, RowsByKey, Scan, Search, Slot, Sought, Step};
-use crate::value::{Held, Key};
+use crate::plan::TopK;
+use crate::plan::restriction::Restriction;
+use crate::plan::tree::{Expr, Question, Scan, Search, Slot, Step};
 use crate::{GraphRef, Result, Value};
 
 /// The nodes and edges in the first share of a scan: little enough that `LIMIT` returns at once.
 const FIRST_SHARE_ELEMENTS: u64 = 4096;
-/// Up to this many patterns, asking each one's probe beats embedding every host.
-const FEW_PATTERNS: usize = 2048;
-/// The most patterns whose candidates a thread holds all at once.
-const CATALOGUE_PATTERNS: usize = 8192;
 
-/// The ids that a scan's filters allow.
-pub(super) struct Ids {
-    range: RangeInclusive<u64>,
-    /// Sorted.
-    among: Option<Vec<u64>>,
-    /// Whether `among` is what a search for nearest neighbours has left.
-    is_shortlist: bool,
-}
-
-impl Ids {
-    fn at_most(&self) -> u64 {
-        self.among.as_ref().map_or(self.range.end() - self.range.start() + 1, |among| among.len() as u64)
-    }
-}
-
-/// The rows of a segment that are still possible.
-pub(super) enum Rows {
-    All,
-    Listed(Vec<u32>),
-    Marked(FixedBitSet),
-}
-
-impl Rows {
-    fn len(&self, segment: &Segment) -> usize {
-        match self {
-            Self::All => segment.graph_count(),
-            Self::Listed(rows) => rows.len(),
-            Self::Marked(rows) => rows.count_ones(..),
-        }
-    }
-
-    fn keep(&mut self, allowed: &FixedBitSet, segment: &Segment) {
-        match self {
-            Self::All => {
-                *self = Self::Marked(segment.live_rows());
-                self.keep(allowed, segment);
-            }
-            Self::Listed(rows) => rows.retain(|&row| allowed.contains(row as usize)),
-            Self::Marked(rows) => rows.intersect_with(allowed),
-        }
-    }
-
-    pub fn into_list(self, segment: &Segment) -> Vec<u32> {
-        match self {
-            Self::All => Self::Marked(segment.live_rows()).into_list(segment),
-            Self::Listed(rows) => rows,
-            Self::Marked(marked) => {
-                let mut rows = Vec::with_capacity(marked.count_ones(..));
-                rows.extend(marked.ones().map(|row| row as u32));
-                rows
-            }
-        }
-    }
-}
-
-/// What is left to do for the surviving rows of one segment.
-pub(super) struct Pass<'a> {
+/// What is left to do for the candidates of one segment.
+pub(super) struct SegmentScan<'a> {
     pub scan: &'a Scan,
     /// The segment's position in the collection.
-    pub position: usize,
-    /// For each of `scan.contains`, its probe, unless the index has answered exactly.
-    probes: Vec<Option<Arc<Probe>>>,
-    /// For each of `scan.within`, whether its host's index is still to be asked.
+    position: usize,
+    /// The positions of the filters that every candidate is known to pass.
+    settled: Vec<usize>,
+    /// For each of `scan.contains`, its search, unless an index has answered exactly.
+    searches: Vec<Option<Arc<PreparedSearch>>>,
+    /// For each of `scan.within`, whether its host's indexes are still to be asked.
     prune_within: Vec<bool>,
     pub rest: &'a [Step],
+}
+
+impl SegmentScan<'_> {
+    fn filters(&self) -> impl Iterator<Item = &Expr> {
+        let open =
+            self.scan.filters.iter().enumerate().filter(|(position, _)| !self.settled.contains(position));
+        open.map(|(_, filter)| filter)
+    }
 }
 
 /// Does a scan's work on the segment at a position, and reports progress if told to.
@@ -97,12 +46,11 @@ type SegmentBody<'b> = dyn Fn(&mut Worker<'_>, usize, bool, &mut Sink<'_>) -> Re
 impl Worker<'_> {
     pub(super) fn scan(&mut self, scan: &Scan, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
         let mut ids = self.allowed_ids(scan);
-        if let Some(nearest) = Nearest::of(scan, rest, sink.output)
-            && self.run.context.pruning != Pruning::Off
-            && ids.at_most() > nearest.count as u64
-            && let Some(near) = self.shortlist(&nearest, scan, &ids, rest, sink)?
+        if let Some(top) = TopK::of(scan, rest, sink.output, self.run.search)
+            && ids.at_most() > top.count as u64
+            && let Some(best) = self.shortlist(&top, scan, &ids, rest, sink)?
         {
-            (ids.among, ids.is_shortlist) = (Some(near), true);
+            ids.among = Some(best);
         }
         self.each_segment(scan, &ids, sink, &|worker, position, reports, sink| {
             worker.scan_segment(scan, position, &ids, reports, rest, sink)
@@ -138,62 +86,100 @@ impl Worker<'_> {
         flow
     }
 
-    /// A test that fails or compares with anything but an integer narrows nothing: its filter decides.
-    fn allowed_ids(&mut self, scan: &Scan) -> Ids {
-        let (mut low, mut high, mut among) = (0, i64::MAX, None);
-        for test in &scan.ids {
-            match (self.evaluate(&scan.filters[test.filter].operands()[test.operand]), test.kind) {
-                (Ok(Value::List(items)), IdTestKind::Among) => {
-                    let mut ids: Vec<_> = items.iter().filter_map(Value::as_position).collect();
-                    ids.sort_unstable();
-                    ids.dedup();
-                    (low, high) = (
-                        low.max(ids.first().map_or(0, |&id| id as i64)),
-                        high.min(ids.last().map_or(-1, |&id| id as i64)),
-                    );
-                    among = Some(ids);
-                }
-                (Ok(value), IdTestKind::Equal) => {
-                    let id = value.as_position().map_or(-1, |id| id as i64);
-                    (low, high) = (low.max(id), high.min(id));
-                }
-                (Ok(Value::Int(bound)), IdTestKind::AtLeast) => low = low.max(bound),
-                (Ok(Value::Int(bound)), IdTestKind::AtMost) => high = high.min(bound),
-                _ => {}
-            }
-        }
-        if high < low {
-            Ids { range: 0..=0, among: Some(Vec::new()), is_shortlist: false }
-        } else {
-            Ids { range: low as u64..=high as u64, among, is_shortlist: false }
-        }
-    }
-
-    /// The rows of a segment that seeking and dominance leave. The others count as done.
-    pub(super) fn candidates<'s>(
+    /// The rows of a segment that are left without visiting any. The others count as done.
+    pub(super) fn candidates<'s, 'f>(
         &mut self,
         scan: &'s Scan,
+        first: &'f GraphRef,
         position: usize,
         ids: &Ids,
         reports: bool,
         rest: &'s [Step],
-    ) -> Result<(Pass<'s>, Rows)> {
-        let first = &self.first_graph(scan, position)?;
+    ) -> Result<(SegmentScan<'s>, RowSet<'f>)> {
         let segment = first.segment().expect("a scan opens segments");
-        let mut rows = match &scan.lookup {
-            Some(lookup) if ids.at_most() > 1 && !ids.is_shortlist => {
-                self.look_up(scan, lookup, first, position)
+        let mut rows = RowSet::live(segment);
+        ids.seek(&mut rows);
+        if let Some(join) = scan.join.as_ref().filter(|_| ids.at_most() > 1) {
+            let bind = |worker: &mut Self, row| worker.frame[scan.slot].set_graph(first, row);
+            if let Some(found) =
+                self.probe(join, &join.tables[position], || segment.live_rows().into_ones(), bind)
+            {
+                rows.keep_listed(found.to_vec());
             }
-            _ if scan.ids.is_empty() && !ids.is_shortlist => Rows::All,
-            _ => seek(segment, ids),
-        };
-        let count = rows.len(segment);
+        }
+        let count = rows.len();
         self.profile.count(Stage::Scan, count, count);
 
-        let mut pass = Pass { scan, position, probes: Vec::new(), prune_within: Vec::new(), rest };
-        self.in_stage(Stage::Dominance, |worker| worker.prune(&mut pass, first, segment, &mut rows))?;
-        reports.then(|| self.run.context.monitor.advance((count - rows.len(segment)) as u64));
-        Ok((pass, rows))
+        let (settled, searches, prune_within) = Default::default();
+        let mut left = SegmentScan { scan, position, settled, searches, prune_within, rest };
+        for restriction in scan.restrictions.iter().filter(|it| !it.indexes.is_empty()) {
+            self.restrict(restriction, Stage::Index, first, &mut left, &mut rows)?;
+        }
+        if scan.searches().next().is_some() {
+            self.in_stage(Stage::Dominance, |worker| worker.prune(&mut left, first, &mut rows))?;
+        }
+        for restriction in scan.restrictions.iter().filter(|it| it.indexes.is_empty()) {
+            let stage = if restriction.is_call() { Stage::Nearest } else { Stage::Columns };
+            self.restrict(restriction, stage, first, &mut left, &mut rows)?;
+        }
+        if reports {
+            self.run.context.monitor.advance((count - rows.len()) as u64);
+        }
+        Ok((left, rows))
+    }
+
+    fn restrict(
+        &mut self,
+        restriction: &Restriction,
+        stage: Stage,
+        first: &GraphRef,
+        left: &mut SegmentScan<'_>,
+        rows: &mut RowSet<'_>,
+    ) -> Result<()> {
+        let Some(filter) = self.filter_of(restriction) else { return Ok(()) };
+        let before = rows.len();
+        let selection = self.in_stage(stage, |worker| worker.run.search.filter(first, &filter, rows))?;
+        self.profile.count(stage, before, rows.len());
+        if selection == Selection::Exact {
+            left.settled.extend(restriction.filter);
+        }
+        Ok(())
+    }
+
+    /// Removes the rows that indexes rule out for the scan's patterns, and notes what is left to verify.
+    fn prune(&mut self, left: &mut SegmentScan<'_>, first: &GraphRef, rows: &mut RowSet<'_>) -> Result<()> {
+        let scan = left.scan;
+        for (number, search) in scan.contains.iter().chain(&scan.screens).enumerate() {
+            let before = rows.len();
+            let (Some(pattern), 1..) = (self.pattern_value(search)?, before) else {
+                rows.clear();
+                return Ok(());
+            };
+            let blame = |error: crate::Error| error.at(search.span);
+            let is_verified_here = number < scan.contains.len();
+            let question = if is_verified_here { Question::Contains } else { Question::Count };
+            let prepared = self.prepared(question, search, pattern.as_ref(), first).map_err(blame)?;
+            let mut is_exact = false;
+            if let Some(candidates) =
+                prepared.search.candidates(first, before, self.run.search).map_err(blame)?
+            {
+                rows.keep_marked(&candidates.rows);
+                is_exact = candidates.exact;
+            }
+            self.profile.count(Stage::Dominance, before, rows.len());
+            if is_verified_here {
+                left.searches.push((!is_exact).then_some(prepared));
+            }
+        }
+        for search in &scan.within {
+            let before = rows.len();
+            let is_pruned = self.prune_patterns(search, scan.slot, first, rows)?;
+            if is_pruned {
+                self.profile.count(Stage::Dominance, before, rows.len());
+            }
+            left.prune_within.push(!is_pruned);
+        }
+        Ok(())
     }
 
     fn scan_segment(
@@ -205,37 +191,42 @@ impl Worker<'_> {
         rest: &[Step],
         sink: &mut Sink<'_>,
     ) -> Result<Flow> {
-        let (pass, rows) = self.candidates(scan, position, ids, reports, rest)?;
-        let first = &self.first_graph(scan, position)?;
-        let (segment, monitor) = (first.segment().expect("a scan opens segments"), self.run.context.monitor);
-        let unfiltered =
-            scan.filters.is_empty() && scan.within.is_empty() && pass.probes.iter().all(Option::is_none);
-        let left = rows.len(segment);
-        let counted = unfiltered && rest.is_empty() && sink.only_counts(|&slot| slot == scan.slot);
-        if counted {
-            reports.then(|| monitor.advance(left as u64));
-            self.profile.count(Stage::Verify, left * pass.probes.len(), left * pass.probes.len());
-            return sink.push_times(self, left as u128);
+        let first = self.first_graph(scan, position)?;
+        let (left, rows) = self.candidates(scan, &first, position, ids, reports, rest)?;
+        let monitor = self.run.context.monitor;
+        let advance = |graphs: usize| {
+            if reports {
+                monitor.advance(graphs as u64);
+            }
+        };
+        let all_pass = left.filters().next().is_none()
+            && scan.within.is_empty()
+            && left.searches.iter().all(Option::is_none);
+        if all_pass && rest.is_empty() && sink.only_counts(|&slot| slot == scan.slot) {
+            let count = rows.len();
+            advance(count);
+            self.profile.count(Stage::Verify, count * left.searches.len(), count * left.searches.len());
+            return sink.push_times(self, count as u128);
         }
 
-        let rows = rows.into_list(segment);
         let leads_to_loop =
             rest.iter().any(|step| !matches!(step, Step::Filter(condition) if !condition.costly));
-        let share = if leads_to_loop {
-            1
-        } else {
-            FIRST_SHARE_ELEMENTS.div_ceil(segment.mean_size().max(16)) as usize
-        };
+        let graph_size = rows.segment().mean_size().max(16);
+        let share = if leads_to_loop { 1 } else { FIRST_SHARE_ELEMENTS.div_ceil(graph_size) as usize };
+        let rows = rows.to_list();
+        if rows.is_empty() {
+            return self.tick().map(Flow::Continue);
+        }
         self.spread(rows.len(), share, Stage::Scan, sink, &|worker, share, sink| {
-            let flow = worker.scan_rows(&pass, &rows[share.clone()], sink);
-            reports.then(|| monitor.advance(share.len() as u64));
+            let flow = worker.scan_rows(&left, &rows[share.clone()], sink);
+            advance(share.len());
             flow
         })
     }
 
     /// This thread's own handle on a segment: threads that shared one would contend for its reference count.
     pub(super) fn first_graph(&mut self, scan: &Scan, position: usize) -> Result<GraphRef> {
-        let first = match self.memory.segments.entry((scan.slot, position)) {
+        let first = match self.cache.segments.entry((scan.slot, position)) {
             Entry::Occupied(opened) => opened.into_mut(),
             Entry::Vacant(vacant) => vacant
                 .insert(GraphRef::first_of(self.run.context.data()?.segment(&scan.collection, position)?)),
@@ -243,89 +234,12 @@ impl Worker<'_> {
         Ok(first.clone())
     }
 
-    /// The rows whose key may equal the one that earlier variables give.
-    fn look_up(&mut self, scan: &Scan, lookup: &Lookup, first: &GraphRef, position: usize) -> Rows {
-        let operands = scan.filters[lookup.filter].operands();
-        let Ok(wanted) = self.evaluate(&operands[1 - lookup.own_operand]) else { return Rows::All };
-        let table = lookup.tables[position].get_or_init(|| {
-            let (mut table, mut held) = (RowsByKey::default(), Held::new(self.run.context.monitor));
-            for row in first.segment()?.live_rows().ones() {
-                self.tick().ok()?;
-                self.frame[scan.slot].set_graph(first, row);
-                let key = self.evaluate(&operands[lookup.own_operand]).ok()?;
-                held.add(std::slice::from_ref(&key), 3 * size_of::<Value>()).ok()?;
-                table.entry(Key(key)).or_default().push(row as u32);
-            }
-            table.remove(&Key(Value::Null));
-            Some((table, held))
-        });
-        // The filter must see graphs that it refuses to compare.
-        let is_comparable =
-            |table: &RowsByKey| table.keys().next().is_none_or(|key| key.0.equals(&wanted).is_ok());
-        match table {
-            Some((table, _)) if is_comparable(table) => {
-                Rows::Listed(table.get(&Key(wanted)).cloned().unwrap_or_default())
-            }
-            _ => Rows::All,
-        }
-    }
-
-    /// Removes the rows that dominance rules out, and notes in `pass` what is left to verify.
-    fn prune(
-        &mut self,
-        pass: &mut Pass<'_>,
-        first: &GraphRef,
-        segment: &Segment,
-        rows: &mut Rows,
-    ) -> Result<()> {
-        let (scan, pruning) = (pass.scan, self.run.context.pruning);
-        for (number, search) in scan.contains.iter().chain(&scan.screens).enumerate() {
-            let before = rows.len(segment);
-            let (Some(sought), 1..) = (self.sought(search)?, before) else {
-                *rows = Rows::Listed(Vec::new());
-                return Ok(());
-            };
-            let blame = |error: crate::Error| error.at(search.span);
-            let question = if number < scan.contains.len() { Question::Contains } else { Question::Count };
-            let probe = self.probe(question, search, sought.as_ref(), first).map_err(blame)?;
-            let candidates = probe.candidates(first, before, self.run.context).map_err(blame)?;
-            candidates.inspect(|candidates| rows.keep(&candidates.rows, segment));
-            self.profile.count(Stage::Dominance, before, rows.len(segment));
-            let exact = candidates.is_some_and(|candidates| candidates.exact);
-            pass.probes.extend((number < scan.contains.len()).then(|| (!exact).then_some(probe)));
-        }
-        for search in &scan.within {
-            let before = rows.len(segment);
-            let host = self.evaluate(&search.host)?;
-            // A stored host has an index of its own, which each pattern need ask only once.
-            let worth_it = |host: &&GraphRef| {
-                host.segment().is_none() || before > FEW_PATTERNS || pruning == Pruning::Full
-            };
-            let is_graph = matches!(&search.pattern, Sought::Graph(pattern) if pattern.slot().is_some());
-            let host = host.graph().ok().filter(|_| pruning != Pruning::Off);
-            let embedded =
-                host.filter(|host| is_graph && worth_it(host)).map(|host| patterns_in(first, host));
-            let screened = host.filter(|host| {
-                host.segment().is_some() && before == segment.graph_count() && before <= CATALOGUE_PATTERNS
-            });
-            let allowed =
-                embedded.transpose()?.flatten().or_else(|| self.screen(search, scan.slot, first, screened?));
-            if let Some(allowed) = &allowed {
-                rows.keep(allowed, segment);
-                self.profile.count(Stage::Dominance, before, rows.len(segment));
-            }
-            pass.prune_within.push(allowed.is_none());
-        }
-        Ok(())
-    }
-
-    fn scan_rows(&mut self, pass: &Pass<'_>, rows: &[u32], sink: &mut Sink<'_>) -> Result<Flow> {
-        let Pass { scan, position, rest, .. } = *pass;
-        let first = &self.first_graph(scan, position)?;
-        let (rows, outcome) = self.sift(pass, first, rows.to_vec())?;
+    fn scan_rows(&mut self, left: &SegmentScan<'_>, rows: &[u32], sink: &mut Sink<'_>) -> Result<Flow> {
+        let first = &self.first_graph(left.scan, left.position)?;
+        let (rows, outcome) = self.filter_rows(left, first, rows.to_vec())?;
         for row in rows {
-            self.frame[scan.slot].set_graph(first, row as usize);
-            if self.steps(rest, sink)?.is_break() {
+            self.frame[left.scan.slot].set_graph(first, row as usize);
+            if self.steps(left.rest, sink)?.is_break() {
                 return Ok(Flow::Break(()));
             }
         }
@@ -333,32 +247,34 @@ impl Worker<'_> {
     }
 
     /// The rows that pass the scan's filters and searches, and the error of the row that cut them short, if any.
-    pub(super) fn sift(
+    pub(super) fn filter_rows(
         &mut self,
-        pass: &Pass<'_>,
+        left: &SegmentScan<'_>,
         first: &GraphRef,
         mut rows: Vec<u32>,
     ) -> Result<(Vec<u32>, Result<Flow>)> {
         // An error waits until the rows before it have had their turn, however the scan is cut into shares.
-        let (scan, mut outcome) = (pass.scan, Ok(Flow::Continue(())));
-        if !scan.filters.is_empty() {
-            self.retain(scan.slot, first, &mut rows, &mut outcome, |worker, _| worker.filter(&scan.filters));
+        let (scan, mut outcome) = (left.scan, Ok(Flow::Continue(())));
+        if left.filters().next().is_some() {
+            self.retain(scan.slot, first, &mut rows, &mut outcome, |worker, _| worker.filter(left.filters()));
         }
-        for (search, probe) in scan.contains.iter().zip(&pass.probes) {
+        for (search, prepared) in scan.contains.iter().zip(&left.searches) {
             let before = rows.len();
-            self.in_stage(Stage::Verify, |worker| match probe {
+            self.in_stage(Stage::Verify, |worker| match prepared {
                 None => Ok(()),
-                Some(probe) if probe.is_self_contained() => worker.verify_together(probe, first, &mut rows),
-                Some(probe) => {
+                Some(prepared) if prepared.search.is_batch() => {
+                    worker.verify_together(prepared, first, &mut rows)
+                }
+                Some(prepared) => {
                     let contains =
-                        |worker: &mut Self, row| worker.contains(probe, search, &first.sibling(row));
+                        |worker: &mut Self, row| worker.contains(prepared, search, &first.sibling(row));
                     worker.retain(scan.slot, first, &mut rows, &mut outcome, contains);
                     Ok(())
                 }
             })?;
             self.profile.count(Stage::Verify, before, rows.len());
         }
-        for (search, &prune) in scan.within.iter().zip(&pass.prune_within) {
+        for (search, &prune) in scan.within.iter().zip(&left.prune_within) {
             self.retain(scan.slot, first, &mut rows, &mut outcome, |worker, _| {
                 worker.is_found(search, prune)
             });
@@ -386,20 +302,8 @@ impl Worker<'_> {
             failure.is_none()
                 && test(self, row as usize).map_err(|error| failure = Some(error)).unwrap_or(false)
         });
-        failure.into_iter().for_each(|error| *outcome = Err(error));
-    }
-}
-
-fn seek(segment: &Segment, ids: &Ids) -> Rows {
-    let (start, end) = (*ids.range.start(), *ids.range.end());
-    let rows = segment.first_row_from(GraphId(start))..segment.first_row_from(GraphId(end + 1));
-    Rows::Listed(match &ids.among {
-        _ if rows.is_empty() => Vec::new(),
-        Some(among) => {
-            let (low, high) = (segment.id(rows.start).0, segment.id(rows.end - 1).0);
-            let inside = among[among.partition_point(|&id| id < low)..].iter().take_while(|&&id| id <= high);
-            inside.filter_map(|&id| segment.row_of(GraphId(id))).map(|row| row as u32).collect()
+        if let Some(error) = failure {
+            *outcome = Err(error);
         }
-        None => rows.filter(|&row| !segment.is_deleted(row)).map(|row| row as u32).collect(),
-    })
+    }
 }

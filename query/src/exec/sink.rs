@@ -166,7 +166,9 @@ impl<'a> Sink<'a> {
         let mut held = None;
         for column in &self.output.columns {
             let value = worker.evaluate_held(&column.value, &mut held)?;
-            column.slot.inspect(|&slot| worker.frame[slot] = value.clone());
+            if let Some(slot) = column.slot {
+                worker.frame[slot] = value.clone();
+            }
             row.push(value);
         }
         let mut flow = Flow::Continue(());

@@ -7,13 +7,14 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use hassedb_graph::Monitor;
+use hassedb_search::LabelSpace;
 use hassedb_storage::portable::{pack, unpack};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Flow, until_break};
 use crate::plan::tree::{Expr, Output};
-use crate::value::{Held, Packed, PackedRef, Space, group_order};
+use crate::value::{Held, Packed, PackedRef, group_order};
 use crate::{Context, Error, ErrorKind, GraphRef, Result, Value};
 
 /// A sort, or a table of groups, may hold this share of the cache's size, and of the statement's memory.
@@ -47,7 +48,7 @@ pub(super) struct Sorter<'a> {
     /// The rows before `rows`, in sorted runs.
     runs: Vec<Run>,
     /// A graph of each space that the runs refer to but do not hold, and the memory of those.
-    spaces: IndexMap<Space, GraphRef>,
+    spaces: IndexMap<LabelSpace, GraphRef>,
     spaces_held: Held,
 }
 
@@ -177,10 +178,10 @@ impl<'a> Sorter<'a> {
         self.spaces[known..].values().try_for_each(|graph| self.spaces_held.add(&[graph.clone().into()], 0))
     }
 
-    fn piece(&mut self, rows: &[Row], references: &HashMap<Space, usize>) -> Result<Piece> {
+    fn piece(&mut self, rows: &[Row], references: &HashMap<LabelSpace, usize>) -> Result<Piece> {
         let mut written = IndexMap::new();
         let mut number = |graph: &GraphRef| match graph.key() {
-            (space @ Space::Loose(serial), _) if references[&space] <= MAX_COPIES => {
+            (space @ LabelSpace::Loose(serial), _) if references[&space] <= MAX_COPIES => {
                 WRITTEN | written.insert_full(serial, graph.clone()).0 as u64
             }
             (space, row) => (self.spaces.insert_full(space, graph.clone()).0 as u64) << 32 | u64::from(row),

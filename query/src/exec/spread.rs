@@ -101,8 +101,8 @@ impl Worker<'_> {
         let most_bytes = WAVE_BYTES.min(run.context.monitor.memory_limit() / 8);
         let idle = || run.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |_| {
-            let memory = idle().pop().unwrap_or_default();
-            let mut worker = Worker { frame: frame.clone(), memory, reporting, ..run.worker(0) };
+            let cache = idle().pop().unwrap_or_default();
+            let mut worker = Worker { frame: frame.clone(), cache, reporting, ..run.worker(0) };
             while let first = next.fetch_add(share, Relaxed)
                 && first < items.end
             {
@@ -119,10 +119,10 @@ impl Worker<'_> {
                 let share = Finished { items: taken, partial, flow, profile };
                 finished.lock().unwrap_or_else(PoisonError::into_inner).push(share);
             }
-            idle().push(worker.memory);
+            idle().push(worker.cache);
         };
 
-        idle().push(std::mem::take(&mut self.memory));
+        idle().push(std::mem::take(&mut self.cache));
         let outer = self.profile.enter(Stage::Idle);
         let threads = run.context.threads;
         let ran = threads.install(|| {
@@ -130,7 +130,7 @@ impl Worker<'_> {
             Ok(())
         });
         self.profile.enter(outer);
-        self.memory = idle().pop().unwrap_or_default();
+        self.cache = idle().pop().unwrap_or_default();
 
         let mut finished = finished.into_inner().unwrap_or_else(PoisonError::into_inner);
         finished.sort_unstable_by_key(|share| share.items.start);

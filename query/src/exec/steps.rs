@@ -2,7 +2,7 @@
 
 use super::sink::Sink;
 use super::{Emit, Flow, Stage, Worker};
-use crate::plan::tree::{Call, Expr, Select, Slot, Step};
+use crate::plan::tree::{Call, Expr, HashJoin, Select, Slot, Step};
 use crate::{Arguments, Error, Result, Value};
 
 impl Worker<'_> {
@@ -31,7 +31,7 @@ impl Worker<'_> {
         match step {
             Step::Scan(scan) => self.in_stage(Stage::Scan, |worker| worker.scan(scan, rest, sink)),
             Step::Filter(condition) => {
-                let passes = self.filter(std::slice::from_ref(condition))?;
+                let passes = self.filter([condition])?;
                 if passes { self.steps(rest, sink) } else { Ok(Flow::Continue(())) }
             }
             Step::Match { search, screened } => {
@@ -39,8 +39,8 @@ impl Worker<'_> {
                     self.in_stage(Stage::Match, |worker| worker.matches(search, *screened, rest, sink));
                 flow.map_err(|error| error.at(search.span))
             }
-            Step::Unwind { list, slot } => {
-                self.in_stage(Stage::Unwind, |worker| worker.unwind(list, *slot, rest, sink))
+            Step::Unwind { list, slot, join } => {
+                self.in_stage(Stage::Unwind, |worker| worker.unwind(list, *slot, join.as_deref(), rest, sink))
             }
             Step::Call(call, slots) => self.in_stage(Stage::Call, |worker| {
                 worker.profile.count(Stage::Call, 1, 0);
@@ -53,17 +53,29 @@ impl Worker<'_> {
         }
     }
 
-    pub(super) fn filter(&mut self, conditions: &[Expr]) -> Result<bool> {
+    pub(super) fn filter<'e>(&mut self, conditions: impl IntoIterator<Item = &'e Expr>) -> Result<bool> {
         let passes = self.in_stage(Stage::Filter, |worker| worker.holds(conditions))?;
         self.profile.count(Stage::Filter, 1, passes.into());
         Ok(passes)
     }
 
-    fn unwind(&mut self, list: &Expr, slot: Slot, rest: &[Step], sink: &mut Sink<'_>) -> Result<Flow> {
+    fn unwind(
+        &mut self,
+        list: &Expr,
+        slot: Slot,
+        join: Option<&HashJoin>,
+        rest: &[Step],
+        sink: &mut Sink<'_>,
+    ) -> Result<Flow> {
         let mut held = None;
         let value = self.evaluate_held(list, &mut held)?;
-        let items =
+        let mut items =
             if value.is_null() { [].into() } else { value.items().map_err(|error| error.at(list.span))? };
+        let bind = |worker: &mut Self, position: usize| worker.frame[slot] = items[position].clone();
+        if let Some(found) = join.and_then(|join| self.probe(join, &join.tables[0], || 0..items.len(), bind))
+        {
+            items = found.iter().map(|&position| items[position as usize].clone()).collect();
+        }
         self.profile.count(Stage::Unwind, 1, items.len());
         self.spread(items.len(), 1, Stage::Unwind, sink, &|worker, share, sink| {
             for item in &items[share] {

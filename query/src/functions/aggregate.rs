@@ -20,7 +20,7 @@ pub(crate) enum Aggregate {
     Stdev,
 }
 
-pub(super) const AGGREGATES: &[(Aggregate, &str, &str)] = &[
+pub(crate) const AGGREGATES: &[(Aggregate, &str, &str)] = &[
     (Aggregate::Count, "count(x)", "aggregate: the values that are not null; `count(*)` counts rows"),
     (Aggregate::Sum, "sum(number)", "aggregate: the exact sum, rounded once; true counts 1"),
     (Aggregate::Avg, "avg(number)", "aggregate: the mean"),

@@ -1,12 +1,10 @@
 //! Functions of graphs, nodes and edges.
 
 use foldhash::HashSet;
-use hassedb_chemistry::Molecule;
-use hassedb_graph::{Column, EdgeId, Graph, GraphView, Kind, Monitor, NodeId, Property};
-use hassedb_storage::{Field, Scope};
+use hassedb_graph::{EdgeId, GraphView, NodeId};
 
-use super::Function;
-use crate::{EdgeRef, Error, ErrorKind, GraphRef, NodeRef, Result, Value};
+use super::{Function, Returns};
+use crate::{EdgeRef, GraphRef, NodeRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
@@ -40,78 +38,62 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("nodes(graph)", "the list of nodes", |a, _| {
         let graph = a[0].graph()?;
         graph.with_view(|view| node_list(graph, view.nodes()))
-    }),
+    })
+    .returning(Returns::Nodes),
     Function::new("edges(graph)", "the list of edges", |a, _| {
         let graph = a[0].graph()?;
         let count = graph.with_view(|view| view.edge_count() as u32)?;
         Ok((0..count).map(|id| EdgeRef { graph: graph.clone(), id: EdgeId(id) }).collect())
-    }),
+    })
+    .returning(Returns::Edges),
     Function::new("source(edge)", "the node that an edge leaves; if undirected, its lower end", |a, _| {
         a[0].get::<EdgeRef>()?.ends().map(|[source, _]| source.into())
-    }),
+    })
+    .returning(Returns::Node),
     Function::new("target(edge)", "the node that an edge enters; if undirected, its higher end", |a, _| {
         a[0].get::<EdgeRef>()?.ends().map(|[_, target]| target.into())
-    }),
+    })
+    .returning(Returns::Node),
     Function::new("neighbors(node)", "the list of nodes joined to a node in either direction", |a, _| {
         let node: NodeRef = a[0].get()?;
         let mut found: Vec<_> = node.graph.with_view(|view| adjacent(view, node.id).collect())?;
         found.sort_unstable();
         found.dedup();
         Ok(node_list(&node.graph, found))
-    }),
+    })
+    .returning(Returns::Nodes),
     Function::new(
         "neighborhood(node, hops)",
         "the graph induced by the nodes within `hops` edges",
-        |a, monitor| {
+        |a, context| {
             let (node, hops): (NodeRef, u64) = (a[0].get()?, a[1].get()?);
-            subgraph(&node.graph, node.graph.with_view(|view| ball(view, node.id, hops))?, monitor)
+            let nodes = node.graph.with_view(|view| ball(view, node.id, hops))?;
+            context.subgraph(&node.graph, nodes).map(Value::from)
         },
-    ),
+    )
+    .returning(Returns::Subgraph),
     Function::new(
         "subgraph(graph, nodes)",
         "the graph induced by a list of nodes or positions",
-        |a, monitor| {
+        |a, context| {
             let graph = a[0].graph()?;
             let own = |item: &Value| match item.owner() {
                 Some(owner) if owner.key() != graph.key() => Err(item.mismatch("a node of this graph")),
                 _ => Ok(graph.node(item.get()?)?.id),
             };
-            subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?, monitor)
+            context.subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?).map(Value::from)
         },
-    ),
+    )
+    .returning(Returns::Subgraph),
     Function::new(
         "isomorphic(graph, other)",
         "whether two graphs are the same but for numbering",
-        |a, monitor| {
-            let (graph, other) = (a[0].graph()?, a[1].graph()?);
-            let size = |graph: &GraphRef| graph.with_view(|view| (view.node_count(), view.edge_count()));
-            let alike = size(graph)? == size(other)?;
-            Ok(match (as_molecule(graph)?, as_molecule(other)?) {
-                _ if !alike => false,
-                (Some(one), Some(other)) => one.canonical(monitor)? == other.canonical(monitor)?,
-                (None, None) => {
-                    hassedb_containment::isomorphic(&*graph.structure()?, &*other.structure()?, monitor)?
-                }
-                _ => false,
-            }
-            .into())
-        },
+        |a, context| context.isomorphic(a[0].graph()?, a[1].graph()?).map(Value::from),
     ),
-    Function::new("canonical(graph)", "text that is equal exactly for isomorphic graphs", |a, monitor| {
-        Ok(match as_molecule(a[0].graph()?)? {
-            Some(molecule) => molecule.canonical(monitor)?.into(),
-            None => hassedb_containment::canonical(&*a[0].graph()?.structure()?, monitor)?.into(),
-        })
+    Function::new("canonical(graph)", "text that is equal exactly for isomorphic graphs", |a, context| {
+        context.canonical(a[0].graph()?).map(Value::from)
     }),
 ];
-
-/// The molecule that a graph was made from, if it still is one.
-fn as_molecule(graph: &GraphRef) -> Result<Option<Molecule>> {
-    match graph.is_molecule()?.then(|| graph.molecule()) {
-        Some(Err(error)) if error.kind() == ErrorKind::Value => Ok(None),
-        molecule => molecule.transpose(),
-    }
-}
 
 #[inline]
 pub(crate) fn id(of: &Value) -> Result<Value> {
@@ -153,35 +135,4 @@ fn ball(view: GraphView<'_>, center: NodeId, hops: u64) -> Vec<NodeId> {
         }
     }
     seen.into_iter().collect()
-}
-
-/// The induced subgraph, with the names and properties that its parts had.
-fn subgraph(whole: &GraphRef, mut nodes: Vec<NodeId>, monitor: &Monitor) -> Result<Value> {
-    if let Kind::Pattern(_) = whole.kind()? {
-        return Err(Error::value(
-            "a part cannot be cut from a SMARTS pattern; write the part with smarts(...)",
-        ));
-    }
-    nodes.sort_unstable();
-    nodes.dedup();
-    let labels = whole.labels()?.clone();
-    let (mut part, edges): (_, Vec<_>) = whole.with_view(|view| {
-        (Graph::induced(view, labels, &nodes), view.edges_among(&nodes).map(|(id, _)| id.index()).collect())
-    })?;
-    let name = |&id: &NodeId| Ok(Property::name(&NodeRef { graph: whole.clone(), id }.name()?));
-    part.node_names = nodes.iter().map(name).collect::<Result<_>>()?;
-
-    let positions: Vec<_> = nodes.iter().map(|node| node.index()).collect();
-    for (scope, elements) in [(Scope::Graph, &[0][..]), (Scope::Node, &positions), (Scope::Edge, &edges)] {
-        for field in whole.property_names(scope).into_iter().map(|name| Field::new(scope, name)) {
-            let values = elements.iter().map(|&element| whole.value(&field, element));
-            field.put(&mut part, values.collect::<Result<Column>>()?);
-        }
-    }
-    if let Some(molecule) = as_molecule(whole)? {
-        molecule.cut(&nodes, &mut part, monitor)?;
-        // The text of the whole does not spell the part.
-        part.properties.retain(|name, _| name != "smiles" && name != "extensions");
-    }
-    Ok(part.into())
 }

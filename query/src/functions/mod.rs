@@ -1,7 +1,6 @@
-//! The built-in functions, operators and aggregates. Each function is declared once, in its family's table.
+//! The language's own functions, operators and aggregates. Each function is declared once, in its family's table.
 
 pub(crate) mod aggregate;
-mod chemistry;
 pub(crate) mod graph;
 mod list;
 mod number;
@@ -9,11 +8,11 @@ pub(crate) mod operator;
 mod regex;
 mod sum;
 mod text;
-pub(crate) mod vector;
 
 use std::ops::RangeInclusive;
 
 use hassedb_graph::Monitor;
+use hassedb_search::SearchContext;
 
 use crate::{Error, ErrorKind, Result, Value};
 
@@ -23,100 +22,125 @@ const MAX_GENERATED: usize = 50_000_000;
 /// The usage of the one function that the planner binds itself, since it takes a pattern.
 pub(crate) const COUNT_EMBEDDINGS: &str = "count_embeddings(pattern, graph, induced: false, unique: false)";
 
-type Body = fn(&[Value], &Monitor) -> Result<Value>;
+pub(crate) const CORE: [&[Function]; 4] =
+    [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS];
 
-/// A function from values to a value.
-#[derive(Debug)]
-pub(crate) struct Function {
-    /// The name and parameters. `?` marks an optional one; `...` allows any number more.
-    pub usage: &'static str,
-    pub help: &'static str,
+type Body = fn(&[Value], &SearchContext<'_>) -> Result<Value>;
+
+/// A function from values to a value. Equal arguments must give equal results.
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    pub(crate) usage: &'static str,
+    pub(crate) help: &'static str,
     body: Body,
-    /// Otherwise any null argument makes the result null.
+    pub(crate) returns: Returns,
     takes_null: bool,
-    /// Whether equal arguments must give the very same graph, so that what is planned for it is reused.
-    pub is_remembered: bool,
+    pub(crate) is_cached: bool,
+    pub(crate) compares_vectors: bool,
+}
+
+/// What the planner knows of a function's result, so that it can check the properties that a query reads from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Returns {
+    /// Nothing.
+    Value,
+    /// A new graph.
+    Graph,
+    /// A new graph with the properties of the graph in its first argument.
+    Subgraph,
+    /// A node of that graph.
+    Node,
+    /// A list of nodes of that graph.
+    Nodes,
+    /// A list of edges of that graph.
+    Edges,
+    /// An item of the list that is its first argument.
+    Item,
 }
 
 impl Function {
-    const fn new(usage: &'static str, help: &'static str, body: Body) -> Self {
-        Self { usage, help, body, takes_null: false, is_remembered: false }
+    /// `usage` declares the name and the parameters, as in `substring(text, start, length?)`: `?` marks an optional
+    /// one, and a last `...` allows any number more. The body gets as many arguments as that allows, and none is null.
+    pub const fn new(usage: &'static str, help: &'static str, body: Body) -> Self {
+        Self {
+            usage,
+            help,
+            body,
+            returns: Returns::Value,
+            takes_null: false,
+            is_cached: false,
+            compares_vectors: false,
+        }
     }
 
-    const fn taking_null(self) -> Self {
+    /// Declares its result.
+    pub const fn returning(self, returns: Returns) -> Self {
+        Self { returns, ..self }
+    }
+
+    /// Passes null arguments to the body. Otherwise any null argument makes the result null.
+    pub const fn taking_null(self) -> Self {
         Self { takes_null: true, ..self }
     }
 
-    const fn remembered(self) -> Self {
-        Self { is_remembered: true, ..self }
+    /// Keeps its results during a statement. Equal arguments then give the very same graph, which is planned once.
+    pub const fn cached(self) -> Self {
+        Self { is_cached: true, ..self }
     }
 
-    fn all() -> impl Iterator<Item = &'static Self> {
-        [
-            graph::FUNCTIONS,
-            chemistry::FUNCTIONS,
-            number::FUNCTIONS,
-            text::FUNCTIONS,
-            list::FUNCTIONS,
-            vector::FUNCTIONS,
-        ]
-        .into_iter()
-        .flatten()
+    /// Declares that its first two arguments are vectors, which must come from the same model or range.
+    pub const fn comparing_vectors(self) -> Self {
+        Self { compares_vectors: true, ..self }
     }
 
-    /// Letter case and underscores are ignored, so Cypher's `toUpper` is `to_upper`.
-    pub fn find(name: &str) -> Option<&'static Self> {
-        let letters = |name: &'_ str| {
-            name.bytes()
-                .filter(|&byte| byte != b'_')
-                .map(|byte| byte.to_ascii_lowercase())
-                .collect::<Vec<_>>()
-        };
-        let exact = Self::all().find(|function| function.name().eq_ignore_ascii_case(name));
-        exact.or_else(|| Self::all().find(|function| letters(function.name()) == letters(name)))
-    }
-
+    /// The name.
     pub fn name(&self) -> &'static str {
         name_in(self.usage)
     }
 
+    pub(crate) fn check_usage(&self) -> Result<()> {
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+        let has_list = self.usage[self.name().len()..].starts_with('(') && self.usage.ends_with(')');
+        let has_names =
+            self.usage.ends_with("()") || self.parameters().into_iter().all(|it| is_name(it) || it == "...");
+        let is_ordered = self.usage.split(", ").is_sorted_by_key(|parameter| parameter.contains('?'));
+        let marks_fit = self.usage.matches('?').count() <= self.parameters().len();
+        if !(is_name(self.name()) && has_list && has_names && is_ordered && marks_fit) {
+            return Err(Error::invalid(format!("`{}` is not a usage such as `name(x, y?)`", self.usage)));
+        }
+        if self.compares_vectors && *self.arity().start() < 2 {
+            return Err(Error::invalid(format!("`{}` has no two vectors to compare", self.usage)));
+        }
+        Ok(())
+    }
+
     /// The names of the parameters, by which arguments may be given.
-    pub fn parameters(&self) -> Vec<&'static str> {
+    pub(crate) fn parameters(&self) -> Vec<&'static str> {
         let listed = self.usage[self.name().len()..].trim_matches(['(', ')']);
         listed.split(", ").map(|name| name.trim_end_matches('?')).collect()
     }
 
-    pub fn arity(&self) -> RangeInclusive<usize> {
+    pub(crate) fn arity(&self) -> RangeInclusive<usize> {
         let listed = if self.usage.ends_with("()") { 0 } else { self.usage.split(',').count() };
-        match self.usage.contains("...") {
-            true => listed - 1..=usize::MAX,
-            false => listed - self.usage.matches('?').count()..=listed,
+        if self.usage.contains("...") {
+            listed - 1..=usize::MAX
+        } else {
+            listed - self.usage.matches('?').count()..=listed
         }
     }
 
     #[inline]
-    pub fn call(&self, arguments: &[Value], monitor: &Monitor) -> Result<Value> {
+    pub(crate) fn call(&self, arguments: &[Value], context: &SearchContext<'_>) -> Result<Value> {
         if !self.takes_null && arguments.iter().any(Value::is_null) {
             return Ok(Value::Null);
         }
-        (self.body)(arguments, monitor)
+        (self.body)(arguments, context)
     }
 }
 
-fn name_in(usage: &str) -> &str {
+pub(crate) fn name_in(usage: &str) -> &str {
     &usage[..usage.bytes().position(|byte| byte == b'(').unwrap_or(usage.len())]
-}
-
-/// The name, usage and help of every function and aggregate.
-pub fn functions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    let count_embeddings = (COUNT_EMBEDDINGS, "the number of embeddings of a pattern");
-    let scalars = Function::all().map(|function| (function.usage, function.help));
-    let aggregates = aggregate::AGGREGATES.iter().map(|&(_, usage, help)| (usage, help));
-    [count_embeddings]
-        .into_iter()
-        .chain(scalars)
-        .chain(aggregates)
-        .map(|(usage, help)| (name_in(usage), usage, help))
 }
 
 fn check_generated(size: u128) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Functions of text. Positions count characters from 0.
 
-use hassedb_graph::{Monitor, Pulse};
+use hassedb_graph::Pulse;
+use hassedb_search::SearchContext;
 
 use super::{Function, check_generated};
 use crate::{Result, Value};
@@ -28,35 +29,43 @@ pub(super) const FUNCTIONS: &[Function] = &[
         check_generated(text.matches(old).count() as u128 * new.len() as u128)?;
         Ok(text.replace(old, new).into())
     }),
-    Function::new("split(text, separator)", "the list of parts; with '', of characters", |a, monitor| {
-        let (text, separator) = (a[0].text()?, a[1].text()?);
-        // A part takes about the memory of two values, and the list is copied once.
-        let _parts = monitor.reserve(3 * size_of::<Value>() * text.matches(separator).count())?;
-        let mut pulse = Pulse::new(monitor);
-        let parts = text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty()));
-        parts.map(|part| Ok(pulse.step(1).map(|()| part)?)).collect()
-    }),
-    Function::new("join(list, separator)", "the items as one text, without the nulls", |a, monitor| {
-        let (items, separator) = (a[0].items()?, a[1].text()?);
-        let (mut joined, mut pulse) = (String::new(), Pulse::new(monitor));
-        for (position, item) in items.iter().filter(|item| !item.is_null()).enumerate() {
-            pulse.step(1)?;
-            joined += if position == 0 { "" } else { separator };
-            joined += &printed(item)?;
-            check_generated(joined.len() as u128)?;
-        }
-        Ok(joined.into())
-    }),
+    Function::new(
+        "split(text, separator)",
+        "the list of parts; with '', of characters",
+        |a, &SearchContext { monitor, .. }| {
+            let (text, separator) = (a[0].text()?, a[1].text()?);
+            // A part takes about the memory of two values, and the list is copied once.
+            let _parts = monitor.reserve(3 * size_of::<Value>() * text.matches(separator).count())?;
+            let mut pulse = Pulse::new(monitor);
+            let parts = text.split(separator).filter(|part| !(separator.is_empty() && part.is_empty()));
+            parts.map(|part| Ok(pulse.step(1).map(|()| part)?)).collect()
+        },
+    ),
+    Function::new(
+        "join(list, separator)",
+        "the items as one text, without the nulls",
+        |a, &SearchContext { monitor, .. }| {
+            let (items, separator) = (a[0].items()?, a[1].text()?);
+            let (mut joined, mut pulse) = (String::new(), Pulse::new(monitor));
+            for (position, item) in items.iter().filter(|item| !item.is_null()).enumerate() {
+                pulse.step(1)?;
+                joined += if position == 0 { "" } else { separator };
+                joined += &printed(item)?;
+                check_generated(joined.len() as u128)?;
+            }
+            Ok(joined.into())
+        },
+    ),
 ];
 
 pub(super) fn printed(value: &Value) -> Result<String> {
     Ok(value.printable()?.to_string())
 }
 
-fn lower(arguments: &[Value], _: &Monitor) -> Result<Value> {
+fn lower(arguments: &[Value], _: &SearchContext<'_>) -> Result<Value> {
     Ok(arguments[0].text()?.to_lowercase().into())
 }
 
-fn upper(arguments: &[Value], _: &Monitor) -> Result<Value> {
+fn upper(arguments: &[Value], _: &SearchContext<'_>) -> Result<Value> {
     Ok(arguments[0].text()?.to_uppercase().into())
 }

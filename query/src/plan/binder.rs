@@ -8,12 +8,11 @@ use indexmap::IndexMap;
 use super::fit::Fits;
 use super::split::Rounds;
 use super::tree::{Aggregation, Expr, ExprKind, Once, Shape, Slot};
-use crate::exec::Run;
 use crate::syntax::{Span, ast};
 use crate::value::Held;
 use crate::{Context, Error, Result, Value};
 
-pub(super) struct Variable {
+pub(crate) struct Variable {
     pub slot: Slot,
     pub shape: Shape,
     /// Whether a `FROM` declares it.
@@ -22,14 +21,30 @@ pub(super) struct Variable {
 
 /// The groups that the columns of a query are being bound against.
 #[derive(Default)]
-pub(super) struct Groups {
+pub(crate) struct Groups {
     /// Each key as it was written, with its slot and shape.
     pub keys: Vec<(ast::Expr, Slot, Shape)>,
     pub aggregates: Vec<(ast::Call, Aggregation)>,
 }
 
-pub(super) struct Binder<'a> {
+/// Computes values while a query is planned. `slots` is the size of the frame so far.
+pub(crate) trait Evaluator {
+    /// Fills in the values that a prelude lacks.
+    fn prepare(&self, context: Context<'_>, slots: usize, prelude: &[Arc<Once>]);
+
+    /// The value of an expression that reads no variable. `held` counts its memory if it is large.
+    fn evaluate(
+        &self,
+        context: Context<'_>,
+        slots: usize,
+        expr: &Expr,
+        held: &mut Option<Held>,
+    ) -> Result<Value>;
+}
+
+pub(crate) struct Binder<'a> {
     pub context: Context<'a>,
+    evaluator: &'a dyn Evaluator,
     /// The innermost last.
     scopes: Vec<IndexMap<String, Variable, foldhash::fast::RandomState>>,
     pub slots: usize,
@@ -42,8 +57,8 @@ pub(super) struct Binder<'a> {
     pub prelude: Vec<Arc<Once>>,
     /// Present where an aggregate may stand.
     pub groups: Option<Groups>,
-    pub fits: Fits,
-    pub rounds: Rounds,
+    pub(super) fits: Fits,
+    pub(super) rounds: Rounds,
     /// Whether the query computes a feature.
     pub for_feature: bool,
     /// The memory of the large constants.
@@ -51,9 +66,10 @@ pub(super) struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(context: Context<'a>) -> Self {
+    pub fn new(context: Context<'a>, evaluator: &'a dyn Evaluator) -> Self {
         Self {
             context,
+            evaluator,
             scopes: Vec::new(),
             slots: 0,
             reads: Vec::new(),
@@ -67,6 +83,23 @@ impl<'a> Binder<'a> {
             for_feature: false,
             constants: None,
         }
+    }
+
+    /// A binder for another text, in the same context.
+    pub fn fresh(&self) -> Self {
+        Self::new(self.context, self.evaluator)
+    }
+
+    /// Makes it bind a feature's query, with the fitted values that the feature has stored, if any.
+    pub fn for_feature(mut self, fitted: Option<Vec<Value>>) -> Self {
+        self.for_feature = true;
+        self.fits.given = fitted;
+        self
+    }
+
+    /// Computes the prelude so far.
+    pub fn prepare(&self) {
+        self.evaluator.prepare(self.context, self.slots, &self.prelude);
     }
 
     /// Binds something whose variables end with it, and in which no outer aggregate may stand.
@@ -165,8 +198,8 @@ impl<'a> Binder<'a> {
             ExprKind::Once(once)
         } else {
             // What fails here may lie in a branch that is never taken, or need the prelude.
-            let run = Run::new(self.context, false);
-            let Ok(value) = run.worker(self.slots).evaluate_held(&expr, &mut self.constants) else {
+            let Ok(value) = self.evaluator.evaluate(self.context, self.slots, &expr, &mut self.constants)
+            else {
                 return Ok(expr);
             };
             ExprKind::Constant(value)
@@ -203,10 +236,8 @@ impl<'a> Binder<'a> {
         if !expr.reads.is_empty() {
             return Err(Error::invalid("this must be a constant or a parameter").at(expr.span));
         }
-        let run = Run::new(self.context, false);
-        let mut worker = run.worker(self.slots);
-        worker.prepare(&self.prelude);
-        worker.evaluate(&expr)
+        self.prepare();
+        self.evaluator.evaluate(self.context, self.slots, &expr, &mut None)
     }
 
     pub fn constant_as<T: crate::FromValue>(&mut self, written: &ast::Expr) -> Result<T> {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use hassedb_containment::Semantics;
 use hassedb_graph::did_you_mean;
+use hassedb_search::Semantics;
 use hassedb_storage::Scope;
 
 use super::binder::{Binder, constant};
@@ -12,10 +12,10 @@ use super::origin::Origin;
 use super::output::check_count;
 use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
 use crate::functions::aggregate::Aggregate;
-use crate::functions::{COUNT_EMBEDDINGS, Function, vector};
+use crate::functions::{COUNT_EMBEDDINGS, Function, Returns};
 use crate::procedure::Registered;
 use crate::syntax::{Span, ast};
-use crate::{Error, Result, StoredProcedure, Value, functions};
+use crate::{Error, Result, StoredProcedure, Value};
 
 impl Binder<'_> {
     /// A call inside an expression.
@@ -32,11 +32,12 @@ impl Binder<'_> {
         if name.eq_ignore_ascii_case("count_embeddings") {
             return Ok((self.count_embeddings(call, span)?, Shape::Unknown));
         }
-        let Some(function) = Function::find(name) else {
+        let Some(function) = self.context.registry.function(name) else {
             let Some(procedure) = self.procedure(&call.name)? else {
                 let hint = did_you_mean(
                     name,
-                    self.procedure_names().chain(functions().map(|(name, ..)| name as &str)),
+                    self.procedure_names()
+                        .chain(self.context.registry.functions().map(|(name, ..)| name as &str)),
                 );
                 return Err(Error::invalid(format!("there is no function `{name}`{hint}")).at(call.name.span));
             };
@@ -52,12 +53,12 @@ impl Binder<'_> {
             .into_iter()
             .map(|argument| argument.map_or(Ok(constant(Value::Null, span)), |it| self.expr(it)))
             .collect::<Result<Vec<_>>>()?;
-        if vector::FUNCTIONS.iter().any(|comparison| comparison.usage == function.usage) {
+        if function.compares_vectors {
             self.check_comparable(&arguments[0], &arguments[1])?;
         }
         let shape = shape_of(function, &arguments);
         let variable = arguments.first().and_then(Expr::slot).filter(|_| function.name() == "id");
-        Ok((variable.map_or(ExprKind::Function(function, arguments), ExprKind::Id), shape))
+        Ok((variable.map_or(ExprKind::Function((*function).into(), arguments), ExprKind::Id), shape))
     }
 
     fn aggregate(&mut self, aggregate: Aggregate, call: &ast::Call, span: Span) -> Result<(ExprKind, Shape)> {
@@ -112,7 +113,10 @@ impl Binder<'_> {
                 Err(Error::invalid("a feature cannot call a stored procedure, which may change")
                     .at(name.span))
             }
-            text => Ok(text.map(StoredProcedure::parse).transpose()?.map(Registered::new)),
+            text => Ok(text
+                .map(|text| StoredProcedure::parse(text, self.context.registry))
+                .transpose()?
+                .map(Registered::new)),
         }
     }
 
@@ -206,13 +210,13 @@ fn in_order<'a>(function: &Function, call: &'a ast::Call) -> Result<Vec<Option<&
 fn shape_of(function: &Function, arguments: &[Expr]) -> Shape {
     let first = arguments.first().map(|argument| &argument.shape);
     let collection = || first.and_then(Shape::collection).cloned();
-    match function.name() {
-        "nodes" | "neighbors" => Shape::List(Shape::Part(Scope::Node, collection()).into()),
-        "edges" => Shape::List(Shape::Part(Scope::Edge, collection()).into()),
-        "source" | "target" => Shape::Part(Scope::Node, collection()),
-        "neighborhood" | "subgraph" => Shape::Graph(collection()),
-        "smiles" | "smarts" => Shape::Graph(None),
-        "head" | "last" => first.map(Shape::item).unwrap_or_default(),
-        _ => Shape::Unknown,
+    match function.returns {
+        Returns::Value => Shape::Unknown,
+        Returns::Graph => Shape::Graph(None),
+        Returns::Subgraph => Shape::Graph(collection()),
+        Returns::Node => Shape::Part(Scope::Node, collection()),
+        Returns::Nodes => Shape::List(Shape::Part(Scope::Node, collection()).into()),
+        Returns::Edges => Shape::List(Shape::Part(Scope::Edge, collection()).into()),
+        Returns::Item => first.map(Shape::item).unwrap_or_default(),
     }
 }

@@ -1,12 +1,12 @@
 //! Binds the clauses of a query, in the order in which they were written.
 
-use hassedb_containment::Semantics;
 use hassedb_graph::did_you_mean;
+use hassedb_search::Semantics;
 
 use super::binder::Binder;
 use super::origin::Origin;
 use super::pushdown::{Bound, Source, arrange};
-use super::tree::{Action, Expr, ExprKind, Question, Scan, Select, Shape, Slot, Sought, Step};
+use super::tree::{Action, Expr, ExprKind, PatternExpr, Question, Scan, Select, Shape, Slot, Step};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Clause, Ending, Reading};
 use crate::{Error, Result};
@@ -40,7 +40,7 @@ impl Binder<'_> {
                 }
             }
             let (output, action) = binder.output(query, outer_slots, with_matches.then_some(matches))?;
-            let mut steps = arrange(sources, conditions)?;
+            let mut steps = arrange(sources, conditions, binder.context.search())?;
             for step in &mut steps {
                 if let Step::Call(_, yielded) = step {
                     yielded.retain(|&(_, slot)| binder.is_read(slot));
@@ -89,14 +89,19 @@ impl Binder<'_> {
                 };
                 let mut written = self.pattern(pattern, host.shape.collection(), every_part)?;
                 written.list_named_edges(pattern);
-                let sought = Sought::Written(written);
+                let sought = PatternExpr::Written(written);
                 let semantics = Semantics { induced: *induced, unique: *unique };
                 Source::Match(self.new_search(host, sought, semantics, pattern.span).into())
             }
             Clause::Unwind { list, variable } => {
                 let list = self.expr(list)?;
                 Source::Other(
-                    Step::Unwind { slot: self.declare(variable, list.shape.item(), false)?, list }.into(),
+                    Step::Unwind {
+                        slot: self.declare(variable, list.shape.item(), false)?,
+                        list,
+                        join: None,
+                    }
+                    .into(),
                 )
             }
             Clause::Call { call, yields } => Source::Other(self.call_step(call, yields.as_deref())?.into()),
@@ -169,7 +174,7 @@ impl Binder<'_> {
     ) -> Result<()> {
         match (clause, source) {
             (Clause::Match { .. }, Some(Source::Match(search))) => {
-                let Sought::Written(written) = &search.pattern else { return Ok(()) };
+                let PatternExpr::Written(written) = &search.pattern else { return Ok(()) };
                 let edges =
                     written.edges.iter().zip(&written.pattern.edges).filter(|(_, edge)| edge.walk.is_none());
                 for slot in

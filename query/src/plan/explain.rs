@@ -1,20 +1,25 @@
 //! Describes a plan, a stage to a row, in the order in which rows pass through them.
 
-use super::tree::{Action, Anchor, Expr, ExprKind, Output, Scan, Search, Select, Sought, Step};
-use super::{Nearest, Plan};
+use hassedb_search::{PredicateKind, SearchContext};
+use hassedb_storage::Collection;
+
+use super::restriction::Restriction;
+use super::tree::{Action, Anchor, Expr, ExprKind, Output, PatternExpr, Scan, Search, Select, Step};
+use super::{Plan, TopK};
+use crate::Context;
 use crate::syntax::Span;
 
 struct Explanation<'a> {
     script: &'a str,
-    pruning: bool,
+    context: SearchContext<'a>,
     depth: usize,
     rows: Vec<[String; 2]>,
 }
 
 impl Plan {
     /// Each stage with its detail. The stages of a subquery are indented under the one that runs it.
-    pub fn explain(&self, script: &str, pruning: bool) -> Vec<[String; 2]> {
-        let mut explanation = Explanation { script, pruning, depth: 0, rows: Vec::new() };
+    pub fn explain(&self, script: &str, context: Context<'_>) -> Vec<[String; 2]> {
+        let mut explanation = Explanation { script, context: context.search(), depth: 0, rows: Vec::new() };
         self.prelude.iter().for_each(|once| explanation.expressions("once", [&once.expr]));
         explanation.select(&self.select);
         match &self.action {
@@ -52,7 +57,7 @@ impl Explanation<'_> {
         match &expr.kind {
             ExprKind::Subquery(_, select) | ExprKind::MergedFits(_, select) => self.select(select),
             ExprKind::Search(_, search) => {
-                self.dominance(search);
+                self.prune_host(search);
                 self.add("verify", self.text(search.span));
             }
             ExprKind::Not(operand) => self.inside(operand),
@@ -66,56 +71,89 @@ impl Explanation<'_> {
         }
     }
 
-    fn dominance(&mut self, search: &Search) {
-        if self.pruning {
-            self.add("dominance", self.text(search.span));
+    /// A stage for each index of the host's collection that is asked about a search.
+    fn prune_host(&mut self, search: &Search) {
+        if let Some(collection) = search.host.shape.collection() {
+            self.indexes(collection, PredicateKind::Contains, search);
+            self.indexes(collection, PredicateKind::Nodes, search);
+        }
+    }
+
+    fn indexes(&mut self, collection: &Collection, kind: PredicateKind<'_>, search: &Search) {
+        for name in self.context.index_names(collection, kind) {
+            self.add(name, self.text(search.span));
         }
     }
 
     fn select(&mut self, select: &Select) {
         for (position, step) in select.steps.iter().enumerate() {
             match step {
-                Step::Scan(scan) => {
-                    self.scan(scan, Nearest::of(scan, &select.steps[position + 1..], &select.output))
-                }
+                Step::Scan(scan) => self
+                    .scan(scan, TopK::of(scan, &select.steps[position + 1..], &select.output, self.context)),
                 Step::Filter(condition) => self.expressions("filter", [condition]),
                 Step::Match { search, screened } => self.matching(search, *screened),
-                Step::Unwind { list, .. } => self.expressions("unwind", [list]),
+                Step::Unwind { list, join, .. } => {
+                    self.expressions("unwind", [list]);
+                    if let Some(join) = join {
+                        self.add("hash join", self.text(join.span));
+                    }
+                }
                 Step::Call(call, _) => self.add("call", self.text(call.span)),
             }
         }
         self.output(&select.output);
     }
 
-    fn scan(&mut self, scan: &Scan, nearest: Option<Nearest<'_>>) {
+    fn scan(&mut self, scan: &Scan, top: Option<TopK<'_>>) {
         let collection = &scan.collection;
         self.add("scan", format!("{} ({} graphs)", collection.name(), collection.graph_count()));
-        let seeks = |filter| scan.ids.iter().any(|test| test.filter == filter);
-        let hashed = |filter| scan.lookup.as_ref().is_some_and(|lookup| lookup.filter == filter);
-        let (early, late): (Vec<_>, Vec<_>) =
-            (0..scan.filters.len()).partition(|&at| seeks(at) || hashed(at));
-        for filter in early {
-            self.expressions(if seeks(filter) { "seek" } else { "hash join" }, [&scan.filters[filter]]);
+        for &(_, span) in &scan.id_tests {
+            self.add("seek", self.text(span));
         }
-        let verified = || scan.contains.iter().chain(&scan.within);
-        verified().chain(&scan.screens).for_each(|search| self.dominance(search));
-        if let Some(nearest) = nearest.filter(|_| self.pruning) {
-            self.add("nearest", self.text(nearest.span));
+        if let Some(join) = &scan.join {
+            self.add("hash join", self.text(join.span));
         }
-        late.into_iter().for_each(|filter| self.expressions("filter", [&scan.filters[filter]]));
-        verified().for_each(|search| self.add("verify", self.text(search.span)));
+        for Restriction { indexes, span, .. } in &scan.restrictions {
+            indexes.iter().for_each(|name| self.add(name, self.text(*span)));
+        }
+        scan.contains.iter().chain(&scan.screens).for_each(|search| self.prune_host(search));
+        for search in &scan.within {
+            // The executor asks one side or the other, by the number of patterns that are left.
+            match search.host.shape.collection() {
+                Some(_) => self.prune_host(search),
+                None => self.indexes(collection, PredicateKind::ContainedIn, search),
+            }
+        }
+        for restriction in scan.restrictions.iter().filter(|restriction| restriction.indexes.is_empty()) {
+            self.add(if restriction.is_call() { "nearest" } else { "columns" }, self.text(restriction.span));
+        }
+        if let Some(top) = top {
+            self.add("nearest", self.text(top.span));
+        }
+        for (position, filter) in scan.filters.iter().enumerate() {
+            if !scan.is_narrowed_by(position) {
+                self.expressions("filter", [filter]);
+            }
+        }
+        scan.contains
+            .iter()
+            .chain(&scan.within)
+            .for_each(|search| self.add("verify", self.text(search.span)));
     }
 
     fn matching(&mut self, search: &Search, screened: bool) {
         if !screened {
-            self.dominance(search);
+            self.prune_host(search);
         }
         self.add("match", self.text(search.span));
-        let Sought::Written(written) = &search.pattern else { return };
+        let PatternExpr::Written(written) = &search.pattern else { return };
         self.depth += 1;
         for part in written.nodes.iter().chain(&written.edges) {
             if let Some(Anchor::Node(anchor) | Anchor::Id(anchor)) = &part.anchor {
                 self.expressions("anchor", [anchor]);
+            }
+            if let Some((_, value)) = &part.key {
+                self.expressions("node lookup", [value]);
             }
             part.conditions.iter().for_each(|condition| self.expressions("filter", [condition]));
         }
@@ -143,8 +181,12 @@ impl Explanation<'_> {
         if output.distinct {
             self.add("distinct", String::new());
         }
-        (output.skip > 0).then(|| self.add("skip", output.skip.to_string()));
-        output.limit.iter().for_each(|limit| self.add("limit", limit.to_string()));
+        if output.skip > 0 {
+            self.add("skip", output.skip.to_string());
+        }
+        if let Some(limit) = output.limit {
+            self.add("limit", limit.to_string());
+        }
         let name = |column: &super::tree::Column| {
             column.alias.clone().unwrap_or_else(|| self.text(column.value.span))
         };
@@ -152,5 +194,15 @@ impl Explanation<'_> {
         self.depth += 1;
         output.columns.iter().for_each(|column| self.inside(&column.value));
         self.depth -= 1;
+    }
+}
+
+impl Scan {
+    /// Whether an earlier stage stands for the filter at a position. A function is always called in the end.
+    fn is_narrowed_by(&self, filter: usize) -> bool {
+        let seeks = self.id_tests.iter().map(|(_, span)| span).chain(self.join.iter().map(|join| &join.span));
+        let restrictions = self.restrictions.iter().filter(|it| !it.is_call()).map(|it| &it.span);
+        let own = self.filters[filter].span;
+        seeks.chain(restrictions).any(|span| (span.start, span.end) == (own.start, own.end))
     }
 }

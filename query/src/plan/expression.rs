@@ -1,17 +1,19 @@
 //! Binds expressions.
 
-use hassedb_containment::Semantics;
+use std::sync::Arc;
+
 use hassedb_graph::did_you_mean;
+use hassedb_search::Semantics;
 use hassedb_storage::{Collection, Field, Scope};
 
 use super::binder::{Binder, constant};
 use super::origin::Origin;
 use super::tree::{Expr, ExprKind, Question, Shape};
 use crate::syntax::ast::{self, ExprKind as Written, Operator};
-use crate::{Error, Result, Value};
+use crate::{Error, Result, Returns, Value};
 
 /// The stored name of a property; an error if the collection has never had it.
-pub(crate) fn find_property<'a>(collection: &'a Collection, scope: Scope, name: &str) -> Result<&'a str> {
+pub fn find_property<'a>(collection: &'a Collection, scope: Scope, name: &str) -> Result<&'a str> {
     if let Some(found) = collection.property(scope, name) {
         return Ok(found);
     }
@@ -118,7 +120,7 @@ impl Binder<'_> {
             }
             Written::In(item, list) => {
                 let operands = [self.expr(item)?, self.expr(list)?];
-                let set = operands[1].reads.is_empty().then(Box::default);
+                let set = operands[1].reads.is_empty().then(Arc::default);
                 ExprKind::In(operands.into(), set)
             }
             Written::Contains { host, pattern, induced } => {
@@ -179,7 +181,7 @@ fn check_id_beside_part([left, right]: &[Expr; 2]) -> Result<()> {
 /// Fails if an expression makes a new graph for each row, so that no two rows would ever be equal.
 pub(super) fn check_groupable(key: &Expr) -> Result<()> {
     let is_made = match &key.kind {
-        ExprKind::Function(function, _) => !matches!(function.name(), "head" | "last"),
+        ExprKind::Function(function, _) => function.returns != Returns::Item,
         kind => matches!(kind, ExprKind::Graph(_)),
     };
     if is_made && matches!(key.shape, Shape::Graph(_)) {

@@ -45,7 +45,9 @@ impl Binder<'_> {
 
         let known = self.fits.calls.iter().position(|(earlier, over)| earlier == call && *over == slot);
         let number = known.unwrap_or(self.fits.calls.len());
-        self.fits.calls.extend(known.is_none().then(|| (call.clone(), slot)));
+        if known.is_none() {
+            self.fits.calls.push((call.clone(), slot));
+        }
         if let Some(given) = &self.fits.given {
             return Ok(constant(given.get(number).cloned().into(), span));
         }

@@ -6,9 +6,8 @@ use hassedb_storage::{Collection, Scope};
 
 use super::binder::Binder;
 use super::tree::{Call, Expr, ExprKind, Once, Shape};
-use crate::exec::Run;
 use crate::syntax::{self, ast};
-use crate::{Context, Error, Result, Value};
+use crate::{Error, Result, Value};
 
 /// What a value was made with.
 #[derive(Clone)]
@@ -77,7 +76,7 @@ impl Binder<'_> {
             return Ok(());
         }
         Err(Error::invalid(format!(
-            "{} and {} are of different fits, so they cannot be compared; use one model, or CREATE FEATURE ... LIKE",
+            "{} and {} were made with different ranges or models, so they cannot be compared; use one model, or CREATE FEATURE ... LIKE",
             first.describe(),
             second.describe()
         )))
@@ -89,11 +88,11 @@ impl Binder<'_> {
             Origin::Model(name) => return Ok(Some(name.clone().into())),
             Origin::Given(value) => value.clone(),
             Origin::Fitted(once) => {
-                Run::new(self.context, false).worker(self.slots).prepare(&self.prelude);
+                self.prepare();
                 once.get()?
             }
             Origin::Feature(collection, position) => {
-                let Shape::Made(origin) = shape_of_feature(collection, *position, self.context)? else {
+                let Shape::Made(origin) = shape_of_feature(collection, *position, self.fresh())? else {
                     return Ok(None);
                 };
                 return self.fit_of(&origin);
@@ -105,10 +104,9 @@ impl Binder<'_> {
 }
 
 /// What is known of the value of a feature's expression.
-fn shape_of_feature(collection: &Arc<Collection>, position: usize, context: Context<'_>) -> Result<Shape> {
+fn shape_of_feature(collection: &Arc<Collection>, position: usize, mut binder: Binder<'_>) -> Result<Shape> {
     let feature = &collection.features()[position];
     let Some(expression) = syntax::whole_expression(&feature.expression) else { return Ok(Shape::Unknown) };
-    let mut binder = Binder::new(context);
     binder.fits.given = Some(feature.fitted()?.iter().map(Value::from).collect());
     binder.scoped(|binder| {
         let variable = ast::Name { text: feature.variable.clone(), span: expression.span };

@@ -3,24 +3,20 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use hassedb_containment::Semantics;
 use hassedb_graph::{EdgeChoice, LabelTest, PatternEdge, PatternNode};
-use hassedb_storage::{Collection, Scope};
+use hassedb_search::{Semantics, arrow_error};
+use hassedb_storage::{Collection, Field, Scope};
 
 use super::binder::Binder;
 use super::expression::property;
+use super::restriction::TestExpr;
 use super::tree::{
-    Anchor, Expr, ExprKind, GraphLiteral, LiteralPart, PatternPart, Search, Shape, Slot, Sought,
+    Anchor, Expr, ExprKind, GraphLiteral, LiteralPart, PatternExpr, PatternPart, Search, Shape, Slot,
     WrittenPattern,
 };
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Operator};
 use crate::{Error, Result};
-
-pub(crate) fn arrow_error(collection: Option<&str>) -> Error {
-    let host = collection.map_or("the graph".to_owned(), |name| format!("`{name}`"));
-    Error::invalid(format!("the pattern has an arrow, but {host} is undirected"))
-}
 
 /// For each mention of a node, which node it is: mentions of one variable are one node.
 fn number_nodes(pattern: &ast::Pattern) -> Vec<usize> {
@@ -59,15 +55,21 @@ impl Binder<'_> {
     ) -> Result<Arc<Search>> {
         let host = self.expr(host)?;
         let pattern = match &*sought.kind {
-            ast::ExprKind::Pattern(pattern) => Sought::Written(
+            ast::ExprKind::Pattern(pattern) => PatternExpr::Written(
                 self.scoped(|binder| binder.pattern(pattern, host.shape.collection(), false))?,
             ),
-            _ => Sought::Graph(self.expr(sought)?),
+            _ => PatternExpr::Graph(self.expr(sought)?),
         };
         Ok(self.new_search(host, pattern, semantics, span).into())
     }
 
-    pub fn new_search(&mut self, host: Expr, pattern: Sought, semantics: Semantics, span: Span) -> Search {
+    pub fn new_search(
+        &mut self,
+        host: Expr,
+        pattern: PatternExpr,
+        semantics: Semantics,
+        span: Span,
+    ) -> Search {
         self.costly += 1;
         self.searches += 1;
         Search { number: self.searches, host, pattern, semantics, span }
@@ -320,28 +322,36 @@ impl WrittenPattern {
             }
             return self.conditions.push(condition);
         };
-        let slot = self.part(scope, number).slot;
-        let free = scope == Scope::Node && self.nodes[number].anchor.is_none();
-        let pins = |id: &Expr, other: &Expr| {
-            free && id.id_of() == slot && self.parts_read_by(other).next().is_none()
-        };
-        match condition.kind {
-            ExprKind::Binary(Operator::Equal, operands)
-                if pins(&operands[0], &operands[1]) || pins(&operands[1], &operands[0]) =>
-            {
-                let [left, right] = *operands;
-                self.nodes[number].anchor = Some(Anchor::Id(if left.id_of() == slot { right } else { left }));
+        if scope == Scope::Edge {
+            self.shape().edges[number].conditioned = true;
+            return self.edges[number].conditions.push(condition);
+        }
+        let node = &mut self.nodes[number];
+        if let Some(slot) = node.slot.filter(|_| node.anchor.is_none())
+            && let Some((tested, TestExpr::Equal(value))) = condition.as_test_of(slot)
+        {
+            if tested.id_of() == Some(slot) {
+                node.anchor = Some(Anchor::Id(value));
                 self.shape().nodes[number].anchored = true;
+                return;
             }
-            kind => {
-                self.part(scope, number).conditions.push(Expr { kind, ..condition });
-                let shape = self.shape();
-                *if scope == Scope::Node {
-                    &mut shape.nodes[number].conditioned
-                } else {
-                    &mut shape.edges[number].conditioned
-                } = true;
+            if node.key.is_none() && !value.costly {
+                node.key = node_field(tested, slot).map(|field| (field, value));
             }
         }
+        node.conditions.push(condition);
+        self.shape().nodes[number].conditioned = true;
+    }
+}
+
+/// The field, if an expression is the name or a property of the node in a slot.
+fn node_field(expr: &Expr, slot: Slot) -> Option<Field> {
+    match &expr.kind {
+        ExprKind::Function(function, arguments)
+            if function.name() == "name" && arguments[0].slot() == Some(slot) =>
+        {
+            Some(Field::NODE_NAMES)
+        }
+        _ => expr.as_property_of(slot, Scope::Node).cloned(),
     }
 }

@@ -1,11 +1,14 @@
 //! Orders a query's loops, and puts each condition in the first place where its variables are bound.
 
+use std::ops::Bound::{Excluded, Included};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::tree::{Expr, ExprKind, IdTest, IdTestKind, Lookup, Question, Scan, Search, Slot, Sought, Step};
+use hassedb_search::{Pruning, SearchContext};
+
+use super::restriction::{Restriction, TestExpr};
+use super::tree::{Expr, ExprKind, HashJoin, PatternExpr, Question, Scan, Search, Shape, Slot, Step};
 use super::unique::order_unique_matches;
-use crate::syntax::ast::Operator;
 use crate::{Result, Value};
 
 /// A pattern costs about this much less to look up in an index of hosts than a host in an index of patterns.
@@ -26,7 +29,11 @@ pub(super) struct Bound {
 }
 
 /// The steps for some sources and the conditions on their rows.
-pub(super) fn arrange(mut sources: Vec<Bound>, mut conditions: Vec<Expr>) -> Result<Vec<Step>> {
+pub(super) fn arrange(
+    mut sources: Vec<Bound>,
+    mut conditions: Vec<Expr>,
+    context: SearchContext<'_>,
+) -> Result<Vec<Step>> {
     order_scans(&mut sources, &conditions);
     order_unique_matches(&mut sources, &conditions)?;
     conditions.sort_by_key(|condition| condition.costly);
@@ -36,22 +43,23 @@ pub(super) fn arrange(mut sources: Vec<Bound>, mut conditions: Vec<Expr>) -> Res
     for condition in conditions {
         let last = sources.iter().rposition(|source| source.binds_any(&condition.reads));
         let left = match last.map(|position| &mut sources[position].source) {
-            Some(Source::Scan(scan)) => scan.take(condition),
+            Some(Source::Scan(scan)) => scan.take(condition, context),
             Some(Source::Match(search)) => search.take(condition),
             _ => Some(condition),
         };
         filters[last.map_or(0, |position| position + 1)].extend(left);
     }
 
-    let mut filters = filters.into_iter().map(|filters| filters.into_iter().map(Step::Filter));
-    let mut steps: Vec<Step> = filters.next().into_iter().flatten().collect();
+    let mut filters = filters.into_iter();
+    let mut steps: Vec<Step> = filters.next().into_iter().flatten().map(Step::Filter).collect();
     for (Bound { source, .. }, after) in sources.into_iter().zip(filters) {
         let step = match source {
             Source::Scan(scan) => Step::Scan(scan),
             Source::Match(search) => screen(search.into(), &mut steps),
-            Source::Other(step) => *step,
+            Source::Other(step) => join_list(*step, &after, &mut steps, context),
         };
-        steps.extend([step].into_iter().chain(after));
+        steps.push(step);
+        steps.extend(after.into_iter().map(Step::Filter));
     }
     Ok(steps)
 }
@@ -66,39 +74,61 @@ fn screen(search: Arc<Search>, earlier: &mut [Step]) -> Step {
     Step::Match { search, screened }
 }
 
-/// At most how many graphs a scan finds, from the conditions that compare its id with constants.
-fn estimate(scan: &Scan, conditions: &[Expr]) -> u64 {
-    let (mut low, mut high, mut most) = (0, i64::MAX, scan.collection.graph_count());
-    for condition in conditions {
-        let operands = condition.operands();
-        for &(_, other, kind) in
-            comparisons(condition).iter().filter(|(own, ..)| operands[*own].id_of() == Some(scan.slot))
-        {
-            match (&operands[other].kind, kind) {
-                (_, IdTestKind::Equal) if operands[other].reads.is_empty() => most = most.min(1),
-                (ExprKind::Constant(Value::List(ids)), IdTestKind::Among) => {
-                    most = most.min(ids.len() as u64)
-                }
-                (ExprKind::Constant(Value::Int(id)), IdTestKind::AtLeast) => low = low.max(*id),
-                (ExprKind::Constant(Value::Int(id)), IdTestKind::AtMost) => high = high.min(*id),
-                _ => {}
+/// Turns `UNWIND keys AS k WHERE g.name = k` into a hash join, and restricts the scan of `g` to those keys.
+fn join_list(step: Step, conditions: &[Expr], earlier: &mut [Step], context: SearchContext<'_>) -> Step {
+    let Step::Unwind { list, slot, .. } = step else { return step };
+    let join = conditions.iter().filter(|_| list.reads.is_empty()).find_map(|it| HashJoin::of(it, slot, 1));
+    if let Some(HashJoin { key, wanted, span, .. }) = &join {
+        let node = |kind, reads| Expr { kind, span: *span, shape: Shape::Unknown, reads, costly: false };
+        let (list, value) = (list.clone().into(), key.clone().into());
+        let keys = node(ExprKind::Comprehension { slot, list, condition: None, value }, Vec::new());
+        let is_among = node(ExprKind::In([wanted.clone(), keys].into(), None), wanted.reads.clone());
+        for step in earlier {
+            if let Step::Scan(scan) = step
+                && wanted.reads == [scan.slot]
+            {
+                scan.narrow_by(&is_among, None, context);
             }
         }
     }
-    most.min(high.saturating_sub(low).max(0) as u64 + 1)
+    Step::Unwind { list, slot, join: join.map(Box::new) }
 }
 
-/// The ways in which a condition bounds one operand by another: the two positions, and how.
-fn comparisons(condition: &Expr) -> &'static [(usize, usize, IdTestKind)] {
-    use {IdTestKind::*, Operator as Op};
-    match condition.kind {
-        ExprKind::Binary(Op::Equal, _) => &[(0, 1, Equal), (1, 0, Equal)],
-        ExprKind::Binary(Op::Less | Op::LessOrEqual, _) => &[(0, 1, AtMost), (1, 0, AtLeast)],
-        ExprKind::Binary(Op::Greater | Op::GreaterOrEqual, _) => &[(0, 1, AtLeast), (1, 0, AtMost)],
-        ExprKind::Between(_) => &[(0, 1, AtLeast), (0, 2, AtMost)],
-        ExprKind::In(..) => &[(0, 1, Among)],
-        _ => &[],
+impl HashJoin {
+    /// The join that a condition makes for the variable in a slot, with so many tables.
+    fn of(condition: &Expr, slot: Slot, tables: usize) -> Option<Self> {
+        let (key, TestExpr::Equal(wanted)) = condition.as_test_of(slot)? else { return None };
+        if condition.costly || key.reads != [slot] || wanted.reads.is_empty() {
+            return None;
+        }
+        let tables = (0..tables).map(|_| OnceLock::new()).collect();
+        Some(Self { key: key.clone(), wanted, span: condition.span, tables })
     }
+}
+
+/// At most how many graphs a scan finds, from the conditions that compare its id with constants.
+fn estimate(scan: &Scan, conditions: &[Expr]) -> u64 {
+    let integer = |bound| match bound {
+        Included(Expr { kind: ExprKind::Constant(Value::Int(id)), .. })
+        | Excluded(Expr { kind: ExprKind::Constant(Value::Int(id)), .. }) => Some(id),
+        _ => None,
+    };
+    let (mut low, mut high, mut most) = (0, i64::MAX, scan.collection.graph_count());
+    let tests = conditions.iter().filter_map(|condition| condition.as_test_of(scan.slot));
+    for (_, test) in tests.filter(|(tested, _)| tested.id_of() == Some(scan.slot)) {
+        match test {
+            TestExpr::Equal(id) if id.reads.is_empty() => most = most.min(1),
+            TestExpr::In(Expr { kind: ExprKind::Constant(Value::List(ids)), .. }) => {
+                most = most.min(ids.len() as u64)
+            }
+            TestExpr::Range(from, to) => {
+                low = low.max(integer(from).unwrap_or(low));
+                high = high.min(integer(to).unwrap_or(high));
+            }
+            _ => {}
+        }
+    }
+    most.min(high.saturating_sub(low).max(0) as u64 + 1)
 }
 
 /// Puts scans of one graph first, and of a pattern and its host the one outside that makes fewer look-ups.
@@ -114,7 +144,7 @@ fn order_scans(sources: &mut [Bound], conditions: &[Expr]) {
 
     for condition in conditions {
         let ExprKind::Search(Question::Contains, search) = &condition.kind else { continue };
-        let Sought::Graph(pattern) = &search.pattern else { continue };
+        let PatternExpr::Graph(pattern) = &search.pattern else { continue };
         let find = |expr: &Expr| {
             let position = scans.iter().position(|bound| expr.reads == [bound.slots.start])?;
             Some((position, size(&scans[position].source))).filter(|(_, graphs)| *graphs > 1)
@@ -132,7 +162,7 @@ fn order_scans(sources: &mut [Bound], conditions: &[Expr]) {
 
 impl Search {
     fn take(&mut self, condition: Expr) -> Option<Expr> {
-        let Sought::Written(written) = &mut self.pattern else { return Some(condition) };
+        let PatternExpr::Written(written) = &mut self.pattern else { return Some(condition) };
         written.require(condition);
         None
     }
@@ -140,16 +170,16 @@ impl Search {
 
 impl Scan {
     /// Takes a condition on this scan's graph, or gives it back to run as a step of its own.
-    fn take(&mut self, condition: Expr) -> Option<Expr> {
+    fn take(&mut self, condition: Expr, context: SearchContext<'_>) -> Option<Expr> {
         if let ExprKind::Search(Question::Contains, search) = &condition.kind {
             let (own, free) = (
                 |expr: &Expr| expr.slot() == Some(self.slot),
                 |expr: &Expr| !expr.reads.contains(&self.slot),
             );
             let list = match &search.pattern {
-                Sought::Written(_) if own(&search.host) => &mut self.contains,
-                Sought::Graph(pattern) if own(&search.host) && free(pattern) => &mut self.contains,
-                Sought::Graph(pattern) if pattern.reads == [self.slot] && free(&search.host) => {
+                PatternExpr::Written(_) if own(&search.host) => &mut self.contains,
+                PatternExpr::Graph(pattern) if own(&search.host) && free(pattern) => &mut self.contains,
+                PatternExpr::Graph(pattern) if pattern.reads == [self.slot] && free(&search.host) => {
                     &mut self.within
                 }
                 _ => return Some(condition),
@@ -160,29 +190,29 @@ impl Scan {
         if condition.costly {
             return Some(condition);
         }
+        self.narrow_by(&condition, Some(self.filters.len()), context);
         self.filters.push(condition);
-        self.seek_by(self.filters.len() - 1);
         None
     }
 
-    /// Notes how a filter lets the scan skip graphs.
-    fn seek_by(&mut self, filter: usize) {
-        let (operands, tests) = (self.filters[filter].operands(), comparisons(&self.filters[filter]));
-        let usable = tests.iter().filter(|(_, other, _)| !operands[*other].reads.contains(&self.slot));
-        let (by_id, by_key): (Vec<_>, Vec<_>) =
-            usable.partition(|(own, ..)| operands[*own].id_of() == Some(self.slot));
-        let joins = |&&(own, other, kind): &&(usize, usize, IdTestKind)| {
-            kind == IdTestKind::Equal
-                && operands[own].reads == [self.slot]
-                && !operands[other].reads.is_empty()
-        };
-        if let Some(&(own_operand, ..)) = by_key.into_iter().find(joins) {
-            self.lookup.get_or_insert(Lookup {
-                filter,
-                own_operand,
-                tables: (0..self.collection.segment_count()).map(|_| OnceLock::new()).collect(),
-            });
+    /// Notes how a condition lets the scan skip graphs. `filter` is its position among the filters, if it is one.
+    fn narrow_by(&mut self, condition: &Expr, filter: Option<usize>, context: SearchContext<'_>) {
+        if let Some((tested, test @ (TestExpr::Equal(_) | TestExpr::In(_) | TestExpr::Range(..)))) =
+            condition.as_test_of(self.slot)
+            && tested.id_of() == Some(self.slot)
+        {
+            return self.id_tests.push((test, condition.span));
         }
-        self.ids.extend(by_id.into_iter().map(|&(_, operand, kind)| IdTest { filter, operand, kind }));
+        let restriction =
+            Restriction::of(condition, self, filter, context).filter(|_| context.pruning != Pruning::Off);
+        if self.join.is_none()
+            && restriction.as_ref().is_none_or(|restriction| restriction.indexes.is_empty())
+        {
+            self.join = HashJoin::of(condition, self.slot, self.collection.segment_count());
+            if self.join.is_some() {
+                return;
+            }
+        }
+        self.restrictions.extend(restriction);
     }
 }

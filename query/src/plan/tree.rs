@@ -3,11 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use hassedb_containment::Semantics;
 use hassedb_graph::Pattern;
+use hassedb_search::Semantics;
 use hassedb_storage::{Collection, Field, Scope};
 
 use super::origin::Origin;
+use super::restriction::{Restriction, TestExpr};
 use crate::functions::Function;
 use crate::functions::aggregate::Aggregate;
 use crate::procedure::Registered;
@@ -45,6 +46,7 @@ impl Shape {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Expr {
     pub kind: ExprKind,
     pub span: Span,
@@ -55,6 +57,7 @@ pub(crate) struct Expr {
     pub costly: bool,
 }
 
+#[derive(Clone)]
 pub(crate) enum ExprKind {
     Constant(Value),
     Slot(Slot),
@@ -82,35 +85,26 @@ pub(crate) enum ExprKind {
     Binary(Operator, Box<[Expr; 2]>),
     Between(Box<[Expr; 3]>),
     /// The set is there if the list is the same for every row.
-    In(Box<[Expr; 2]>, Option<Box<OnceLock<ValueSet>>>),
+    In(Box<[Expr; 2]>, Option<Arc<OnceLock<ValueSet>>>),
     Case {
         subject: Option<Box<Expr>>,
         branches: Vec<(Expr, Expr)>,
         otherwise: Box<Expr>,
     },
-    Function(&'static Function, Vec<Expr>),
+    Function(Box<Function>, Vec<Expr>),
     Procedure(Call),
     /// What suits one call of a procedure with a fitted argument.
     Fit(Call),
     /// The fits in a query's one column, merged.
-    MergedFits(Arc<Registered>, Box<Select>),
-    Subquery(Reading, Box<Select>),
+    MergedFits(Arc<Registered>, Arc<Select>),
+    Subquery(Reading, Arc<Select>),
     Search(Question, Arc<Search>),
-    Graph(Box<GraphLiteral>),
+    Graph(Arc<GraphLiteral>),
 }
 
 impl Expr {
     pub fn slot(&self) -> Option<Slot> {
         if let ExprKind::Slot(slot) = self.kind { Some(slot) } else { None }
-    }
-
-    /// The operands of a comparison or other binary operator.
-    pub fn operands(&self) -> &[Expr] {
-        match &self.kind {
-            ExprKind::Binary(_, operands) | ExprKind::In(operands, _) => &operands[..],
-            ExprKind::Between(operands) => &operands[..],
-            _ => &[],
-        }
     }
 
     /// The variable `x`, if this is `id(x)`.
@@ -131,6 +125,7 @@ impl Once {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub procedure: Arc<Registered>,
     /// One for each parameter.
@@ -166,12 +161,12 @@ pub(crate) struct Search {
     /// Tells it from the statement's other searches.
     pub number: usize,
     pub host: Expr,
-    pub pattern: Sought,
+    pub pattern: PatternExpr,
     pub semantics: Semantics,
     pub span: Span,
 }
 
-pub(crate) enum Sought {
+pub(crate) enum PatternExpr {
     Written(WrittenPattern),
     /// A graph that is read as a pattern.
     Graph(Expr),
@@ -194,6 +189,8 @@ pub(crate) struct PatternPart {
     pub slot: Option<Slot>,
     pub conditions: Vec<Expr>,
     pub anchor: Option<Anchor>,
+    /// A field of a node, and the value that one of its conditions says it equals. A large host is looked up by it.
+    pub key: Option<(Field, Expr)>,
 }
 
 /// The one node that a pattern node may map to.
@@ -224,6 +221,7 @@ pub(crate) enum Step {
     Unwind {
         list: Expr,
         slot: Slot,
+        join: Option<Box<HashJoin>>,
     },
     /// With the column and slot of each variable.
     Call(Call, Vec<(usize, Slot)>),
@@ -233,8 +231,10 @@ pub(crate) enum Step {
 pub(crate) struct Scan {
     pub slot: Slot,
     pub collection: Arc<Collection>,
-    pub ids: Vec<IdTest>,
-    pub lookup: Option<Lookup>,
+    /// Tests of the id, which the scan seeks by. Like the next two, they only narrow: each stays as a filter.
+    pub id_tests: Vec<(TestExpr, Span)>,
+    pub join: Option<HashJoin>,
+    pub restrictions: Vec<Restriction>,
     /// Searches that later steps make in this graph, and that it must be able to pass.
     pub screens: Vec<Arc<Search>>,
     pub filters: Vec<Expr>,
@@ -247,36 +247,31 @@ pub(crate) struct Scan {
 impl Scan {
     /// A scan of every graph.
     pub fn new(slot: Slot, collection: Arc<Collection>) -> Self {
-        let (ids, lookup, screens, filters, contains, within) = Default::default();
-        Self { slot, collection, ids, lookup, screens, filters, contains, within }
+        let (id_tests, join, restrictions, screens, filters, contains, within) = Default::default();
+        Self { slot, collection, id_tests, join, restrictions, screens, filters, contains, within }
     }
-}
 
-/// A condition on the id that a scan can seek to. It only narrows: the condition stays as a filter.
-pub(crate) struct IdTest {
-    /// The filter's position in [`Scan::filters`], and the operand that the id is compared with.
-    pub filter: usize,
-    pub operand: usize,
-    pub kind: IdTestKind,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum IdTestKind {
-    AtLeast,
-    AtMost,
-    Equal,
-    Among,
+    /// Every search that prunes it.
+    pub fn searches(&self) -> impl Iterator<Item = &Arc<Search>> {
+        self.contains.iter().chain(&self.screens).chain(&self.within)
+    }
 }
 
 pub(crate) type RowsByKey = HashMap<Key<Value>, Vec<u32>>;
 
-/// An equality with earlier variables, answered from a hash table. It too stays as a filter.
-pub(crate) struct Lookup {
-    pub filter: usize,
-    /// The operand that reads this scan's graph alone.
-    pub own_operand: usize,
-    /// For each segment, the rows with each key; `None` if some row's key is an error, or they do not fit in memory.
-    pub tables: Vec<OnceLock<Option<(RowsByKey, Held)>>>,
+/// An equality between a loop's variable and earlier ones, answered from hash tables.
+pub(crate) struct HashJoin {
+    /// It reads the loop's variable alone.
+    pub key: Expr,
+    pub wanted: Expr,
+    pub span: Span,
+    /// One for each segment, or one for a list; `None` if some key is an error, or they do not fit in memory.
+    pub tables: Vec<OnceLock<Option<HashTable>>>,
+}
+
+pub(crate) struct HashTable {
+    pub rows: RowsByKey,
+    pub _memory: Held,
 }
 
 #[derive(Default)]

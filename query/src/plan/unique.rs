@@ -5,7 +5,7 @@
 //! shares with a later match tells embeddings apart, just as it would as an anchor.
 
 use super::pushdown::{Bound, Source};
-use super::tree::{Expr, Slot, Sought};
+use super::tree::{Expr, PatternExpr, Slot};
 use crate::{Error, Result};
 
 impl Bound {
@@ -60,7 +60,7 @@ fn share_nodes(unique: &mut Bound, later: &[Bound], conditions: &[Expr]) -> Resu
         return Err(Error::invalid(cause).at(condition.span));
     }
     if let Source::Match(search) = &mut unique.source
-        && let Sought::Written(written) = &mut search.pattern
+        && let PatternExpr::Written(written) = &mut search.pattern
     {
         shared.into_iter().for_each(|slot| written.distinguish(slot));
     }

@@ -71,7 +71,7 @@ pub enum Statement {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Definition {
     Collection(Name),
-    Index { collection: Name, kind: Name },
+    Index { collection: Name, kind: Name, arguments: Vec<Named> },
     Feature { name: Name, collection: Name },
     Procedure(Name),
     Model(Name),

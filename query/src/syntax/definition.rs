@@ -1,6 +1,6 @@
 //! Parses `CREATE` and `DROP`.
 
-use super::ast::{Definition, ExprKind, FeatureSource, Name, ProcedureDefinition, Statement};
+use super::ast::{Definition, ExprKind, FeatureSource, Name, Named, ProcedureDefinition, Statement};
 use super::cursor::Parser;
 use super::{Span, Token};
 use crate::{Error, ErrorKind, Result};
@@ -17,8 +17,7 @@ impl Parser<'_> {
             let directed = !self.take("UNDIRECTED") && self.take("DIRECTED");
             Ok(Statement::CreateCollection { name, directed, if_missing })
         } else if self.take("INDEX") {
-            let (collection, kind) = self.index()?;
-            let arguments = self.after("(", |parser| parser.until(")", Self::named))?.unwrap_or_default();
+            let (collection, kind, arguments) = self.index()?;
             Ok(Statement::CreateIndex { collection, kind, arguments })
         } else if self.take("FEATURE") {
             let (name, collection) = self.feature()?;
@@ -38,10 +37,8 @@ impl Parser<'_> {
         let target = match kind {
             "COLLECTION" => Definition::Collection(self.collection()?),
             "INDEX" => {
-                let (collection, kind) = self.index()?;
-                // The arguments may be repeated from the `CREATE`; a collection has one index of a kind.
-                self.after("(", |parser| parser.until(")", Self::named))?;
-                Definition::Index { collection, kind }
+                let (collection, kind, arguments) = self.index()?;
+                Definition::Index { collection, kind, arguments }
             }
             "FEATURE" => self.feature().map(|(name, collection)| Definition::Feature { name, collection })?,
             "PROCEDURE" => Definition::Procedure(self.dotted_name()?),
@@ -62,12 +59,14 @@ impl Parser<'_> {
         }
     }
 
-    /// `ON collection USING kind`.
-    fn index(&mut self) -> Result<(Name, Name)> {
+    /// `ON collection USING kind`, and any arguments.
+    fn index(&mut self) -> Result<(Name, Name, Vec<Named>)> {
         self.expect("ON")?;
         let collection = self.collection()?;
         self.expect("USING")?;
-        Ok((collection, self.name("a kind of index")?))
+        let kind = self.name("a kind of index")?;
+        let arguments = self.after("(", |parser| parser.until(")", Self::named))?;
+        Ok((collection, kind, arguments.unwrap_or_default()))
     }
 
     /// A feature and its collection: `shape ON mols`, or `mols.shape`.

@@ -1,5 +1,6 @@
 //! Cuts text into tokens. Keywords are contextual, so to the lexer they are words like any other.
 
+use hassedb_graph::Span;
 use logos::Logos;
 
 /// Every word that has a meaning somewhere in the grammar.
@@ -82,34 +83,6 @@ pub const KEYWORDS: &[&str] = &[
     "WITH",
     "YIELD",
 ];
-
-/// A range of bytes in a script.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Span {
-    /// The first byte.
-    pub start: usize,
-    /// The byte after the last.
-    pub end: usize,
-}
-
-impl Span {
-    /// The text that it covers.
-    pub fn of(self, script: &str) -> &str {
-        &script[self.start..self.end]
-    }
-
-    /// From the start of this to the end of `last`.
-    pub fn to(self, last: Self) -> Self {
-        Self { start: self.start, end: last.end }
-    }
-}
-
-/// Spans never tell two trees apart: an expression equals the same one written elsewhere.
-impl PartialEq for Span {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
 
 /// The kinds of token.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]

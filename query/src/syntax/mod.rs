@@ -9,6 +9,7 @@ mod pattern;
 mod query;
 mod statement;
 
-pub use lexer::{KEYWORDS, Span, Token, tokens};
+pub use hassedb_graph::Span;
+pub use lexer::{KEYWORDS, Token, tokens};
 pub use statement::Script;
 pub(crate) use statement::{literal, whole_expression};

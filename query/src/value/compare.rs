@@ -6,22 +6,6 @@ use std::hash::{Hash, Hasher};
 use super::{GraphRef, Value};
 use crate::{Error, Result};
 
-/// Those of collections come first, whether they are stored or copies.
-fn compare_graphs(a: &GraphRef, b: &GraphRef) -> Ordering {
-    match (a.address(), b.address()) {
-        (Some(first), Some(second)) => first.cmp(&second),
-        (None, None) => a.key().cmp(&b.key()),
-        (first, second) => second.cmp(&first),
-    }
-}
-
-/// References are equal if they are to one graph, not to two that look alike.
-impl PartialEq for GraphRef {
-    fn eq(&self, other: &Self) -> bool {
-        compare_graphs(self, other).is_eq()
-    }
-}
-
 impl Value {
     fn rank(&self) -> u8 {
         match self {
@@ -75,9 +59,9 @@ impl Ord for Value {
             _ if self.item_count().is_some() && other.item_count().is_some() => {
                 Some(self.items().ok().cmp(&other.items().ok()))
             }
-            (Self::Graph(a), Self::Graph(b)) => Some(compare_graphs(a, b)),
-            (Self::Node(a), Self::Node(b)) => Some(compare_graphs(&a.graph, &b.graph).then(a.id.cmp(&b.id))),
-            (Self::Edge(a), Self::Edge(b)) => Some(compare_graphs(&a.graph, &b.graph).then(a.id.cmp(&b.id))),
+            (Self::Graph(a), Self::Graph(b)) => Some(a.cmp(b)),
+            (Self::Node(a), Self::Node(b)) => Some(a.graph.cmp(&b.graph).then(a.id.cmp(&b.id))),
+            (Self::Edge(a), Self::Edge(b)) => Some(a.graph.cmp(&b.graph).then(a.id.cmp(&b.id))),
             _ => None,
         };
         alike.unwrap_or_else(|| self.rank().cmp(&other.rank()))

@@ -25,7 +25,7 @@ impl Value {
     }
 
     /// The id or position that this equals, if any.
-    pub(crate) fn as_position(&self) -> Option<u64> {
+    pub fn as_position(&self) -> Option<u64> {
         if let Some(Number::Int(whole)) = self.number() { whole.try_into().ok() } else { None }
     }
 
@@ -77,7 +77,7 @@ fn hash(value: &Value, state: &mut impl Hasher) {
 /// Fails if two values that differ hold, in the same place, graphs that could never be one.
 fn check_graphs(a: &Value, b: &Value) -> Result<()> {
     match (a, b) {
-        (Value::Graph(a), Value::Graph(b)) if !a.could_be(b) => Err(Error::value(
+        (Value::Graph(a), Value::Graph(b)) if !could_be_one(a, b) => Err(Error::value(
             "`=` and IN tell whether two graphs of one collection are the same record; \
              to compare their structure, use isomorphic(g, h) or canonical(g)",
         )),
@@ -86,13 +86,11 @@ fn check_graphs(a: &Value, b: &Value) -> Result<()> {
     }
 }
 
-impl GraphRef {
-    /// Whether both are of one collection, or are one graph.
-    fn could_be(&self, other: &Self) -> bool {
-        match (self.address(), other.address()) {
-            (Some(own), Some(other)) => (own.0, own.1) == (other.0, other.1),
-            _ => self == other,
-        }
+/// Whether both are of one collection, or are one graph.
+fn could_be_one(graph: &GraphRef, other: &GraphRef) -> bool {
+    match (graph.address(), other.address()) {
+        (Some(own), Some(other)) => (own.0, own.1) == (other.0, other.1),
+        _ => graph == other,
     }
 }
 

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use hassedb_graph::{Monitor, Reservation};
+use hassedb_search::LabelSpace;
 
-use super::{Space, Value};
+use super::Value;
 use crate::Result;
 
 /// Measures values that are kept together. A graph that is not stored counts once, however many of them refer to it.
 #[derive(Clone, Debug, Default)]
 pub struct Footprint {
-    graphs: HashSet<Space>,
+    graphs: HashSet<LabelSpace>,
 }
 
 impl Footprint {

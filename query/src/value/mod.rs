@@ -2,12 +2,10 @@
 
 mod compare;
 mod convert;
+mod describe;
 mod equality;
 mod footprint;
-mod molecule;
-mod part;
 mod portable;
-mod reference;
 
 use std::sync::Arc;
 
@@ -17,15 +15,10 @@ pub use convert::FromValue;
 pub(crate) use equality::{Key, ValueSet, group_order};
 pub use footprint::Footprint;
 pub(crate) use footprint::Held;
-pub use molecule::AtomTypes;
-pub(crate) use molecule::TypedGraphs;
-pub use part::{EdgeRef, NodeRef};
 pub use portable::Copier;
 pub(crate) use portable::{Packed, PackedRef};
-pub use reference::GraphRef;
-pub(crate) use reference::{GraphKey, Space};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{EdgeRef, Error, ErrorKind, GraphRef, NodeRef, Result};
 
 /// How deep the lists of a stored property may nest.
 const MAX_LIST_DEPTH: usize = 32;
@@ -116,7 +109,7 @@ impl Value {
     pub fn printable(&self) -> Result<Property> {
         self.to_property(0, |value| match value {
             Self::Fingerprint(fingerprint) => Ok(fingerprint.to_list()),
-            _ => Ok(part::describe(value)?.into()),
+            _ => Ok(describe::describe(value)?.into()),
         })
     }
 
@@ -159,11 +152,13 @@ impl Value {
         }
     }
 
-    pub(crate) fn text(&self) -> Result<&str> {
+    /// The text, if it is text.
+    pub fn text(&self) -> Result<&str> {
         if let Self::Text(text) = self { Ok(text) } else { Err(self.mismatch("text")) }
     }
 
-    pub(crate) fn graph(&self) -> Result<&GraphRef> {
+    /// The graph, if it is a graph.
+    pub fn graph(&self) -> Result<&GraphRef> {
         if let Self::Graph(graph) = self { Ok(graph) } else { Err(self.mismatch("a graph")) }
     }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use hassedb_graph::{EdgeId, Fingerprint, NodeId};
+use hassedb_search::{Address, GraphKey};
 use hassedb_storage::portable::{PackedGraph, pack, unpack};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::reference::Address;
-use super::{EdgeRef, GraphKey, GraphRef, NodeRef, Value};
+use super::{EdgeRef, GraphRef, NodeRef, Value};
 use crate::{Error, ErrorKind, Result};
 
 /// Copies the graphs in values, so that those values no longer keep their database open.

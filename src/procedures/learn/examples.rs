@@ -5,7 +5,7 @@ use hassedb_learning::{Dataset, Design, Example, Matrix, Network, Targets};
 use hassedb_storage::Scope;
 
 use super::{failure, structure};
-use crate::indexes::cliques::stored_lift;
+use crate::extensions::containment::stored_lift;
 use crate::procedures::arguments::{budget, choice, feature_names, title};
 use crate::procedures::models::training_graphs;
 use crate::procedures::properties::{append_numbers, require};

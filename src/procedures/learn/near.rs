@@ -108,7 +108,7 @@ impl Procedure for NearMatches {
         };
         let votes: Vec<_> = arguments.install(|| graphs.into_par_iter().map(judge).collect())?;
         let mut shortlist = Shortlist::new(k, f64::INFINITY);
-        votes.iter().for_each(|judged| shortlist.offer(judged, Bounds::exact(judged.1.violation.into())));
+        votes.iter().for_each(|judged| shortlist.offer(judged, Bounds::exact(judged.1.violation)));
         shortlist.into_best().into_iter().try_for_each(|(&(id, ref vote), _)| {
             emit(&[id.into(), vote.violation.into(), vote.votes.into(), APPROXIMATE])
         })

@@ -7,7 +7,7 @@ use hassedb_learning::{Corpus, MAX_DEPTH, MAX_HOPS, MAX_WIDTH, NeuroMatch, Order
 
 use super::settings::{LEARNING_RATES, MAX_BATCH, MAX_STEPS};
 use super::{failure, structure, vector};
-use crate::indexes::order::MODEL_KIND as MONOTONE;
+use crate::extensions::containment::MONOTONE;
 use crate::procedures::Emit;
 use crate::procedures::arguments::{choice, within, within_if_given};
 use crate::procedures::models::{store, training_graphs};

@@ -6,7 +6,7 @@ use hassedb_cliques::{Budget, Lift};
 use hassedb_graph::SimpleGraph;
 
 use super::subject::blame;
-use crate::indexes::cliques::stored_lift;
+use crate::extensions::containment::stored_lift;
 use crate::{GraphRef, Monitor, Result};
 
 /// The cliques of a graph, to `max_size` nodes at least.

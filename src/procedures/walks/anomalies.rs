@@ -1,11 +1,11 @@
 //! `learn.anomalies`: scores the graphs of a collection by their nearest neighbours.
 
 use hassedb_embedding::{Neighbors, Outlier};
-use hassedb_query::Metric;
 use hassedb_storage::Scope;
 use rayon::prelude::*;
 
 use super::Emit;
+use crate::extensions::vectors::Metric;
 use crate::procedures::arguments::{choice, feature_names, title, within, within_if_given};
 use crate::procedures::properties::{append_numbers, require};
 use crate::procedures::spectral::default_signature;

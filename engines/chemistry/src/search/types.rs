@@ -25,7 +25,7 @@ pub fn build_types(
     monitor: &Monitor,
 ) -> Result<Vec<Vec<u8>>> {
     let mut dictionary = IndexSet::<AtomType, foldhash::fast::RandomState>::default();
-    let (mut typed, mut strangers) = (Vec::new(), Vec::new());
+    let (mut typed, mut non_molecules) = (Vec::new(), Vec::new());
     let (mut types, mut nodes, mut edges, mut row) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for (block, facts) in blocks {
         monitor.check().map_err(hassedb_containment::Error::from)?;
@@ -42,7 +42,7 @@ pub fn build_types(
                         Edge { source, target, label: LabelId(BondTest::code(bond.order, in_ring)) }
                     }));
                 }
-                Err(_) => strangers.push(row),
+                Err(_) => non_molecules.push(row),
             }
             result.push(&nodes, &edges);
             nodes.clear();
@@ -58,8 +58,12 @@ pub fn build_types(
         view.edges().for_each(|edge| bond_counts[edge.label.index()] += 1);
     }
     let mut header = Vec::new();
-    let sizes = [typed.len(), strangers.len(), dictionary.len()].map(|size| size as u64);
-    sizes.into_iter().chain(bond_counts).chain(strangers).for_each(|number| varint::put(&mut header, number));
+    let sizes = [typed.len(), non_molecules.len(), dictionary.len()].map(|size| size as u64);
+    sizes
+        .into_iter()
+        .chain(bond_counts)
+        .chain(non_molecules)
+        .for_each(|number| varint::put(&mut header, number));
     for (AtomType { values, ring_sizes }, count) in dictionary.into_iter().zip(atom_counts) {
         let values = values.map(|value| value.cast_unsigned().into());
         [count, ring_sizes].into_iter().chain(values).for_each(|number| varint::put(&mut header, number));
@@ -74,7 +78,7 @@ pub struct Types {
     /// The page on which the index starts, if the segment is large enough to have one.
     pub index_page: usize,
     /// The rows whose graphs are not molecules.
-    pub strangers: Vec<usize>,
+    pub non_molecules: Vec<usize>,
     /// How common each type is.
     pub alphabet: Arc<Alphabet>,
     pub(super) atoms: Vec<AtomType>,
@@ -90,7 +94,7 @@ impl Types {
         };
         let mut numbers = |count: u64| (0..count).map(|_| number()).collect::<Result<Vec<_>, _>>();
         let sizes = numbers(3)?;
-        let (edges, strangers) = (numbers(BondTest::TYPES as u64)?, numbers(sizes[1])?);
+        let (edges, non_molecules) = (numbers(BondTest::TYPES as u64)?, numbers(sizes[1])?);
         let records = numbers(sizes[2].saturating_mul(Trait::COUNT as u64 + 2))?;
         let records = records.chunks(Trait::COUNT + 2);
         let atom = |record: &[u64]| AtomType {
@@ -102,7 +106,7 @@ impl Types {
             Census { labels: Arc::default(), nodes: records.map(|record| record[0]).collect(), edges };
         Ok(Self {
             index_page: 1 + sizes[0] as usize,
-            strangers: strangers.into_iter().map(|row| row as usize).collect(),
+            non_molecules: non_molecules.into_iter().map(|row| row as usize).collect(),
             alphabet: Alphabet::new(&census).into(),
             reaching: std::array::from_fn(|what| reaching(&atoms, what)),
             atoms,
@@ -112,7 +116,7 @@ impl Types {
     /// About how many bytes of memory it holds.
     pub fn heap_size(&self) -> usize {
         let sets = self.reaching.iter().map(Vec::len).sum::<usize>() * (32 + self.atoms.len() / 8);
-        sets + size_of_val(&*self.atoms) + size_of_val(&*self.strangers) + self.alphabet.heap_size()
+        sets + size_of_val(&*self.atoms) + size_of_val(&*self.non_molecules) + self.alphabet.heap_size()
     }
 }
 

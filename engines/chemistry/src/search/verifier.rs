@@ -8,7 +8,7 @@
 
 use std::ops::ControlFlow;
 
-use hassedb_containment::{Conditions, Covers, Embedding, Error, Host, Matcher, Search};
+use hassedb_containment::{Conditions, Covers, Embedding, Error, Host, MatchContext, Matcher};
 use hassedb_graph::NodeId;
 
 use super::Query;
@@ -44,7 +44,7 @@ impl Conditions for Region {
 
 impl Verifier<'_> {
     /// Whether the host has an embedding.
-    pub fn contains(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<bool, Error> {
+    pub fn contains(&self, host: Host<'_>, search: &mut MatchContext<'_>) -> Result<bool, Error> {
         if self.conditions.is_none() {
             return self.matcher.contains(host, search);
         }
@@ -52,7 +52,7 @@ impl Verifier<'_> {
     }
 
     /// The number of embeddings, or `u128::MAX` if there are more.
-    pub fn count(&self, host: Host<'_>, search: &mut Search<'_>) -> Result<u128, Error> {
+    pub fn count(&self, host: Host<'_>, search: &mut MatchContext<'_>) -> Result<u128, Error> {
         let mut count = 0u128;
         if self.conditions.is_none() {
             return self.matcher.count(host, search);
@@ -74,14 +74,14 @@ impl Verifier<'_> {
     pub fn for_each(
         &self,
         host: Host<'_>,
-        search: &mut Search<'_>,
+        search: &mut MatchContext<'_>,
         visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         if self.conditions.is_none() {
             return self.matcher.for_each(host, search, visit);
         }
         let mut covers = Covers::new(search.monitor);
-        let visit_region = &mut |region: &mut Search<'_>| {
+        let visit_region = &mut |region: &mut MatchContext<'_>| {
             let mut flow = Ok(ControlFlow::Continue(()));
             self.matcher.for_each(host, region, &mut |embedding| {
                 let is_new = if self.unique { covers.insert(embedding) } else { Ok(true) };
@@ -98,8 +98,8 @@ impl Verifier<'_> {
     fn for_each_region(
         &self,
         host: Host<'_>,
-        search: &mut Search<'_>,
-        visit: &mut dyn FnMut(&mut Search<'_>) -> Result<ControlFlow<()>, Error>,
+        search: &mut MatchContext<'_>,
+        visit: &mut dyn FnMut(&mut MatchContext<'_>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<ControlFlow<()>, Error> {
         let Some((query, molecule)) = self.conditions else { return visit(search) };
         if !query.has_room_in(molecule) {
@@ -112,7 +112,7 @@ impl Verifier<'_> {
             let mut first = None;
             self.matcher.for_each(
                 host,
-                &mut Search { scratch, conditions: &mut region, monitor },
+                &mut MatchContext { scratch, conditions: &mut region, monitor },
                 &mut |found| {
                     first = Some(found.nodes.to_vec());
                     ControlFlow::Break(())
@@ -129,7 +129,8 @@ impl Verifier<'_> {
                     region.fixed[atom as usize] = Some(image);
                 }
             }
-            if is_sound && visit(&mut Search { scratch, conditions: &mut region, monitor })?.is_break() {
+            if is_sound && visit(&mut MatchContext { scratch, conditions: &mut region, monitor })?.is_break()
+            {
                 return Ok(ControlFlow::Break(()));
             }
         }

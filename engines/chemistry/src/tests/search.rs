@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use hassedb_containment::{
-    Candidates, Error, Index, Matcher, Packed, Page, Pruning, Scratch, Search, Semantics,
+    Candidates, Error, Index, MatchContext, Matcher, Packed, Page, Pruning, Scratch, Semantics,
 };
 use hassedb_graph::{Graph, Monitor, NodeId};
 
@@ -120,8 +120,8 @@ fn every_tier_and_the_index_agree_with_brute_force() {
             let (expected, is_candidate) =
                 (plain.count(&query, &mut Vec::new()), candidates.rows.contains(row));
             let (hosts, position) = packed.unpack(0, alphabet);
-            let count =
-                matcher.count(hosts.get(position), &mut Search { scratch, conditions: &mut (), monitor });
+            let count = matcher
+                .count(hosts.get(position), &mut MatchContext { scratch, conditions: &mut (), monitor });
             let found = matcher.contains_packed(packed, 0, alphabet, scratch, monitor).unwrap();
             assert_eq!((count.unwrap(), found), (expected, expected > 0), "{text} in row {row}");
             assert!(is_candidate == found || is_candidate && !candidates.exact, "{text} in row {row}");
@@ -142,7 +142,7 @@ fn counts(query: &Query, host: &Molecule) -> [u128; 2] {
         let semantics = Semantics { unique, induced: false };
         let matcher = &Matcher::for_packed(&types.resolve(query).typed, semantics, &types.alphabet).unwrap();
         let verifier = Verifier { matcher, conditions: Some((query, host)), unique };
-        let search = &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor };
+        let search = &mut MatchContext { scratch: &mut Scratch::default(), conditions: &mut (), monitor };
         let count = verifier.count(hosts.get(position), search).unwrap();
         assert_eq!(verifier.contains(hosts.get(position), search).unwrap(), count > 0);
         count

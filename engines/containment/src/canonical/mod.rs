@@ -3,6 +3,9 @@
 mod coloured;
 mod labelling;
 mod partition;
+mod reader;
+
+pub use reader::read_canonical;
 
 use hassedb_graph::{Graph, LabelId, Monitor, NodeId};
 

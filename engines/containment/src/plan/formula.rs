@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use hassedb_graph::{Formula, LabelId, Monitor, NodeId};
 
 use crate::alphabet::LabelSet;
-use crate::{Alphabet, Conditions, Error, Host, Matcher, Scratch, Search, Semantics};
+use crate::{Alphabet, Conditions, Error, Host, MatchContext, Matcher, Scratch, Semantics};
 
 /// A [`Formula`], planned.
 #[derive(Debug)]
@@ -81,7 +81,8 @@ impl PlannedFormula {
                 return Ok(found);
             }
             scratch.0.shared_formula_cache = Some(std::mem::take(formula_cache));
-            let found = matcher.contains(host, &mut Search { scratch, conditions: &mut Root(node), monitor });
+            let found =
+                matcher.contains(host, &mut MatchContext { scratch, conditions: &mut Root(node), monitor });
             *formula_cache = scratch.0.shared_formula_cache.take().unwrap_or_default();
             let found = found?;
             formula_cache.insert(key, found);

@@ -6,7 +6,7 @@ use hassedb_graph::{Graph, GraphBuilder, Interrupted, Monitor, NodeId};
 
 use super::random::{Kind, Random};
 use super::{by_rule, star, unlabelled};
-use crate::{canonical, isomorphic};
+use crate::{canonical, isomorphic, read_canonical};
 
 fn text(graph: &Graph) -> String {
     canonical(graph, &Monitor::default()).unwrap()
@@ -44,6 +44,7 @@ fn forms_are_equal_exactly_for_isomorphic_graphs() {
         let graph = random.graph(kind, nodes, edges);
         let first = *by_description.entry(least_description(&graph)).or_insert(seed);
         assert_eq!(*by_form.entry(text(&graph)).or_insert(seed), first, "seed {seed}");
+        assert_eq!(read_canonical(&text(&graph)).map(|read| text(&read)), Some(text(&graph)), "seed {seed}");
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Segment, by_rule, pattern_of};
 use crate::learned::{
     Affine, COUNTS, Layer, Monotone, NodeVectors, ONE, OrderIndex, Parameters, Side, Subject, Vocabulary,
 };
-use crate::{Conditions, Error, Scratch, Search, Semantics};
+use crate::{Conditions, Error, MatchContext, Scratch, Semantics};
 
 /// It knows only some of the labels that random graphs have. One model in four has weights so large, and biases
 /// so low, that its states depend on sums at the edge of saturation.
@@ -114,7 +114,8 @@ fn screening_nodes_changes_no_count_in_any_tier() {
         let mut matcher = segment.matcher(&pattern, semantics);
         for (bitsets, budget) in [(true, None), (false, None), (false, Some(0)), (false, Some(30))] {
             (matcher.tiers.bitsets, matcher.tiers.budget) = (bitsets, budget);
-            let found = matcher.count(segment.hosts.get(0), &mut Search { scratch, conditions, monitor });
+            let found =
+                matcher.count(segment.hosts.get(0), &mut MatchContext { scratch, conditions, monitor });
             assert_eq!(found, expected, "seed {seed}");
         }
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use hassedb_graph::{Block, Census, Graph, GraphBuilder, LabelId, Labels, Monitor, NodeId, Pattern};
 
-use crate::{Alphabet, Error, Hosts, Matcher, Scratch, Search, Semantics};
+use crate::{Alphabet, Error, Hosts, MatchContext, Matcher, Scratch, Semantics};
 
 /// Graphs under one dictionary, as storage would hold them.
 pub(crate) struct Segment {
@@ -58,7 +58,7 @@ impl Segment {
 
     /// The embeddings in the first graph.
     fn count(&self, pattern: &Pattern, semantics: Semantics, monitor: &Monitor) -> Result<u128, Error> {
-        let search = &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor };
+        let search = &mut MatchContext { scratch: &mut Scratch::default(), conditions: &mut (), monitor };
         self.matcher(pattern, semantics).count(self.hosts.get(0), search)
     }
 }

@@ -7,7 +7,7 @@ use hassedb_graph::{Interrupted, Monitor, PatternEdge};
 
 use super::random::{Kind, Random};
 use super::{Segment, by_rule, pattern_of, star, unlabelled};
-use crate::{Error, MAX_WALK_LENGTH, Matcher, Scratch, Search, Semantics};
+use crate::{Error, MAX_WALK_LENGTH, MatchContext, Matcher, Scratch, Semantics};
 
 const UNIQUE: Semantics = Semantics { induced: false, unique: true };
 
@@ -29,8 +29,11 @@ fn symmetric_embeddings_are_not_all_visited() {
     assert_eq!(host.count(&clique, Semantics::default(), &Monitor::default()), Ok((3..=16).product()));
 
     let host = Segment::of(&[star(41)]);
-    let search =
-        &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor: &Monitor::default() };
+    let search = &mut MatchContext {
+        scratch: &mut Scratch::default(),
+        conditions: &mut (),
+        monitor: &Monitor::default(),
+    };
     let mut listed = 0;
     let outcome =
         host.matcher(&pattern_of(&star(40)), UNIQUE).for_each(host.hosts.get(0), search, &mut |_| {

@@ -10,7 +10,7 @@ use super::random::{Kind, Random};
 use super::{Segment, pattern_of};
 use crate::matcher::Tiers;
 use crate::verify::bitsets::Propagation::{Plain, Refined, Rooted};
-use crate::{Host, Matcher, Scratch, Search, Semantics};
+use crate::{Host, MatchContext, Matcher, Scratch, Semantics};
 
 /// Bitsets alone with each kind of propagation, lists alone, the constraint solver alone, and hand-overs at several points.
 const TIERS: [Tiers; 9] = [
@@ -27,7 +27,7 @@ const TIERS: [Tiers; 9] = [
 
 type Listing = Vec<(Vec<NodeId>, Assignment)>;
 
-fn list(matcher: &Matcher, host: Host<'_>, search: &mut Search<'_>) -> Listing {
+fn list(matcher: &Matcher, host: Host<'_>, search: &mut MatchContext<'_>) -> Listing {
     let mut listing = Vec::new();
     let listed = matcher.for_each(host, search, &mut |embedding| {
         listing.push((embedding.nodes.to_vec(), embedding.edges.to_vec()));
@@ -58,7 +58,7 @@ fn check(segment: &Segment, pattern: &Pattern, induced: bool, seed: u64, scratch
     let expected = Oracle::embeddings(pattern, &graph, induced, conditions);
     let rows = expected.iter().flat_map(|(nodes, all)| all.iter().map(|edges| row(pattern, nodes, edges)));
     let rows: BTreeSet<_> = rows.collect();
-    let search = &mut Search { scratch, conditions: &mut conditions, monitor: &Monitor::default() };
+    let search = &mut MatchContext { scratch, conditions: &mut conditions, monitor: &Monitor::default() };
     let [mut every, mut unique] =
         [false, true].map(|unique| segment.matcher(pattern, Semantics { induced, unique }));
     let is_conditional = pattern.conditioned
@@ -178,8 +178,11 @@ fn tiers_agree_with_brute_force_on_patterns_as_large_as_their_hosts() {
 #[test]
 fn wide_masks_agree_with_lists() {
     let kind = Kind { directed: false, node_labels: 20, edge_labels: 1, tangled: false, blanks: false };
-    let search =
-        &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor: &Monitor::default() };
+    let search = &mut MatchContext {
+        scratch: &mut Scratch::default(),
+        conditions: &mut (),
+        monitor: &Monitor::default(),
+    };
     for nodes in [257, 512, 513, 1024, 1025] {
         let random = &mut Random::new(nodes as u64);
         let segment = Segment::of(&[random.graph(kind, nodes, 9 * nodes)]);
@@ -200,8 +203,11 @@ fn wide_masks_agree_with_lists() {
 /// Searches that are long enough to restart, against plain backtracking.
 #[test]
 fn restarts_lose_no_embedding() {
-    let search =
-        &mut Search { scratch: &mut Scratch::default(), conditions: &mut (), monitor: &Monitor::default() };
+    let search = &mut MatchContext {
+        scratch: &mut Scratch::default(),
+        conditions: &mut (),
+        monitor: &Monitor::default(),
+    };
     let kind = Kind { directed: false, node_labels: 1, edge_labels: 1, tangled: false, blanks: false };
     let mut found = 0;
     for seed in 0..60 {

@@ -33,7 +33,7 @@ pub(crate) use self::goal::Goal;
 use self::inverse::InverseMap;
 use crate::plan::Plan;
 use crate::plan::formula::FormulaCache;
-use crate::{Conditions, Error, Host, Scratch, Search};
+use crate::{Conditions, Error, Host, MatchContext, Scratch};
 
 /// Steps between two looks at the monitor.
 const POLL_STEPS: usize = 1 << 13;
@@ -106,7 +106,7 @@ impl<'a, 'v> Run<'a, 'v> {
     pub fn new(
         plan: &'a Plan,
         host: Host<'a>,
-        search: &'a mut Search<'_>,
+        search: &'a mut MatchContext<'_>,
         goal: Goal<'a, 'v>,
     ) -> Option<Self> {
         let graph = host.view();

@@ -10,7 +10,7 @@ use hassedb_graph::NodeId;
 
 use super::{Flow, Goal, Halt, Run, lists, matching};
 use crate::plan::Plan;
-use crate::{Error, Scratch, Search};
+use crate::{Error, MatchContext, Scratch};
 
 /// The search recurses once for each node.
 const MAX_HOST_NODES: usize = 1 << 12;
@@ -70,7 +70,7 @@ fn pack(run: &mut Run<'_, '_>, components: &[Plan]) -> Flow<bool> {
 fn occurrences(whole: &mut Run<'_, '_>, component: &Plan, budget: &mut usize) -> Flow<Vec<Vec<NodeId>>> {
     let mut images = Vec::with_capacity(MAX_IMAGES);
     let scratch = &mut Scratch::default();
-    let search = &mut Search { scratch, conditions: whole.conditions, monitor: whole.monitor };
+    let search = &mut MatchContext { scratch, conditions: whole.conditions, monitor: whole.monitor };
     let goal = Goal { first: true, mappings: Some(&mut images), ..Goal::default() };
     if let Some(mut run) = Run::new(component, whole.host, search, goal) {
         run.budget = *budget;

@@ -109,7 +109,9 @@ impl Dataset {
             monitor.advance(1);
             Ok(prepared)
         };
-        let graphs = examples.into_par_iter().map(prepare).collect::<Result<_>>()?;
+        // In two steps, so that the error is that of the first graph that fails, whatever the threads do.
+        let graphs: Vec<_> = examples.into_par_iter().map(prepare).collect();
+        let graphs = graphs.into_iter().collect::<Result<_>>()?;
         Ok(Self { design, graphs, targets })
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
-use hassedb_containment::{Alphabet, Conditions, Hosts, Matcher, Scratch, Search, Semantics};
+use hassedb_containment::{Alphabet, Conditions, Hosts, MatchContext, Matcher, Scratch, Semantics};
 use hassedb_graph::{Census, Graph, GraphView, Labels, Monitor, NodeId, Pattern};
 
 use super::Corpus;
@@ -125,7 +125,7 @@ impl PairSampler<'_> {
             let query = self.around_anchor(&subgraph)?;
             let mut pattern = Pattern::of(query.graph.view(), query.graph.labels());
             pattern.nodes[0].anchored = true;
-            let search = &mut Search { scratch, conditions: &mut AtFirstNode, monitor: self.monitor };
+            let search = &mut MatchContext { scratch, conditions: &mut AtFirstNode, monitor: self.monitor };
             if !Matcher::new(&pattern, Semantics::default(), &alphabet)?.contains(hosts.get(0), search)? {
                 return Ok(Some(query));
             }

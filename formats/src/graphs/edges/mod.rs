@@ -30,6 +30,9 @@ pub(super) fn read_table(mut source: Source, reading: &mut Reading) -> Result<()
         Some(other) => return Err(Error::in_file(place, format!("this is a table, not {other}"))),
     }
     let is_header = |row: &_| roles::is_header(row, sample, options);
+    #[cfg(not(feature = "chemistry"))]
+    molecules::refuse_table(sample, options).map_err(|cause| Error::in_file(&place, cause))?;
+    #[cfg(feature = "chemistry")]
     if let Some(notation) =
         molecules::notation_in(sample, options, is_header).map_err(|cause| Error::in_file(&place, cause))?
     {

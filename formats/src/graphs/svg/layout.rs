@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
-use hassedb_graph::{GraphView, NodeId};
+use hassedb_graph::{Components, GraphView, NodeId, SimpleGraph};
 
 use super::point::Point;
 
@@ -56,30 +56,17 @@ struct Component {
 }
 
 fn components(graph: GraphView) -> Vec<Component> {
-    let mut positions = vec![None; graph.node_count()];
-    let mut components = Vec::new();
-    for start in graph.nodes() {
-        if positions[start.index()].is_some() {
-            continue;
-        }
-        positions[start.index()] = Some(0);
-        let mut part = Component { nodes: vec![start], neighbors: Vec::new() };
-        while let Some(&node) = part.nodes.get(part.neighbors.len()) {
-            let around = graph.outgoing().neighbors(node).iter().chain(graph.incoming().neighbors(node));
-            let position = |&other: &NodeId| {
-                *positions[other.index()].get_or_insert_with(|| {
-                    part.nodes.push(other);
-                    part.nodes.len() - 1
-                })
-            };
-            let mut row: Vec<_> = around.filter(|&&other| other != node).map(position).collect();
-            row.sort_unstable();
-            row.dedup();
-            part.neighbors.push(row);
-        }
-        components.push(part);
-    }
-    components
+    let simple = SimpleGraph::new(graph);
+    let components = Components::new(simple.node_count(), simple.edges().iter().copied());
+    let positions = components.positions();
+    let neighbors = |&node: &u32| {
+        simple.neighbors(node).iter().map(|&other| positions[other as usize] as usize).collect()
+    };
+    let component = |nodes: &[u32]| Component {
+        nodes: nodes.iter().copied().map(NodeId).collect(),
+        neighbors: nodes.iter().map(neighbors).collect(),
+    };
+    components.members().rows().map(component).collect()
 }
 
 /// Two nodes, how far apart they should be, and how much each of them cares.

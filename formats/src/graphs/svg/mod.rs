@@ -3,6 +3,7 @@
 mod drawing;
 mod layout;
 mod point;
+#[cfg(feature = "chemistry")]
 mod structure;
 
 use std::io::{self, Write};
@@ -81,9 +82,12 @@ impl Encoder for Writer {
             ("", Some(name)) => name.to_string(),
             (caption, _) => caption.to_owned(),
         };
-        let drawing = match structure::flat_molecule(graph) {
-            Some(molecule) => structure::draw(&molecule, record.marks),
-            None => draw(graph, record.marks, &mut self.palette),
+        let drawing = match graph.kind {
+            #[cfg(feature = "chemistry")]
+            hassedb_graph::Kind::Molecule if let Some(molecule) = structure::flat_molecule(graph) => {
+                structure::draw(&molecule, record.marks)
+            }
+            _ => draw(graph, record.marks, &mut self.palette),
         };
         self.cells.push((drawing.map_err(io::Error::other)?, caption));
         Ok(())

@@ -28,9 +28,7 @@ const COLOURS: [(&str, &str); 8] = [
 
 /// The molecule that a graph was made from, in the plane and in Kekulé form, if that can be had.
 pub(super) fn flat_molecule(graph: &Graph) -> Option<Molecule> {
-    (graph.kind == hassedb_graph::Kind::Molecule)
-        .then(|| Molecule::from_graph(graph)?.flattened()?.kekulized())?
-        .ok()
+    Molecule::from_graph(graph).ok()?.flattened().ok()?.kekulized().ok()
 }
 
 struct Pen<'a> {
@@ -70,7 +68,9 @@ pub(super) fn draw(molecule: &Molecule, marks: &Marks) -> Result<Drawing, fmt::E
     }
     pen.out.push_str("</g>\n<g class=\"atoms\">");
     for atom in 0..molecule.atoms().len() as u32 {
-        pen.has_symbol(atom).then(|| pen.symbol(atom)).transpose()?;
+        if pen.has_symbol(atom) {
+            pen.symbol(atom)?;
+        }
     }
     pen.out.push_str("</g>\n");
     Ok(Drawing { elements: pen.out, size })

@@ -1,0 +1,147 @@
+//! Functions of molecules.
+
+use hassedb_chemistry::{Circular, Molecule, Query, SMARTS, STEREO};
+use hassedb_graph::{Fingerprint, Graph};
+
+use super::fingerprints::with_fingerprint;
+use super::{no_molecule, refuse_pattern};
+use crate::extend::{Function, Returns};
+use crate::{Error, FromValue, GraphRef, Result, Value};
+
+/// The default size of a fingerprint.
+const RADIUS: u32 = 2;
+const WIDTH: u32 = 2048;
+const MOLECULE_WANTED: &str = "a molecule, such as smiles('CCO')";
+
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::new("smiles(text, stereo?)", "the molecule that a SMILES spells", |a, _| {
+        read(a[0].text()?, optional(a, 1)?, &MOLECULE).map(Value::from)
+    })
+    .returning(Returns::Graph)
+    .cached(),
+    Function::new("smarts(text, stereo?)", "the pattern that a SMARTS spells", |a, _| {
+        read(a[0].text()?, optional(a, 1)?, &PATTERN).map(Value::from)
+    })
+    .returning(Returns::Graph)
+    .cached(),
+    Function::new("to_smiles(graph)", "a molecule as SMILES, written from its atoms and bonds", |a, _| {
+        let graph = a[0].graph()?;
+        refuse_pattern(graph)?;
+        let molecule = Molecule::from_graph(&*graph.load()?).map_err(|cause| no_molecule(graph, cause))?;
+        Ok(molecule.to_smiles().text.into())
+    }),
+    Function::new(
+        "fingerprint(graph, radius?, bits?)",
+        "the bits that a circular fingerprint sets",
+        |a, _| {
+            let (radius, width) = (optional(a, 1)?.unwrap_or(RADIUS), optional(a, 2)?.unwrap_or(WIDTH));
+            let circular = Circular::new(radius, width)?;
+            let Some(graph) = a[0].get::<Option<GraphRef>>().map_err(|_| a[0].mismatch(MOLECULE_WANTED))?
+            else {
+                return Ok(Value::Null);
+            };
+            with_fingerprint(&graph, circular, |bits| {
+                Value::Fingerprint(Fingerprint { radius, width, bits: bits.into() }.into())
+            })
+        },
+    )
+    .taking_null(),
+    Function::new(
+        "tanimoto(graph, other, radius?, bits?)",
+        "how alike two molecules are, from 0 to 1",
+        |a, _| {
+            if a[..2].iter().any(Value::is_null) {
+                return Ok(Value::Null);
+            }
+            let (radius, width) = shared_size(a)?;
+            let circular = Circular::new(radius, width)?;
+            with_bits(&a[0], circular, width, |one| {
+                with_bits(&a[1], circular, width, |other| Ok(hassedb_chemistry::tanimoto(one, other).into()))
+            })
+        },
+    )
+    .taking_null(),
+];
+
+fn optional<T: FromValue>(arguments: &[Value], position: usize) -> Result<Option<T>> {
+    arguments.get(position).map_or(Ok(None), Value::get)
+}
+
+/// A notation's name, and its reader.
+type Notation = (&'static str, fn(&str) -> Result<Graph, hassedb_chemistry::Error>);
+
+const MOLECULE: Notation = ("smiles", |text| Ok(Molecule::from_smiles(text)?.to_graph()));
+const PATTERN: Notation = (SMARTS, Query::graph_of_smarts);
+
+/// The molecule that a SMILES spells, as `smiles(text)` gives it in a query.
+pub fn smiles(text: &str) -> Result<GraphRef> {
+    read(text, None, &MOLECULE)
+}
+
+/// The pattern that a SMARTS spells, as `smarts(text)` gives it in a query.
+pub fn smarts(text: &str) -> Result<GraphRef> {
+    read(text, None, &PATTERN)
+}
+
+/// The graph for some text, which it keeps as a property that is named after the notation.
+fn read(text: &str, stereo: Option<bool>, &(notation, parse): &Notation) -> Result<GraphRef> {
+    let text = text.trim();
+    let mut graph = parse(text).map_err(|cause| {
+        let start: String = text.chars().take(60).collect();
+        let more = if start.len() < text.len() { "..." } else { "" };
+        Error::value(format!("'{start}{more}' is not valid {}: {cause}", notation.to_uppercase()))
+    })?;
+    graph.properties.insert(notation.to_owned(), text.into());
+    if stereo == Some(true) {
+        graph.properties.insert(STEREO.to_owned(), true.into());
+    }
+    Ok(graph.into())
+}
+
+/// The radius and width of the fingerprints that `tanimoto` compares: as given, or as those among its arguments have.
+fn shared_size(arguments: &[Value]) -> Result<(u32, u32)> {
+    let (mut radius, mut width) = (optional(arguments, 2)?, optional(arguments, 3)?);
+    if arguments[..2].iter().any(|value| matches!(value, Value::List(_))) && radius.zip(width).is_none() {
+        return Err(Error::value(
+            "a plain list does not say which fingerprint it is; pass the molecule or fingerprint(...), \
+             or give `radius:` and `bits:` for a list of bit numbers",
+        ));
+    }
+    for value in &arguments[..2] {
+        let Value::Fingerprint(given) = value else { continue };
+        let size = (*radius.get_or_insert(given.radius), *width.get_or_insert(given.width));
+        if size != (given.radius, given.width) {
+            return Err(Error::value(format!(
+                "a fingerprint of radius {} and {} bits cannot be compared with one of radius {} and {} bits",
+                given.radius, given.width, size.0, size.1
+            )));
+        }
+    }
+    Ok((radius.unwrap_or(RADIUS), width.unwrap_or(WIDTH)))
+}
+
+/// Calls `read` with the bits of a molecule, of a fingerprint or of a list.
+fn with_bits(
+    of: &Value,
+    circular: Circular,
+    width: u32,
+    read: impl FnOnce(&[u16]) -> Result<Value>,
+) -> Result<Value> {
+    match of {
+        Value::Graph(graph) => with_fingerprint(graph, circular, read)?,
+        Value::Fingerprint(fingerprint) => read(&fingerprint.bits),
+        Value::List(items) => {
+            let bit =
+                |item: &Value| item.as_position().filter(|&bit| bit < width.into()).map(|bit| bit as u16);
+            let mut bits = items.iter().map(bit).collect::<Option<Vec<_>>>();
+            bits.iter_mut().for_each(|bits| bits.sort_unstable());
+            let distinct = bits.filter(|bits| bits.is_sorted_by(|a, b| a < b)).ok_or_else(|| {
+                Error::value(format!(
+                    "a list must hold the numbers of the bits that are set, each once and below {width}"
+                ))
+            })?;
+            read(&distinct)
+        }
+        other => Err(other.mismatch(&format!("{MOLECULE_WANTED}, or a fingerprint"))),
+    }
+}
