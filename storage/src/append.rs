@@ -26,6 +26,8 @@ pub struct Appender<'a> {
     draft: Option<Draft>,
     /// In order of id.
     sealing: VecDeque<Task<Result<Arc<SegmentEntry>>>>,
+    /// Whether a segment has been ended before the last. To merge would then only write it again.
+    has_ended_segment: bool,
     rejects: RejectWriter,
     /// The names of the properties from before the current source.
     known: Spellings,
@@ -59,6 +61,7 @@ impl Transaction {
             next_id,
             draft: None,
             sealing: VecDeque::new(),
+            has_ended_segment: false,
             rejects: RejectWriter::default(),
         }
     }
@@ -115,6 +118,7 @@ impl Appender<'_> {
             self.sealing.push_back(Task::start(move || seal(&monitor)));
             self.list_sealed(MAX_SEALING.min(rayon::current_num_threads() - 1))?;
             self.source.shares_draft = false;
+            self.has_ended_segment = true;
         }
         let id = GraphId(self.next_id);
         self.draft.get_or_insert_with(|| Draft::new(directed)).push(id, graph);
@@ -194,6 +198,6 @@ impl Appender<'_> {
         }
         let rejects = self.rejects.finish(&self.transaction.state.disk)?;
         self.transaction.collection(self.name)?.rejects.extend(rejects);
-        self.transaction.merge_tail(self.name, self.monitor)
+        if self.has_ended_segment { Ok(()) } else { self.transaction.merge_tail(self.name, self.monitor) }
     }
 }

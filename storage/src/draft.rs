@@ -16,7 +16,7 @@ pub(crate) const SEGMENT_GRAPHS: u32 = if cfg!(test) { 64 } else { 1 << 16 };
 pub(crate) const SEGMENT_ELEMENTS: u64 = 8 << 20;
 const SEGMENT_PROPERTY_BYTES: usize = 128 << 20;
 /// What a page of nulls counts as: it is compressed and stored like any other.
-const EMPTY_PAGE_BYTES: usize = 1 << 10;
+const EMPTY_PAGE_BYTES: usize = 4 << 10;
 /// A block is what a query loads to see one graph.
 const BLOCK_GRAPHS: usize = if cfg!(test) { 5 } else { 128 };
 const BLOCK_ELEMENTS: usize = 16 << 10;

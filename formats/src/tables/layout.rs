@@ -258,6 +258,13 @@ pub(crate) fn is_spelling(one: &str, other: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase)
     }
+    if let (Some(a), Some(b)) = (one.bytes().next(), other.bytes().next())
+        && a.is_ascii_alphanumeric()
+        && b.is_ascii_alphanumeric()
+        && !a.eq_ignore_ascii_case(&b)
+    {
+        return false;
+    }
     // A property is written as `label_` just so that it is not taken for the label.
     one == other
         || one.ends_with('_') == other.ends_with('_')

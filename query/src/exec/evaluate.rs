@@ -49,14 +49,18 @@ impl Worker<'_> {
     }
 
     /// Evaluates one of several values that are alive together. `held` counts those that are large and new.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate_held(&mut self, expr: &Expr, held: &mut Option<Held>) -> Result<Value> {
         let value = self.evaluate(expr)?;
         if value.is_large() && value.is_unshared() {
-            let held = held.get_or_insert_with(|| Held::new(self.run.context.monitor));
-            held.add(std::slice::from_ref(&value), 0)?;
+            self.hold(&value, held)?;
         }
         Ok(value)
+    }
+
+    #[cold]
+    fn hold(&self, value: &Value, held: &mut Option<Held>) -> Result<()> {
+        held.get_or_insert_with(|| Held::new(self.run.context.monitor)).add(std::slice::from_ref(value), 0)
     }
 
     pub(super) fn evaluate_all(&mut self, exprs: &[Expr]) -> Result<Vec<Value>> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use hassedb_graph::{GraphId, Properties, Property, same_name};
-use hassedb_storage::{Change, Collection, Scope, Spellings, Transaction};
+use hassedb_storage::{Change, Collection, Scope, Segment, Spellings, Transaction};
 use indexmap::IndexMap;
 
 use super::sort::spill_bytes;
@@ -95,11 +95,25 @@ impl Plan {
     }
 
     /// Where a graph to change, or the graph of a node or edge, is stored.
-    fn address<'a>(&self, value: &'a Value, context: Context<'_>) -> Result<(&'a Collection, GraphId)> {
+    /// `checked` keeps the last collection that was found to be this database's to change.
+    fn address<'a>(
+        &self,
+        value: &'a Value,
+        checked: &mut Option<Arc<Collection>>,
+        context: Context<'_>,
+    ) -> Result<(&'a Collection, GraphId)> {
         let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
         let segment = graph
             .segment()
             .ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
+        if !checked.as_ref().is_some_and(|checked| Arc::ptr_eq(checked, segment.collection())) {
+            self.check_changeable(segment, context)?;
+            *checked = Some(segment.collection().clone());
+        }
+        Ok((segment.collection(), segment.id(graph.row())))
+    }
+
+    fn check_changeable(&self, segment: &Segment, context: Context<'_>) -> Result<()> {
         let name = segment.collection().name();
         if !context.data()?.owns(segment) {
             return Err(Error::value(format!(
@@ -111,7 +125,7 @@ impl Plan {
                 "each shard would make other changes to the replicated `{name}`"
             )));
         }
-        Ok((segment.collection(), segment.id(graph.row())))
+        Ok(())
     }
 
     fn blame(&self, column: usize) -> impl Fn(Error) -> Error {
@@ -122,12 +136,14 @@ impl Plan {
     /// Many changes are written as they come. The query does not see them, since it reads an earlier snapshot.
     fn set(&self, properties: &[String], context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
         let (mut changes, mut held, mut count) = (Changes::new(), 0, 0);
+        let mut checked = None;
         let most_held = spill_bytes(context).max(1 << 20);
         self.run(context, &mut |row| {
             for (number, (name, pair)) in
                 properties.iter().zip(row.chunks(2)).enumerate().filter(|(_, (_, pair))| !pair[0].is_null())
             {
-                let (collection, graph) = self.address(&pair[0], context).map_err(self.blame(2 * number))?;
+                let (collection, graph) =
+                    self.address(&pair[0], &mut checked, context).map_err(self.blame(2 * number))?;
                 let (scope, element) = match &pair[0] {
                     Value::Node(node) => (Scope::Node, node.id.0),
                     Value::Edge(edge) => (Scope::Edge, edge.id.0),
@@ -171,12 +187,14 @@ impl Plan {
 
     fn delete(&self, context: Context<'_>, transaction: &mut Transaction) -> Result<u64> {
         let mut doomed: Vec<(_, Vec<_>)> = Vec::new();
+        let mut checked = None;
         let mut memory = context.monitor.reservation();
         self.run(context, &mut |row| {
             for (column, value) in row.iter().enumerate().filter(|(_, value)| !value.is_null()) {
                 let whole = value.graph().map_err(|_| value.mismatch("a whole graph to delete"));
-                let (collection, id) =
-                    whole.and_then(|_| self.address(value, context)).map_err(self.blame(column))?;
+                let (collection, id) = whole
+                    .and_then(|_| self.address(value, &mut checked, context))
+                    .map_err(self.blame(column))?;
                 let ids = entry(&mut doomed, collection);
                 if ids.len() == ids.capacity() {
                     ids.sort();
