@@ -50,7 +50,7 @@ impl Directory {
             if access == Access::Read && !path.join(LOCK).exists() {
                 return Err(Error::Missing(path.to_owned()));
             }
-            fs::create_dir_all(path).map_err(Error::io(path))?;
+            create_folders(path).map_err(Error::io(path))?;
         }
         let lock = lock(path, access)?;
         if !read_version(path)? {
@@ -170,6 +170,14 @@ pub fn check_outside_databases(path: &Path) -> Result<()> {
 /// A new name lasts only once its folder is synced. Only Unix can open a folder for that.
 pub(crate) fn sync_folder(folder: &Path) -> std::io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// Creates a folder and those above it, so that they last.
+fn create_folders(path: &Path) -> std::io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let missing = path.ancestors().take_while(|folder| !folder.exists()).count();
+    fs::create_dir_all(&path)?;
+    path.ancestors().skip(1).take(missing).try_for_each(sync_folder)
 }
 
 /// Whether `path` is a database; an error if it is one of a later version.

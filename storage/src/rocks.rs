@@ -74,8 +74,9 @@ fn options(create: bool) -> Result<Options> {
     // A block, and so a checksum, for each value: damage to derived data then takes no other data with it.
     table.set_block_size(1);
     options.set_block_based_table_factory(&table);
-    // The default mode would drop acknowledged commits that follow damage in the log, without a word.
-    options.set_wal_recovery_mode(DBRecoveryMode::TolerateCorruptedTailRecords);
+    // A power cut may leave holes in the part of the log that was never synced, so reading ends at the first damage.
+    // If acknowledged commits follow it, the receipt shows that they are missing.
+    options.set_wal_recovery_mode(DBRecoveryMode::PointInTime);
     options.set_write_buffer_size(32 << 20);
     options.set_max_open_files(512);
     // Opening starts no thread and writes no diagnostics.

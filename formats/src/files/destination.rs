@@ -101,15 +101,18 @@ impl Destination {
             Packer::Zstd(encoder) => encoder.finish()?,
             Packer::Zip(zip) => zip.finish()?,
         };
-        if self.path.exists() {
-            if !self.overwrite {
-                return Err(io::Error::other(EXISTS));
-            }
-            // The old file must not be lost for a new one that never reached the disk.
-            file.sync_data()?;
+        if self.path.exists() && !self.overwrite {
+            return Err(io::Error::other(EXISTS));
         }
+        // A user may delete the graphs once they are exported, so the file must be on the disk by then.
+        file.sync_data()?;
         drop(file);
-        Ok(self.temporary.persist(&self.path)?)
+        self.temporary.persist(&self.path)?;
+        // Not every system can sync a folder, and a folder that may be written need not be readable.
+        if let Some(Ok(folder)) = self.path.parent().map(File::open) {
+            let _ = folder.sync_all();
+        }
+        Ok(())
     }
 }
 
