@@ -19,6 +19,8 @@ pub struct Options {
     pub(crate) columns: Option<Vec<String>>,
     /// The columns that stay text.
     pub(crate) text: Vec<String>,
+    /// One more that does, if the file has it.
+    pub(crate) text_key: Option<String>,
     /// Whether `"` encloses cells.
     pub(crate) quotes: Option<bool>,
     pub(crate) source: Option<String>,
@@ -82,8 +84,13 @@ impl Options {
         self.member.as_deref()
     }
 
-    /// Whether `text:` names a column.
+    /// Keeps a column as text, like `text:`, but does not require a file to have it.
+    pub fn set_text_key(&mut self, column: &str) {
+        self.text_key = Some(column.to_owned());
+    }
+
+    /// Whether a column stays text.
     pub(crate) fn is_text(&self, column: &str) -> bool {
-        self.text.iter().any(|name| name.eq_ignore_ascii_case(column))
+        self.text.iter().chain(&self.text_key).any(|name| name.eq_ignore_ascii_case(column))
     }
 }

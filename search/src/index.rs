@@ -1,10 +1,12 @@
 //! What an index is asked, and what it answers.
 
+use std::any::Any;
 use std::ops::RangeInclusive;
 
 use hassedb_graph::{Monitor, NodeId, Pattern, Result};
 use hassedb_storage::{Argument, Deriver, Field, Pages, Segment};
 
+use crate::plain::PlainVerifier;
 use crate::{GraphRef, RowSet, SearchContext, Semantics, Term, Test, Verifier};
 
 /// A kind of index. As a [`Deriver`] it makes pages for each segment; here it reads them.
@@ -99,7 +101,10 @@ pub enum Predicate<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PredicateKind<'a> {
     /// [`Predicate::Contains`].
-    Contains,
+    Contains {
+        /// Whether the verifier may be that of a [kind of graph](crate::GraphKind), and not the plain one.
+        by_kind: bool,
+    },
     /// [`Predicate::ContainedIn`].
     ContainedIn,
     /// Which nodes of a graph a pattern's nodes may map to.
@@ -148,7 +153,9 @@ impl SearchContext<'_> {
         rows: &mut RowSet<'_>,
     ) -> Result<Selection> {
         let kind = match predicate {
-            Predicate::Contains { .. } => Some(PredicateKind::Contains),
+            Predicate::Contains { verifier, .. } => {
+                Some(PredicateKind::Contains { by_kind: !(verifier as &dyn Any).is::<PlainVerifier>() })
+            }
             Predicate::ContainedIn(_) => Some(PredicateKind::ContainedIn),
             Predicate::Compare(term, test) => test.kind(term.subject()),
         };

@@ -65,11 +65,17 @@ pub(crate) fn import(
     context: Context<'_>,
     transaction: &mut Transaction,
 ) -> Result<Report> {
-    let With { file: options, own: [mode, key] } =
+    let With { file: mut options, own: [mode, key] } =
         With::read(options, ["mode", "key"], Options::READ_GRAPHS, context)?;
     let (mode, inputs) = (Mode::of(mode, key)?, inputs(pattern)?);
     let snapshot = transaction.snapshot();
     let existing = snapshot.collection(name).ok();
+
+    let mut upsert =
+        if let Mode::Upsert(key) = &mode { Some(Upsert::new(key, existing, context)) } else { None };
+    if let Some(key) = upsert.as_ref().and_then(Upsert::text_key) {
+        options.set_text_key(key);
+    }
 
     let kept = existing.filter(|_| !matches!(mode, Mode::Replace));
     let mut sources = kept.map_or(Ok(Vec::new()), |collection| snapshot.sources(collection))?;
@@ -94,8 +100,6 @@ pub(crate) fn import(
     }
 
     let mut tally = Tally::default();
-    let mut upsert =
-        if let Mode::Upsert(key) = &mode { Some(Upsert::new(key, existing, context)) } else { None };
     let mut appender = transaction.appender(name, context.monitor).starting_at(context.first_id(name));
     for (input, portion) in inputs.iter().zip(portions).filter(|(_, portion)| *portion != Portion::Nothing) {
         let (mut numbers, file) = (0.., input.path().display().to_string());

@@ -17,6 +17,8 @@ pub(super) struct Upsert {
     field: Field,
     /// Whether the stored keys are all numbers, so that the cell `1.0` means 1.
     is_numeric: bool,
+    /// Whether they are all text, so that the cell `1.10` must be read as it is written.
+    is_text: bool,
     /// Those of the new graphs.
     keys: HashSet<Key>,
     memory: Reservation,
@@ -27,14 +29,20 @@ impl Upsert {
         let name = existing.and_then(|collection| collection.property(Scope::Graph, key)).unwrap_or(key);
         let field = Field::new(Scope::Graph, name);
         let has_had = |type_name| existing.is_some_and(|collection| collection.has_had(&field, type_name));
-        let is_numeric = !has_had("text") && (has_had("integer") || has_had("float"));
+        let (has_text, has_numbers) = (has_had("text"), has_had("integer") || has_had("float"));
         Self {
             name: name.to_owned(),
             field,
-            is_numeric,
+            is_numeric: has_numbers && !has_text,
+            is_text: has_text && !has_numbers,
             keys: HashSet::default(),
             memory: context.monitor.reservation(),
         }
+    }
+
+    /// The key's name, if the stored keys are text.
+    pub fn text_key(&self) -> Option<&str> {
+        self.is_text.then_some(&self.name)
     }
 
     /// Notes the key of a new graph from a file, and gives it the type that it is stored with.

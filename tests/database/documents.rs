@@ -33,11 +33,7 @@ fn the_examples_on_public_data_run() {
     for file in files {
         std::fs::copy(data.join(file), folder.file(file.split_once('/').unwrap().1)).unwrap();
     }
-    for page in [
-        include_str!("../../docs/embeddings.md"),
-        include_str!("../../docs/indexes.md"),
-        include_str!("../../docs/spectral.md"),
-    ] {
+    for page in [include_str!("../../docs/embeddings.md"), include_str!("../../docs/spectral.md")] {
         run_blocks(page, "```hql with-files\n", &folder);
     }
 }
@@ -70,6 +66,11 @@ fn the_language_reference_runs_and_names_every_function() {
 #[test]
 fn the_topology_page_runs() {
     run_examples(include_str!("../../docs/topology.md"), &Folder::new());
+}
+
+#[test]
+fn the_examples_of_indexes_run() {
+    run_examples(include_str!("../../docs/indexes.md"), &Folder::new());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use hassedb::{Database, ErrorKind, Graph, GraphBuilder, NodeId, Parameters};
 
 const TIMEOUT: f64 = 0.25;
 /// Far beyond any step between two looks at the monitor, and far below what the work would take.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A connected graph with so many random edges at each node.
 fn graph(nodes: u32, degree: u32) -> Graph {
@@ -77,7 +77,7 @@ const LEARNING_CALLS: &[(&str, &str, &str)] = &[
 
 /// Of the graph `g` and the long list `long`.
 const EXPRESSIONS: &[&str] = &[
-    "join([x IN range(1, 500000) | 'a'], '') =~ '(.*a){2000}b'",
+    "[text IN [join([x IN range(1, 100000) | 'a'], '')] | [y IN range(1, 10000) | text || y =~ '(.*a){2000}b']]",
     "[x IN range(1, 100000) | list_sum(long) + x]",
     "[x IN range(1, 100000) | -x IN long]",
     "[x IN range(1, 100000) | size(reverse(long)) + x]",

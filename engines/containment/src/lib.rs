@@ -4,7 +4,7 @@
 //! for a pattern and an [`Alphabet`], then decides, counts or lists the embeddings in each [`Host`].
 //!
 //! ```
-//! use hassedb_containment::{Alphabet, Hosts, Matcher, Scratch, Search, Semantics};
+//! use hassedb_containment::{Alphabet, Hosts, MatchContext, Matcher, Scratch, Semantics};
 //! use hassedb_graph::{Census, GraphBuilder, Monitor, Pattern};
 //!
 //! let mut builder = GraphBuilder::undirected();
@@ -17,7 +17,7 @@
 //! let hosts = Hosts::new(ether.block().clone(), &alphabet);
 //! let matcher = Matcher::new(&Pattern::of(ether.view(), ether.labels()), Semantics::default(), &alphabet)?;
 //! let (scratch, monitor) = (&mut Scratch::default(), &Monitor::default());
-//! assert_eq!(matcher.count(hosts.get(0), &mut Search { scratch, conditions: &mut (), monitor })?, 2);
+//! assert_eq!(matcher.count(hosts.get(0), &mut MatchContext { scratch, conditions: &mut (), monitor })?, 2);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

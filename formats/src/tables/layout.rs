@@ -102,6 +102,9 @@ impl Layout {
                 Err(error) => return Err(error),
             }
         }
+        if let Some(Ok(field)) = options.text_key.as_ref().map(|name| layout.require(name, place)) {
+            layout.fields[field].is_text = true;
+        }
         Ok(layout)
     }
 

@@ -10,11 +10,8 @@ use super::prepared::PreparedSearch;
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
 use crate::functions::aggregate::count_value;
-use crate::plan::tree::{Anchor, PatternExpr, Question, Search, Step, WrittenPattern};
+use crate::plan::tree::{Anchor, LARGE_HOST, PatternExpr, Question, Search, Step, WrittenPattern};
 use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
-
-/// In a graph with fewer nodes and edges than this, testing each node costs less than a table of their keys.
-const LARGE_HOST: u64 = 1024;
 
 /// Pattern nodes, each with the one node of a host that has its key, if any has.
 type KeyedNodes = Vec<(usize, Option<NodeId>)>;
@@ -179,7 +176,7 @@ impl<'w> Worker<'w> {
     fn keyed_nodes(&mut self, written: &WrittenPattern, host: &GraphRef) -> Result<KeyedNodes> {
         let mut keyed = Vec::new();
         let is_large = host.segment().is_some_and(|segment| segment.mean_size() >= LARGE_HOST);
-        if !is_large || written.nodes.iter().any(|node| node.anchor.is_some()) {
+        if !is_large || written.has_anchor() {
             return Ok(keyed);
         }
         for (position, node) in written.nodes.iter().enumerate().take(u64::BITS as usize) {

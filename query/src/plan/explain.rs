@@ -1,10 +1,14 @@
 //! Describes a plan, a stage to a row, in the order in which rows pass through them.
 
+use std::sync::Arc;
+
 use hassedb_search::{PredicateKind, SearchContext};
 use hassedb_storage::Collection;
 
 use super::restriction::Restriction;
-use super::tree::{Action, Anchor, Expr, ExprKind, Output, PatternExpr, Scan, Search, Select, Step};
+use super::tree::{
+    Action, Anchor, Expr, ExprKind, LARGE_HOST, Output, PatternExpr, Question, Scan, Search, Select, Step,
+};
 use super::{Plan, TopK};
 use crate::Context;
 use crate::syntax::Span;
@@ -56,8 +60,8 @@ impl Explanation<'_> {
     fn inside(&mut self, expr: &Expr) {
         match &expr.kind {
             ExprKind::Subquery(_, select) | ExprKind::MergedFits(_, select) => self.select(select),
-            ExprKind::Search(_, search) => {
-                self.prune_host(search);
+            ExprKind::Search(question, search) => {
+                self.prune_host(search, *question);
                 self.add("verify", self.text(search.span));
             }
             ExprKind::Not(operand) => self.inside(operand),
@@ -72,11 +76,18 @@ impl Explanation<'_> {
     }
 
     /// A stage for each index of the host's collection that is asked about a search.
-    fn prune_host(&mut self, search: &Search) {
-        if let Some(collection) = search.host.shape.collection() {
-            self.indexes(collection, PredicateKind::Contains, search);
-            self.indexes(collection, PredicateKind::Nodes, search);
-        }
+    fn prune_host(&mut self, search: &Search, question: Question) {
+        let Some(collection) = search.host.shape.collection() else { return };
+        let by_kind = match &search.pattern {
+            PatternExpr::Written(written) => {
+                question == Question::Contains
+                    && !search.semantics.induced
+                    && written.pattern.is_self_contained()
+            }
+            PatternExpr::Graph(_) => true,
+        };
+        self.indexes(collection, PredicateKind::Contains { by_kind }, search);
+        self.indexes(collection, PredicateKind::Nodes, search);
     }
 
     fn indexes(&mut self, collection: &Collection, kind: PredicateKind<'_>, search: &Search) {
@@ -116,11 +127,12 @@ impl Explanation<'_> {
         for Restriction { indexes, span, .. } in &scan.restrictions {
             indexes.iter().for_each(|name| self.add(name, self.text(*span)));
         }
-        scan.contains.iter().chain(&scan.screens).for_each(|search| self.prune_host(search));
+        scan.contains.iter().for_each(|search| self.prune_host(search, Question::Contains));
+        scan.screens.iter().for_each(|search| self.prune_host(search, Question::Count));
         for search in &scan.within {
             // The executor asks one side or the other, by the number of patterns that are left.
             match search.host.shape.collection() {
-                Some(_) => self.prune_host(search),
+                Some(_) => self.prune_host(search, Question::Contains),
                 None => self.indexes(collection, PredicateKind::ContainedIn, search),
             }
         }
@@ -143,16 +155,20 @@ impl Explanation<'_> {
 
     fn matching(&mut self, search: &Search, screened: bool) {
         if !screened {
-            self.prune_host(search);
+            self.prune_host(search, Question::Count);
         }
         self.add("match", self.text(search.span));
         let PatternExpr::Written(written) = &search.pattern else { return };
+        let is_large = |collection: &Arc<Collection>| {
+            collection.node_count() + collection.edge_count() >= LARGE_HOST * collection.graph_count().max(1)
+        };
+        let looks_up_nodes = search.host.shape.collection().is_some_and(is_large) && !written.has_anchor();
         self.depth += 1;
         for part in written.nodes.iter().chain(&written.edges) {
             if let Some(Anchor::Node(anchor) | Anchor::Id(anchor)) = &part.anchor {
                 self.expressions("anchor", [anchor]);
             }
-            if let Some((_, value)) = &part.key {
+            if let Some((_, value)) = part.key.as_ref().filter(|_| looks_up_nodes) {
                 self.expressions("node lookup", [value]);
             }
             part.conditions.iter().for_each(|condition| self.expressions("filter", [condition]));

@@ -184,6 +184,15 @@ pub(crate) struct WrittenPattern {
     pub conditions: Vec<Expr>,
 }
 
+impl WrittenPattern {
+    pub fn has_anchor(&self) -> bool {
+        self.nodes.iter().any(|node| node.anchor.is_some())
+    }
+}
+
+/// In a graph with fewer nodes and edges than this, testing each node costs less than a table of their keys.
+pub(crate) const LARGE_HOST: u64 = 1024;
+
 #[derive(Default)]
 pub(crate) struct PatternPart {
     pub slot: Option<Slot>,

@@ -48,8 +48,12 @@ impl Parser<'_> {
     }
 
     fn clauses(&mut self) -> Result<Vec<Clause>> {
-        let mut clauses = self.after("FROM", |parser| parser.several(Self::scanned))?.unwrap_or_default();
+        let mut clauses = Vec::new();
         loop {
+            // Lists of keys may come before the collections that they are looked up in.
+            if clauses.iter().all(|clause| matches!(clause, Clause::Unwind { .. })) && self.take("FROM") {
+                clauses.extend(self.several(Self::scanned)?);
+            }
             clauses.push(if self.take("MATCH") {
                 self.matching()?
             } else if self.take("CALL") {

@@ -49,7 +49,7 @@ impl Deriver for AtomTypes {
 
 impl Index for AtomTypes {
     fn serves(&self, _: &[Argument], kind: PredicateKind<'_>) -> bool {
-        kind == PredicateKind::Contains
+        kind == PredicateKind::Contains { by_kind: true }
     }
 
     fn select(

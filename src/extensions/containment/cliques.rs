@@ -50,7 +50,7 @@ impl Index for Cliques {
     }
 
     fn serves(&self, _: &[Argument], kind: PredicateKind<'_>) -> bool {
-        kind == PredicateKind::Contains
+        matches!(kind, PredicateKind::Contains { .. })
     }
 
     /// Removes the graphs that have too few cliques for a dense pattern.

@@ -44,7 +44,7 @@ impl Index for Dominance {
     fn serves(&self, _: &[Argument], kind: PredicateKind<'_>) -> bool {
         matches!(
             kind,
-            PredicateKind::Contains
+            PredicateKind::Contains { .. }
                 | PredicateKind::ContainedIn
                 | PredicateKind::Equality(Subject::Function("isomorphic" | "canonical"))
         )

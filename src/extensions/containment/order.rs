@@ -35,7 +35,7 @@ impl Index for OrderEmbedding {
     }
 
     fn serves(&self, _: &[Argument], kind: PredicateKind<'_>) -> bool {
-        kind == PredicateKind::Contains
+        matches!(kind, PredicateKind::Contains { .. })
     }
 
     fn select(
