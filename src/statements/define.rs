@@ -14,7 +14,7 @@ pub(crate) fn create_collection(
     if_missing: bool,
     transaction: &mut Transaction,
 ) -> Result<Report> {
-    if if_missing && transaction.snapshot().collection(&name.text).is_ok() {
+    if if_missing && transaction.snapshot().find_collection(&name.text).is_some() {
         return Ok(Report::default());
     }
     transaction.create_collection(&name.text, directed).map_err(|error| Error::from(error).at(name.span))?;
@@ -44,14 +44,14 @@ pub(crate) fn drop(
 fn exists(target: &Definition, context: Context<'_>) -> Result<bool> {
     let snapshot = context.data()?;
     Ok(match target {
-        Definition::Collection(name) => snapshot.collection(&name.text).is_ok(),
+        Definition::Collection(name) => snapshot.find_collection(&name.text).is_some(),
         Definition::Index { collection, kind, arguments } => match snapshot.collection(&collection.text) {
             Ok(collection) => index::find(collection, kind, arguments, context)?.is_some(),
             Err(_) => false,
         },
         Definition::Feature { name, collection } => snapshot
-            .collection(&collection.text)
-            .is_ok_and(|found| found.features().iter().any(|feature| feature.name == name.text)),
+            .find_collection(&collection.text)
+            .is_some_and(|found| found.features().iter().any(|feature| feature.name == name.text)),
         Definition::Procedure(name) => snapshot.procedure(&name.text).is_some(),
         Definition::Model(name) => snapshot.model(&name.text).is_ok(),
     })

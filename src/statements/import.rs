@@ -69,7 +69,7 @@ pub(crate) fn import(
         With::read(options, ["mode", "key"], Options::READ_GRAPHS, context)?;
     let (mode, inputs) = (Mode::of(mode, key)?, inputs(pattern)?);
     let snapshot = transaction.snapshot();
-    let existing = snapshot.collection(name).ok();
+    let existing = snapshot.find_collection(name);
 
     let mut upsert =
         if let Mode::Upsert(key) = &mode { Some(Upsert::new(key, existing, context)) } else { None };

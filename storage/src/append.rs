@@ -47,7 +47,7 @@ struct Brought {
 impl Transaction {
     /// Starts adding graphs to a collection. If there is none of that name, the first graph creates it.
     pub fn appender<'a>(&'a mut self, name: &'a str, monitor: &'a Monitor) -> Appender<'a> {
-        let existing = self.state.collection(name).ok();
+        let existing = self.state.find_collection(name);
         let (directed, next_id) =
             (existing.map(|found| found.directed), existing.map_or(0, |found| found.next_id));
         let known = existing.map(|found| Spellings::of(found)).unwrap_or_default();

@@ -80,9 +80,9 @@ pub struct Source {
     pub fingerprint: u128,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Catalog {
-    pub collections: BTreeMap<String, Arc<Collection>>,
+    pub collections: BTreeMap<Arc<str>, Arc<Collection>>,
     /// The text of each stored procedure, by its name in small letters.
     pub procedures: BTreeMap<String, Arc<str>>,
     pub models: BTreeMap<String, Model>,
@@ -100,6 +100,12 @@ impl Catalog {
         self.collections.values().flat_map(|collection| collection.files()).chain(weights)
     }
 
+    /// The files of the models, and of the collections that differ from another catalog's.
+    pub fn files_apart_from(&self, other: &Self) -> Vec<&Arc<File>> {
+        let weights = self.models.values().map(|model| &model.weights);
+        self.apart_from(other).flat_map(|collection| collection.files()).chain(weights).collect()
+    }
+
     pub fn bytes(&self) -> u64 {
         self.files().map(|file| file.bytes).sum()
     }
@@ -109,6 +115,8 @@ impl Catalog {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Collection {
     pub(crate) name: Arc<str>,
+    /// Where its record is stored, from 1.
+    pub(crate) slot: u32,
     pub(crate) token: u64,
     pub(crate) directed: bool,
     pub(crate) next_id: u64,
@@ -124,9 +132,10 @@ pub struct Collection {
 }
 
 impl Collection {
-    pub(crate) fn new(name: &str, directed: bool) -> Self {
+    pub(crate) fn new(name: &str, slot: u32, directed: bool) -> Self {
         Self {
             name: name.into(),
+            slot,
             token: RandomState::new().hash_one(name),
             directed,
             next_id: 0,

@@ -14,12 +14,10 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Catalog;
 use crate::directory::Directory;
 use crate::receipt::Receipt;
+use crate::records::{self, Counters, ROOT};
 use crate::rocks::{Key, Rocks, Tables};
-use crate::{Access, Cache, Error, FORMAT_VERSION, Result, check_outside_databases, codec, format1};
+use crate::{Access, Cache, Error, Result, check_outside_databases, codec};
 
-const CATALOG: Key = Key::first_of(u64::MAX);
-/// What the catalog's value starts with. In format 1 it starts with a number, whose first byte is never 255.
-const MARK: [u8; 2] = [255, FORMAT_VERSION as u8];
 /// The most bytes in one value. A longer part continues in values after the file's last part.
 const CHUNK_BYTES: usize = if cfg!(test) { 1 << 8 } else { 16 << 20 };
 /// Dead bytes that are never worth a compaction of their own.
@@ -43,13 +41,6 @@ impl File {
     fn keys(&self) -> impl Iterator<Item = Key> {
         (0..self.values).map(|position| Key { file: self.number, position })
     }
-}
-
-/// What stands before the catalog in its value.
-#[derive(Default, Serialize, Deserialize)]
-struct Counters {
-    commit: u64,
-    next_number: u64,
 }
 
 /// What starts the first value of a part.
@@ -79,6 +70,8 @@ pub(crate) struct Disk {
     commit: AtomicU64,
     /// Whether the stored catalog is of an earlier format, which the next commit replaces.
     is_outdated: AtomicBool,
+    /// Whether the stored catalog may differ from the published one, after a commit that failed.
+    is_uncertain: AtomicBool,
     /// The bytes written since the transaction began.
     written: AtomicU64,
     pub cache: Cache,
@@ -88,19 +81,9 @@ pub(crate) struct Disk {
     directory: Directory,
 }
 
-fn catalog_record(counters: Counters, catalog: &Catalog) -> Vec<u8> {
-    codec::encode(&(MARK, counters, catalog))
-}
-
 /// The last commit, if it is no older than the receipt says, and whether it is of an earlier format.
 fn read_catalog(rocks: &Rocks, directory: &Directory) -> Result<(Counters, Catalog, bool)> {
-    let record = rocks.get(CATALOG)?.ok_or_else(|| Error::damaged("the catalog is missing"))?;
-    let (counters, catalog): (Counters, Catalog) = match record.strip_prefix(&MARK) {
-        Some(current) => codec::decode(current)?,
-        None => {
-            codec::decode(&record).map(|(counters, old): (_, format1::Catalog)| (counters, old.into()))?
-        }
-    };
+    let (counters, catalog, is_outdated) = records::read(rocks)?;
     let acknowledged = Receipt::read(&directory.receipt())?;
     if counters.commit < acknowledged {
         return Err(Error::Damaged(format!(
@@ -109,7 +92,7 @@ fn read_catalog(rocks: &Rocks, directory: &Directory) -> Result<(Counters, Catal
             directory.receipt().display()
         )));
     }
-    Ok((counters, catalog, !record.starts_with(&MARK)))
+    Ok((counters, catalog, is_outdated))
 }
 
 impl Disk {
@@ -117,8 +100,8 @@ impl Disk {
         let is_new = !directory.is_formatted();
         let first = Rocks::open(&directory.data(), if is_new { access } else { Access::Read }, is_new)?;
         if is_new {
-            if first.get(CATALOG)?.is_none() {
-                first.put_synced(CATALOG, &catalog_record(Counters::default(), &Catalog::default()))?;
+            if first.get(ROOT)?.is_none() {
+                records::write(&first, Counters::default(), &Catalog::default(), Some(&Catalog::default()))?;
             }
             directory.format()?;
         }
@@ -133,6 +116,7 @@ impl Disk {
             receipt: writes.then(|| Receipt::open(&directory.receipt(), counters.commit)).transpose()?,
             commit: counters.commit.into(),
             is_outdated: is_outdated.into(),
+            is_uncertain: false.into(),
             written: 0.into(),
             cache,
             next_number: counters.next_number.into(),
@@ -234,8 +218,8 @@ impl Disk {
         })
     }
 
-    fn record(&self, commit: u64, catalog: &Catalog) -> Vec<u8> {
-        catalog_record(Counters { commit, next_number: self.next_number.load(Relaxed) }, catalog)
+    fn counters(&self, commit: u64) -> Counters {
+        Counters { commit, next_number: self.next_number.load(Relaxed) }
     }
 
     /// The commit point: replaces `old` by `new` with one synced write.
@@ -245,18 +229,22 @@ impl Disk {
             self.directory.format()?;
         }
         // A write that fails may still have reached the disk, so the files of both catalogs stay until it succeeds.
-        let live: HashSet<u64> = new.files().map(|file| file.number).collect();
+        let (added, removed) = (new.files_apart_from(old), old.files_apart_from(new));
+        let live: HashSet<u64> = added.iter().map(|file| file.number).collect();
         self.garbage().unpublished.retain(|file| !live.contains(&file.number));
         let commit = self.commit.load(Relaxed) + 1;
-        self.with_rocks(|rocks| rocks.put_synced(CATALOG, &self.record(commit, new)))?;
+        let is_known = !self.is_uncertain.swap(true, Relaxed) && !self.is_outdated();
+        self.with_rocks(|rocks| records::write(rocks, self.counters(commit), new, is_known.then_some(old)))?;
+        self.is_uncertain.store(false, Relaxed);
         self.commit.store(commit, Relaxed);
         self.is_outdated.store(false, Relaxed);
         // The commit stands, with or without its receipt.
         self.receipt.iter().for_each(|receipt| _ = receipt.record(commit));
 
         let mut garbage = self.garbage();
-        garbage.unpublished.extend(old.files().filter(|file| !live.contains(&file.number)).cloned());
-        garbage.live_bytes = new.bytes();
+        garbage.live_bytes += added.iter().map(|file| file.bytes).sum::<u64>();
+        garbage.live_bytes -= removed.iter().map(|file| file.bytes).sum::<u64>();
+        garbage.unpublished.extend(removed.into_iter().filter(|file| !live.contains(&file.number)).cloned());
         Ok(())
     }
 
@@ -303,7 +291,12 @@ impl Disk {
                 }
                 monitor.advance(file.bytes);
             }
-            new.put_synced(CATALOG, &self.record(self.commit.load(Relaxed), published))
+            records::write(
+                &new,
+                self.counters(self.commit.load(Relaxed)),
+                published,
+                Some(&Catalog::default()),
+            )
         };
         self.with_rocks(copy).inspect_err(|_| _ = self.directory.tidy())?;
         self.reopen(|| self.directory.replace_data())
@@ -334,7 +327,7 @@ fn value(rocks: &Rocks, key: Key) -> Result<impl std::ops::Deref<Target = [u8]>>
 
 /// Deletes what a process that died left unpublished.
 fn sweep(rocks: &Rocks, catalog: &Catalog) -> Result<()> {
-    let mut live: Vec<u64> = catalog.files().map(|file| file.number).chain([CATALOG.file]).collect();
+    let mut live: Vec<u64> = catalog.files().map(|file| file.number).chain([ROOT.file]).collect();
     live.sort_unstable();
     let (mut gap_start, mut first_swept) = (0, None);
     for number in live {

@@ -32,13 +32,17 @@ struct Collection {
 
 impl From<Catalog> for catalog::Catalog {
     fn from(old: Catalog) -> Self {
-        let collections = old.collections.into_iter().map(|(name, old)| (name, Arc::new(old.into())));
+        let collections = old
+            .collections
+            .into_values()
+            .zip(1..)
+            .map(|(old, slot)| (old.name.clone(), Arc::new(old.upgraded(slot))));
         Self { collections: collections.collect(), procedures: old.procedures, models: old.models }
     }
 }
 
-impl From<Collection> for catalog::Collection {
-    fn from(old: Collection) -> Self {
+impl Collection {
+    fn upgraded(self, slot: u32) -> catalog::Collection {
         // Some functions now give other values, so every feature is computed again.
         let feature = |(name, variable, expression, fitted)| Feature {
             name,
@@ -47,15 +51,15 @@ impl From<Collection> for catalog::Collection {
             fitted,
             is_pending: true,
         };
-        Self {
-            next_id: old.next_id,
-            fields: old.fields,
-            segments: old.segments,
-            sources: old.sources,
-            rejects: old.rejects,
-            indexes: old.indexes.into_iter().map(index).collect(),
-            features: old.features.into_iter().map(feature).collect(),
-            ..Self::new(&old.name, old.directed)
+        catalog::Collection {
+            next_id: self.next_id,
+            fields: self.fields,
+            segments: self.segments,
+            sources: self.sources,
+            rejects: self.rejects,
+            indexes: self.indexes.into_iter().map(index).collect(),
+            features: self.features.into_iter().map(feature).collect(),
+            ..catalog::Collection::new(&self.name, slot, self.directed)
         }
     }
 }

@@ -21,6 +21,7 @@ mod model;
 pub mod portable;
 mod receipt;
 mod recent;
+mod records;
 mod rejects;
 mod repair;
 mod rocks;

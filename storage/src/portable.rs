@@ -127,7 +127,7 @@ impl Transaction {
     /// Adds the collections, property names and models that this database lacks.
     pub fn adopt(&mut self, definitions: Definitions) -> Result<()> {
         for Outline { name, directed, has_graphs, fields } in definitions.collections {
-            if self.state.collection(&name).is_err() {
+            if self.state.find_collection(&name).is_none() {
                 self.create_collection(&name, directed)?;
             }
             let own = self.collection(&name)?;

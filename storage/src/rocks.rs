@@ -46,6 +46,24 @@ pub enum Tables {
     Shared,
 }
 
+/// Changes that are written together, in order.
+#[derive(Default)]
+pub(crate) struct Batch(WriteBatch);
+
+impl Batch {
+    pub fn put(&mut self, key: Key, value: &[u8]) {
+        self.0.put(key.bytes(), value);
+    }
+
+    pub fn delete(&mut self, key: Key) {
+        self.0.delete(key.bytes());
+    }
+
+    pub fn delete_range(&mut self, keys: Range<Key>) {
+        self.0.delete_range(keys.start.bytes(), keys.end.bytes());
+    }
+}
+
 pub(crate) struct Rocks {
     db: DB,
     access: Access,
@@ -111,16 +129,27 @@ impl Rocks {
         Ok(self.db.get_pinned(key.bytes())?)
     }
 
-    /// Not durable until the next [`Self::put_synced`].
+    /// Shows `visit` every value from a key on, in order.
+    pub fn for_each_from(&self, first: Key, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let mut values = self.db.raw_iterator();
+        values.seek(first.bytes());
+        while let Some(value) = values.value() {
+            visit(value)?;
+            values.next();
+        }
+        Ok(values.status()?)
+    }
+
+    /// Not durable until the next [`Self::write_synced`].
     pub fn put(&self, key: Key, value: &[u8]) -> Result<()> {
         self.noting_failure(self.db.put(key.bytes(), value))
     }
 
     /// Returns once this write and all before it are on the disk.
-    pub fn put_synced(&self, key: Key, value: &[u8]) -> Result<()> {
+    pub fn write_synced(&self, batch: Batch) -> Result<()> {
         let mut synced = WriteOptions::default();
         synced.set_sync(true);
-        self.noting_failure(self.db.put_opt(key.bytes(), value, &synced))
+        self.noting_failure(self.db.write_opt(batch.0, &synced))
     }
 
     pub fn delete(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {

@@ -130,6 +130,11 @@ impl Snapshot {
         self.catalog.collection(name)
     }
 
+    /// The same, where it may be missing.
+    pub fn find_collection(&self, name: &str) -> Option<&Arc<Collection>> {
+        self.catalog.collections.get(name)
+    }
+
     /// Whether a segment comes from one of this database's present collections, in this snapshot or another.
     pub fn owns(&self, segment: &Segment) -> bool {
         let (own, theirs) = (self.collection(segment.collection().name()), segment.collection().token);

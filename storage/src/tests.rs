@@ -125,3 +125,31 @@ fn a_block_cut_short_or_with_unknown_labels_is_damage() {
             .all(|end| stored_block::decode(bytes[..end].to_vec(), false, graph.labels()).is_err())
     );
 }
+
+#[test]
+fn a_commit_leaves_the_records_of_other_collections_right() {
+    let (folder, monitor) = (tempfile::tempdir().unwrap(), Monitor::default());
+    let mut expected = std::collections::BTreeMap::new();
+    for round in 0..12_usize {
+        let store = open(folder.path(), 1);
+        let snapshot = store.snapshot();
+        let found: Vec<_> =
+            snapshot.collections().map(|it| (it.name().to_owned(), it.graph_count())).collect();
+        assert_eq!(found, Vec::from_iter(expected.clone()));
+        snapshot.collections().for_each(|it| store.check(&snapshot, it, &monitor).unwrap());
+        for step in 0..3 {
+            // A collection that is dropped may leave its slot to one that the same transaction creates.
+            let [dropped, filled] =
+                [5 * round + step, 3 * round + 2 * step].map(|number| (number % 7).to_string());
+            let mut transaction = store.begin(&monitor).unwrap();
+            if expected.remove(&dropped).is_some() {
+                transaction.drop_collection(&dropped).unwrap();
+            }
+            let mut appender = transaction.appender(&filled, &monitor);
+            appender.push(&scattered(3)).unwrap();
+            appender.finish(false).unwrap();
+            transaction.commit().unwrap();
+            *expected.entry(filled).or_insert(0) += 1;
+        }
+    }
+}

@@ -60,10 +60,11 @@ impl Transaction {
 
     /// Adds an empty collection.
     pub fn create_collection(&mut self, name: &str, directed: bool) -> Result<()> {
-        if self.state.collection(name).is_ok() {
+        if self.state.find_collection(name).is_some() {
             return Err(Error::CollectionExists(name.to_owned()));
         }
-        self.catalog().collections.insert(name.to_owned(), Arc::new(Collection::new(name, directed)));
+        let collection = Collection::new(name, self.state.catalog.free_slot()?, directed);
+        self.catalog().collections.insert(collection.name.clone(), Arc::new(collection));
         Ok(())
     }
 

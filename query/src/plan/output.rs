@@ -204,7 +204,7 @@ impl Binder<'_> {
                 Action::Delete
             }
             Ending::Insert { graph, collection, properties } => {
-                let existing = self.context.data()?.collection(&collection.text).ok();
+                let existing = self.context.data()?.find_collection(&collection.text);
                 if existing.is_none() && self.find(&collection.text).is_some() {
                     return Err(Error::invalid(format!(
                         "`{}` is a variable, but INSERT adds whole graphs to a collection; a stored graph's structure never changes",
