@@ -11,7 +11,7 @@ use crate::{RowSet, Selection, Test};
 /// The rows in a word of a bit set.
 const WORD: usize = usize::BITS as usize;
 
-/// Fewer rows than this are left to the query: to mark them would cost more.
+/// Fewer rows than this are read one by one: to mark them would cost more.
 const FEW_ROWS: usize = 8;
 
 pub(crate) fn filter(
@@ -21,23 +21,30 @@ pub(crate) fn filter(
     monitor: &Monitor,
 ) -> Result<Selection> {
     let segment = rows.segment();
-    if rows.len() < FEW_ROWS.min(segment.graph_count()) {
-        return Ok(Selection::Declined);
+    let mut selection = Selection::Exact;
+    let mut passes = |value: &Property| {
+        test.accepts(value).unwrap_or_else(|| {
+            selection = Selection::Superset;
+            true
+        })
+    };
+    if rows.len() < FEW_ROWS {
+        let mut kept = Vec::new();
+        for row in rows.to_list() {
+            if passes(&segment.value(field, row as usize, 0)?) {
+                kept.push(row);
+            }
+        }
+        rows.keep_listed(kept);
+        return Ok(selection);
     }
     monitor.check()?;
     let (integers, floats) = (integer_range(test), float_range(test));
-    let mut selection = Selection::Exact;
     for (page, words) in rows.bits().as_mut_slice().chunks_mut(PAGE_ROWS / WORD).enumerate() {
         if words.iter().all(|&word| word == 0) {
             continue;
         }
         let column = segment.page(field, page)?.unwrap_or_default();
-        let mut passes = |value: &Property| {
-            test.accepts(value).unwrap_or_else(|| {
-                selection = Selection::Superset;
-                true
-            })
-        };
         match (&*column, &integers, &floats) {
             (Column::Ints(values), Some(range), _) => keep_within(words, values, range),
             (Column::Floats(values), _, Some(range)) => keep_within(words, values, range),
