@@ -9,6 +9,8 @@ pub type Properties = BTreeMap<String, Property>;
 
 /// A value that can be stored.
 #[derive(Clone, Debug, Default, PartialEq)]
+// With a tag of one byte, values are moved in unaligned pieces, on which the processor stalls.
+#[repr(u64)]
 pub enum Property {
     /// No value.
     #[default]

@@ -29,6 +29,8 @@ const MAX_LIST_DEPTH: usize = 32;
 /// Unlike the language's `=`, they tell the text `'1'` from the number.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+// With a tag of one byte, values are moved in unaligned pieces, on which the processor stalls.
+#[repr(u64)]
 pub enum Value {
     /// No value.
     #[default]
