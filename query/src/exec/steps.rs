@@ -5,6 +5,9 @@ use super::{Emit, Flow, Stage, Worker};
 use crate::plan::tree::{Call, Expr, HashJoin, Select, Slot, Step};
 use crate::{Arguments, Error, Result, Value};
 
+/// So many items whose rows are cheap take less time than reading the clock for each, to see whether to share them.
+const CHEAP_SHARE: usize = 8;
+
 impl Worker<'_> {
     pub(super) fn select(&mut self, select: &Select, emit: &mut Emit<'_>) -> Result<()> {
         if select.output.limit == Some(0) {
@@ -77,7 +80,12 @@ impl Worker<'_> {
             items = found.iter().map(|&position| items[position as usize].clone()).collect();
         }
         self.profile.count(Stage::Unwind, 1, items.len());
-        self.spread(items.len(), 1, Stage::Unwind, sink, &|worker, share, sink| {
+        let is_cheap = rest.is_empty()
+            && sink.output.grouping.is_none()
+            && sink.output.order.is_empty()
+            && sink.output.columns.iter().all(|column| !column.value.costly);
+        let share = if is_cheap { CHEAP_SHARE } else { 1 };
+        self.spread(items.len(), share, Stage::Unwind, sink, &|worker, share, sink| {
             for item in &items[share] {
                 worker.frame[slot] = item.clone();
                 if worker.steps(rest, sink)?.is_break() {
