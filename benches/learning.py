@@ -9,6 +9,7 @@ PART is one of
   epochs      The processor time of an epoch on one thread. Ours is the difference between a long
               and a short training, for each further epoch; the peer's is its best epoch.
   neuromatch  The metrics that training reports, on pairs from graphs that it has not seen.
+  near        learn.near_matches on AIDS through its index, beside its own scan.
   order       A monotone model, trained on sampled queries, on the shared query sets.
   nodes       The node index, on the sets whose graphs are large.
 
@@ -112,6 +113,7 @@ def main() -> None:
         "accuracy": accuracy,
         "epochs": epochs,
         "neuromatch": neuromatch,
+        "near": learning_indexes.near,
         "order": learning_indexes.order,
         "nodes": learning_indexes.nodes,
     }

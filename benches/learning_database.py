@@ -30,10 +30,14 @@ class Database:
             raise HasseError(done.stderr)
         return list(csv.reader(done.stdout.splitlines()))[1:]
 
-    def processor_seconds(self, statements: str) -> float:
+    def timed_rows(self, statements: str) -> tuple[list[Row], float]:
+        """The same, and the processor seconds of their process."""
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        self.rows(statements)
-        return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+        rows = self.rows(statements)
+        return rows, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    def processor_seconds(self, statements: str) -> float:
+        return self.timed_rows(statements)[1]
 
 
 def print_table(rows: Iterable[Row]) -> None:

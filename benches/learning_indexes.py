@@ -12,6 +12,7 @@ from learning_database import Database, Row
 from ours import Hasse, HasseError, quoted, statement, to_answer
 from workload import Collection, QuerySet
 
+NEAR_QUERIES = 20
 ROUNDS = 4
 TIMEOUT_S = 60
 
@@ -94,3 +95,33 @@ def nodes(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         for queries in contest.sets:
             tested, passed = contest.stage(True, queries, "node_dominance")
             yield [queries.name, f"{1 - passed / max(tested, 1):.0%}", *contest.times(queries)]
+
+
+def near(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
+    """Each query has a new process. The scan takes as long for any query, so it is run for one."""
+    database = Database(options.hasse, scratch, options.data / "subgraph/aids.txt.gz")
+    database.rows("CALL learn.order_embedding('data', name: 'm', kind: 'neuromatch')")
+    index_s = database.processor_seconds("CREATE INDEX ON data USING order_embedding(model: 'm')")
+    yield from near_times(database, options.data, index_s)
+
+
+def near_times(database: Database, data: Path, index_s: float) -> Iterator[Row]:
+    def call(queries: str, query: int) -> str:
+        ranking = "learn.near_matches('data', query: q, model: 'm')"
+        return (
+            f"FROM `{queries}` q WHERE id(q) = {query} CALL {ranking} RETURN id, violation, votes"
+        )
+
+    sets = [f"aids-{edges}" for edges in (4, 8, 16, 32)]
+    for name in sets:
+        database.rows(f"IMPORT {quoted(data / f'subgraph/queries/{name}.txt')} INTO `{name}`")
+    scanned, scan_s = database.timed_rows(f"SET pruning = 'off'; {call('aids-16', 0)}")
+    if database.rows(call("aids-16", 0)) != scanned:
+        raise HasseError("the index does not give the rows of the scan")
+
+    yield ["queries", "index s", "scan s", "mean s", "slowest s", "gain in the mean (100x)"]
+    for name in sets:
+        times = [database.processor_seconds(call(name, query)) for query in range(NEAR_QUERIES)]
+        mean = statistics.mean(times)
+        figures = [f"{seconds:.3g}" for seconds in (index_s, scan_s, mean, max(times))]
+        yield [name, *figures, f"{scan_s / mean:.0f}x"]

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use hassedb_search::SearchContext;
 use hassedb_storage::{Training, Transaction};
 
 use crate::procedure::shown;
@@ -27,6 +28,16 @@ impl Trained {
 impl Arguments<'_> {
     /// Every graph of the collection that an argument names, in order of id.
     pub fn graphs(&self, argument: &str) -> Result<Vec<GraphRef>> {
+        let mut graphs = Vec::new();
+        for member in self.segments(argument)? {
+            let rows = member.segment().into_iter().flat_map(|segment| segment.live_rows().into_ones());
+            graphs.extend(rows.map(|row| member.sibling(row)));
+        }
+        Ok(graphs)
+    }
+
+    /// The [first graph](GraphRef::first_of) of each segment of that collection, which gives the segment.
+    pub fn segments(&self, argument: &str) -> Result<Vec<GraphRef>> {
         let (snapshot, name) = (self.context.data()?, self.get::<String>(argument)?);
         if self.context.is_sharded(&name) {
             return Err(unsplittable(format_args!(
@@ -34,13 +45,15 @@ impl Arguments<'_> {
                 self.signature.name
             )));
         }
-        let mut graphs = Vec::new();
-        for segment in snapshot.segments(snapshot.collection(&name)?) {
-            let segment = segment?;
-            let (rows, first) = (segment.live_rows(), GraphRef::first_of(segment));
-            graphs.extend(rows.ones().map(|row| first.sibling(row)));
-        }
-        Ok(graphs)
+        snapshot
+            .segments(snapshot.collection(&name)?)
+            .map(|segment| Ok(GraphRef::first_of(segment?)))
+            .collect()
+    }
+
+    /// What a search needs to ask the indexes, and how far it may rely on them.
+    pub fn search(&self) -> SearchContext<'_> {
+        self.context.search()
     }
 
     /// Runs `work` on the statement's threads, which then serve all the parallel work inside it.
@@ -64,6 +77,11 @@ impl Arguments<'_> {
             )));
         }
         snapshot.weights(model, decode)
+    }
+
+    /// What stands for that model among the arguments of an index.
+    pub fn model_token(&self, argument: &str) -> Result<u64> {
+        Ok(self.context.data()?.model(&self.get::<String>(argument)?)?.token())
     }
 
     /// Keeps a model if the statement succeeds. The signature must say [`stores_model`](crate::Signature::stores_model).

@@ -12,6 +12,11 @@ use crate::{GraphRef, RowSet, SearchContext, Semantics, Term, Test, Verifier};
 /// A kind of index. As a [`Deriver`] it makes pages for each segment; here it reads them.
 #[allow(unused_variables)]
 pub trait Index: Deriver {
+    /// What `CREATE INDEX` calls it. Kinds that differ only in the kind of model that they take may share a name.
+    fn name(&self) -> &'static str {
+        self.kind()
+    }
+
     /// What `CREATE INDEX` takes for it.
     fn parameters(&self) -> &[Parameter] {
         &[]

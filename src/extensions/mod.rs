@@ -25,6 +25,8 @@ fn built_in() -> Result<Registry> {
     registry.extensions.add_index(Arc::new(containment::Cliques))?;
     registry.extensions.add_index(Arc::new(containment::NodeEmbedding))?;
     registry.extensions.add_index(Arc::new(containment::OrderEmbedding))?;
+    #[cfg(feature = "learning")]
+    registry.extensions.add_index(Arc::new(containment::AnchorEmbedding))?;
     registry.extensions.add_index(Arc::new(property::PropertyIndex))?;
     vectors::register(&mut registry)?;
     crate::procedures::register(&mut registry)?;

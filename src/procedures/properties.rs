@@ -83,7 +83,8 @@ pub(super) fn weights_named(graph: &GraphRef, name: &str) -> Result<Vec<f64>> {
     })?
 }
 
-/// Appends the numbers of a boolean, a number, a vector or a list of those. False unless all are there and finite.
+/// Appends the numbers of a boolean, a number, a vector or a list of those; for a fingerprint, 0 or 1 for each bit.
+/// False unless all are there and finite.
 pub(super) fn append_numbers(numbers: &mut Vec<f64>, value: &Property) -> bool {
     let start = numbers.len();
     match value {
@@ -92,7 +93,11 @@ pub(super) fn append_numbers(numbers: &mut Vec<f64>, value: &Property) -> bool {
         Property::Float(number) => numbers.push(*number),
         Property::Vector(items) => numbers.extend_from_slice(items),
         Property::List(items) => return items.iter().all(|item| append_numbers(numbers, item)),
-        Property::Null | Property::Text(_) | Property::Fingerprint(_) => return false,
+        Property::Fingerprint(fingerprint) => {
+            numbers.resize(start + fingerprint.width as usize, 0.0);
+            fingerprint.bits.iter().for_each(|&bit| numbers[start + usize::from(bit)] = 1.0);
+        }
+        Property::Null | Property::Text(_) => return false,
     }
     numbers[start..].iter().fold(true, |all, number| all & number.is_finite())
 }

@@ -15,7 +15,11 @@ pub(crate) fn create(
     context: Context<'_>,
     transaction: &mut Transaction,
 ) -> Result<Report> {
-    let (existing, index) = (context.collection(collection)?, index_kind(kind, context)?);
+    let (existing, kinds) = (context.collection(collection)?, index_kinds(kind, context)?);
+    let index = match given_model(kinds[0], arguments)? {
+        Some(written) => kind_for_model(&kinds, written, context).map_err(|error| error.at(written.span))?,
+        None => kinds[0],
+    };
     let mut values = Vec::new();
     for (parameter, written) in given(index, arguments)? {
         values.push(match (written, &parameter.kind) {
@@ -23,9 +27,7 @@ pub(crate) fn create(
                 argument(parameter, written, existing, context).map_err(|error| error.at(written.span))?
             }
             (None, ParameterKind::Integer { default, .. }) => Argument::Integer(*default),
-            (None, ParameterKind::Model(model)) => {
-                return Err(needs(parameter, &format!("a model of kind {model}"), kind));
-            }
+            (None, ParameterKind::Model(_)) => return Err(needs(parameter, &wanted_model(&kinds), kind)),
             (None, ParameterKind::Property) => return Err(needs(parameter, "a property", kind)),
         });
     }
@@ -43,18 +45,51 @@ fn needs(parameter: &Parameter, what: &str, kind: &ast::Name) -> Error {
     Error::invalid(format!("this index needs `{}:`, naming {what}", parameter.name)).at(kind.span)
 }
 
-/// The kind of index that a statement names, if it is one that users make and drop.
-fn index_kind<'a>(name: &ast::Name, context: Context<'a>) -> Result<&'a dyn Index> {
-    let extensions = &context.registry.extensions;
-    let problem = match extensions.index(&name.text) {
-        Some(index) if !index.is_automatic() => return Ok(&**index),
+/// The kinds of index that have a name, of which there is at least one, if users make and drop them.
+fn index_kinds<'a>(name: &ast::Name, context: Context<'a>) -> Result<Vec<&'a dyn Index>> {
+    let all = context.registry.extensions.indexes().iter().map(|index| &**index);
+    let kinds: Vec<_> = all.clone().filter(|index| index.name().eq_ignore_ascii_case(&name.text)).collect();
+    let problem = match kinds.first() {
+        Some(index) if !index.is_automatic() => return Ok(kinds),
         Some(_) => format!("the index `{}` is automatic; it cannot be made or dropped", name.text),
         None => {
-            let hint = did_you_mean(&name.text, extensions.indexes().iter().map(|index| index.kind()));
+            let hint = did_you_mean(&name.text, all.map(|index| index.name()));
             format!("there is no kind of index `{}`{hint}", name.text)
         }
     };
     Err(Error::invalid(problem).at(name.span))
+}
+
+/// The kind of model that an index is made from, if any.
+fn model_kind(index: &dyn Index) -> Option<&'static str> {
+    index.parameters().iter().find_map(|parameter| match parameter.kind {
+        ParameterKind::Model(kind) => Some(kind),
+        _ => None,
+    })
+}
+
+fn wanted_model(kinds: &[&dyn Index]) -> String {
+    let models: Vec<_> = kinds.iter().filter_map(|&index| model_kind(index)).collect();
+    format!("a model of kind {}", models.join(" or "))
+}
+
+/// The argument that names the model of an index, if one is given.
+fn given_model<'a>(index: &'a dyn Index, arguments: &'a [ast::Named]) -> Result<Option<&'a ast::Expr>> {
+    let mut given = given(index, arguments)?;
+    Ok(given.find(|(parameter, _)| matches!(parameter.kind, ParameterKind::Model(_))).and_then(|it| it.1))
+}
+
+/// Of the kinds of index that share a name, the one that takes a model.
+fn kind_for_model<'a>(
+    kinds: &[&'a dyn Index],
+    written: &ast::Expr,
+    context: Context<'_>,
+) -> Result<&'a dyn Index> {
+    let value = context.evaluate(written)?;
+    let (name, found) = (value.text()?, &context.data()?.model(value.text()?)?.training.kind);
+    kinds.iter().copied().find(|&index| model_kind(index) == Some(found)).ok_or_else(|| {
+        Error::invalid(format!("this index needs {}, and `{name}` is of kind {found}", wanted_model(kinds)))
+    })
 }
 
 /// Each parameter of an index, with the argument that is given for it.
@@ -63,7 +98,7 @@ fn given<'a>(
     arguments: &'a [ast::Named],
 ) -> Result<impl Iterator<Item = (&'a Parameter, Option<&'a ast::Expr>)>> {
     let names: Vec<_> = index.parameters().iter().map(|parameter| parameter.name).collect();
-    Ok(index.parameters().iter().zip(hassedb_query::arrange(index.kind(), &names, &[], arguments)?))
+    Ok(index.parameters().iter().zip(hassedb_query::arrange(index.name(), &names, &[], arguments)?))
 }
 
 fn argument(
@@ -79,16 +114,7 @@ fn argument(
                 || value.mismatch(&format!("`{}` from {} to {}", parameter.name, range.start(), range.end()));
             value.get().ok().filter(|number| range.contains(number)).map(Argument::Integer).ok_or_else(wanted)
         }
-        ParameterKind::Model(kind) => {
-            let (name, model) = (value.text()?, context.data()?.model(value.text()?)?);
-            let found = &model.training.kind;
-            if found != kind {
-                return Err(Error::invalid(format!(
-                    "this index needs a model of kind {kind}, and `{name}` is of kind {found}"
-                )));
-            }
-            Ok(Argument::Model(model.token()))
-        }
+        ParameterKind::Model(_) => Ok(Argument::Model(context.data()?.model(value.text()?)?.token())),
         ParameterKind::Property => {
             // A collection that has no graphs yet may be given its indexes first.
             let name = match hassedb_query::find_property(collection, Scope::Graph, value.text()?) {
@@ -108,13 +134,23 @@ pub(crate) fn find(
     context: Context<'_>,
 ) -> Result<Option<String>> {
     let mut found: Vec<_> = collection.indexes().iter().collect();
-    found.retain(|(_, definition)| definition.kind.eq_ignore_ascii_case(&kind.text));
-    let index = match index_kind(kind, context) {
-        Ok(index) => index,
-        // A host program made it. It can be dropped without that program.
-        Err(_) if found.len() == 1 && arguments.is_empty() => return Ok(Some(found[0].0.clone())),
-        Err(error) => return Err(error),
+    let mut kinds = match index_kinds(kind, context) {
+        Ok(kinds) => kinds,
+        Err(error) => {
+            // One that a host program made can be dropped without that program.
+            found.retain(|(_, definition)| definition.kind.eq_ignore_ascii_case(&kind.text));
+            return if found.len() == 1 && arguments.is_empty() {
+                Ok(Some(found[0].0.clone()))
+            } else {
+                Err(error)
+            };
+        }
     };
+    let index = kinds[0];
+    if let Some(written) = given_model(index, arguments)? {
+        kinds = kind_for_model(&kinds, written, context).into_iter().collect();
+    }
+    found.retain(|(_, definition)| kinds.iter().any(|index| index.kind() == definition.kind));
     for (position, (parameter, written)) in given(index, arguments)?.enumerate() {
         if let (ParameterKind::Property, Some(written)) = (&parameter.kind, written) {
             let name: String = context.evaluate(written)?.get().map_err(|error| error.at(written.span))?;

@@ -43,9 +43,10 @@ pub(crate) fn list(listing: Listing, context: Context<'_>) -> Result<Table> {
             ["collection", "kind", "arguments", "graphs", "bytes"],
             collections.flat_map(|collection| {
                 let row = |name: &str, kind: &str, arguments: &[Argument]| {
-                    let version = context.registry.extensions.index(kind).map(|index| index.version());
-                    let (graphs, bytes) = collection.coverage(name, version);
+                    let index = context.registry.extensions.index(kind);
+                    let (graphs, bytes) = collection.coverage(name, index.map(|index| index.version()));
                     let arguments = super::index::shown(kind, arguments, context);
+                    let kind = index.map_or(kind, |index| index.name());
                     [collection.name().into(), kind.into(), arguments.into(), graphs.into(), bytes.into()]
                 };
                 let kinds = context.registry.extensions.indexes().iter();

@@ -105,7 +105,7 @@ impl Store {
                 let model = snapshot.index_weights(derivation)?;
                 segment.derive_from(&blocks, &census, derivation, &model, monitor)
             };
-            let built = maker.map(build).transpose()?;
+            let built = maker.filter(|it| it.deriver.is_reproducible()).map(build).transpose()?;
             let outcome = self.parts(file, monitor).collect::<Result<Vec<_>>>().and_then(|stored| {
                 require(built.is_none_or(|built| built == stored), "it does not match the graphs")
             });

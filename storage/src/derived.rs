@@ -55,7 +55,12 @@ pub trait Deriver: Send + Sync {
         &[]
     }
 
-    /// The pages to store, or none. Equal content must give equal pages: `CHECK` compares them.
+    /// Whether equal content gives equal pages on every machine. If so, `CHECK` makes them again and compares.
+    fn is_reproducible(&self) -> bool {
+        true
+    }
+
+    /// The pages to store, or none.
     fn build(&self, content: Content<'_>, monitor: &Monitor) -> hassedb_graph::Result<Vec<Vec<u8>>>;
 }
 

@@ -153,3 +153,71 @@ fn the_shared_answers_stand_with_the_indexes() {
     crate::answers::reproduce("compound422", 2, &both);
     crate::answers::reproduce("hprd", 1, nodes);
 }
+
+const NEUROMATCH: &str = "CALL learn.order_embedding('mols', name: 'n', kind: 'neuromatch', steps: 20, width: 8, depth: 1, dimensions: 8, hops: 2)";
+
+#[test]
+fn near_matches_through_the_index_are_those_of_the_scan() {
+    let compare = |session: &mut Session, k: usize| {
+        let query = format!(
+            "FROM queries q UNWIND [q, nodes(q)[0]] AS query
+             CALL learn.near_matches('mols', query: query, model: 'n', k: {k}) RETURN id(q), id, violation, votes"
+        );
+        let [scanned, indexed] =
+            ["off", "auto"].map(|pruning| rows(session, &format!("SET pruning = '{pruning}'; {query}")));
+        assert!(scanned.len() >= 8 && scanned == indexed, "k: {k}");
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let mut session = molecules(&crate::open(Some(folder.path()), 1), 150);
+    rows(
+        &mut session,
+        &format!(
+            "{NEUROMATCH}; CREATE INDEX ON mols USING order_embedding(model: 'n');
+             FROM mols g WHERE id(g) < 3 INSERT neighborhood(nodes(g)[0], 1 + 2 * id(g)) INTO queries;
+             INSERT (a:N)--(:Xx)--(:O)--(a)--(:F) INTO queries"
+        ),
+    );
+    compare(&mut session, 5);
+    rows(
+        &mut session,
+        "FROM mols g WHERE id(g) < 30 INSERT g INTO mols; INSERT (:Xx)--(:N) INTO mols;
+         FROM mols g WHERE id(g) = 9 INSERT subgraph(g, []) INTO mols; FROM mols g WHERE id(g) % 4 = 0 DELETE g",
+    );
+    compare(&mut session, 1);
+    drop(session);
+    let mut session = crate::open(Some(folder.path()), 3).session();
+    compare(&mut session, 1000);
+    rows(&mut session, "COMPACT; CHECK");
+    compare(&mut session, 12);
+}
+
+#[test]
+fn near_matches_are_found_without_embedding_the_collection() {
+    let mut session = molecules(&crate::open(None, 1), 1500);
+    rows(&mut session, &format!("{NEUROMATCH}; CREATE INDEX ON mols USING order_embedding(model: 'n')"));
+    let query = "FROM mols q WHERE id(q) = 1400 CALL learn.near_matches('mols', query: q, model: 'n', k: 2) RETURN id";
+    let mut timed = |pruning: &str| {
+        let start = std::time::Instant::now();
+        (rows(&mut session, &format!("SET pruning = '{pruning}'; {query}")), start.elapsed())
+    };
+    let (expected, scan) = timed("off");
+    assert!((0..5).map(|_| timed("auto")).any(|(found, time)| found == expected && time < scan / 4));
+}
+
+#[test]
+fn a_graph_too_large_to_embed_is_stored_and_fails_near_matches_as_in_a_scan() {
+    let database = Database::temporary().unwrap();
+    let mut session = molecules(&database, 20);
+    rows(&mut session, &format!("{NEUROMATCH}; CREATE INDEX ON mols USING order_embedding(model: 'n')"));
+    let mut star = hassedb::GraphBuilder::new(false);
+    let hub = star.add_node("C");
+    for _ in 0..100_001 {
+        let leaf = star.add_node("O");
+        star.add_edge(hub, leaf, "");
+    }
+    database.insert("mols", [star.build().unwrap()]).unwrap();
+    let query = "CALL learn.near_matches('mols', query: (:C)--(:C), model: 'n', k: 1)";
+    assert_eq!(database.query(query).unwrap_err().kind(), ErrorKind::Limit);
+    rows(&mut session, "CHECK; FROM mols g WHERE id(g) = 20 DELETE g");
+    assert_eq!(rows(&mut session, query).len(), 1);
+}

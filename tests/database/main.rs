@@ -13,6 +13,7 @@ mod definitions;
 #[cfg(feature = "cli")]
 mod documents;
 mod extensions;
+mod fingerprints;
 #[cfg(feature = "learning")]
 mod fixture;
 mod image;

@@ -33,7 +33,9 @@ mod tests;
 pub use drawing::Drawing;
 pub use element::Element;
 pub use error::Error;
-pub use fingerprint::{Circular, tanimoto};
+pub use fingerprint::{
+    Circular, FINGERPRINTS_VERSION, Fingerprints, IndexLayout, Overlaps, Postings, Probe, Sizes, TILE_ROWS,
+};
 pub use graph::{CHIRAL_FLAG, EDGE_FACTS, Facts, NODE_FACTS, SMARTS, STEREO};
 pub use molecule::{Atom, Bond, MAX_ATOMS, Molecule, Order};
 pub use notation::extensions::split_extensions;

@@ -1,6 +1,6 @@
 //! Why training or inference stops.
 
-use hassedb_graph::Interrupted;
+use hassedb_graph::{ErrorKind, Interrupted};
 
 /// The result of training or inference.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -54,6 +54,17 @@ impl From<hassedb_containment::Error> for Error {
             hassedb_containment::Error::Interrupted(cause) => cause.into(),
             hassedb_containment::Error::TooLarge(problem) => Self::TooLarge(problem),
             hassedb_containment::Error::Damaged(problem) => Self::Damaged(problem),
+        }
+    }
+}
+
+impl From<Error> for hassedb_graph::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Interrupted(cause) => cause.into(),
+            Error::TooLarge(_) => Self::new(ErrorKind::Limit, error),
+            Error::Damaged(_) => Self::new(ErrorKind::Damaged, error),
+            Error::Unsuitable(_) | Error::Diverged { .. } | Error::Tensor(_) => Self::value(error),
         }
     }
 }

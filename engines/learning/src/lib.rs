@@ -23,5 +23,8 @@ pub use network::{
     Convolution, MAX_CLIQUE_SIZE, MAX_DEPTH, MAX_FILTRATIONS, MAX_WIDTH, Network, Pool, Topology,
 };
 pub use nodes::{NodeTraining, label_nodes};
-pub use order::{Corpus, MAX_HOPS, NeuroMatch, OrderTraining, Vote, train_monotone, violation};
+pub use order::{
+    Corpus, ENVELOPES_VERSION, Envelope, MAX_HOPS, NeuroMatch, OrderTraining, QueryAnchors, Vote,
+    ceilings_page, train_monotone, violation,
+};
 pub use tensor::Matrix;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hassedb_search::{PredicateKind, SearchContext};
+use hassedb_search::{PredicateKind, SearchContext, Subject};
 use hassedb_storage::Collection;
 
 use super::restriction::Restriction;
@@ -140,6 +140,10 @@ impl Explanation<'_> {
             self.add(if restriction.is_call() { "nearest" } else { "columns" }, self.text(restriction.span));
         }
         if let Some(top) = top {
+            let kind = PredicateKind::Range(Subject::Function(top.ranker.function()));
+            for name in self.context.index_names(collection, kind) {
+                self.add(name, self.text(top.span));
+            }
             self.add("nearest", self.text(top.span));
         }
         for (position, filter) in scan.filters.iter().enumerate() {

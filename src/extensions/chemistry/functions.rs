@@ -1,6 +1,6 @@
 //! Functions of molecules.
 
-use hassedb_chemistry::{Circular, Molecule, Query, SMARTS, STEREO};
+use hassedb_chemistry::{Circular, Molecule, Probe, Query, SMARTS, STEREO};
 use hassedb_graph::{Fingerprint, Graph};
 
 use super::fingerprints::with_fingerprint;
@@ -9,8 +9,8 @@ use crate::extend::{Function, Returns};
 use crate::{Error, FromValue, GraphRef, Result, Value};
 
 /// The default size of a fingerprint.
-const RADIUS: u32 = 2;
-const WIDTH: u32 = 2048;
+pub(super) const RADIUS: u32 = 2;
+pub(super) const WIDTH: u32 = 2048;
 const MOLECULE_WANTED: &str = "a molecule, such as smiles('CCO')";
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -53,11 +53,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             if a[..2].iter().any(Value::is_null) {
                 return Ok(Value::Null);
             }
-            let (radius, width) = shared_size(a)?;
-            let circular = Circular::new(radius, width)?;
-            with_bits(&a[0], circular, width, |one| {
-                with_bits(&a[1], circular, width, |other| Ok(hassedb_chemistry::tanimoto(one, other).into()))
-            })
+            let circular = shared_size(a)?;
+            let probe = with_bits(&a[0], circular, Probe::new)?;
+            with_bits(&a[1], circular, |other| probe.tanimoto(other).into())
         },
     )
     .taking_null(),
@@ -99,7 +97,7 @@ fn read(text: &str, stereo: Option<bool>, &(notation, parse): &Notation) -> Resu
 }
 
 /// The radius and width of the fingerprints that `tanimoto` compares: as given, or as those among its arguments have.
-fn shared_size(arguments: &[Value]) -> Result<(u32, u32)> {
+pub(super) fn shared_size(arguments: &[Value]) -> Result<Circular> {
     let (mut radius, mut width) = (optional(arguments, 2)?, optional(arguments, 3)?);
     if arguments[..2].iter().any(|value| matches!(value, Value::List(_))) && radius.zip(width).is_none() {
         return Err(Error::value(
@@ -117,20 +115,16 @@ fn shared_size(arguments: &[Value]) -> Result<(u32, u32)> {
             )));
         }
     }
-    Ok((radius.unwrap_or(RADIUS), width.unwrap_or(WIDTH)))
+    Ok(Circular::new(radius.unwrap_or(RADIUS), width.unwrap_or(WIDTH))?)
 }
 
 /// Calls `read` with the bits of a molecule, of a fingerprint or of a list.
-fn with_bits(
-    of: &Value,
-    circular: Circular,
-    width: u32,
-    read: impl FnOnce(&[u16]) -> Result<Value>,
-) -> Result<Value> {
+pub(super) fn with_bits<T>(of: &Value, circular: Circular, read: impl FnOnce(&[u16]) -> T) -> Result<T> {
     match of {
-        Value::Graph(graph) => with_fingerprint(graph, circular, read)?,
-        Value::Fingerprint(fingerprint) => read(&fingerprint.bits),
+        Value::Graph(graph) => with_fingerprint(graph, circular, read),
+        Value::Fingerprint(fingerprint) => Ok(read(&fingerprint.bits)),
         Value::List(items) => {
+            let width = circular.width();
             let bit =
                 |item: &Value| item.as_position().filter(|&bit| bit < width.into()).map(|bit| bit as u16);
             let mut bits = items.iter().map(bit).collect::<Option<Vec<_>>>();
@@ -140,7 +134,7 @@ fn with_bits(
                     "a list must hold the numbers of the bits that are set, each once and below {width}"
                 ))
             })?;
-            read(&distinct)
+            Ok(read(&distinct))
         }
         other => Err(other.mismatch(&format!("{MOLECULE_WANTED}, or a fingerprint"))),
     }

@@ -1,9 +1,10 @@
-//! Molecules and chemical patterns: their kind of graph, their index and their functions.
+//! Molecules and chemical patterns: their kind of graph, their indexes and their functions.
 
 mod atom_types;
 mod fingerprints;
 pub(crate) mod format1;
 mod functions;
+mod tanimoto;
 mod verifier;
 
 use std::sync::{Arc, LazyLock};
@@ -21,6 +22,8 @@ use crate::{Column, Error, ErrorKind, Graph, GraphRef, Kind, Monitor, NodeId, Re
 pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.extensions.add_kind(Arc::new(Chemistry));
     registry.extensions.add_index(Arc::new(atom_types::AtomTypes))?;
+    registry.extensions.add_index(Arc::new(fingerprints::FingerprintIndex))?;
+    registry.extensions.add_ranker(Arc::new(tanimoto::TanimotoRanker))?;
     functions::FUNCTIONS.iter().try_for_each(|&function| registry.register_function(function))
 }
 

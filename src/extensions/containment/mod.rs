@@ -1,10 +1,14 @@
-//! The indexes that prune searches for a pattern.
+//! The indexes that prune searches for a pattern, and for the graphs that come near to containing one.
 
+#[cfg(feature = "learning")]
+mod anchors;
 mod cliques;
 mod dominance;
 mod nodes;
 mod order;
 
+#[cfg(feature = "learning")]
+pub(crate) use anchors::{AnchorEmbedding, MODEL_KIND as NEUROMATCH, StoredAnchors};
 pub(super) use cliques::Cliques;
 pub(crate) use cliques::stored_lift;
 pub(super) use dominance::Dominance;

@@ -5,11 +5,11 @@ use hassedb_learning::{Classifier, Example, Scores, cross_validate, metrics};
 
 use super::examples::{TrainingSet, example};
 use super::settings::{declare_budget, declare_model, declare_training, network, schedule};
-use super::{failure, vector};
+use super::vector;
 use crate::procedures::Emit;
 use crate::procedures::arguments::{budget, within};
 use crate::procedures::models::store;
-use crate::{Arguments, GraphRef, Monitor, Procedure, Result, Signature};
+use crate::{Arguments, Error, GraphRef, Monitor, Procedure, Result, Signature};
 
 const KIND: &str = "classifier";
 const MAX_FOLDS: usize = 1000;
@@ -31,7 +31,7 @@ impl Procedure for CrossValidate {
         let monitor = arguments.monitor();
         let TrainingSet { dataset, skipped, .. } = TrainingSet::read(arguments, network)?;
         let folds =
-            arguments.install(|| cross_validate(&dataset, folds, &schedule, monitor).map_err(failure))?;
+            arguments.install(|| cross_validate(&dataset, folds, &schedule, monitor).map_err(Error::from))?;
         for (fold, Scores { accuracy, auroc, rmse, r2 }) in folds.into_iter().enumerate() {
             emit(&[fold.into(), accuracy.into(), auroc.into(), rmse.into(), r2.into(), skipped.into()])?;
         }
@@ -54,7 +54,7 @@ impl Procedure for Train {
         let monitor = arguments.monitor();
         let TrainingSet { dataset, graphs, skipped } = TrainingSet::read(arguments, network)?;
         let (model, measured) =
-            arguments.install(|| Classifier::train(&dataset, &schedule, monitor).map_err(failure))?;
+            arguments.install(|| Classifier::train(&dataset, &schedule, monitor).map_err(Error::from))?;
         let counts = metrics([("graphs", Some(graphs as f64)), ("skipped", Some(skipped as f64))]);
         store(arguments, KIND, &[counts, measured].concat(), model.encode(), emit)
     }
@@ -65,12 +65,12 @@ fn apply<T: Send>(
     arguments: &Arguments<'_>,
     work: fn(&Classifier, Example, Budget, &Monitor) -> hassedb_learning::Result<T>,
 ) -> Result<Option<T>> {
-    let model = arguments.model("model", &[KIND], |bytes| Classifier::decode(bytes).map_err(failure))?;
+    let model = arguments.model("model", &[KIND], |bytes| Classifier::decode(bytes).map_err(Error::from))?;
     let Some(graph) = arguments.get::<Option<GraphRef>>("graph")? else { return Ok(None) };
     let Ok(example) = example(&graph, model.design())? else { return Ok(None) };
     let budget = budget(arguments)?;
     let monitor = arguments.monitor();
-    arguments.install(|| work(&model, example, budget, monitor).map_err(failure)).map(Some)
+    arguments.install(|| work(&model, example, budget, monitor).map_err(Error::from)).map(Some)
 }
 
 pub(super) struct Predict;

@@ -4,7 +4,7 @@ use hassedb_graph::did_you_mean;
 use hassedb_learning::{Dataset, Design, Example, Matrix, Network, Targets};
 use hassedb_storage::Scope;
 
-use super::{failure, structure};
+use super::structure;
 use crate::extensions::containment::stored_lift;
 use crate::procedures::arguments::{budget, choice, feature_names, title};
 use crate::procedures::models::training_graphs;
@@ -52,11 +52,11 @@ impl TrainingSet {
         }
         let about_target =
             |error: Error| Error::new(error.kind(), format!("`{target}`: {}", error.message()));
-        let targets = task(&values).map_err(failure).map_err(about_target)?;
+        let targets = task(&values).map_err(Error::from).map_err(about_target)?;
         let budget = budget(arguments)?;
         let monitor = arguments.monitor();
         let dataset = arguments
-            .install(|| Dataset::new(design, examples, targets, budget, monitor).map_err(failure))?;
+            .install(|| Dataset::new(design, examples, targets, budget, monitor).map_err(Error::from))?;
         Ok(Self { dataset, graphs: values.len(), skipped: graphs.len() - values.len() })
     }
 }

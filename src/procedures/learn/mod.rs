@@ -4,6 +4,7 @@ mod classifier;
 mod examples;
 mod near;
 mod order;
+mod ranking;
 mod settings;
 
 use hassedb_graph::Graph;
@@ -11,7 +12,7 @@ use hassedb_query::Registry;
 
 pub(super) use self::settings::descent;
 use super::vector;
-use crate::{Error, ErrorKind, GraphRef, Result};
+use crate::{GraphRef, Result};
 
 pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(classifier::CrossValidate)?;
@@ -20,20 +21,9 @@ pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(classifier::Train)?;
     registry.register(near::Alignment)?;
     registry.register(near::MatchScore)?;
-    registry.register(near::NearMatches)?;
     registry.register(order::Embed)?;
-    registry.register(order::Train)
-}
-
-/// The engine's error as the database's.
-pub(super) fn failure(error: hassedb_learning::Error) -> Error {
-    use hassedb_learning::Error::*;
-    match error {
-        Interrupted(cause) => cause.into(),
-        TooLarge(_) => Error::new(ErrorKind::Limit, error),
-        Damaged(_) => Error::new(ErrorKind::Damaged, error),
-        Unsuitable(_) | Diverged { .. } | Tensor(_) => Error::value(error),
-    }
+    registry.register(order::Train)?;
+    registry.register(ranking::NearMatches)
 }
 
 /// A copy of a graph's structure and labels.

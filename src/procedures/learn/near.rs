@@ -1,15 +1,12 @@
 //! What NeuroMatch says of containment. It can be wrong, so every row is marked `approximate`.
 
-use hassedb_graph::{Bounds, Shortlist, Unit};
 use hassedb_learning::{Matrix, NeuroMatch, Vote, violation};
-use rayon::prelude::*;
 
 use super::order::{Anchored, neuromatch};
 use crate::procedures::Emit;
-use crate::procedures::arguments::within;
-use crate::{Arguments, GraphRef, Procedure, Result, Signature, Value};
+use crate::{Arguments, Procedure, Result, Signature, Value};
 
-const APPROXIMATE: Value = Value::Bool(true);
+pub(super) const APPROXIMATE: Value = Value::Bool(true);
 
 fn of_pair(name: &str, help: &str) -> Signature {
     Signature::new(name, help).required("query").required("target").model()
@@ -80,37 +77,5 @@ impl Procedure for Alignment {
             }
         }
         Ok(())
-    }
-}
-
-pub(super) struct NearMatches;
-
-impl Procedure for NearMatches {
-    fn signature(&self) -> Signature {
-        let help = "approximately, the k graphs that come closest to containing a query, the closest first";
-        let signature = Signature::new("learn.near_matches", help).required("collection").required("query");
-        signature.model().optional("k", 10).yields(["id", "violation", "votes", "approximate"])
-    }
-
-    fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        let model = neuromatch(arguments)?;
-        let k = within(arguments, "k", 1..=u32::MAX as usize)?;
-        let (graphs, monitor) = (arguments.graphs("collection")?, arguments.monitor());
-        let Some(query) = Anchored::read(arguments, "query")? else { return Ok(()) };
-        let query = query.embed(&model, arguments)?;
-
-        monitor.start("ranking", Unit::Graphs, graphs.len() as u64);
-        let judge = |graph: GraphRef| {
-            let id = graph.id();
-            let target = Anchored { graph, node: None }.embed(&model, arguments)?;
-            monitor.advance(1);
-            Ok((id, model.vote(&query, &target, monitor)?))
-        };
-        let votes: Vec<_> = arguments.install(|| graphs.into_par_iter().map(judge).collect())?;
-        let mut shortlist = Shortlist::new(k, f64::INFINITY);
-        votes.iter().for_each(|judged| shortlist.offer(judged, Bounds::exact(judged.1.violation)));
-        shortlist.into_best().into_iter().try_for_each(|(&(id, ref vote), _)| {
-            emit(&[id.into(), vote.violation.into(), vote.votes.into(), APPROXIMATE])
-        })
     }
 }

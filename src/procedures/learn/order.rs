@@ -6,16 +6,14 @@ use hassedb_containment::learned::{Monotone, Side, Subject};
 use hassedb_learning::{Corpus, MAX_DEPTH, MAX_HOPS, MAX_WIDTH, NeuroMatch, OrderTraining, train_monotone};
 
 use super::settings::{LEARNING_RATES, MAX_BATCH, MAX_STEPS};
-use super::{failure, structure, vector};
-use crate::extensions::containment::MONOTONE;
+use super::{structure, vector};
+use crate::extensions::containment::{MONOTONE, NEUROMATCH};
 use crate::procedures::Emit;
 use crate::procedures::arguments::{choice, within, within_if_given};
 use crate::procedures::models::{store, training_graphs};
 use crate::{
     Arguments, Error, ErrorKind, Graph, GraphRef, Monitor, NodeId, Procedure, Result, Signature, Value,
 };
-
-pub(super) const NEUROMATCH: &str = "neuromatch";
 
 pub(super) struct Train;
 
@@ -53,7 +51,7 @@ impl Procedure for Train {
             _ => NeuroMatch::train(&corpus, &settings, monitor)
                 .map(|(model, metrics)| (model.encode(), metrics)),
         };
-        let (weights, metrics) = arguments.install(|| train().map_err(failure))?;
+        let (weights, metrics) = arguments.install(|| train().map_err(Error::from))?;
         store(arguments, kind, &metrics, weights, emit)
     }
 }
@@ -90,7 +88,7 @@ fn corpus(arguments: &Arguments<'_>, seed: u64) -> Result<Corpus> {
     let drawn = Corpus::draw(graphs.len(), within(arguments, "graphs", 1..=Corpus::MAX_GRAPHS)?, seed);
     let graphs =
         drawn.into_iter().map(|position| structure(&graphs[position])).collect::<Result<Vec<_>>>()?;
-    Corpus::new(&graphs).map_err(failure)
+    Corpus::new(&graphs).map_err(Error::from)
 }
 
 /// A graph, or one node of it.
@@ -118,7 +116,7 @@ impl Anchored {
         let (anchors, labels) = (self.anchors()?, self.graph.labels()?);
         let monitor = arguments.monitor();
         arguments.install(|| {
-            self.graph.with_view(|view| model.embed(view, labels, &anchors, monitor))?.map_err(failure)
+            self.graph.with_view(|view| model.embed(view, labels, &anchors, monitor))?.map_err(Error::from)
         })
     }
 }
@@ -128,7 +126,7 @@ pub(super) fn neuromatch(arguments: &Arguments<'_>) -> Result<Arc<NeuroMatch>> {
 }
 
 fn decode(bytes: &[u8]) -> Result<NeuroMatch> {
-    NeuroMatch::decode(bytes).map_err(failure)
+    NeuroMatch::decode(bytes).map_err(Error::from)
 }
 
 pub(super) struct Embed;

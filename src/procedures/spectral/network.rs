@@ -8,7 +8,7 @@ use super::labels::Method;
 use super::signal::{Missing, Signal};
 use super::subject::Subject;
 use crate::procedures::arguments::{feature_names, title, within};
-use crate::procedures::learn::{descent, failure};
+use crate::procedures::learn::descent;
 use crate::procedures::properties::column;
 use crate::{Arguments, Error, ErrorKind, Result};
 
@@ -35,8 +35,9 @@ pub(super) fn train(
     }
     let features = features(subject, arguments)?;
     let monitor = arguments.monitor();
-    let probabilities = arguments
-        .install(|| label_nodes(&subject.weighted, &features, known, &settings, monitor).map_err(failure))?;
+    let probabilities = arguments.install(|| {
+        label_nodes(&subject.weighted, &features, known, &settings, monitor).map_err(Error::from)
+    })?;
     let likeliest = |row: &[f32]| {
         let labels = (0..).zip(row).map(|(class, &score)| Label { class, score: score.into() });
         labels.reduce(|best, label| if label.score > best.score { label } else { best })

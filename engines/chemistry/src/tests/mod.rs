@@ -1,6 +1,7 @@
 //! Each fast path beside a plain twin, on seeded random molecules.
 
 mod drawings;
+mod fingerprints;
 mod notation;
 mod perception;
 mod search;

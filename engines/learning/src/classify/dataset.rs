@@ -121,25 +121,30 @@ impl Dataset {
 }
 
 /// The mean and the standard deviation of each of some columns.
+///
+/// A column of zeros and ones is only centred. To scale it would give a fingerprint's rarest bits the most weight.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Standardizer(pub Vec<(f64, f64)>);
 
 impl Standardizer {
     pub fn fit<R: IntoIterator<Item = f64>>(rows: impl Iterator<Item = R>) -> Self {
         let mut count = 0.0;
-        let mut columns = Vec::<(f64, f64)>::new();
+        let mut columns = Vec::<(f64, f64, bool)>::new();
         for row in rows {
             count += 1.0;
             for (column, value) in row.into_iter().enumerate() {
-                columns.resize(columns.len().max(column + 1), (0.0, 0.0));
-                let (mean, squares) = &mut columns[column];
+                columns.resize(columns.len().max(column + 1), (0.0, 0.0, true));
+                let (mean, squares, is_binary) = &mut columns[column];
                 let step = value - *mean;
                 *mean += step / count;
                 *squares += step * (value - *mean);
+                *is_binary &= value == 0.0 || value == 1.0;
             }
         }
-        let deviation = |squares: f64| if squares > 0.0 { (squares / count).sqrt() } else { 1.0 };
-        Self(columns.into_iter().map(|(mean, squares)| (mean, deviation(squares))).collect())
+        let moments = |(mean, squares, is_binary): (f64, f64, bool)| {
+            (mean, if squares > 0.0 && !is_binary { (squares / count).sqrt() } else { 1.0 })
+        };
+        Self(columns.into_iter().map(moments).collect())
     }
 
     fn apply(&self, row: &[f32], what: &str, example: &Example) -> Result<impl Iterator<Item = f32>> {

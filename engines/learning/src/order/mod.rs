@@ -4,6 +4,7 @@
 //! max-margin loss. NeuroMatch only learns the order. The monotone kind has it by construction, and learns
 //! to break it wherever a pattern is absent.
 
+mod envelope;
 mod monotone;
 mod negatives;
 mod neuromatch;
@@ -19,6 +20,7 @@ use fastrand::Rng;
 use hassedb_containment::learned::Vocabulary;
 use hassedb_graph::{Block, Graph, GraphView, LabelId, Labels, MAX_EDGES, MAX_NODES, Monitor, NodeId, Unit};
 
+pub use self::envelope::{ENVELOPES_VERSION, Envelope, QueryAnchors, ceilings_page};
 pub use self::monotone::train_monotone;
 pub use self::neuromatch::{MAX_HOPS, NeuroMatch, Vote, violation};
 use self::sampler::Subgraph;

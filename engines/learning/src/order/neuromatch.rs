@@ -29,6 +29,7 @@ const SCALE: f64 = 0.02;
 pub const MAX_HOPS: usize = 8;
 
 /// How far a query's vector breaks the order: the squared length of its excess over the target's.
+#[inline(always)]
 pub fn violation(query: &[f32], target: &[f32]) -> f32 {
     sum_over_pairs(query, target, |query, target| (query - target).max(0.0).powi(2))
 }

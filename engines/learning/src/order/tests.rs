@@ -6,11 +6,13 @@ use hassedb_graph::{Graph, Monitor, NodeId};
 
 use super::pairs::{Origin, PairSampler};
 use super::ramps::RampNetwork;
-use super::{Corpus, NeuroMatch, OrderTraining, train_monotone};
-use crate::Metrics;
+use super::{
+    Corpus, Envelope, NeuroMatch, OrderTraining, QueryAnchors, ceilings_page, train_monotone, violation,
+};
 use crate::tensor::to_matrix;
 use crate::tests::random_graph;
 use crate::weights::Weights;
+use crate::{Matrix, Metrics};
 
 fn corpus(count: usize, nodes: u32) -> Corpus {
     let random = &mut Rng::with_seed(0);
@@ -110,4 +112,53 @@ fn neuromatch_learns_the_order_of_unseen_graphs() {
     };
     let (_, metrics) = NeuroMatch::train(&corpus(50, 16), &settings, &Monitor::default()).unwrap();
     assert!(metric(&metrics, "auroc") > 0.9, "{metrics:?}");
+}
+
+/// Sparse rows whose columns differ widely in scale. Some rows repeat, and some lie below others.
+fn random_anchors(rows: usize, columns: usize, random: &mut Rng) -> Matrix {
+    let mut anchors = Matrix::zeros(rows, columns);
+    for row in 0..rows {
+        let (like, shrink) =
+            (anchors.row(row / 2).to_vec(), random.choice([None, None, Some(1.0), Some(0.9)]));
+        for (column, value) in anchors.row_mut(row).iter_mut().enumerate() {
+            let fresh =
+                (random.f32() - (column % 4) as f32 / 3.0).max(0.0) * 3.0_f32.powi(column as i32 % 7 - 4);
+            *value = shrink.flatten().map_or(fresh, |shrink| like[column] * shrink);
+        }
+    }
+    anchors
+}
+
+#[test]
+fn stored_bounds_never_exceed_the_violation_and_the_close_one_nearly_meets_it() {
+    let (random, monitor) = (&mut Rng::with_seed(4), &Monitor::default());
+    for columns in [1, 13, 90] {
+        let mut targets: Vec<_> =
+            (0..70).map(|graph| random_anchors(graph * graph / 20, columns, random)).collect();
+        targets[60].row_mut(1)[0] = f32::NAN;
+        let envelopes: Vec<_> = targets.iter().map(Envelope::new).collect();
+        let ceilings = ceilings_page(&envelopes);
+        let pages: Vec<_> = envelopes.into_iter().map(|envelope| envelope.map(Envelope::into_page)).collect();
+        assert!(pages.iter().enumerate().all(|(graph, page)| page.is_none() == (graph == 60)));
+
+        for query in
+            [random_anchors(0, columns, random), random_anchors(6, columns, random), targets[15].clone()]
+        {
+            let anchors = QueryAnchors::new(&query);
+            let coarse = anchors.coarse_bounds(&ceilings, targets.len(), monitor).unwrap();
+            for ((target, page), coarse) in targets.iter().zip(&pages).zip(coarse) {
+                assert_eq!(page.is_some(), coarse.is_some());
+                let Some((page, coarse)) = page.as_ref().zip(coarse) else { continue };
+                let least =
+                    |wanted| target.iter().map(|has| violation(wanted, has)).fold(f32::INFINITY, f32::min);
+                let exact =
+                    query.iter().map(|it| f64::from(least(it))).sum::<f64>() / query.rows().max(1) as f64;
+                let close = anchors.close_bound(page, monitor).unwrap();
+                assert!(coarse <= exact && close <= exact, "{coarse} and {close} for {exact}");
+                assert!(target.rows() == 0 || exact.sqrt() - close.sqrt() < 0.12, "{close} for {exact}");
+                assert!(anchors.close_bound(&page[..page.len() - 1], monitor).is_err() || columns < 90);
+            }
+            assert!(anchors.coarse_bounds(&ceilings[..ceilings.len() - 1], targets.len(), monitor).is_err());
+        }
+    }
 }

@@ -1,10 +1,17 @@
 //! Circular fingerprints (Rogers and Hahn, *Extended-connectivity fingerprints*, 2010), hashed as RDKit's
 //! Morgan generator hashes them.
 
+mod index;
+mod overlap;
+mod page;
+
 use fixedbitset::FixedBitSet;
 
+pub use self::index::{FINGERPRINTS_VERSION, IndexLayout, Postings, Sizes};
+pub use self::overlap::{Overlaps, TILE_ROWS};
+pub use self::page::Fingerprints;
 use crate::Molecule;
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::perception::rings::systems;
 
 /// The size of a fingerprint.
@@ -23,12 +30,27 @@ fn combine(seed: u32, part: u32) -> u32 {
 }
 
 impl Circular {
+    /// The greatest radius.
+    pub const MAX_RADIUS: u32 = 8;
+    /// The most bits.
+    pub const MAX_WIDTH: u32 = 1 << 16;
+
     /// Surroundings of up to `radius` bonds, folded into `bits` bits.
     pub fn new(radius: u32, bits: u32) -> Result<Self> {
         match (radius, bits) {
-            (..=8, 1..=65_536) => Ok(Self { radius, bits }),
+            (..=Self::MAX_RADIUS, 1..=Self::MAX_WIDTH) => Ok(Self { radius, bits }),
             _ => Err(invalid("a fingerprint has a radius of at most 8, and 1 to 65536 bits")),
         }
+    }
+
+    /// The most bonds between an atom and its surroundings.
+    pub fn radius(self) -> u32 {
+        self.radius
+    }
+
+    /// The number of bits, set or not.
+    pub fn width(self) -> u32 {
+        self.bits
     }
 
     /// The bits that a molecule sets, in ascending order.
@@ -94,11 +116,35 @@ fn atom_codes(molecule: &Molecule) -> Vec<u32> {
     molecule.positions().map(code).collect()
 }
 
-/// The share of the bits of two fingerprints, each in ascending order, that both have; 0 if neither has any.
+/// A fingerprint that others are compared with.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    bits: Vec<u16>,
+    bitmap: FixedBitSet,
+}
+
+impl Probe {
+    /// From its bits, in ascending order.
+    pub fn new(bits: &[u16]) -> Self {
+        let mut bitmap = FixedBitSet::with_capacity(bits.last().map_or(0, |&last| usize::from(last) + 1));
+        bits.iter().for_each(|&bit| bitmap.insert(bit.into()));
+        Self { bits: bits.to_vec(), bitmap }
+    }
+
+    /// Of the bits that it or another fingerprint has, the share that both have; 0 if neither has any.
+    #[inline]
+    pub fn tanimoto(&self, other: &[u16]) -> f64 {
+        let common = other.iter().filter(|&&bit| self.bitmap.contains(bit.into())).count();
+        similarity(common, self.bits.len() + other.len())
+    }
+}
+
+/// The Tanimoto similarity of two fingerprints whose sizes add up to `total`.
 #[inline]
-pub fn tanimoto(one: &[u16], other: &[u16]) -> f64 {
-    let mut bitmap = FixedBitSet::with_capacity(other.last().map_or(0, |&last| usize::from(last) + 1));
-    other.iter().for_each(|&bit| bitmap.insert(bit.into()));
-    let common = one.iter().filter(|&&bit| bitmap.contains(bit.into())).count();
-    common as f64 / (one.len() + other.len() - common).max(1) as f64
+fn similarity(common: usize, total: usize) -> f64 {
+    common as f64 / total.saturating_sub(common).max(1) as f64
+}
+
+fn damaged() -> Error {
+    hassedb_containment::Error::Damaged("a page of fingerprints is malformed").into()
 }
