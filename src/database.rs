@@ -36,7 +36,7 @@ impl Default for Options {
 
 /// An open database. Clones are handles on the same one, and threads may share them.
 ///
-/// It stays locked until every handle, and every [`GraphRef`](crate::GraphRef) into it, is dropped.
+/// Other processes may have it open too. Each statement sees the last commit, and writers take turns.
 #[derive(Clone)]
 pub struct Database(pub(crate) Arc<Shared>);
 
@@ -54,7 +54,7 @@ impl Database {
         Self::with_options(Some(path.as_ref()), Options::default())
     }
 
-    /// Opens an existing database for reading, as any number of processes may at once.
+    /// Opens an existing database for reading.
     pub fn open_read_only(path: impl AsRef<Path>) -> Result<Self> {
         Self::with_options(Some(path.as_ref()), Options { access: Access::Read, ..Options::default() })
     }
@@ -70,7 +70,7 @@ impl Database {
         let derivers = BUILT_IN.extensions.indexes().iter().map(|index| index.clone() as _).collect();
         let store = Store::open(path, options.access, options.cache.clone(), derivers)?;
         let database = Self::on(store.clone(), &Options { access: store.access(), ..options });
-        if store.is_outdated() {
+        if store.snapshot().is_outdated() {
             crate::upgrade::upgrade(&database)?;
         }
         Ok(database)
@@ -88,7 +88,7 @@ impl Database {
     }
 
     /// Another handle on the same data, with threads, procedures and file access of its own. It shares the
-    /// lock and the cache, and can write only if the database was opened for that.
+    /// open files and the cache, and can write only if the database was opened for that.
     pub fn share(&self, options: &Options) -> Self {
         Self::on(self.0.store.clone(), options)
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hassedb_query::syntax::ast;
 use hassedb_query::{Context, Plan, Shard};
-use hassedb_storage::{Snapshot, Store, Transaction};
+use hassedb_storage::{Snapshot, Transaction};
 
 use crate::memory::DEFAULT_LIMIT;
 use crate::statements::{self, define, export, feature, import, index, insert, join, maintain, model, show};
@@ -137,6 +137,9 @@ impl Session {
         parameters: &Parameters,
         work: impl FnOnce(&mut Self, Context<'_>) -> Result<T>,
     ) -> Result<T> {
+        if self.database.0.store.is_inherited() {
+            return Err(hassedb_storage::Error::Forked.into());
+        }
         let (database, shard, timeout) = (self.database.clone(), self.shard.clone(), self.settings.timeout);
         let mut monitor =
             self.monitor.with_memory_limit(self.settings.memory.unwrap_or_else(|| *DEFAULT_LIMIT));
@@ -170,8 +173,8 @@ impl Session {
                 Err(Error::invalid("this statement cannot run inside a transaction"))
             }
             ast::Statement::Compact => {
-                let store = self.writable()?;
-                threads.install(|| maintain::compact(store, monitor))
+                let transaction = self.new_transaction(monitor)?;
+                threads.install(|| maintain::compact(transaction, monitor))
             }
             ast::Statement::Query(query) if registry.trains(query) => self
                 .write(monitor, |transaction| model::train(query, statement.script, context, transaction))
@@ -179,30 +182,31 @@ impl Session {
             _ if statement.access() == Some(Access::Write) => {
                 self.write(monitor, |transaction| threads.install(|| change(statement, context, transaction)))
             }
-            _ => self.read(statement, Context { snapshot: Some(&self.snapshot()), ..context }, receiver),
+            _ => self.read(statement, Context { snapshot: Some(&self.snapshot()?), ..context }, receiver),
         }
     }
 
-    fn writable(&self) -> Result<&Arc<Store>> {
+    fn new_transaction(&self, monitor: &Monitor) -> Result<Transaction> {
         match self.database.access() {
             Access::Read => Err(hassedb_storage::Error::ReadOnly.into()),
-            Access::Write => Ok(&self.database.0.store),
+            Access::Write => Ok(self.database.0.store.begin_within(self.settings.lock_timeout, monitor)?),
         }
     }
 
-    pub(crate) fn snapshot(&self) -> Snapshot {
-        match &self.state {
-            State::Automatic => self.database.0.store.snapshot(),
+    /// What a statement that starts now sees.
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
+        Ok(match &self.state {
+            State::Automatic => self.database.0.store.latest()?,
             State::Writing(transaction) => transaction.snapshot(),
             State::Reading(snapshot) => snapshot.clone(),
-        }
+        })
     }
 
     fn begin(&mut self, monitor: &Monitor) -> Result<Report> {
         self.state = match self.database.access() {
             _ if self.in_transaction() => return Err(Error::invalid("a transaction is open already")),
-            Access::Read => State::Reading(self.snapshot()),
-            Access::Write => State::Writing(self.database.0.store.begin(monitor)?),
+            Access::Read => State::Reading(self.snapshot()?),
+            Access::Write => State::Writing(self.new_transaction(monitor)?),
         };
         Ok(Report::default())
     }
@@ -225,7 +229,7 @@ impl Session {
         if let State::Writing(transaction) = &mut self.state {
             return transaction.atomically(change);
         }
-        let mut transaction = self.writable()?.begin(monitor)?;
+        let mut transaction = self.new_transaction(monitor)?;
         let result = change(&mut transaction)?;
         if self.shard.is_some() {
             transaction.clear_tokens();

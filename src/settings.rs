@@ -18,6 +18,9 @@ pub struct Settings {
     pub pruning: Pruning,
     /// How long each statement may take.
     pub timeout: Option<Duration>,
+    /// How long a write waits for another writer. By default five seconds, but for ever if that is a thread with
+    /// the same [`Database`](crate::Database).
+    pub lock_timeout: Option<Duration>,
     /// The bytes that each statement may hold. By default, a quarter of the memory that the process can have.
     pub memory: Option<usize>,
 }
@@ -32,9 +35,10 @@ impl Settings {
             match name.text.to_lowercase().as_str() {
                 "pruning" => pruning(&value).map(|pruning| self.pruning = pruning),
                 "timeout" => timeout(&value).map(|timeout| self.timeout = timeout),
+                "lock_timeout" => lock_timeout(&value).map(|timeout| self.lock_timeout = timeout),
                 "memory" => memory(&value).map(|memory| self.memory = memory),
                 other => {
-                    let hint = did_you_mean(other, ["pruning", "timeout", "memory"]);
+                    let hint = did_you_mean(other, ["pruning", "timeout", "lock_timeout", "memory"]);
                     Err(Error::invalid(format!("there is no setting `{}`{hint}", name.text)).at(name.span))
                 }
             }
@@ -53,6 +57,16 @@ fn timeout(value: &Value) -> Result<Option<Duration>> {
     let Some(seconds) = value.get::<Option<f64>>()? else { return Ok(None) };
     let timeout = Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero());
     timeout.map(Some).ok_or_else(|| value.mismatch("seconds above 0, or null for no limit"))
+}
+
+fn lock_timeout(value: &Value) -> Result<Option<Duration>> {
+    match value.get::<Option<f64>>()? {
+        None => Ok(None),
+        Some(seconds) if seconds >= 0.0 => {
+            Ok(Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)))
+        }
+        Some(_) => Err(value.mismatch("seconds from 0 on, or null for the default")),
+    }
 }
 
 fn memory(value: &Value) -> Result<Option<usize>> {

@@ -41,7 +41,7 @@ impl Session {
     /// This session in its place among shards, until the result is dropped.
     pub fn as_shard(&mut self, shard: Shard) -> Result<ShardSession<'_>> {
         let is_foreign = |ids: Range<u64>| ids.start < shard.ids().start || ids.end > shard.ids().end;
-        for collection in self.snapshot().collections() {
+        for collection in self.snapshot()?.collections() {
             let (name, number) = (collection.name(), shard.number);
             if collection.graph_count() > 0 && shard.divides(name) && is_foreign(collection.ids()) {
                 return Err(Error::invalid(format!("the ids in `{name}` are not those of shard {number}")));
@@ -74,7 +74,7 @@ impl ShardSession<'_> {
     ) -> Result<Option<T>> {
         use ast::Statement::*;
         let result = self.0.in_context(parameters, |session, context| {
-            let context = Context { snapshot: Some(&session.snapshot()), ..context };
+            let context = Context { snapshot: Some(&session.snapshot()?), ..context };
             match &statement.tree {
                 Query(query) | Explain(query) => run(&Plan::new(query, context)?, context).map(Some),
                 CreateFeature { name, collection, source: FeatureSource::Expression { variable, value } } => {
@@ -201,8 +201,8 @@ impl ShardSession<'_> {
     }
 
     /// Its collections with the names of their properties, which a query must find in every shard.
-    pub fn outlines(&self) -> Vec<u8> {
-        portable::pack(&self.0.snapshot().outlines())
+    pub fn outlines(&self) -> Result<Vec<u8>> {
+        Ok(portable::pack(&self.0.snapshot()?.outlines()))
     }
 
     /// Takes over what other databases gave as [`Self::outlines`] or [`Session::model_copies`].
@@ -220,7 +220,7 @@ impl ShardSession<'_> {
 impl Session {
     /// Stored models, for [`ShardSession::adopt`].
     pub fn model_copies(&self, names: &[String]) -> Result<Vec<u8>> {
-        Ok(portable::pack(&self.snapshot().model_copies(names)?))
+        Ok(portable::pack(&self.snapshot()?.model_copies(names)?))
     }
 }
 

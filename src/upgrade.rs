@@ -10,6 +10,10 @@ pub(crate) fn upgrade(database: &Database) -> Result<()> {
         session.write(context.monitor, |transaction| {
             context.threads.install(|| {
                 let before = transaction.snapshot();
+                if !before.is_outdated() {
+                    // Another process was first.
+                    return Ok(());
+                }
                 record_kinds(transaction, context.monitor)?;
                 transaction.renew_stale(context.monitor)?;
                 feature::catch_up(&before, context, transaction)

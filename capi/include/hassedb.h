@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// For `hasse_open`: only read, as any number of processes may at once.
+// For `hasse_open`: only read.
 #define HASSE_READ_ONLY 1
 
 // For `hasse_open`: refuse `IMPORT`, `EXPORT` and `BACKUP`.

@@ -11,7 +11,7 @@ use hassedb::{Access, Database, Monitor, Options, Parameters, Result, Session};
 use crate::status::{array, guard, optional_text, required, text};
 use crate::{HasseGraph, HasseParameters, HasseRows, HasseStatus};
 
-/// For `hasse_open`: only read, as any number of processes may at once.
+/// For `hasse_open`: only read.
 pub const HASSE_READ_ONLY: u32 = 1;
 /// For `hasse_open`: refuse `IMPORT`, `EXPORT` and `BACKUP`.
 pub const HASSE_NO_FILE_ACCESS: u32 = 2;

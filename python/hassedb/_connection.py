@@ -14,7 +14,6 @@ from ._native import Cache
 from ._procedures import Declaration
 from ._result import Result, announced
 from ._text import quoted
-from .errors import LockedError
 
 Path = str | os.PathLike[str]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,8 +32,8 @@ def connect(
 ) -> "Connection":
     """Open the database in a folder, creating it if need be, or a temporary one.
 
-    Between processes there may be many readers or one writer. Connections within one share the
-    lock and the first one's cache. Without `file_access`, IMPORT, EXPORT and BACKUP are refused.
+    Any number of processes may have it open, and writers take turns. Connections within one share
+    the first one's cache. Without `file_access`, IMPORT, EXPORT and BACKUP are refused.
     """
     if path is not None:
         path = os.path.realpath(os.path.expanduser(path))
@@ -42,33 +41,26 @@ def connect(
         beside = None if path is None else _open_beside(path, read_only)
         native = _native.Connection(path, read_only, threads, file_access, cache, beside)
         connection = Connection(native, path)
-        connection._holds_writer = not read_only or any(it._holds_writer for it in _open_at(path))
         _connections.add(connection)
     return connection
 
 
-def _open_at(path: str | None) -> "list[Connection]":
-    return [it for it in _connections if it.path == path and not it.closed]
-
-
 def _open_beside(path: str, read_only: bool) -> _native.Connection | None:
     """A connection of this process whose database a new one can share."""
-    others = _open_at(path)
+    others = [it._native for it in _connections if it.path == path and not it.closed]
     if not os.path.isdir(path):
         # They would write into the new database when they close.
         for other in others:
             other.close()
         return None
-    if others and not read_only and not others[0]._holds_writer:
-        raise LockedError(f"{path} is open read-only in this process; close that connection first")
-    return others[0]._native if others else None
+    return next((it for it in others if read_only or not it.read_only), None)
 
 
 class Connection:
     """An open database. Threads may share it, and their statements run at the same time."""
 
     def __init__(self, native: _native.Connection, path: str | None) -> None:
-        self._native, self._holds_writer = native, False
+        self._native = native
         self.path = path
         """The database's folder; None for a temporary one."""
 
@@ -165,7 +157,7 @@ class Connection:
         return not self._native.is_open
 
     def close(self) -> None:
-        """Stop what runs, roll back what is not committed, and give up the lock."""
+        """Stop what runs, and roll back what is not committed."""
         self._native.close()
 
     def __enter__(self) -> Self:

@@ -34,7 +34,7 @@ class StorageError(Error):
 
 
 class LockedError(StorageError):
-    """Another process holds the database."""
+    """Another writer did not end its transaction in time."""
 
 
 class OutdatedError(StorageError):

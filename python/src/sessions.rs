@@ -1,6 +1,7 @@
 //! Lends sessions to Python's threads. They share the settings; a transaction belongs to the one that began it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::cell::RefCell;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
@@ -23,6 +24,40 @@ struct State {
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
     state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The connections in which a thread has begun a transaction. Nobody could end one after the thread, so it is
+/// rolled back then.
+struct Begun {
+    process: u32,
+    thread: ThreadId,
+    connections: Vec<Weak<Mutex<State>>>,
+}
+
+thread_local!(static BEGUN: RefCell<Option<Begun>> = const { RefCell::new(None) });
+
+impl Begun {
+    fn note(state: &Arc<Mutex<State>>) {
+        BEGUN.with_borrow_mut(|begun| {
+            let (process, thread) = (std::process::id(), thread::current().id());
+            begun.take_if(|inherited| inherited.process != process);
+            let begun = begun.get_or_insert_with(|| Self { process, thread, connections: Vec::new() });
+            let this = Arc::downgrade(state);
+            begun.connections.retain(|other| other.strong_count() > 0 && !other.ptr_eq(&this));
+            begun.connections.push(this);
+        });
+    }
+}
+
+impl Drop for Begun {
+    fn drop(&mut self) {
+        if self.process == std::process::id() {
+            for state in self.connections.iter().filter_map(Weak::upgrade) {
+                let session = lock(&state).transactions.remove(&self.thread);
+                drop(session);
+            }
+        }
+    }
 }
 
 pub(crate) struct Sessions {
@@ -53,6 +88,7 @@ impl Drop for Loan {
             }
             if session.in_transaction() && state.database.is_some() {
                 state.transactions.insert(thread::current().id(), session);
+                Begun::note(&self.state);
             }
         }
         state.running.remove(&self.number);

@@ -107,7 +107,7 @@ impl Shard {
     }
 
     fn outlines(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
-        self.run(py, |shard| Ok(shard.outlines()))
+        self.run(py, |shard| shard.outlines())
     }
 
     fn adopt(&self, py: Python<'_>, definitions: Vec<PyBackedBytes>) -> PyResult<()> {

@@ -18,6 +18,7 @@ from networkx.algorithms.isomorphism import GraphMatcher
 
 import hassedb
 from conftest import random_graphs
+from hassedb.sklearn import GraphFeatures
 
 
 def test_containment_agrees_with_networkx(db):
@@ -109,8 +110,43 @@ def test_connections_in_one_process_share_the_database(tmp_path):
     with hassedb.connect(path) as fresh:
         assert second.closed
         assert len(fresh.execute("SHOW COLLECTIONS")) == 0
-    with hassedb.connect(path, read_only=True), pytest.raises(hassedb.LockedError):
-        hassedb.connect(path)
+    with hassedb.connect(path, read_only=True) as reader, hassedb.connect(path) as writer:
+        writer.insert("nets", nx.path_graph(2))
+        assert len(reader.execute("FROM nets g RETURN g")) == 1
+
+
+def test_a_thread_that_ends_inside_a_transaction_blocks_nobody(db):
+    thread = threading.Thread(target=db.execute, args=["BEGIN; INSERT (a) INTO lost"])
+    thread.start()
+    thread.join()
+    db.execute("SET lock_timeout = 30; INSERT (a) INTO kept")
+    assert db.execute("SHOW COLLECTIONS").column("name") == ["kept"]
+
+
+def insert_and_compact(path):
+    with hassedb.connect(path) as db:
+        return db.execute("SET lock_timeout = 60; INSERT (a) INTO nets; COMPACT").count
+
+
+def test_a_forked_pool_writes_beside_its_parent(tmp_path):
+    path = tmp_path / "db"
+    with hassedb.connect(path) as db:
+        db.execute("BEGIN; INSERT (a) INTO nets")
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            written = pool.map_async(insert_and_compact, [path] * 4)
+            db.execute("COMMIT")
+            written.get(60)
+            db.execute("INSERT (a) INTO nets")
+        assert db.execute("CHECK; FROM nets g RETURN count(*)").scalar() == 6
+
+
+def test_graph_features_work_in_a_forked_pool():
+    graphs = random_graphs(200)
+    features = GraphFeatures(spectral=True, walks=True)
+    expected = features.fit_transform(graphs)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        for found in pool.map_async(features.fit_transform, [graphs] * 3).get(60):
+            assert (found == expected).all()
 
 
 def test_files_can_be_forbidden(tmp_path):

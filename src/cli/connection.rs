@@ -19,7 +19,7 @@ pub struct Connection {
     pub timer: bool,
     pub parameters: Parameters,
     read_only: bool,
-    /// Its cache outlives each opening, so a shell stays warm while it holds no lock.
+    /// Its cache outlives each opening, so a shell stays warm.
     options: Options,
     settings: Settings,
     monitor: Monitor,
@@ -146,7 +146,7 @@ impl Connection {
         self.session.as_ref().is_some_and(Session::in_transaction)
     }
 
-    /// Gives up the lock, unless a transaction needs it.
+    /// Closes the database, unless a transaction needs it. Its open files would keep the space of what others delete.
     pub fn release(&mut self) {
         if self.path.is_some() && !self.in_transaction() {
             self.session = None;

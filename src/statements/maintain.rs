@@ -1,7 +1,6 @@
 //! `CHECK`, `COMPACT`, `REPAIR` and `BACKUP`.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use hassedb_graph::counted;
 use hassedb_query::Context;
@@ -21,14 +20,12 @@ pub(crate) fn check(store: &Store, context: Context<'_>) -> Result<Report> {
     Ok(Report::new(0, format!("ok: checked {} in {collections}", counted(graphs, "graph"))))
 }
 
-pub(crate) fn compact(store: &Arc<Store>, monitor: &Monitor) -> Result<Report> {
-    let mut transaction = store.begin(monitor)?;
+pub(crate) fn compact(mut transaction: Transaction, monitor: &Monitor) -> Result<Report> {
     let names: Vec<_> =
         transaction.snapshot().collections().map(|collection| collection.name().to_owned()).collect();
     names.iter().try_for_each(|name| transaction.compact(name, monitor))?;
-    transaction.commit()?;
-    store.reclaim()?;
-    let bytes = store.snapshot().collections().map(|collection| collection.bytes()).sum();
+    let bytes = transaction.snapshot().collections().map(|collection| collection.bytes()).sum();
+    transaction.commit_and_reclaim()?;
     Ok(Report::new(0, format!("compacted to {}", counted(bytes, "byte"))))
 }
 

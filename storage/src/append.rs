@@ -79,7 +79,7 @@ impl Transaction {
         Ok(move |monitor: &Monitor| {
             let with_model = |derivation| Ok((state.index_weights(&derivation)?, derivation));
             let derivations = store.derivations(&collection).into_iter().map(with_model);
-            Ok(Arc::new(draft.write(&store.disk, &derivations.collect::<Result<Vec<_>>>()?, monitor)?))
+            Ok(Arc::new(draft.write(&state.disk, &derivations.collect::<Result<Vec<_>>>()?, monitor)?))
         })
     }
 }

@@ -32,6 +32,15 @@ fn require(holds: bool, otherwise: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::damaged(otherwise)) }
 }
 
+impl Segment {
+    fn parts(&self, file: &File, monitor: &Monitor) -> impl Iterator<Item = Result<Vec<u8>>> {
+        (0..file.parts as usize).map(|part| {
+            monitor.check()?;
+            self.disk.read(file, part)
+        })
+    }
+}
+
 impl Store {
     /// Fails if any stored byte of a collection is unreadable or at odds with the rest. Indexes are
     /// built again and compared.
@@ -91,7 +100,7 @@ impl Store {
         let (blocks, census) = self.check_structure(segment, monitor)?;
         for (field, file) in &entry.columns {
             let outcome =
-                self.parts(file, monitor).try_for_each(|page| codec::decode_column(&page?).map(drop));
+                segment.parts(file, monitor).try_for_each(|page| codec::decode_column(&page?).map(drop));
             match collection.features.iter().find(|feature| *field == Field::new(Scope::Graph, &feature.name))
             {
                 Some(feature) => judge(Derived::Feature(&feature.name), outcome)?,
@@ -106,7 +115,7 @@ impl Store {
                 segment.derive_from(&blocks, &census, derivation, &model, monitor)
             };
             let built = maker.filter(|it| it.deriver.is_reproducible()).map(build).transpose()?;
-            let outcome = self.parts(file, monitor).collect::<Result<Vec<_>>>().and_then(|stored| {
+            let outcome = segment.parts(file, monitor).collect::<Result<Vec<_>>>().and_then(|stored| {
                 require(built.is_none_or(|built| built == stored), "it does not match the graphs")
             });
             judge(Derived::Index(kind), outcome)?;
@@ -114,17 +123,10 @@ impl Store {
         Ok(())
     }
 
-    fn parts(&self, file: &File, monitor: &Monitor) -> impl Iterator<Item = Result<Vec<u8>>> {
-        (0..file.parts as usize).map(|part| {
-            monitor.check()?;
-            self.disk.read(file, part)
-        })
-    }
-
     fn check_structure(&self, segment: &Segment, monitor: &Monitor) -> Result<(Vec<Arc<Block>>, Census)> {
-        let (entry, disk) = (&segment.entry, &self.disk);
+        let (entry, disk) = (&segment.entry, &segment.disk);
         // The segment may have had these from the cache.
-        let unread = self.parts(&entry.structure, monitor).take(CENSUS_PART);
+        let unread = segment.parts(&entry.structure, monitor).take(CENSUS_PART);
         unread
             .chain(entry.deleted.iter().map(|file| disk.read(file, 0)))
             .try_for_each(|part| part.map(drop))?;

@@ -1,19 +1,20 @@
-//! The database's folder: its lock, its format version and the names in it.
+//! The database's folder: its format version and the names in it.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use crate::process::Process;
 use crate::receipt::Receipt;
-use crate::{Error, Result};
+use crate::{Error, Result, rocks};
 
 /// The version of the format that this release writes. It upgrades those before it.
 pub const FORMAT_VERSION: u32 = 2;
 
-const LOCK: &str = "LOCK";
+pub(crate) const LOCK: &str = "LOCK";
+pub(crate) const QUEUE: &str = "QUEUE";
 const FORMAT: &str = "FORMAT";
 const UNFINISHED_FORMAT: &str = "FORMAT.new";
 const RECEIPT: &str = "COMMIT";
@@ -21,9 +22,8 @@ const DATA: &str = "data";
 const NEW_DATA: &str = "data.new";
 const OLD_DATA: &str = "data.old";
 const FORMAT_PREFIX: &str = "HasseDB format ";
-const LOCK_WAIT: Duration = Duration::from_secs(3);
 
-/// How a database is opened. It may have many readers or one writer.
+/// How a database is opened. Any number of handles may have it open, in either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     /// Read an existing database.
@@ -32,45 +32,39 @@ pub enum Access {
     Write,
 }
 
-/// A locked database folder.
+/// A database's folder.
 #[derive(Debug)]
 pub(crate) struct Directory {
     path: PathBuf,
-    _lock: File,
-    _temporary: Option<TempDir>,
+    /// With the process that is to remove it.
+    temporary: Option<(TempDir, Process)>,
 }
 
 impl Directory {
+    /// For writing, it may be a folder that is no database yet.
     pub fn open(path: &Path, access: Access) -> Result<Self> {
-        // `FORMAT` is written last, so a folder without it is at most a creation that was cut short.
-        if !read_version(path)? {
-            if !holds_only_our_files(path) {
-                return Err(Error::Foreign(path.to_owned()));
-            }
-            if access == Access::Read && !path.join(LOCK).exists() {
+        if !is_database(path)? {
+            if access == Access::Read {
                 return Err(Error::Missing(path.to_owned()));
             }
             create_folders(path).map_err(Error::io(path))?;
         }
-        let lock = lock(path, access)?;
-        if !read_version(path)? {
-            if Receipt::read(&path.join(RECEIPT))? > 0 {
-                let path = path.display();
-                return Err(Error::Damaged(format!(
-                    "{path} has no file {FORMAT}; is it an unfinished backup?"
-                )));
-            } else if access == Access::Read {
-                return Err(Error::Missing(path.to_owned()));
-            }
-        }
-        Ok(Self { path: std::path::absolute(path).map_err(Error::io(path))?, _lock: lock, _temporary: None })
+        Ok(Self { path: std::path::absolute(path).map_err(Error::io(path))?, temporary: None })
     }
 
     /// A folder that is removed when this is dropped.
     pub fn temporary() -> Result<Self> {
         let folder = TempDir::with_prefix("hasse-").map_err(Error::io(&std::env::temp_dir()))?;
-        let directory = Self::open(folder.path(), Access::Write)?;
-        Ok(Self { _temporary: Some(folder), ..directory })
+        Ok(Self { path: folder.path().to_owned(), temporary: Some((folder, Process::current())) })
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.temporary.is_some()
+    }
+
+    /// Fails unless it is still a database that this release can read.
+    pub fn check(&self) -> Result<()> {
+        if is_database(&self.path)? { Ok(()) } else { Err(Error::Missing(self.path.clone())) }
     }
 
     pub fn path(&self) -> &Path {
@@ -80,7 +74,7 @@ impl Directory {
     /// Where RocksDB keeps its files.
     pub fn data(&self) -> PathBuf {
         let (data, old) = (self.path.join(DATA), self.path.join(OLD_DATA));
-        if !data.exists() && old.exists() { old } else { data }
+        if !rocks::exists(&data) && rocks::exists(&old) { old } else { data }
     }
 
     /// Where the files that are to replace those of [`Self::data`] are made.
@@ -111,7 +105,7 @@ impl Directory {
     }
 
     /// Empties a folder that did not become a database, as far as that can be done.
-    pub fn abandon(self) {
+    pub fn abandon(&self) {
         for entry in self.path.read_dir().into_iter().flatten().flatten() {
             let _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
         }
@@ -149,6 +143,14 @@ impl Directory {
     }
 }
 
+impl Drop for Directory {
+    fn drop(&mut self) {
+        if let Some((folder, process)) = &mut self.temporary {
+            folder.disable_cleanup(process.has_been_left());
+        }
+    }
+}
+
 /// Fails if a file or folder at `path` would lie in the folder of some database, whose files it could harm.
 pub fn check_outside_databases(path: &Path) -> Result<()> {
     let absolute = std::path::absolute(path).map_err(Error::io(path))?;
@@ -180,7 +182,26 @@ fn create_folders(path: &Path) -> std::io::Result<()> {
     path.ancestors().skip(1).take(missing).try_for_each(sync_folder)
 }
 
-/// Whether `path` is a database; an error if it is one of a later version.
+/// Whether `path` is a database; an error unless it is one, or may become one.
+fn is_database(path: &Path) -> Result<bool> {
+    if read_version(path)? {
+        return Ok(true);
+    }
+    // `FORMAT` is written last, so a folder without it is at most a creation that was cut short, or is under way.
+    let is_ours = holds_only_our_files(path);
+    let has_commits = is_ours && Receipt::open(&path.join(RECEIPT))?.acknowledged()? > 0;
+    if read_version(path)? {
+        Ok(true)
+    } else if !is_ours {
+        Err(Error::Foreign(path.to_owned()))
+    } else if has_commits {
+        Err(Error::Damaged(format!("{} has no file {FORMAT}; is it an unfinished backup?", path.display())))
+    } else {
+        Ok(false)
+    }
+}
+
+/// Whether `path` names a version of the format; an error if it is a later one.
 fn read_version(path: &Path) -> Result<bool> {
     let bytes = match fs::read(path.join(FORMAT)) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -203,26 +224,7 @@ fn holds_only_our_files(path: &Path) -> bool {
     let Ok(entries) = fs::read_dir(path) else { return !path.exists() };
     // The lock comes first: without it, a folder called `data` is somebody else's.
     let ours = |name: &std::ffi::OsStr| {
-        [LOCK, RECEIPT, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own)
+        [LOCK, QUEUE, RECEIPT, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own)
     };
     entries.flatten().all(|entry| ours(&entry.file_name()) && path.join(LOCK).exists())
-}
-
-fn lock(path: &Path, access: Access) -> Result<File> {
-    let name = path.join(LOCK);
-    let writable = access == Access::Write || !name.exists();
-    let file =
-        File::options().read(true).append(writable).create(writable).open(&name).map_err(Error::io(path))?;
-    let start = Instant::now();
-    loop {
-        match if access == Access::Write { file.try_lock() } else { file.try_lock_shared() } {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(Error::io(path)(error)),
-            Err(TryLockError::WouldBlock) if start.elapsed() >= LOCK_WAIT => {
-                let doing = if file.try_lock_shared().is_ok() { "reading" } else { "writing" };
-                return Err(Error::Locked { path: path.to_owned(), doing });
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-        }
-    }
 }

@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hassedb_graph::{Monitor, Unit};
 use rayon::prelude::*;
@@ -13,10 +12,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Catalog;
 use crate::directory::Directory;
+use crate::handle::Handle;
+use crate::lock::{Lock, Signature};
 use crate::receipt::Receipt;
 use crate::records::{self, Counters, ROOT};
-use crate::rocks::{Key, Rocks, Tables};
-use crate::{Access, Cache, Error, Result, check_outside_databases, codec};
+use crate::rocks::{self, BUFFER_BYTES, Key, Rocks};
+use crate::{Access, Cache, Error, Result, codec};
 
 /// The most bytes in one value. A longer part continues in values after the file's last part.
 const CHUNK_BYTES: usize = if cfg!(test) { 1 << 8 } else { 16 << 20 };
@@ -24,7 +25,7 @@ const CHUNK_BYTES: usize = if cfg!(test) { 1 << 8 } else { 16 << 20 };
 const SLACK_BYTES: u64 = 1 << 20;
 /// Deleting takes space before it gives any. So a write leaves as much free as there is to delete if its
 /// transaction fails, up to what RocksDB needs to flush and compact.
-const RESERVE_BYTES: u64 = 256 << 20;
+const RESERVE_BYTES: u64 = 4 * BUFFER_BYTES;
 
 /// The catalog's name for a file.
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,101 +62,170 @@ struct Garbage {
     live_bytes: u64,
 }
 
+/// The files of a database as this process last saw them. They stay readable whatever other processes do.
+///
+/// It writes while its store holds the lock, and can go on at a later time if no other has held the lock between.
+/// Otherwise the store opens a new one, and this one lasts as long as its snapshots.
 pub(crate) struct Disk {
-    /// `None` if it had to be closed, and could not be opened again.
-    rocks: RwLock<Option<Rocks>>,
-    access: Access,
-    /// Only a writer has one.
-    receipt: Option<Receipt>,
+    handle: Handle,
+    receipt: Mutex<Receipt>,
     commit: AtomicU64,
     /// Whether the stored catalog is of an earlier format, which the next commit replaces.
     is_outdated: AtomicBool,
-    /// Whether the stored catalog may differ from the published one, after a commit that failed.
-    is_uncertain: AtomicBool,
+    is_writing: AtomicBool,
+    /// That of the lock under which it last wrote, unless that failed.
+    signature: Mutex<Option<Signature>>,
     /// The bytes written since the transaction began.
     written: AtomicU64,
     pub cache: Cache,
     next_number: AtomicU64,
     garbage: Mutex<Garbage>,
-    /// Last, so that the lock outlives RocksDB's handle.
-    directory: Directory,
+    /// Last, so that a temporary folder outlives RocksDB's handle.
+    pub directory: Arc<Directory>,
 }
 
-/// The last commit, if it is no older than the receipt says, and whether it is of an earlier format.
-fn read_catalog(rocks: &Rocks, directory: &Directory) -> Result<(Counters, Catalog, bool)> {
-    let (counters, catalog, is_outdated) = records::read(rocks)?;
-    let acknowledged = Receipt::read(&directory.receipt())?;
-    if counters.commit < acknowledged {
-        return Err(Error::Damaged(format!(
-            "it had {acknowledged} commits, but its files hold only {}; restore a backup, or remove {} to go on without the rest",
-            counters.commit,
-            directory.receipt().display()
-        )));
-    }
-    Ok((counters, catalog, is_outdated))
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn open_to_read(directory: &Directory) -> Result<Handle> {
+    rocks::at_one_moment(|| directory.data(), |data| Handle::open(|| Rocks::open(data, Access::Read)))
+}
+
+/// Makes a folder a database with an empty catalog, unless a creation that was cut short has left it one.
+fn create(directory: &Directory) -> Result<Handle> {
+    let handle = Handle::open(|| Rocks::create(&directory.data()))?;
+    handle.with(|rocks| match rocks.get(ROOT)? {
+        None => records::write(rocks, Counters::default(), &Catalog::default(), &Catalog::default()),
+        Some(_) => Ok(()),
+    })?;
+    directory.format()?;
+    Ok(handle)
 }
 
 impl Disk {
-    pub fn open(directory: Directory, access: Access, cache: Cache) -> Result<(Self, Catalog)> {
-        let is_new = !directory.is_formatted();
-        let first = Rocks::open(&directory.data(), if is_new { access } else { Access::Read }, is_new)?;
-        if is_new {
-            if first.get(ROOT)?.is_none() {
-                records::write(&first, Counters::default(), &Catalog::default(), Some(&Catalog::default()))?;
-            }
-            directory.format()?;
-        }
-        let (counters, catalog, is_outdated) = read_catalog(&first, &directory)?;
-        let writes = access == Access::Write;
-        if is_outdated && !writes {
-            return Err(Error::Outdated(directory.path().to_owned()));
-        }
-        let disk = Self {
-            rocks: Some(first).into(),
-            access,
-            receipt: writes.then(|| Receipt::open(&directory.receipt(), counters.commit)).transpose()?,
-            commit: counters.commit.into(),
-            is_outdated: is_outdated.into(),
-            is_uncertain: false.into(),
-            written: 0.into(),
-            cache,
-            next_number: counters.next_number.into(),
-            garbage: Mutex::new(Garbage { live_bytes: catalog.bytes(), ..Garbage::default() }),
-            directory,
-        };
-        if writes {
-            // Only now: opening to write deletes the files that a damaged manifest fails to name.
-            disk.prepare()?;
-            disk.with_rocks(|rocks| sweep(rocks, &catalog))?;
+    /// Opens the last commit for reading.
+    pub fn open(directory: &Arc<Directory>, cache: &Cache) -> Result<(Self, Catalog)> {
+        directory.check()?;
+        Self::on(open_to_read, directory, cache)
+    }
+
+    /// Opens the last commit for writing, and deletes what earlier writers left unpublished.
+    pub fn open_to_write(directory: &Arc<Directory>, cache: &Cache, lock: &Lock) -> Result<(Self, Catalog)> {
+        // Reading comes first: opening to write deletes the files that a damaged manifest fails to name.
+        let (disk, catalog) = Self::open(directory, cache)?;
+        disk.start_writing(lock)?;
+        disk.handle.with(|rocks| sweep(rocks, &catalog))?;
+        if !disk.is_writable() {
+            disk.reopen(|| Ok(()))?;
         }
         Ok((disk, catalog))
     }
 
-    fn with_rocks<T>(&self, work: impl FnOnce(&Rocks) -> Result<T>) -> Result<T> {
-        let rocks = self.rocks.read().unwrap_or_else(PoisonError::into_inner);
-        work(rocks.as_ref().ok_or_else(|| Error::Engine("its files could not be opened again".into()))?)
+    /// The same for a folder that is no database yet.
+    pub fn create(directory: &Arc<Directory>, cache: &Cache, lock: &Lock) -> Result<(Self, Catalog)> {
+        let (disk, catalog) = Self::on(create, directory, cache)?;
+        disk.start_writing(lock)?;
+        Ok((disk, catalog))
     }
 
-    /// Closes RocksDB, makes a change, and opens it to write; failing that, at least to read.
-    fn reopen(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
-        let mut rocks = self.rocks.write().unwrap_or_else(PoisonError::into_inner);
-        *rocks = None;
-        let open = |access| Rocks::open(&self.directory.data(), access, false);
-        let opened = change().and(self.directory.tidy()).and_then(|()| open(Access::Write));
-        opened.map(|new| *rocks = Some(new)).inspect_err(|_| *rocks = open(Access::Read).ok())
-    }
-
-    /// Gets ready for a transaction, whatever became of the last.
-    pub fn prepare(&self) -> Result<()> {
-        self.written.store(0, Relaxed);
-        match self.with_rocks(|rocks| Ok(rocks.is_writable())) {
-            Ok(true) => Ok(()),
-            _ => self.reopen(|| Ok(())),
+    fn on(
+        open: fn(&Directory) -> Result<Handle>,
+        directory: &Arc<Directory>,
+        cache: &Cache,
+    ) -> Result<(Self, Catalog)> {
+        // The receipt comes first, since a writer may go on committing.
+        let receipt = Receipt::open(&directory.receipt())?;
+        let acknowledged = receipt.acknowledged()?;
+        let handle = open(directory)?;
+        let (counters, catalog, is_outdated) = handle.with(records::read)?;
+        if counters.commit < acknowledged {
+            return Err(Error::Damaged(format!(
+                "it had {acknowledged} commits, but its files hold only {}; restore a backup, or remove {} to go on without the rest",
+                counters.commit,
+                directory.receipt().display()
+            )));
         }
+        let disk = Self {
+            handle,
+            receipt: receipt.into(),
+            commit: counters.commit.into(),
+            is_outdated: is_outdated.into(),
+            is_writing: false.into(),
+            signature: None.into(),
+            written: 0.into(),
+            cache: cache.clone(),
+            next_number: counters.next_number.into(),
+            garbage: Mutex::new(Garbage { live_bytes: catalog.bytes(), ..Garbage::default() }),
+            directory: directory.clone(),
+        };
+        Ok((disk, catalog))
     }
 
-    pub fn access(&self) -> Access {
-        self.access
+    /// Whether no other process has committed since it was opened.
+    pub fn is_current(&self) -> bool {
+        self.is_writing.load(Relaxed)
+            || lock(&self.receipt).is_last(self.commit.load(Relaxed)) && !self.handle.is_closed()
+    }
+
+    /// Whether it was the last to hold a lock, and the files are as it left them.
+    pub fn can_resume(&self, next: &Lock) -> bool {
+        let stored = || open_to_read(&self.directory)?.with(records::last_commit);
+        let was_last = next.previous.is_some() && *lock(&self.signature) == next.previous;
+        was_last && self.is_current() && stored().is_ok_and(|commit| commit == self.commit.load(Relaxed))
+    }
+
+    pub fn start_writing(&self, held: &Lock) -> Result<()> {
+        if !self.is_writable() {
+            self.open_rocks_to_write()?;
+        }
+        let receipt = Receipt::create(&self.directory.receipt(), self.commit.load(Relaxed));
+        *lock(&self.receipt) = receipt.inspect_err(|_| self.close_rocks(true))?;
+        *lock(&self.signature) = Some(held.signature);
+        self.is_writing.store(true, Relaxed);
+        Ok(())
+    }
+
+    /// Leaves the files to other writers.
+    pub fn stop_writing(&self, keeps_reading: bool) {
+        if self.is_writable() {
+            // Whatever cannot be deleted now is swept by the next writer.
+            let _ = self.collect_garbage(false);
+        }
+        if !self.is_writable() {
+            // A commit that failed may have happened all the same. The next writer reads the catalog to see.
+            *lock(&self.signature) = None;
+        }
+        self.close_rocks(keeps_reading);
+        self.is_writing.store(false, Relaxed);
+    }
+
+    fn open_rocks_to_write(&self) -> Result<()> {
+        self.directory.tidy()?;
+        self.handle.replace(Some(Handle::open(|| Rocks::open(&self.directory.data(), Access::Write))?));
+        Ok(())
+    }
+
+    fn close_rocks(&self, keeps_reading: bool) {
+        let _ = self.handle.if_writing(Rocks::settle);
+        let reader = if keeps_reading { open_to_read(&self.directory).ok() } else { None };
+        self.handle.replace(reader);
+    }
+
+    /// Closes RocksDB, makes a change, and opens it to write again. Reads go on meanwhile.
+    fn reopen(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.close_rocks(true);
+        change()?;
+        self.open_rocks_to_write()
+    }
+
+    /// After most failures it is not, until it is opened again.
+    pub fn is_writable(&self) -> bool {
+        self.handle.is_writable()
+    }
+
+    pub fn begin_transaction(&self) {
+        self.written.store(0, Relaxed);
     }
 
     pub fn is_outdated(&self) -> bool {
@@ -163,7 +233,7 @@ impl Disk {
     }
 
     fn garbage(&self) -> MutexGuard<'_, Garbage> {
-        self.garbage.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.garbage)
     }
 
     /// Writes a file, which lasts while it is referred to, or for good once it is published.
@@ -188,7 +258,7 @@ impl Disk {
 
         let mut spare = file.parts;
         let put = |position, value: &[u8]| {
-            self.with_rocks(|rocks| rocks.put(Key { file: number, position }, value))
+            self.handle.with(|rocks| rocks.put(Key { file: number, position }, value))
         };
         for (position, (plain_bytes, packed)) in (0..).zip(parts) {
             let (first, rest) = packed.split_at(packed.len().min(CHUNK_BYTES));
@@ -207,7 +277,7 @@ impl Disk {
     pub fn read(&self, file: &File, part: usize) -> Result<Vec<u8>> {
         thread_local!(static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
 
-        self.with_rocks(|rocks| {
+        self.handle.with(|rocks| {
             let first = value(rocks, Key { file: file.number, position: part as u32 })?;
             let (head, packed): (Head, _) = codec::decode_prefix(&first)?;
             let mut packed = std::borrow::Cow::from(packed);
@@ -228,18 +298,18 @@ impl Disk {
         if self.is_outdated() {
             self.directory.format()?;
         }
+        let commit = self.commit.load(Relaxed) + 1;
+        let announced = lock(&self.receipt).announce(commit)?;
         // A write that fails may still have reached the disk, so the files of both catalogs stay until it succeeds.
         let (added, removed) = (new.files_apart_from(old), old.files_apart_from(new));
         let live: HashSet<u64> = added.iter().map(|file| file.number).collect();
         self.garbage().unpublished.retain(|file| !live.contains(&file.number));
-        let commit = self.commit.load(Relaxed) + 1;
-        let is_known = !self.is_uncertain.swap(true, Relaxed) && !self.is_outdated();
-        self.with_rocks(|rocks| records::write(rocks, self.counters(commit), new, is_known.then_some(old)))?;
-        self.is_uncertain.store(false, Relaxed);
+        // Format 1 has no records of collections.
+        let stored = if self.is_outdated() { &Catalog::default() } else { old };
+        self.handle.with(|rocks| records::write(rocks, self.counters(commit), new, stored))?;
         self.commit.store(commit, Relaxed);
         self.is_outdated.store(false, Relaxed);
-        // The commit stands, with or without its receipt.
-        self.receipt.iter().for_each(|receipt| _ = receipt.record(commit));
+        lock(&self.receipt).acknowledge(commit, announced);
 
         let mut garbage = self.garbage();
         garbage.live_bytes += added.iter().map(|file| file.bytes).sum::<u64>();
@@ -253,7 +323,8 @@ impl Disk {
         let garbage = &mut *self.garbage();
         let dead: Vec<_> = garbage.unpublished.extract_if(.., |file| Arc::strong_count(file) == 1).collect();
         if !dead.is_empty() {
-            self.with_rocks(|rocks| rocks.delete(dead.iter().flat_map(|file| file.keys())))
+            self.handle
+                .with(|rocks| rocks.delete(dead.iter().flat_map(|file| file.keys())))
                 .inspect_err(|_| garbage.unpublished.extend_from_slice(&dead))?;
         }
         garbage.tokens.extend(dead.iter().map(|file| file.token));
@@ -264,7 +335,7 @@ impl Disk {
             self.cache.forget(&std::mem::take(&mut garbage.tokens));
             let first = garbage.first_number.take().filter(|_| !thorough).unwrap_or(0);
             garbage.bytes = 0;
-            self.with_rocks(|rocks| rocks.compact_from(first))?;
+            self.handle.with(|rocks| rocks.compact_from(first))?;
         }
         Ok(())
     }
@@ -279,44 +350,23 @@ impl Disk {
         self.directory.require_space(bytes)?;
         monitor.start("copying", Unit::Bytes, bytes);
 
-        let copy = |old: &Rocks| {
-            let new = Rocks::open(&self.directory.new_data(), Access::Write, true)?;
+        let copy = || {
+            let new = Handle::open(|| Rocks::create(&self.directory.new_data()))?;
             for file in &files {
                 for key in file.keys() {
                     monitor.check()?;
-                    match value(old, key) {
+                    match self.handle.with(|old| Ok(value(old, key)?.to_vec())) {
                         Err(Error::Damaged(_)) if !needed.contains(&file.number) => {}
-                        value => new.put(key, &value?)?,
+                        value => new.with(|new| new.put(key, &value?))?,
                     }
                 }
                 monitor.advance(file.bytes);
             }
-            records::write(
-                &new,
-                self.counters(self.commit.load(Relaxed)),
-                published,
-                Some(&Catalog::default()),
-            )
+            let counters = self.counters(self.commit.load(Relaxed));
+            new.with(|new| records::write(new, counters, published, &Catalog::default()))
         };
-        self.with_rocks(copy).inspect_err(|_| _ = self.directory.tidy())?;
+        copy().inspect_err(|_| _ = self.directory.tidy())?;
         self.reopen(|| self.directory.replace_data())
-    }
-
-    pub fn backup(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
-        if path.exists() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-            let source = std::io::Error::other("already exists; a backup needs a new or empty folder");
-            return Err(Error::Io { path: path.to_owned(), source });
-        }
-        check_outside_databases(path)?;
-        let copy = Directory::open(path, Access::Write)?;
-        if copy.is_formatted() {
-            return Err(Error::Locked { path: path.to_owned(), doing: "writing" });
-        }
-        // The receipt comes first, so that a copy that is cut short cannot pass for a new database.
-        Receipt::open(&copy.receipt(), self.commit.load(Relaxed))
-            .and_then(|_| self.with_rocks(|rocks| rocks.copy_to(&copy.data(), tables, monitor)))
-            .and_then(|()| copy.format())
-            .inspect_err(|_| copy.abandon())
     }
 }
 
@@ -325,25 +375,23 @@ fn value(rocks: &Rocks, key: Key) -> Result<impl std::ops::Deref<Target = [u8]>>
     rocks.get(key)?.ok_or_else(missing)
 }
 
-/// Deletes what a process that died left unpublished.
+/// Deletes what earlier writers left unpublished: because they died, or because a snapshot of theirs needed it.
 fn sweep(rocks: &Rocks, catalog: &Catalog) -> Result<()> {
     let mut live: Vec<u64> = catalog.files().map(|file| file.number).chain([ROOT.file]).collect();
     live.sort_unstable();
-    let (mut gap_start, mut first_swept) = (0, None);
+    let (mut gap_start, mut first_swept, mut swept_bytes) = (0, None, 0);
     for number in live {
-        if gap_start < number && rocks.delete_files(gap_start..number)? {
+        if gap_start < number
+            && let Some(bytes) = rocks.delete_files(gap_start..number)?
+        {
             first_swept.get_or_insert(gap_start);
+            swept_bytes += bytes;
         }
         gap_start = number.saturating_add(1);
     }
-    // Damage or a full disk may stop this, but must not lock out the writer that would put things right.
-    first_swept.into_iter().for_each(|number| _ = rocks.compact_from(number));
-    Ok(())
-}
-
-impl Drop for Disk {
-    fn drop(&mut self) {
-        // Whatever cannot be deleted now is swept by the next writer.
-        let _ = self.collect_garbage(false);
+    if let Some(first) = first_swept.filter(|_| swept_bytes > catalog.bytes() / 4) {
+        // Damage or a full disk may stop this, but must not lock out the writer that would put things right.
+        let _ = rocks.compact_from(first);
     }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! What can go wrong in storage.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use hassedb_graph::{ErrorKind, GraphId, Interrupted};
 
@@ -21,8 +22,10 @@ pub enum Error {
     Version { path: PathBuf, found: u32 },
     #[error("{path} has format version 1, and is open read-only; to upgrade it, open it once for writing, as `hasse {path} -c CHECK` does", path = .0.display())]
     Outdated(PathBuf),
-    #[error("{} is locked: another process or handle is {doing} it; try again when that ends", .path.display())]
-    Locked { path: PathBuf, doing: &'static str },
+    #[error("{} is locked: {holder} was still writing to it after {} s; try again, or wait longer with SET lock_timeout", .path.display(), .waited.as_secs_f64())]
+    Locked { path: PathBuf, holder: String, waited: Duration },
+    #[error("this handle belongs to the process that was forked; open the database again in this one")]
+    Forked,
     #[error("the database is open read-only")]
     ReadOnly,
     #[error("this thread already has a transaction open; commit it or roll it back first")]
@@ -93,6 +96,7 @@ impl From<Error> for hassedb_graph::Error {
             | NoGraph { .. }
             | Directedness { .. }
             | Reentrant
+            | Forked
             | Ambiguous { .. }
             | Computed(_) => ErrorKind::Invalid,
             Limit(_) => ErrorKind::Limit,

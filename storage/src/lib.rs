@@ -5,6 +5,7 @@
 //! that it names. `docs/storage.md` gives the format and the argument for crash safety.
 
 mod append;
+mod backup;
 mod cache;
 mod catalog;
 mod check;
@@ -16,9 +17,12 @@ mod disk;
 mod draft;
 mod error;
 mod format1;
+mod handle;
+mod lock;
 mod merge;
 mod model;
 pub mod portable;
+mod process;
 mod receipt;
 mod recent;
 mod records;
@@ -34,8 +38,10 @@ mod task;
 mod tests;
 mod transaction;
 mod update;
+mod writer;
 
 pub use append::Appender;
+pub use backup::Tables;
 pub use cache::Cache;
 pub use catalog::{Collection, Field, Scope, Source};
 pub use codec::{decode_column, encode_column};
@@ -45,7 +51,6 @@ pub use directory::{Access, FORMAT_VERSION, check_outside_databases};
 pub use error::{Error, Result};
 pub use model::{Model, Training};
 pub use rejects::Reject;
-pub use rocks::Tables;
 pub use segment::{PAGE_ROWS, Segment, SegmentKey};
 pub use spellings::Spellings;
 pub use store::{Snapshot, Store};

@@ -29,9 +29,20 @@ fn key(slot: u32) -> Key {
     Key { position: slot, ..ROOT }
 }
 
+fn root(rocks: &Rocks) -> Result<impl std::ops::Deref<Target = [u8]>> {
+    rocks.get(ROOT)?.ok_or_else(|| Error::damaged("the catalog is missing"))
+}
+
+/// The number of the last commit.
+pub(crate) fn last_commit(rocks: &Rocks) -> Result<u64> {
+    let root = root(rocks)?;
+    let (counters, _): (Counters, _) = codec::decode_prefix(root.strip_prefix(&MARK).unwrap_or(&root))?;
+    Ok(counters.commit)
+}
+
 /// The last commit, and whether it is of an earlier format.
 pub(crate) fn read(rocks: &Rocks) -> Result<(Counters, Catalog, bool)> {
-    let root = rocks.get(ROOT)?.ok_or_else(|| Error::damaged("the catalog is missing"))?;
+    let root = root(rocks)?;
     let Some(root) = root.strip_prefix(&MARK) else {
         let (counters, old): (_, format1::Catalog) = codec::decode(&root)?;
         return Ok((counters, old.into(), true));
@@ -52,19 +63,11 @@ pub(crate) fn read(rocks: &Rocks) -> Result<(Counters, Catalog, bool)> {
     Ok((counters, Catalog { collections, procedures, models }, false))
 }
 
-/// Stores a catalog with one synced write. `stored` is the one that it replaces, if that is known for sure.
-pub(crate) fn write(
-    rocks: &Rocks,
-    counters: Counters,
-    catalog: &Catalog,
-    stored: Option<&Catalog>,
-) -> Result<()> {
-    let (mut batch, none) = (Batch::default(), Catalog::default());
-    match stored {
-        Some(stored) => stored.apart_from(catalog).for_each(|old| batch.delete(key(old.slot))),
-        None => batch.delete_range(key(1)..key(u32::MAX)),
-    }
-    for collection in catalog.apart_from(stored.unwrap_or(&none)) {
+/// Stores a catalog with one synced write. `stored` is the one whose records it replaces.
+pub(crate) fn write(rocks: &Rocks, counters: Counters, catalog: &Catalog, stored: &Catalog) -> Result<()> {
+    let mut batch = Batch::default();
+    stored.apart_from(catalog).for_each(|old| batch.delete(key(old.slot)));
+    for collection in catalog.apart_from(stored) {
         batch.put(key(collection.slot), &codec::encode(collection));
     }
     batch.put(

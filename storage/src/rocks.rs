@@ -1,21 +1,24 @@
 //! An ordered map of byte strings. The only module that names RocksDB.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs;
 use std::ops::Range;
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use hassedb_graph::{Monitor, Unit};
-use rocksdb::checkpoint::Checkpoint;
 use rocksdb::{
-    BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, DBRecoveryMode,
-    ErrorKind, InfoLogger, LogLevel, Options, ReadOptions, WaitForCompactOptions, WriteBatch, WriteOptions,
-    properties,
+    BlockBasedIndexType, BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType,
+    DBRecoveryMode, DEFAULT_COLUMN_FAMILY_NAME, ErrorKind, InfoLogger, LogLevel, Options, ReadOptions,
+    WaitForCompactOptions, WriteBatch, WriteOptions, properties,
 };
 
-use crate::directory::sync_folder;
+use crate::process::{identity, make_room_for_descriptors};
 use crate::{Access, Error, Result};
+
+/// The most bytes of values in the log, which every reader replays when it opens. Values beyond that skip the log,
+/// and the next commit first writes them to a table. So a large import is written once, not twice.
+const LOG_BYTES: usize = if cfg!(test) { 1 << 12 } else { 1 << 20 };
+/// The most bytes that are held in memory for the next table, and so the size of an import's tables.
+pub(crate) const BUFFER_BYTES: u64 = 64 << 20;
 
 /// A file's number and a position in it. Keys sort by file, then position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,15 +40,6 @@ impl Key {
     }
 }
 
-/// What a copy of a database does with the files that never change, which are nearly all of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tables {
-    /// It has its own, so that damage to one database spares the other.
-    Copied,
-    /// It links to them where the file system allows, which takes neither time nor space.
-    Shared,
-}
-
 /// Changes that are written together, in order.
 #[derive(Default)]
 pub(crate) struct Batch(WriteBatch);
@@ -58,16 +52,14 @@ impl Batch {
     pub fn delete(&mut self, key: Key) {
         self.0.delete(key.bytes());
     }
-
-    pub fn delete_range(&mut self, keys: Range<Key>) {
-        self.0.delete_range(keys.start.bytes(), keys.end.bytes());
-    }
 }
 
 pub(crate) struct Rocks {
     db: DB,
     access: Access,
     has_failed: AtomicBool,
+    /// The bytes written since the log was last emptied.
+    unflushed: AtomicUsize,
 }
 
 impl From<rocksdb::Error> for Error {
@@ -81,37 +73,125 @@ impl From<rocksdb::Error> for Error {
     }
 }
 
-fn options(create: bool) -> Result<Options> {
-    // Otherwise each new log takes 35 MB at once, which on a disk that is nearly full is missed elsewhere.
-    let mut options = Options::default().get_options_from_string("allow_fallocate=false")?;
-    options.create_if_missing(create);
+fn options(access: Access) -> Result<Options> {
+    let mut options = Options::default();
+    match access {
+        // A reader keeps every table open, and so keeps what it sees when a writer deletes them.
+        Access::Read => options.set_max_open_files(-1),
+        Access::Write => {
+            // Otherwise each new log takes 70 MB at once, which on a disk that is nearly full is missed elsewhere.
+            options = options.get_options_from_string("allow_fallocate=false")?;
+            options.set_max_open_files(256);
+        }
+    }
     // Values arrive compressed, and are cached decoded.
     options.set_compression_type(DBCompressionType::None);
     let mut table = BlockBasedOptions::default();
     table.disable_cache();
     // A block, and so a checksum, for each value: damage to derived data then takes no other data with it.
     table.set_block_size(1);
+    // Opening a table reads only the top of its index. A read then takes one small part of the rest.
+    table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
+    table.set_metadata_block_size(1 << 10);
+    table.set_index_block_restart_interval(8);
     options.set_block_based_table_factory(&table);
     // A power cut may leave holes in the part of the log that was never synced, so reading ends at the first damage.
     // If acknowledged commits follow it, the receipt shows that they are missing.
     options.set_wal_recovery_mode(DBRecoveryMode::PointInTime);
-    options.set_write_buffer_size(32 << 20);
-    options.set_max_open_files(512);
-    // Opening starts no thread and writes no diagnostics.
+    options.set_write_buffer_size(BUFFER_BYTES as usize);
+    options.set_target_file_size_base(BUFFER_BYTES);
+    // Opening reads and writes no diagnostics.
     options.set_max_file_opening_threads(1);
+    options.set_skip_stats_update_on_db_open(true);
     options.set_stats_dump_period_sec(0);
     options.set_stats_persist_period_sec(0);
     options.set_info_logger(InfoLogger::new_callback_logger(LogLevel::Header, |_, _| {}));
     Ok(options)
 }
 
+/// Whether a folder has been made a RocksDB. Opening one that does not exist leaves it empty.
+pub(crate) fn exists(folder: &Path) -> bool {
+    folder.join("CURRENT").exists()
+}
+
+/// Whether a file is one of those that never change.
+pub(crate) fn is_table(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "sst")
+}
+
+/// Reads the files in a folder that a writer may be changing, and that may be renamed.
+///
+/// A writer appends to the manifest, or replaces it, before it deletes a table or log or relies on a new table.
+/// So if the manifest is the same after `read`, that saw the whole of one state. Otherwise it is repeated.
+pub(crate) fn at_one_moment<T>(folder: impl Fn() -> PathBuf, read: impl Fn(&Path) -> Result<T>) -> Result<T> {
+    let state = || {
+        let folder = folder();
+        let name = fs::read_to_string(folder.join("CURRENT")).unwrap_or_default();
+        let manifest = fs::metadata(folder.join(name.trim_end())).ok().filter(fs::Metadata::is_file);
+        (folder, name, manifest.map(|manifest| (identity(&manifest), manifest.len())))
+    };
+    let mut before = state();
+    loop {
+        let result = read(&before.0);
+        let after = state();
+        if after == before {
+            return result;
+        }
+        before = after;
+    }
+}
+
+/// Sets the threads that flush, and those that compact. Opening raises each number to 1.
+#[cfg(unix)]
+pub(crate) fn set_threads(count: i32) {
+    if let Ok(mut environment) = rocksdb::Env::new() {
+        environment.set_high_priority_background_threads(count);
+        environment.set_low_priority_background_threads(count);
+    }
+}
+
+/// Whether any of those threads has yet to end. RocksDB does not tell, but Linux knows their names.
+#[cfg(unix)]
+pub(crate) fn has_threads() -> bool {
+    let is_one = |thread: fs::DirEntry| {
+        fs::read(thread.path().join("comm")).is_ok_and(|name| name.starts_with(b"rocksdb:"))
+    };
+    fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.flatten().any(is_one))
+}
+
 impl Rocks {
-    pub fn open(path: &Path, access: Access, create: bool) -> Result<Self> {
+    /// A reader sees what had been written by then, and nothing later.
+    pub fn open(path: &Path, access: Access) -> Result<Self> {
+        make_room_for_descriptors(|| path.read_dir().map_or(0, Iterator::count));
+        let options = options(access)?;
         let db = match access {
-            Access::Read => DB::open_for_read_only(&options(false)?, path, false)?,
-            Access::Write => DB::open(&options(create)?, path)?,
+            // Without a list of column families, RocksDB first tries another kind of reader, which starts a timer.
+            Access::Read => {
+                let families = [(DEFAULT_COLUMN_FAMILY_NAME, options.clone())];
+                DB::open_cf_with_opts_for_read_only(&options, path, families, false)?
+            }
+            Access::Write => DB::open(&options, path)?,
         };
-        Ok(Self { db, access, has_failed: false.into() })
+        Ok(Self::new(db, access))
+    }
+
+    /// Opens one for writing that may not exist yet.
+    pub fn create(path: &Path) -> Result<Self> {
+        let mut options = options(Access::Write)?;
+        options.create_if_missing(true);
+        Ok(Self::new(DB::open(&options, path)?, Access::Write))
+    }
+
+    fn new(db: DB, access: Access) -> Self {
+        Self { db, access, has_failed: false.into(), unflushed: 0.into() }
+    }
+
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
+    pub fn path(&self) -> &Path {
+        self.db.path()
     }
 
     /// After most failures RocksDB refuses every write until it is opened again.
@@ -142,37 +222,59 @@ impl Rocks {
 
     /// Not durable until the next [`Self::write_synced`].
     pub fn put(&self, key: Key, value: &[u8]) -> Result<()> {
-        self.noting_failure(self.db.put(key.bytes(), value))
+        let mut options = WriteOptions::default();
+        options.disable_wal(self.unflushed.fetch_add(value.len(), Relaxed) > LOG_BYTES);
+        self.noting_failure(self.db.put_opt(key.bytes(), value, &options))
     }
 
-    /// Returns once this write and all before it are on the disk.
+    /// Returns once this write and all before it are on the disk. No other may be under way.
     pub fn write_synced(&self, batch: Batch) -> Result<()> {
+        if self.unflushed.load(Relaxed) > LOG_BYTES {
+            self.flush()?;
+        }
+        self.unflushed.fetch_add(batch.0.size_in_bytes(), Relaxed);
         let mut synced = WriteOptions::default();
         synced.set_sync(true);
         self.noting_failure(self.db.write_opt(batch.0, &synced))
     }
 
+    /// Moves what is in memory to a table, which empties the log.
+    fn flush(&self) -> Result<()> {
+        self.noting_failure(self.db.flush())?;
+        self.unflushed.store(0, Relaxed);
+        Ok(())
+    }
+
+    /// Empties the log, which every reader would otherwise replay, and lets compaction end, which short-lived
+    /// writers would otherwise never do. Failure loses no commit: the log stays.
+    pub fn settle(&self) -> Result<()> {
+        self.flush()?;
+        self.noting_failure(self.db.wait_for_compact(&WaitForCompactOptions::default()))
+    }
+
     pub fn delete(&self, keys: impl IntoIterator<Item = Key>) -> Result<()> {
         let mut batch = WriteBatch::default();
         keys.into_iter().for_each(|key| batch.delete(key.bytes()));
+        self.unflushed.fetch_add(batch.size_in_bytes(), Relaxed);
         self.noting_failure(self.db.write(batch))
     }
 
-    /// Deletes every key of a range of files, and says whether there was any.
-    pub fn delete_files(&self, files: Range<u64>) -> Result<bool> {
+    /// Deletes every key of a range of files, and returns roughly their bytes if there were any.
+    pub fn delete_files(&self, files: Range<u64>) -> Result<Option<u64>> {
         let [start, end] = [files.start, files.end].map(|file| Key::first_of(file).bytes());
         let mut bounded = ReadOptions::default();
         bounded.set_iterate_upper_bound(end);
         let mut keys = self.db.raw_iterator_opt(bounded);
         keys.seek(start);
         // Where damage hides the answer, there may be.
-        let any = keys.valid() || keys.status().is_err();
-        if any {
-            let mut batch = WriteBatch::default();
-            batch.delete_range(start, end);
-            self.noting_failure(self.db.write(batch))?;
+        if !keys.valid() && keys.status().is_ok() {
+            return Ok(None);
         }
-        Ok(any)
+        let bytes = self.db.get_approximate_sizes(&[rocksdb::Range::new(&start, &end)]).iter().sum();
+        let mut batch = WriteBatch::default();
+        batch.delete_range(start, end);
+        self.noting_failure(self.db.write(batch))?;
+        Ok(Some(bytes))
     }
 
     /// Gives back the space of deleted keys from `first_file` on.
@@ -184,53 +286,16 @@ impl Rocks {
         self.noting_failure(self.db.wait_for_compact(&WaitForCompactOptions::default()))
     }
 
-    /// Makes a consistent copy in a folder that does not exist yet.
-    pub fn copy_to(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
-        // A read-only checkpoint leaves out the log, and with it the last commits before a crash.
-        // But nothing changes under a reader, so the files can be copied as they are.
-        let source = if self.access == Access::Write {
-            Checkpoint::new(&self.db)?.create_checkpoint(path)?;
-            // Its files are hard links, and would share any damage with the original.
-            path
-        } else {
-            fs::create_dir(path).map_err(Error::io(path))?;
-            self.db.path()
+    /// The files that a copy needs. A table that is still being written is not among them.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let is_needed = |name: &str| {
+            let starts = ["CURRENT", "IDENTITY", "MANIFEST-"];
+            name.ends_with(".log") || starts.iter().any(|start| name.starts_with(start))
         };
-        let sized =
-            |entry: io::Result<fs::DirEntry>| entry.and_then(|it| Ok((it.file_name(), it.metadata()?.len())));
-        let files: io::Result<Vec<_>> = fs::read_dir(source).and_then(|entries| entries.map(sized).collect());
-        let files = files.map_err(Error::io(source))?;
-        monitor.start("copying", Unit::Bytes, files.iter().map(|(_, bytes)| bytes).sum());
-        for (name, bytes) in files {
-            monitor.check()?;
-            let (from, to) = (source.join(&name), path.join(name));
-            let may_share = tables == Tables::Shared && to.extension() == Some("sst".as_ref());
-            if !may_share || from != to && fs::hard_link(&from, &to).is_err() {
-                copy_file(&from, &to).map_err(Error::io(path))?;
-            }
-            monitor.advance(bytes);
-        }
-        sync_folder(path).map_err(Error::io(path))
-    }
-}
-
-/// The two may be one: the copy then takes the original's name.
-fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
-    let unfinished = to.with_extension("new");
-    let mut copy = File::create_new(&unfinished)?;
-    io::copy(&mut File::open(from)?, &mut copy)?;
-    copy.sync_all()?;
-    fs::rename(unfinished, to)
-}
-
-impl Drop for Rocks {
-    /// Empties the log, which every reader would otherwise replay, and lets compaction end, which
-    /// short-lived writers would otherwise never do. Failure loses nothing: the log stays.
-    fn drop(&mut self) {
-        if self.access == Access::Write {
-            let mut options = WaitForCompactOptions::default();
-            options.set_flush(true);
-            let _ = self.db.wait_for_compact(&options);
-        }
+        let entries = self.path().read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let entries = entries.map_err(Error::io(self.path()))?;
+        let others = entries.iter().filter_map(|entry| entry.file_name().into_string().ok());
+        let tables = self.db.live_files()?.into_iter().map(|table| table.name.replace('/', ""));
+        Ok(others.filter(|name| is_needed(name)).chain(tables).map(|name| self.path().join(name)).collect())
     }
 }

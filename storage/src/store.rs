@@ -1,8 +1,7 @@
 //! An open database, and consistent views of it.
 
 use std::path::Path;
-use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock};
-use std::thread::{self, ThreadId};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use hassedb_graph::Monitor;
@@ -10,16 +9,25 @@ use hassedb_graph::Monitor;
 use crate::catalog::Catalog;
 use crate::directory::Directory;
 use crate::disk::Disk;
-use crate::{Access, Cache, Collection, Deriver, Error, Result, Segment, Source, Tables, Transaction, codec};
+use crate::lock::Lock;
+use crate::process::Process;
+use crate::writer::Writer;
+use crate::{Access, Cache, Collection, Deriver, Error, Result, Segment, Source, Transaction, codec};
 
-/// An open database. Any number of threads may read it while one writes.
+/// How long a writer waits for another process, unless it is told.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// An open database. Any number of threads and processes may read it while one writes.
 pub struct Store {
-    published: RwLock<Arc<Catalog>>,
-    /// The thread that began the open transaction.
-    writer: Mutex<Option<ThreadId>>,
-    writer_left: Condvar,
+    /// The last commit that this store has seen.
+    published: RwLock<Snapshot>,
+    /// Held while `published` gets another disk, so that an older one never replaces a newer.
+    changing_disk: Mutex<()>,
+    writer: Arc<Writer>,
+    access: Access,
+    process: Process,
     pub(crate) derivers: RwLock<Vec<Arc<dyn Deriver>>>,
-    pub(crate) disk: Arc<Disk>,
+    pub(crate) directory: Arc<Directory>,
 }
 
 impl Store {
@@ -35,75 +43,138 @@ impl Store {
             Some(path) => (Directory::open(path, access)?, access),
             None => (Directory::temporary()?, Access::Write),
         };
-        let (disk, catalog) = Disk::open(directory, access, cache)?;
-        let published = RwLock::new(Arc::new(catalog));
+        let (directory, writer) = (Arc::new(directory), Arc::<Writer>::default());
+        let mut lock = None;
+        if access == Access::Write && !directory.is_formatted() {
+            // Another process may create it meanwhile.
+            lock = Some(Lock::take(directory.path(), LOCK_TIMEOUT, &Monitor::default())?);
+            lock.take_if(|_| directory.is_formatted());
+        }
+        let snapshot = Snapshot::new(match &lock {
+            Some(lock) => Disk::create(&directory, &cache, lock)?,
+            None => Disk::open(&directory, &cache)?,
+        });
+        if access == Access::Read && snapshot.is_outdated() {
+            return Err(Error::Outdated(directory.path().to_owned()));
+        }
+        if let Some(lock) = lock {
+            writer.keep(lock, snapshot.disk.clone());
+        }
         Ok(Arc::new(Self {
-            published,
-            writer: None.into(),
-            writer_left: Condvar::new(),
+            published: snapshot.into(),
+            changing_disk: ().into(),
+            writer,
+            access,
+            process: Process::current(),
             derivers: derivers.into(),
-            disk: disk.into(),
+            directory,
         }))
     }
 
     /// How it was opened.
     pub fn access(&self) -> Access {
-        self.disk.access()
+        self.access
     }
 
-    /// Whether it is of an earlier format. The next commit makes it current, so that one must complete the upgrade.
-    pub fn is_outdated(&self) -> bool {
-        self.disk.is_outdated()
+    /// Whether it was opened by a process that this one was forked from. Then it can only be dropped.
+    pub fn is_inherited(&self) -> bool {
+        self.process.has_been_left()
     }
 
-    /// The last commit.
+    /// The last commit that it has made, or seen by [`Self::latest`].
     pub fn snapshot(&self) -> Snapshot {
-        let catalog = self.published.read().unwrap_or_else(PoisonError::into_inner).clone();
-        Snapshot { catalog, disk: self.disk.clone() }
+        self.published.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Starts a transaction, once no other is open.
+    /// The last commit of any process. If that is the last that it has seen, this takes at most a microsecond or two.
+    pub fn latest(&self) -> Result<Snapshot> {
+        self.process.check()?;
+        let known = self.snapshot();
+        if known.disk.is_current() {
+            return Ok(known);
+        }
+        let _changing = self.changing_disk.lock().unwrap_or_else(PoisonError::into_inner);
+        if !self.snapshot().disk.is_current() {
+            self.adopt(Snapshot::new(Disk::open(&self.directory, &known.disk.cache)?))?;
+        }
+        Ok(self.snapshot())
+    }
+
+    fn adopt(&self, snapshot: Snapshot) -> Result<()> {
+        // Only opening upgrades, and the folder may have been replaced since.
+        if snapshot.is_outdated() && !self.snapshot().is_outdated() {
+            return Err(Error::Outdated(self.directory.path().to_owned()));
+        }
+        let old =
+            std::mem::replace(&mut *self.published.write().unwrap_or_else(PoisonError::into_inner), snapshot);
+        drop(old);
+        Ok(())
+    }
+
+    /// Starts a transaction, once no other is open. It waits for five seconds if that is another process's.
     pub fn begin(self: &Arc<Self>, monitor: &Monitor) -> Result<Transaction> {
-        if self.access() == Access::Read {
+        self.begin_within(None, monitor)
+    }
+
+    /// [`Self::begin`], but with a `timeout` it waits so long, and no longer for another thread either.
+    pub fn begin_within(
+        self: &Arc<Self>,
+        timeout: Option<Duration>,
+        monitor: &Monitor,
+    ) -> Result<Transaction> {
+        self.process.check()?;
+        if self.access == Access::Read {
             return Err(Error::ReadOnly);
         }
-        let this = thread::current().id();
-        let mut writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
-        while let Some(other) = *writer {
-            if other == this {
-                return Err(Error::Reentrant);
-            }
-            monitor.check()?;
-            let woken = self.writer_left.wait_timeout(writer, Duration::from_millis(20));
-            writer = woken.unwrap_or_else(PoisonError::into_inner).0;
+        let patience = timeout.unwrap_or(LOCK_TIMEOUT);
+        if !self.writer.begin_turn(timeout, monitor)? {
+            let (path, holder) = (self.directory.path().to_owned(), "another thread of this process".into());
+            return Err(Error::Locked { path, holder, waited: patience });
         }
-        self.disk.prepare()?;
-        *writer = Some(this);
+        if !self.writer.has_lease() {
+            self.take_lease(patience, monitor).inspect_err(|_| self.writer.end_turn())?;
+        }
         Ok(Transaction::new(self.clone()))
     }
 
-    pub(crate) fn publish(&self, catalog: &Arc<Catalog>) -> Result<()> {
-        let old = self.snapshot().catalog;
-        if !Arc::ptr_eq(&old, catalog) || self.is_outdated() {
-            self.disk.publish(&old, catalog)?;
-            *self.published.write().unwrap_or_else(PoisonError::into_inner) = catalog.clone();
+    fn take_lease(&self, patience: Duration, monitor: &Monitor) -> Result<()> {
+        self.directory.check()?;
+        let lock = Lock::take(self.directory.path(), patience, monitor)?;
+        let mut snapshot = self.snapshot();
+        if snapshot.disk.can_resume(&lock) {
+            snapshot.disk.start_writing(&lock)?;
+        } else {
+            snapshot = Snapshot::new(Disk::open_to_write(&self.directory, &snapshot.disk.cache, &lock)?);
+        }
+        let _changing = self.changing_disk.lock().unwrap_or_else(PoisonError::into_inner);
+        self.adopt(snapshot)?;
+        self.writer.keep(lock, self.snapshot().disk);
+        Ok(())
+    }
+
+    pub(crate) fn publish(&self, new: &Snapshot) -> Result<()> {
+        self.process.check()?;
+        let old = self.snapshot();
+        if !Arc::ptr_eq(&old.catalog, &new.catalog) || old.is_outdated() {
+            new.disk.publish(&old.catalog, &new.catalog)?;
+            self.adopt(new.clone())?;
         }
         Ok(())
     }
 
     pub(crate) fn end_transaction(&self) {
-        *self.writer.lock().unwrap_or_else(PoisonError::into_inner) = None;
-        self.writer_left.notify_one();
+        self.writer.end_turn();
     }
+}
 
-    /// Gives back the disk space of everything that no snapshot needs.
-    pub fn reclaim(&self) -> Result<()> {
-        self.disk.collect_garbage(true)
-    }
-
-    /// Copies the last commit into a new or empty folder, which is then a database of its own.
-    pub fn backup(&self, path: &Path, tables: Tables, monitor: &Monitor) -> Result<()> {
-        self.disk.backup(path, tables, monitor)
+impl Drop for Store {
+    fn drop(&mut self) {
+        if self.is_inherited() {
+            // Another thread of the parent may have been using it.
+            std::mem::forget(self.writer.clone());
+        } else {
+            self.writer.close();
+        }
     }
 }
 
@@ -115,6 +186,15 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    fn new((disk, catalog): (Disk, Catalog)) -> Self {
+        Self { catalog: catalog.into(), disk: disk.into() }
+    }
+
+    /// Whether it is of an earlier format. The next commit makes it current, so that one must complete the upgrade.
+    pub fn is_outdated(&self) -> bool {
+        self.disk.is_outdated()
+    }
+
     /// The bytes that the cache may hold.
     pub fn cache_bytes(&self) -> u64 {
         self.disk.cache.capacity
@@ -138,7 +218,7 @@ impl Snapshot {
     /// Whether a segment comes from one of this database's present collections, in this snapshot or another.
     pub fn owns(&self, segment: &Segment) -> bool {
         let (own, theirs) = (self.collection(segment.collection().name()), segment.collection().token);
-        Arc::ptr_eq(&self.disk, &segment.disk) && own.is_ok_and(|own| own.token == theirs)
+        Arc::ptr_eq(&self.disk.directory, &segment.disk.directory) && own.is_ok_and(|own| own.token == theirs)
     }
 
     /// The segment at a position in one of this snapshot's collections.

@@ -29,7 +29,9 @@ pub struct Transaction {
 
 impl Transaction {
     pub(crate) fn new(store: Arc<Store>) -> Self {
-        Self { state: store.snapshot(), store, changed: BTreeMap::new() }
+        let state = store.snapshot();
+        state.disk.begin_transaction();
+        Self { state, store, changed: BTreeMap::new() }
     }
 
     /// The database with this transaction's changes so far.
@@ -55,7 +57,13 @@ impl Transaction {
 
     /// Makes the changes durable and visible.
     pub fn commit(self) -> Result<()> {
-        self.store.publish(&self.state.catalog)
+        self.store.publish(&self.state)
+    }
+
+    /// Commits, and gives back the disk space of everything that no snapshot of this process needs.
+    pub fn commit_and_reclaim(self) -> Result<()> {
+        self.store.publish(&self.state)?;
+        self.state.disk.collect_garbage(true)
     }
 
     /// Adds an empty collection.
@@ -113,9 +121,14 @@ impl Transaction {
 
 impl Drop for Transaction {
     fn drop(&mut self) {
+        if self.store.is_inherited() {
+            return;
+        }
         self.state = self.store.snapshot();
         // Whatever cannot be deleted now is swept by the next writer.
-        let _ = self.state.disk.collect_garbage(false);
+        if self.state.disk.is_writable() {
+            let _ = self.state.disk.collect_garbage(false);
+        }
         self.store.end_transaction();
     }
 }

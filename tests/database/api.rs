@@ -96,18 +96,6 @@ fn a_reference_keeps_its_snapshot_and_then_the_space_comes_back() {
 }
 
 #[test]
-fn many_readers_or_one_writer() {
-    let folder = tempfile::tempdir().unwrap();
-    Database::open(folder.path()).unwrap().execute("INSERT (a) INTO t").unwrap();
-    let readers = [(); 2].map(|()| Database::open_read_only(folder.path()).unwrap());
-    assert_eq!(count(&readers[1], "t"), 1);
-    assert!(readers[0].execute("INSERT (a) INTO t").unwrap_err().message().contains("read-only"));
-    assert_eq!(Database::open(folder.path()).unwrap_err().kind(), ErrorKind::Locked);
-    drop(readers);
-    assert_eq!(count(&Database::open(folder.path()).unwrap(), "t"), 1);
-}
-
-#[test]
 fn a_second_transaction_on_one_thread_is_an_error_not_a_deadlock() {
     let db = Database::temporary().unwrap();
     let mut session = db.session();

@@ -112,18 +112,3 @@ fn a_full_disk_is_an_error_that_loses_nothing_and_leaves_no_half() {
         (outcome.out.lines().filter(|line| *line == DONE).count(), failed)
     });
 }
-
-#[test]
-fn a_second_process_gets_the_data_or_a_clear_message() {
-    let (folder, count) = (Folder::new(), ["db", "-c", "FROM t g RETURN count(*) AS n"]);
-    let writer = hassedb::Database::open(folder.file("db")).unwrap();
-    writer.execute("INSERT (a) INTO t").unwrap();
-    let refused = folder.run(&count);
-    assert_eq!((refused.status, refused.out.as_str()), (Some(1), ""));
-    assert!(refused.err.contains("db is locked: another process or handle is writing it"), "{}", refused.err);
-
-    let waiting = folder.command(&count).spawn().unwrap();
-    writer.execute("INSERT (a) INTO t").unwrap();
-    drop(writer);
-    assert_eq!(Outcome::from(waiting.wait_with_output().unwrap()).out, "n\n2\n");
-}

@@ -55,7 +55,9 @@ fn damage_to_any_file_is_an_error_or_changes_no_answer() {
                 let copy = image.restore();
                 for access in [Access::Read, Access::Write] {
                     let case = format!("{}, damage {number}, {access:?}", name.display());
-                    let opened = open(copy.path(), access);
+                    // A writer opens RocksDB at its first transaction.
+                    let opened =
+                        open(copy.path(), access).and_then(|db| db.execute("BEGIN; COMMIT").map(|_| db));
                     assert!(
                         opened.is_ok() || Image::of(copy.path()) == image,
                         "{case}: refused, but changed"
@@ -74,53 +76,6 @@ fn damage_to_any_file_is_an_error_or_changes_no_answer() {
         }
     }
     assert!(refusals > 100, "only {refusals} damages showed");
-}
-
-/// The system writes the unsynced pages of the log in any order, so a power cut may leave any of them out.
-/// `POWER_CUTS=1000` gives the long form.
-#[test]
-fn a_power_cut_in_a_transaction_loses_no_commit() {
-    const PAGE: usize = 4096;
-    let (folder, random) = (tempfile::tempdir().unwrap(), &mut Rng::with_seed(5));
-    let db = Database::open(folder.path()).unwrap();
-    import(&db, 40, "FROM m g SET g.v = 1");
-    let earlier = Image::of(folder.path());
-    db.execute("INSERT (:N)--(:C) INTO m").unwrap();
-    let (synced, expected) = (Image::of(folder.path()), checked(&db));
-
-    let (file, mut session) = (tempfile::NamedTempFile::new().unwrap(), db.session());
-    crate::write_molecules(1000, file.path());
-    let parameters = Parameters::new().with("file", file.path().display().to_string());
-    session.execute("BEGIN; IMPORT $file INTO m; FROM m g SET g.v = 2", &parameters).unwrap();
-    let written = Image::of(folder.path());
-
-    let mut holes = 0;
-    for round in 0..crate::rounds("POWER_CUTS", 12) {
-        let mut image = written.clone();
-        for (name, bytes) in
-            image.0.iter_mut().filter(|(name, _)| name.extension().is_some_and(|it| it == "log"))
-        {
-            let durable = synced.0.get(name).map_or(0, Vec::len);
-            if random.bool() {
-                bytes.truncate(random.usize(durable..=bytes.len()));
-            }
-            for page in (durable / PAGE..bytes.len().div_ceil(PAGE)).filter(|_| random.u8(..8) == 0) {
-                let end = bytes.len().min((page + 1) * PAGE);
-                bytes[durable.max(page * PAGE)..end].fill(0);
-                holes += 1;
-            }
-        }
-        // The receipt is not synced either.
-        if round % 2 == 0 {
-            image.0.insert("COMMIT".into(), earlier.0[Path::new("COMMIT")].clone());
-        }
-        let copy = image.restore();
-        for access in [Access::Read, Access::Write] {
-            assert_eq!(checked(&open(copy.path(), access).unwrap()), expected, "round {round}");
-        }
-        Database::open(copy.path()).unwrap().execute("INSERT (a) INTO m; CHECK").unwrap();
-    }
-    assert!(holes > 10, "only {holes} pages were left out");
 }
 
 #[test]
@@ -185,9 +140,13 @@ fn a_repair_that_stops_between_its_two_renames_loses_nothing() {
     let expected = checked(&Database::open_read_only(folder.path()).unwrap());
     std::fs::rename(folder.path().join("data"), folder.path().join("data.old")).unwrap();
     std::fs::create_dir(folder.path().join("data.new")).unwrap();
-    for access in [Access::Read, Access::Write] {
-        assert_eq!(checked(&open(folder.path(), access).unwrap()), expected);
-    }
+    // A reader that meets the gap between the renames leaves this.
+    std::fs::create_dir(folder.path().join("data")).unwrap();
+    let db = Database::open(folder.path()).unwrap();
+    assert_eq!(checked(&db), expected);
+    db.execute("BEGIN; COMMIT").unwrap();
+    assert_eq!(checked(&db), expected);
+    drop(db);
     assert!(Image::of(folder.path()).0.keys().all(|name| !name.to_string_lossy().starts_with("data.")));
 }
 

@@ -27,6 +27,10 @@ mod model;
 #[path = "../../examples/molecules.rs"]
 mod molecules;
 mod oracle;
+#[cfg(all(target_os = "linux", feature = "cli"))]
+mod power_cut;
+#[cfg(all(target_os = "linux", feature = "cli"))]
+mod processes;
 #[cfg(feature = "cli")]
 mod program;
 mod random;

@@ -1,5 +1,6 @@
 //! A random run of writes that is cut short again and again, beside the same run undisturbed.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -36,7 +37,7 @@ fn random_step(random: &mut Rng) -> (&'static str, String) {
     let mode = ["'append'", "'replace'", "'upsert', key: 'name'"][random.usize(..3)];
     let index = ["cliques(max_size: 4)", "node_embedding(hops: 1)"][random.usize(..2)];
     let together = |statements: &str| format!("BEGIN; {statements}; COMMIT");
-    match random.u8(..if cfg!(feature = "learning") { 13 } else { 12 }) {
+    match random.u8(..if cfg!(feature = "learning") { 14 } else { 13 }) {
         0 | 1 => ("import", format!("IMPORT '{file}' INTO m WITH (mode: {mode})")),
         2 if number == 2 => ("import", "IMPORT 'segments.g6' INTO large WITH (mode: 'replace')".into()),
         2 => ("import", together("DROP COLLECTION IF EXISTS large; IMPORT 'some.smi' INTO s WITH (mode: 'append')")),
@@ -47,7 +48,10 @@ fn random_step(random: &mut Rng) -> (&'static str, String) {
         7 | 8 => ("index", together(&format!("DROP INDEX IF EXISTS ON m USING {index}; CREATE INDEX ON m USING {index}"))),
         9 => ("feature", together(&format!("DROP FEATURE IF EXISTS m.f; CREATE FEATURE f ON m g AS edge_count(g) * {number}"))),
         10 => ("repair", "REPAIR".into()),
-        11 => ("training", together(&format!("DROP MODEL IF EXISTS n; CALL learn.node_embedding('m', name: 'n', dimensions: 4, walks: 1, length: 5, epochs: 1, seed: {number})"))),
+        11 => ("large commit", together(&format!(
+            "DROP COLLECTION IF EXISTS noise; INSERT (a) INTO noise SET v = [x IN range(1, 140000) | sin(x * {number})]; INSERT (a) INTO t"
+        ))),
+        12 => ("training", together(&format!("DROP MODEL IF EXISTS n; CALL learn.node_embedding('m', name: 'n', dimensions: 4, walks: 1, length: 5, epochs: 1, seed: {number})"))),
         _ => ("training", together(&format!(
             "DROP INDEX IF EXISTS ON m USING order_embedding; DROP MODEL IF EXISTS o;
              CALL learn.order_embedding('m', name: 'o', steps: {number}, width: 4, dimensions: 4, depth: 1, graphs: 50);
@@ -77,6 +81,20 @@ impl Workload {
         Self { folder, steps, done: 0 }
     }
 
+    pub fn path(&self) -> PathBuf {
+        self.folder.file("db")
+    }
+
+    pub fn done(&self) -> usize {
+        self.done
+    }
+
+    /// What the database holds after so many steps.
+    pub fn contents_after(&self, steps: usize) -> String {
+        let last = self.steps[..steps.min(STEPS)].last();
+        last.map_or_else(|| checked(&Database::temporary().unwrap()), |step| step.contents_after.clone())
+    }
+
     /// The steps that [`Self::command`] runs; none at the end.
     pub fn next_steps(&self) -> &[Step] {
         &self.steps[self.done..self.steps.len().min(self.done + STEPS_AT_ONCE)]
@@ -92,7 +110,7 @@ impl Workload {
     /// Requires that the database holds the steps that were acknowledged, and all or nothing of the next.
     pub fn audit(&mut self, acknowledged: usize) {
         self.done += acknowledged;
-        let found = match Database::open_read_only(self.folder.file("db")) {
+        let found = match Database::open_read_only(self.path()) {
             Err(error) if self.done == 0 && error.message().contains("there is no database") => return,
             opened => checked(&opened.unwrap()),
         };
@@ -101,9 +119,7 @@ impl Workload {
             self.done += 1;
             return;
         }
-        let empty = || checked(&Database::temporary().unwrap());
-        let expected =
-            self.done.checked_sub(1).map_or_else(empty, |last| self.steps[last].contents_after.clone());
+        let expected = self.contents_after(self.done);
         assert_eq!(found, expected, "stopped in {:?}", next.map(|step| &step.statements));
     }
 }
