@@ -159,12 +159,12 @@ impl Session {
         receiver: &mut dyn Receiver,
     ) -> Result<Report> {
         let Context { registry, parameters, threads, monitor, .. } = context;
+        if let ast::Statement::Import { .. } | ast::Statement::Export { .. } | ast::Statement::Backup(_) =
+            statement.tree
+        {
+            self.check_file_access()?;
+        }
         match &statement.tree {
-            ast::Statement::Import { .. } | ast::Statement::Export { .. } | ast::Statement::Backup(_)
-                if !self.database.0.file_access =>
-            {
-                Err(Error::invalid("statements may not use files in this database"))
-            }
             ast::Statement::Set(..) => self.settings.apply(statement, parameters).map(|()| Report::default()),
             ast::Statement::Begin => self.begin(monitor),
             ast::Statement::Commit => self.end("COMMIT", Transaction::commit),
@@ -184,6 +184,13 @@ impl Session {
             }
             _ => self.read(statement, Context { snapshot: Some(&self.snapshot()?), ..context }, receiver),
         }
+    }
+
+    pub(crate) fn check_file_access(&self) -> Result<()> {
+        if self.database.0.file_access {
+            return Ok(());
+        }
+        Err(Error::invalid("statements may not use files in this database"))
     }
 
     fn new_transaction(&self, monitor: &Monitor) -> Result<Transaction> {
@@ -253,7 +260,7 @@ impl Session {
                 return Ok(Report::default().with_hints(&plan));
             }
             ast::Statement::Export { query, path, options } => {
-                return export::export(query, path, options, script, context);
+                return export::Export::new(query, path, options, script, context)?.run(context);
             }
             ast::Statement::Check => return context.threads.install(|| maintain::check(store, context)),
             ast::Statement::Backup(path) => {

@@ -16,6 +16,7 @@ use hassedb_query::{Context, Plan, unsplittable};
 pub use hassedb_query::{IDS_PER_SHARD, Shard};
 use hassedb_storage::{Feature, Tables, portable};
 
+use crate::statements::export::Export;
 use crate::statements::{self, feature};
 use crate::{
     Access, Error, ErrorKind, Graph, Parameters, Receiver, Report, Result, Rows, Session, Statement, Value,
@@ -83,13 +84,29 @@ impl ShardSession<'_> {
                     feature::with_plan(name, &feature, "RETURN", None, context, |plan| run(&plan, context))
                         .map(Some)
                 }
-                Profile(_) | Export { .. } | Backup(_) | Set(..) | Begin | Commit | Rollback => Err(
-                    unsplittable("PROFILE, EXPORT, BACKUP, settings and transactions work in one database"),
-                ),
+                Profile(_) | Backup(_) | Set(..) | Begin | Commit | Rollback => {
+                    Err(unsplittable("PROFILE, BACKUP, settings and transactions work in one database"))
+                }
                 _ => Ok(None),
             }
         });
         result.map_err(|error| error.locate(statement.script))
+    }
+
+    /// Calls `run` with the statement's export, if it is one.
+    fn with_export<T>(
+        &mut self,
+        statement: &Statement<'_>,
+        parameters: &Parameters,
+        run: impl FnOnce(&Export, Context<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let ast::Statement::Export { query, path, options } = &statement.tree else { return Ok(None) };
+        let result = self.0.in_context(parameters, |session, context| {
+            session.check_file_access()?;
+            let context = Context { snapshot: Some(&session.snapshot()?), ..context };
+            run(&Export::new(query, path, options, statement.script, context)?, context)
+        });
+        result.map(Some).map_err(|error| error.locate(statement.script))
     }
 
     /// This shard's contribution to the statement's next round.
@@ -109,6 +126,8 @@ impl ShardSession<'_> {
                 self.0.in_context(parameters, |_, context| files(&statements::path(path, context)?))?,
                 Vec::new(),
             )
+        } else if let Some(part) = self.with_export(statement, parameters, part_of_export)? {
+            part
         } else {
             let is_query = matches!(statement.tree, ast::Statement::Query(_));
             let part = self.with_plan(statement, parameters, |plan, context| {
@@ -147,6 +166,10 @@ impl ShardSession<'_> {
         }
 
         let rows: Vec<_> = rows.into_iter().flatten().collect();
+        let merge = |export: &Export, context: Context<'_>| merge_export(export, context, &rows, &report);
+        if let Some(merged) = self.with_export(statement, parameters, merge)? {
+            return Ok(merged);
+        }
         let planned = self.with_plan(statement, parameters, |plan, context| match &statement.tree {
             _ if !plan.is_settled() => Ok(Some(Merged::Settled(plan.settle(context, &rows)?))),
             ast::Statement::Query(query) if context.registry.trains(query) => Ok(Some(Merged::Train)),
@@ -222,6 +245,29 @@ impl Session {
     pub fn model_copies(&self, names: &[String]) -> Result<Vec<u8>> {
         Ok(portable::pack(&self.snapshot()?.model_copies(names)?))
     }
+}
+
+/// A shard's rows for an export, or their number if it writes a file of its own; and its messages.
+fn part_of_export(export: &Export, context: Context<'_>) -> Result<(Vec<Value>, Vec<String>)> {
+    if export.is_divided && export.plan.is_settled() {
+        let report = export.run(context)?;
+        return Ok((vec![report.count.into()], report.messages));
+    }
+    Ok((export.plan.part(context)?, export.plan.hints().to_vec()))
+}
+
+/// `of_parts` has the shards' messages.
+fn merge_export(export: &Export, context: Context<'_>, rows: &[Value], of_parts: &Report) -> Result<Merged> {
+    if !export.plan.is_settled() {
+        return Ok(Merged::Settled(export.plan.settle(context, rows)?));
+    }
+    let mut report = if export.is_divided {
+        Report { count: rows.iter().map(Value::get::<u64>).sum::<Result<_>>()?, messages: Vec::new() }
+    } else {
+        export.merge(context, rows)?
+    };
+    report.messages.extend_from_slice(&of_parts.messages);
+    Ok(Merged::Done(report))
 }
 
 /// The name and size of each file that an import would read.

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import distributed
 
@@ -18,7 +19,11 @@ class Cluster:
 
     def _start(self, *arguments):
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, *self.file]
-        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(self.folder)}
+        environment = os.environ | {
+            "DASK_TEMPORARY_DIRECTORY": str(self.folder),
+            # So that a task is moved only if HasseDB moves it.
+            "DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING": "False",
+        }
         with (self.folder / "log").open("a") as log:
             return subprocess.Popen(command, stdout=log, stderr=log, env=environment)
 
@@ -30,6 +35,19 @@ class Cluster:
                     "worker", "--name", name, "--nthreads", "1", "--no-nanny"
                 )
         self.client.wait_for_workers(len(names), timeout=60)
+
+    def address(self, name):
+        workers = self.client.scheduler_info(n_workers=-1)["workers"]
+        [address] = [at for at, it in workers.items() if str(it["name"]) == name]
+        return address
+
+    def stop(self, name):
+        """Kill a worker, and wait until the scheduler knows."""
+        address = self.address(name)
+        self.workers[name].kill()
+        self.workers.pop(name).wait()
+        while address in self.client.nthreads():
+            time.sleep(0.02)
 
     def close(self):
         self.client.close()

@@ -4,7 +4,10 @@ import shutil
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import distributed
 import networkx as nx
 import pytest
 
@@ -130,13 +133,50 @@ def test_ids_are_unique_and_graphs_come_whole(pair, cluster):
         "CALL learn.anomalies('nets', features: 'shape')",
         "CALL learn.walk_embedding('nets', name: 'm')",
         "CREATE PROCEDURE total() AS FROM nets g RETURN count(*) AS n; CALL total()",
-        "EXPORT nets TO 'nets.json'",
+        "EXPORT (FROM nets g RETURN count(*)) TO 'counts-*.csv'",
+        "EXPORT motifs TO 'motifs-*.json'",
         "BEGIN",
     ],
 )
 def test_what_cannot_be_split_is_refused(pair, cluster, statement):
     with pytest.raises(hassedb.QueryError, match="cannot be split"):
         pair[0].execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("nets", "all.json"),
+        ("motifs", "replicated.graphml"),
+        ("(FROM nets g RETURN g.class, avg(edge_count(g)) ORDER BY 1)", "groups.csv"),
+        ("(FROM nets g WHERE g.weight > {FROM nets h RETURN avg(h.weight)} RETURN g)", "a.json"),
+        ("(FROM nets g MATCH (a:N)--(b:O) RETURN g LIMIT 3)", "marked.svg"),
+    ],
+)
+def test_an_export_is_that_of_one_database(pair, cluster, tmp_path, source, name):
+    paths = [tmp_path / f"{side}-{name}" for side in ("shards", "single")]
+    found, expected = (
+        each.execute(f"EXPORT {source} TO $path", {"path": path}).count
+        for each, path in zip(pair, paths, strict=True)
+    )
+    assert found == expected > 0
+    assert paths[0].read_bytes() == paths[1].read_bytes()
+
+
+def test_each_shard_can_export_a_file_of_its_own(pair, cluster, tmp_path):
+    query = "FROM nets g WHERE edge_count(g) > {FROM nets h RETURN avg(edge_count(h))} RETURN g"
+    files = {"files": tmp_path / "part-*.json"}
+    count = pair[0].execute(f"EXPORT ({query}) TO $files", files).count
+    assert sorted(os.listdir(tmp_path)) == [f"part-{number}.json" for number in range(4)]
+    expected = pair[1].execute(f"{query}.name").column()
+    found = [
+        json.loads(line)["graph"]["name"]
+        for path in sorted(tmp_path.iterdir())
+        for line in path.read_text().splitlines()
+    ]
+    assert (count, found) == (len(expected), expected)
+    with pytest.raises(hassedb.FileError, match="exists"):
+        pair[0].execute(f"EXPORT ({query}) TO $files", files)
 
 
 def names(each):
@@ -200,9 +240,7 @@ def test_models_are_shared(cluster, tmp_path, db):
 
 def when_busy(cluster, name, act):
     """Do something to a worker's process once it has a shard open."""
-    [address] = [
-        at for at, it in cluster.client.scheduler_info()["workers"].items() if it["name"] == name
-    ]
+    address = cluster.address(name)
 
     def is_busy():
         from hassedb.dask import _worker
@@ -261,6 +299,81 @@ def test_a_shard_that_is_lost_with_its_worker_is_an_error(cluster, tmp_path, end
     cluster.workers["b"].wait()
     cluster.fill("a", "b")
     assert len(names(Shards(tmp_path / "shards"))) == 100
+
+
+def test_shards_stay_open_on_the_workers_that_numbers_name(tmp_path):
+    def open_shards():
+        from hassedb.dask import _kept
+
+        return [path for kept in _kept._kept.values() for path in kept._open]
+
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(n_workers=2, set_as_default=False, **loopback) as client:
+        shards = Shards.create(tmp_path, [Place("one", worker=1), Place("zero", worker=0)], client)
+        addresses = {it["name"]: at for at, it in client.scheduler_info()["workers"].items()}
+        for count in (10, 20):
+            shards.insert("nets", random_graphs(10))
+            assert len(names(shards)) == count
+        expected = {addresses[1]: shards.paths[:1], addresses[0]: shards.paths[1:]}
+        end = time.monotonic() + 30
+        while (found := client.run(open_shards)) != expected and time.monotonic() < end:
+            time.sleep(0.1)
+        assert found == expected
+
+
+@pytest.mark.parametrize("by", ["name", "address"])
+def test_a_worker_may_restart_on_another_port(cluster, tmp_path, db, by):
+    worker = "b" if by == "name" else cluster.address("b")
+    shards = Shards.create(tmp_path / "shards", [Place("one", worker=worker)], deadline=60)
+    for each in (shards, db):
+        each.insert("nets", random_graphs(100))
+    restarting = when_busy(cluster, "b", lambda _: (cluster.stop("b"), cluster.fill("a", "b")))
+    assert shards.execute(SLOW).fetchall() == db.execute(SLOW).fetchall()
+    restarting.join()
+    assert names(shards) == names(db)
+
+
+@contextmanager
+def paused(cluster, name):
+    """A worker believes that it is short of memory."""
+
+    def limit(fraction, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = fraction
+
+    address = cluster.address(name)
+    cluster.client.run(limit, 1e-9, workers=[address])
+    try:
+        while cluster.client.scheduler_info()["workers"][address]["status"] != "paused":
+            time.sleep(0.02)
+        yield
+    finally:
+        cluster.client.run(limit, 0.8, workers=[address])
+
+
+def test_tasks_leave_a_worker_that_pauses(cluster, tmp_path, db):
+    shards = Shards.create(tmp_path / "shards", 6)
+    for each in (shards, db):
+        each.insert("nets", random_graphs(100))
+    # Its tasks queue behind this one, and it never starts them.
+    busy = cluster.client.submit(time.sleep, 2, workers=[cluster.address("b")])
+    with ThreadPoolExecutor(1) as pool:
+        found = pool.submit(names, shards)
+        time.sleep(0.5)
+        with paused(cluster, "b"):
+            assert found.result(60) == names(db)
+    busy.result()
+
+
+def test_a_shard_waits_for_its_paused_worker_until_the_deadline(cluster, tmp_path):
+    shards = Shards.create(tmp_path / "shards", [Place("one", worker="b")], deadline=2)
+    shards.insert("nets", random_graphs(10))
+    with ThreadPoolExecutor(1) as pool:
+        with paused(cluster, "b"):
+            with pytest.raises(hassedb.ShardLostError, match="worker b is short of memory"):
+                names(shards)
+            found = pool.submit(names, Shards(shards.folder))
+            time.sleep(0.5)
+        assert len(found.result(60)) == 10
 
 
 def test_a_missing_or_misplaced_shard_is_an_error(cluster, tmp_path):

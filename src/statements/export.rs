@@ -1,12 +1,12 @@
 //! `EXPORT`: a query's rows or graphs, to a file that appears only once it is whole.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hassedb_formats::{GraphWriter, Marks, Options, Output, RowWriter, is_diagram, output_kind};
 use hassedb_graph::counted;
-use hassedb_query::syntax::ast;
-use hassedb_query::{Context, Plan};
+use hassedb_query::syntax::{Span, ast};
+use hassedb_query::{Context, Plan, Shard, unsplittable};
 use hassedb_storage::check_outside_databases;
 
 use super::{With, add_notes};
@@ -18,69 +18,112 @@ enum Writer {
     Graphs(GraphWriter),
 }
 
-struct Export<'a> {
-    path: &'a Path,
+pub(crate) struct Export {
+    pub plan: Plan,
+    /// Whether each shard writes a file of its own.
+    pub is_divided: bool,
+    path: PathBuf,
     options: Options,
     kind: Output,
     columns: Vec<String>,
+    span: Span,
 }
 
-pub(crate) fn export(
-    query: &ast::Query,
-    path: &ast::Expr,
-    options: &[ast::Named],
-    script: &str,
-    context: Context<'_>,
-) -> Result<Report> {
-    if query.ending.writes() {
-        return Err(Error::invalid("EXPORT takes a query that returns rows").at(query.span));
-    }
-    let (path, With { file: options, own: [] }) =
-        (super::path(path, context)?, With::read(options, [], Options::WRITE, context)?);
-    let path = Path::new(&path);
-    [path].into_iter().chain(options.nodes().map(Path::new)).try_for_each(check_outside_databases)?;
-    let (mut kind, mut plan) = (output_kind(path, &options)?, Plan::new(query, context)?);
-    if kind == Output::Picture && is_diagram(&plan.columns(script)) {
-        kind = Output::Rows;
-    } else if kind == Output::Picture {
-        plan = Plan::with_matches(query, context)?;
-    } else if kind == Output::Table {
-        let is_collection = query.ending == ast::Ending::Variables && plan.columns(script).len() == 1;
-        kind = if is_collection && plan.returns_graphs() { Output::Graphs } else { Output::Rows };
-    }
-    let export = Export { path, options, kind, columns: plan.columns(script) };
-
-    // Where the format holds either, and the plan cannot tell, the first row does.
-    let decided = kind != Output::Either || plan.returns_graphs();
-    let (mut writer, mut count) = (decided.then(|| export.open(true)).transpose()?, 0);
-    plan.run(context, &mut |row| {
-        let writer = match &mut writer {
-            Some(writer) => writer,
-            None => writer.insert(export.open(row.iter().any(|value| matches!(value, Value::Graph(_))))?),
-        };
-        count += 1;
-        export.write(writer, row).map_err(|error| error.at(query.span))
-    })?;
-
-    let (noun, notes) = match writer.map_or_else(|| export.open(false), Ok)? {
-        Writer::Rows(writer, _) => {
-            let notes = writer.notes();
-            writer.finish()?;
-            ("row", notes)
+/// Puts a shard's number for the `*` in the paths of an export. Their order by name is that of the shards.
+fn number_paths(path: &mut String, options: &mut Options, shard: &Shard) -> Result<()> {
+    let number = format!("{:0width$}", shard.number, width = (shard.count - 1).to_string().len());
+    *path = path.replace('*', &number);
+    if let Some(nodes) = options.nodes() {
+        if !nodes.contains('*') {
+            return Err(Error::invalid("each shard writes files of its own, so `nodes` needs a `*` too"));
         }
-        Writer::Graphs(writer) => ("graph", writer.finish()?),
-    };
-    let mut report = Report::new(count, format!("exported {} to {}", counted(count, noun), path.display()));
-    add_notes(&mut report.messages, notes);
-    Ok(report.with_hints(&plan))
+        options.set("nodes", &nodes.replace('*', &number).as_str().into()).map_err(Error::invalid)?;
+    }
+    Ok(())
 }
 
-impl Export<'_> {
+impl Export {
+    pub fn new(
+        query: &ast::Query,
+        path: &ast::Expr,
+        options: &[ast::Named],
+        script: &str,
+        context: Context<'_>,
+    ) -> Result<Self> {
+        if query.ending.writes() {
+            return Err(Error::invalid("EXPORT takes a query that returns rows").at(query.span));
+        }
+        let mut path = super::path(path, context)?;
+        let With { file: mut options, own: [] } = With::read(options, [], Options::WRITE, context)?;
+        let shard = context.shard.filter(|_| path.contains('*'));
+        if let Some(shard) = shard {
+            number_paths(&mut path, &mut options, shard)?;
+        }
+        let path = PathBuf::from(path);
+        [&*path].into_iter().chain(options.nodes().map(Path::new)).try_for_each(check_outside_databases)?;
+
+        let (mut kind, mut plan) = (output_kind(&path, &options)?, Plan::new(query, context)?);
+        if kind == Output::Picture && is_diagram(&plan.columns(script)) {
+            kind = Output::Rows;
+        } else if kind == Output::Picture {
+            plan = Plan::with_matches(query, context)?;
+        } else if kind == Output::Table {
+            let is_collection = query.ending == ast::Ending::Variables && plan.columns(script).len() == 1;
+            kind = if is_collection && plan.returns_graphs() { Output::Graphs } else { Output::Rows };
+        }
+        if shard.is_some() && plan.is_settled() && !plan.is_concatenation() {
+            let cause = "a file for each shard needs a query that scans a sharded collection, and does not \
+                         group, sort or limit its rows; without a `*` in the path, one file is written";
+            return Err(unsplittable(cause).at(query.span));
+        }
+        let columns = plan.columns(script);
+        Ok(Self { plan, is_divided: shard.is_some(), path, options, kind, columns, span: query.span })
+    }
+
+    pub fn run(&self, context: Context<'_>) -> Result<Report> {
+        self.write_rows(|emit| self.plan.run(context, emit))
+    }
+
+    /// [`Self::run`], on the rows of all shards' parts in order.
+    pub fn merge(&self, context: Context<'_>, parts: &[Value]) -> Result<Report> {
+        self.write_rows(|emit| self.plan.merge(context, parts, emit))
+    }
+
+    fn write_rows(
+        &self,
+        run: impl FnOnce(&mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()>,
+    ) -> Result<Report> {
+        // Where the format holds either, and the plan cannot tell, the first row does.
+        let decided = self.kind != Output::Either || self.plan.returns_graphs();
+        let (mut writer, mut count) = (decided.then(|| self.open(true)).transpose()?, 0);
+        run(&mut |row| {
+            let writer = match &mut writer {
+                Some(writer) => writer,
+                None => writer.insert(self.open(row.iter().any(|value| matches!(value, Value::Graph(_))))?),
+            };
+            count += 1;
+            self.write(writer, row).map_err(|error| error.at(self.span))
+        })?;
+
+        let (noun, notes) = match writer.map_or_else(|| self.open(false), Ok)? {
+            Writer::Rows(writer, _) => {
+                let notes = writer.notes();
+                writer.finish()?;
+                ("row", notes)
+            }
+            Writer::Graphs(writer) => ("graph", writer.finish()?),
+        };
+        let summary = format!("exported {} to {}", counted(count, noun), self.path.display());
+        let mut report = Report::new(count, summary);
+        add_notes(&mut report.messages, notes);
+        Ok(report.with_hints(&self.plan))
+    }
+
     fn open(&self, has_graphs: bool) -> Result<Writer> {
         Ok(if self.kind == Output::Rows || self.kind == Output::Either && !has_graphs {
-            Writer::Rows(RowWriter::create(self.path, &self.options, &self.columns)?, Vec::new())
+            Writer::Rows(RowWriter::create(&self.path, &self.options, &self.columns)?, Vec::new())
         } else {
-            Writer::Graphs(GraphWriter::create(self.path, &self.options)?)
+            Writer::Graphs(GraphWriter::create(&self.path, &self.options)?)
         })
     }
 

@@ -19,7 +19,7 @@ class Place:
     """
 
     folder: str | os.PathLike[str]
-    worker: str | None = None
+    worker: str | int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Entry:
     """A place, and the database in it that is the shard now."""
 
     folder: str
-    worker: str | None
+    worker: str | int | None
     database: str
 
 

@@ -1,6 +1,7 @@
 """The client's side: statements as rounds of tasks."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -19,8 +20,9 @@ from .._result import Result, announced
 from ..errors import Error, LockedError, QueryError, ShardLostError, StorageError
 from . import _worker
 from ._manifest import NAME, Entry, Manifest, Place
-from ._round import Round
+from ._round import Round, Task
 from ._worker import Job, Shard, Statement, new_name
+from ._workers import Workers
 
 # Seconds to wait for another writer.
 _LOCK_WAIT = 3
@@ -40,6 +42,7 @@ class Shards:
     ) -> None:
         self.folder = Path(folder).expanduser().absolute()
         self.client, self.deadline = client or distributed.get_client(), deadline
+        self._workers = Workers(self.client)
 
     @classmethod
     def create(
@@ -141,14 +144,17 @@ class Shards:
     def _shards(self, manifest: Manifest, timeout: float | None = None) -> list[Shard]:
         """The shards, for one job."""
         job = Job(new_name(), len(manifest.shards), manifest.replicated, timeout)
-        return [
-            Shard(self.folder / entry.folder, entry.database, entry.worker, number, job)
-            for number, entry in enumerate(manifest.shards)
-        ]
+        shards, ranks = [], Counter[str | int | None]()
+        for number, it in enumerate(manifest.shards):
+            rank = ranks[it.worker]
+            shards.append(Shard(self.folder / it.folder, it.database, it.worker, number, rank, job))
+            ranks[it.worker] += 1
+        return shards
 
-    def _run(self, tasks: Sequence[tuple[Shard, Callable[[], Any]]]) -> list[Any]:
-        with Round(self.client, self.deadline) as round:
-            return round.results([round.submit(shard, task) for shard, task in tasks])
+    def _run(self, work: Sequence[tuple[Shard, Callable[[], Any]]]) -> list[Any]:
+        tasks = [Task(*pair) for pair in work]
+        with Round(self._workers, self.deadline, tasks) as round:
+            return round.results(tasks)
 
     def _execute(self, statement: Statement, timeout: float | None) -> Rows:
         while True:
@@ -169,10 +175,12 @@ class Shards:
     def _settle(self, statement: Statement, shards: list[Shard]) -> tuple[list[Shard], Rows | str]:
         """Merge the parts of each subquery and fit in turn, and then those of the statement."""
         while True:
-            with Round(self.client, self.deadline) as round:
-                parts = [round.submit(shard, partial(shard.part, statement)) for shard in shards]
-                merge = round.submit(shards[0], partial(shards[0].merge, statement), parts)
-                [merged] = round.results([merge], parts)
+            parts = [Task(shard, partial(shard.part, statement)) for shard in shards]
+            merge = Task(shards[0], partial(shards[0].merge, statement), parts)
+            with Round(self._workers, self.deadline, [*parts, merge]) as round:
+                if not statement.may_write_files():
+                    round.attempt()
+                [merged] = round.results([merge])
             if not isinstance(merged, bytes):
                 return shards, merged
             job = replace(shards[0].job, settled=(*shards[0].job.settled, merged))

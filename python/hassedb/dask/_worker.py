@@ -13,15 +13,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from distributed import get_worker
-
 from .. import _native
 from .._connection import Connection, connect
-from .._native import Cache, Rows
+from .._native import Rows
 from ..errors import LockedError, OutdatedError, ShardLostError, StorageError
+from ._kept import Kept
 
-# Databases are open only while a task runs, and stay warm in this.
-_cache = Cache()
 # Each with the name of its job.
 _running: dict[Connection, str] = {}
 
@@ -39,6 +36,9 @@ class Statement:
     script: str
     position: int
     parameters: dict[str, bytes]
+
+    def may_write_files(self) -> bool:
+        return "export" in self.script.lower()
 
     def unpacked(self) -> tuple[str, int, dict[str, Any]]:
         values = {name: _native.unpack(value) for name, value in self.parameters.items()}
@@ -73,8 +73,10 @@ class Shard:
 
     folder: Path
     database: str
-    worker: str | None
+    worker: str | int | None
     number: int
+    # Its position among the shards that name the same worker, or none.
+    rank: int
     job: Job
 
     def __str__(self) -> str:
@@ -85,18 +87,18 @@ class Shard:
         if self.job.version != _native.VERSION:
             versions = f"{self.job.version}, but a worker has {_native.VERSION}"
             raise StorageError(f"the client has HasseDB {versions}")
-        path, threads = self.folder / self.database, get_worker().state.nthreads
+        path, kept = self.folder / self.database, Kept.here()
         try:
             # Opening for writing would create what has been lost.
-            if not read_only and not path.is_dir():
+            if not path.is_dir():
                 raise StorageError(f"there is no {path}")
             try:
-                db = connect(path, read_only=read_only, threads=threads, cache=_cache)
+                db = kept.connect(path, read_only)
             except OutdatedError:
                 # A write as a shard also marks its collections as parts of larger ones.
                 with self._open(read_only=False) as (_, shard):
                     shard.adopt([])
-                db = connect(path, read_only=read_only, threads=threads, cache=_cache)
+                db = kept.connect(path, read_only)
         except LockedError:
             raise
         except StorageError as error:
@@ -104,7 +106,8 @@ class Shard:
         with db:
             _running[db] = self.job.name
             try:
-                db.execute("SET timeout = $seconds", {"seconds": self.job.timeout})
+                limits = {"seconds": self.job.timeout, "bytes": kept.statement_bytes}
+                db.execute("SET timeout = $seconds; SET memory = $bytes", limits)
                 place = self.number, self.job.shards, self.job.replicated, list(self.job.settled)
                 yield db, _native.Shard(db._native, *place)
             finally:

@@ -5,7 +5,7 @@
 
 use super::sink::Sink;
 use super::{Emit, Run};
-use crate::plan::tree::{Action, Expr, ExprKind};
+use crate::plan::tree::{Action, Expr, ExprKind, Output};
 use crate::shard::unsplittable;
 use crate::value::Held;
 use crate::{Context, Plan, Result, Value};
@@ -28,6 +28,17 @@ impl Plan {
     /// Whether each shard has rows of its own for it.
     pub fn is_split(&self) -> bool {
         self.select.is_split
+    }
+
+    /// Whether its rows are just those of each shard, one after another.
+    pub fn is_concatenation(&self) -> bool {
+        let Output { grouping, order, distinct, skip, limit, .. } = &self.select.output;
+        self.is_split()
+            && grouping.is_none()
+            && order.is_empty()
+            && !distinct
+            && *skip == 0
+            && limit.is_none()
     }
 
     /// This shard's part of the next subquery to settle, or else of the query's rows.
