@@ -93,7 +93,7 @@ fn open_to_read(directory: &Directory) -> Result<Handle> {
 }
 
 /// Makes a folder a database with an empty catalog, unless a creation that was cut short has left it one.
-fn create(directory: &Directory) -> Result<Handle> {
+fn create_empty(directory: &Directory) -> Result<Handle> {
     let handle = Handle::open(|| Rocks::create(&directory.data()))?;
     handle.with(|rocks| match rocks.get(ROOT)? {
         None => records::write(rocks, Counters::default(), &Catalog::default(), &Catalog::default()),
@@ -124,7 +124,7 @@ impl Disk {
 
     /// The same for a folder that is no database yet.
     pub fn create(directory: &Arc<Directory>, cache: &Cache, lock: &Lock) -> Result<(Self, Catalog)> {
-        let (disk, catalog) = Self::on(create, directory, cache)?;
+        let (disk, catalog) = Self::on(create_empty, directory, cache)?;
         disk.start_writing(lock)?;
         Ok((disk, catalog))
     }

@@ -43,6 +43,12 @@ pub(crate) fn defer_forks() -> RwLockReadGuard<'static, ()> {
     FORK.read().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Prepares for [`unless_exiting`]. The handlers of an exit run last first, so this must follow RocksDB's first use.
+pub(crate) fn watch_exit() {
+    #[cfg(unix)]
+    unix::watch_exit();
+}
+
 /// Does work that no caller waits for, unless the process is exiting: `exit` destroys RocksDB's global state.
 pub(crate) fn unless_exiting(work: impl FnOnce()) {
     struct Job;
@@ -53,8 +59,6 @@ pub(crate) fn unless_exiting(work: impl FnOnce()) {
         }
     }
 
-    #[cfg(unix)]
-    unix::watch_exit();
     BACKGROUND_JOBS.fetch_add(1, SeqCst);
     let _job = Job;
     if !IS_EXITING.load(SeqCst) {
@@ -192,7 +196,6 @@ mod unix {
         FORKING.take();
     }
 
-    /// Handlers run last first, so this must follow RocksDB's first use.
     pub fn watch_exit() {
         extern "C" fn wait_for_jobs() {
             IS_EXITING.store(true, SeqCst);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hassedb_graph::Monitor;
 
@@ -30,6 +30,24 @@ pub struct Store {
     pub(crate) directory: Arc<Directory>,
 }
 
+/// The lock of a folder that is no database yet; `None` once it is one.
+fn lock_to_create(directory: &Directory) -> Result<Option<Lock>> {
+    const SHORT_WAIT: Duration = Duration::from_millis(10);
+    // Another process may create it meanwhile, and go straight on to a long transaction.
+    let start = Instant::now();
+    while !directory.is_formatted() {
+        match Lock::take(directory.path(), SHORT_WAIT, &Monitor::default()) {
+            Ok(lock) => return Ok(Some(lock).filter(|_| !directory.is_formatted())),
+            Err(Error::Locked { .. }) if start.elapsed() < LOCK_TIMEOUT => {}
+            Err(Error::Locked { path, holder, .. }) => {
+                return Err(Error::Locked { path, holder, waited: LOCK_TIMEOUT });
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(None)
+}
+
 impl Store {
     /// Opens the database in a folder, or a temporary one if there is no `path`. Derived data is
     /// made by `derivers`.
@@ -44,12 +62,7 @@ impl Store {
             None => (Directory::temporary()?, Access::Write),
         };
         let (directory, writer) = (Arc::new(directory), Arc::<Writer>::default());
-        let mut lock = None;
-        if access == Access::Write && !directory.is_formatted() {
-            // Another process may create it meanwhile.
-            lock = Some(Lock::take(directory.path(), LOCK_TIMEOUT, &Monitor::default())?);
-            lock.take_if(|_| directory.is_formatted());
-        }
+        let lock = if access == Access::Write { lock_to_create(&directory)? } else { None };
         let snapshot = Snapshot::new(match &lock {
             Some(lock) => Disk::create(&directory, &cache, lock)?,
             None => Disk::open(&directory, &cache)?,

@@ -11,7 +11,7 @@ use hassedb_graph::Monitor;
 
 use crate::disk::Disk;
 use crate::lock::{Lock, Signature};
-use crate::process::unless_exiting;
+use crate::process::{unless_exiting, watch_exit};
 use crate::{Error, Result};
 
 /// How long the lock is kept after a transaction, if nobody wants it.
@@ -33,9 +33,17 @@ struct Lease {
 
 #[derive(Default)]
 struct State {
-    /// The thread that began the open transaction, or that is ending the lease.
+    /// The thread that began the open transaction, or that waits for the lock to begin one.
     thread: Option<ThreadId>,
+    /// Whether an idle lease is being ended. That is no reason to give up waiting.
+    is_ending: bool,
     lease: Option<Lease>,
+}
+
+impl State {
+    fn is_busy(&self) -> bool {
+        self.thread.is_some() || self.is_ending
+    }
 }
 
 #[derive(Default)]
@@ -53,12 +61,11 @@ impl Writer {
     pub fn begin_turn(&self, patience: Option<Duration>, monitor: &Monitor) -> Result<bool> {
         let (this, start) = (thread::current().id(), Instant::now());
         let mut state = self.state();
-        while let Some(other) = state.thread {
-            if other == this {
+        while state.is_busy() {
+            if state.thread == Some(this) {
                 return Err(Error::Reentrant);
             }
-            // With no lease, the other thread is itself waiting, or is about to leave.
-            if state.lease.is_some() && patience.is_some_and(|patience| start.elapsed() >= patience) {
+            if !state.is_ending && patience.is_some_and(|patience| start.elapsed() >= patience) {
                 return Ok(false);
             }
             monitor.check()?;
@@ -82,6 +89,7 @@ impl Writer {
 
     /// Keeps a lock, and the disk that writes under it.
     pub fn keep(self: &Arc<Self>, lock: Lock, disk: Arc<Disk>) {
+        watch_exit();
         let (writer, signature, now) = (self.clone(), lock.signature, Instant::now());
         let mut state = self.state();
         let watch = move || writer.end_when_idle(signature);
@@ -105,7 +113,7 @@ impl Writer {
             lease.end(true);
             state = self.state();
         }
-        state.thread = None;
+        (state.thread, state.is_ending) = (None, false);
         self.turn_ended.notify_all();
     }
 
@@ -119,7 +127,7 @@ impl Writer {
             let idle = lease.last_used.elapsed();
             if state.thread.is_none() && (idle > LINGER || idle > POLL && lease.lock.is_wanted()) {
                 return unless_exiting(|| {
-                    state.thread = Some(thread::current().id());
+                    state.is_ending = true;
                     let lease = state.lease.take();
                     drop(state);
                     lease.into_iter().for_each(|lease| lease.end(true));
@@ -131,7 +139,7 @@ impl Writer {
 
     /// Ends the lease for good. No transaction may be open, and the store must still refer to the disk.
     pub fn close(&self) {
-        let idle = self.turn_ended.wait_while(self.state(), |state| state.thread.is_some());
+        let idle = self.turn_ended.wait_while(self.state(), |state| state.is_busy());
         let lease = idle.unwrap_or_else(PoisonError::into_inner).lease.take();
         if let Some(lease) = lease {
             let has_snapshots = Arc::strong_count(&lease.disk) > 2;
