@@ -4,8 +4,8 @@
     python benches/fingerprints.py --hasse target/release/hasse \\
         --moses molsets-0.3.1-py3-none-any.whl --keep libraries
 
-The library is every fifth molecule, with Morgan fingerprints of radius 2 and 2,048 bits. The queries
-are other molecules of MOSES. If the two differ in any answer, the exit status is 1.
+The library is every fifth molecule, with Morgan fingerprints of radius 2 and 2,048 bits. The
+queries are other molecules of MOSES. If the two differ in any answer, the exit status is 1.
 
 What each timer covers: processor time on one thread, the least of three rounds
   Searches     From a query's SMILES to its hits, with the library in memory. For HasseDB, that is
@@ -28,10 +28,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chemistry import unpack_moses
-from containment import executable, log
 from FPSim2 import FPSim2Engine
 from FPSim2.io import create_db_file
+
+from chemistry import unpack_moses
+from containment import executable, log
 from learning_database import Row, print_table
 from ours import quoted
 

@@ -1,5 +1,7 @@
 //! Sets of a segment's rows.
 
+use std::ops::Range;
+
 use fixedbitset::FixedBitSet;
 use hassedb_storage::Segment;
 
@@ -64,6 +66,18 @@ impl<'a> RowSet<'a> {
         self.rows = Rows::Listed(allowed);
     }
 
+    /// Keeps a range of the segment's rows.
+    pub fn keep_range(&mut self, allowed: Range<usize>) {
+        if allowed.len() <= self.segment.row_count() / usize::BITS as usize {
+            self.keep_listed(allowed.map(|row| row as u32).collect());
+        } else if let Rows::Listed(rows) = &mut self.rows {
+            rows.retain(|&row| allowed.contains(&(row as usize)));
+        } else {
+            self.bits().remove_range(..allowed.start);
+            self.bits().remove_range(allowed.end..);
+        }
+    }
+
     /// Keeps the rows whose bits are set.
     pub fn keep_marked(&mut self, allowed: &FixedBitSet) {
         match &mut self.rows {
@@ -107,6 +121,7 @@ impl<'a> RowSet<'a> {
             rows
         };
         match &self.rows {
+            Rows::Live if self.len() == self.segment.row_count() => (0..self.len() as u32).collect(),
             Rows::Live => list(&self.segment.live_rows()),
             Rows::Listed(rows) => rows.clone(),
             Rows::Marked(bits) => list(bits),

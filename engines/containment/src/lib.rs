@@ -47,5 +47,6 @@ pub use host::{Host, Hosts};
 pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index, build_set_index};
 pub use matcher::Matcher;
 pub use plan::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
+pub use prefetch::prefetch;
 pub use search::{Conditions, Embedding, MatchContext, Scratch, Semantics};
 pub use verify::Covers;

@@ -2,7 +2,7 @@
 
 /// Starts to load the cache line at an address, which need not be valid.
 #[inline]
-pub(crate) fn prefetch<T>(address: *const T) {
+pub fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has the instruction.
     unsafe {

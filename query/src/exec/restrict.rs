@@ -41,7 +41,7 @@ impl Ids {
                 );
             }
             None if inside.len() == segment.row_count() => {}
-            None => rows.keep_listed(inside.map(|row| row as u32).collect()),
+            None => rows.keep_range(inside),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::extend::{
     Argument, Block, Content, Deriver, Field, Index, PAGE_ROWS, Pages, Parameter, ParameterKind, Predicate,
     PredicateKind, RowSet, Segment, Selection, StoredIndex, Subject, Term,
 };
-use crate::{Column, Error, ErrorKind, GraphRef, Monitor, Property, Result, Unit};
+use crate::{Column, Error, ErrorKind, GraphRef, Monitor, Property, Pruning, Result, Unit};
 
 /// The fields that a fingerprint depends on: the facts, and then the kinds of the graphs.
 static FIELDS: LazyLock<Vec<Field>> = LazyLock::new(|| FACTS.iter().cloned().chain([Field::KINDS]).collect());
@@ -122,9 +122,10 @@ pub(super) fn fingerprints_of(
     segment: &Segment,
     number: usize,
     circular: Circular,
+    pruning: Pruning,
 ) -> Result<Arc<Fingerprints>> {
     let rows = segment.block_rows(number);
-    if let Some(pages) = stored(segment, circular) {
+    if let Some(pages) = stored(segment, circular).filter(|_| pruning != Pruning::Off) {
         return pages
             .get(number, Fingerprints::heap_size, |page| Ok(Fingerprints::decode(page, rows.len())?));
     }
@@ -154,11 +155,12 @@ pub(super) fn overlaps(segment: &Segment, probe: &Probe, circular: Circular) -> 
 pub(super) fn with_fingerprint<T>(
     graph: &GraphRef,
     circular: Circular,
+    pruning: Pruning,
     read: impl FnOnce(&[u16]) -> T,
 ) -> Result<T> {
     if let Some(segment) = graph.segment() {
         let (number, position) = segment.locate(graph.row());
-        if let Some(bits) = fingerprints_of(segment, number, circular)?.get(position) {
+        if let Some(bits) = fingerprints_of(segment, number, circular, pruning)?.get(position) {
             return Ok(read(bits));
         }
     }

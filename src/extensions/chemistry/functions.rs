@@ -6,7 +6,7 @@ use hassedb_graph::{Fingerprint, Graph};
 use super::fingerprints::with_fingerprint;
 use super::{no_molecule, refuse_pattern};
 use crate::extend::{Function, Returns};
-use crate::{Error, FromValue, GraphRef, Result, Value};
+use crate::{Error, FromValue, GraphRef, Pruning, Result, Value};
 
 /// The default size of a fingerprint.
 pub(super) const RADIUS: u32 = 2;
@@ -33,14 +33,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "fingerprint(graph, radius?, bits?)",
         "the bits that a circular fingerprint sets",
-        |a, _| {
+        |a, context| {
             let (radius, width) = (optional(a, 1)?.unwrap_or(RADIUS), optional(a, 2)?.unwrap_or(WIDTH));
             let circular = Circular::new(radius, width)?;
             let Some(graph) = a[0].get::<Option<GraphRef>>().map_err(|_| a[0].mismatch(MOLECULE_WANTED))?
             else {
                 return Ok(Value::Null);
             };
-            with_fingerprint(&graph, circular, |bits| {
+            with_fingerprint(&graph, circular, context.pruning, |bits| {
                 Value::Fingerprint(Fingerprint { radius, width, bits: bits.into() }.into())
             })
         },
@@ -49,13 +49,13 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new(
         "tanimoto(graph, other, radius?, bits?)",
         "how alike two molecules are, from 0 to 1",
-        |a, _| {
+        |a, context| {
             if a[..2].iter().any(Value::is_null) {
                 return Ok(Value::Null);
             }
             let circular = shared_size(a)?;
-            let probe = with_bits(&a[0], circular, Probe::new)?;
-            with_bits(&a[1], circular, |other| probe.tanimoto(other).into())
+            let probe = with_bits(&a[0], circular, context.pruning, Probe::new)?;
+            with_bits(&a[1], circular, context.pruning, |other| probe.tanimoto(other).into())
         },
     )
     .taking_null(),
@@ -119,9 +119,14 @@ pub(super) fn shared_size(arguments: &[Value]) -> Result<Circular> {
 }
 
 /// Calls `read` with the bits of a molecule, of a fingerprint or of a list.
-pub(super) fn with_bits<T>(of: &Value, circular: Circular, read: impl FnOnce(&[u16]) -> T) -> Result<T> {
+pub(super) fn with_bits<T>(
+    of: &Value,
+    circular: Circular,
+    pruning: Pruning,
+    read: impl FnOnce(&[u16]) -> T,
+) -> Result<T> {
     match of {
-        Value::Graph(graph) => with_fingerprint(graph, circular, read),
+        Value::Graph(graph) => with_fingerprint(graph, circular, pruning, read),
         Value::Fingerprint(fingerprint) => Ok(read(&fingerprint.bits)),
         Value::List(items) => {
             let width = circular.width();

@@ -12,7 +12,7 @@ use super::functions::{shared_size, with_bits};
 use crate::extend::{
     Bounds, Field, Operand, PAGE_ROWS, Ranker, RowSet, Scorer, Segment, Selection, StoredIndex, Test,
 };
-use crate::{GraphRef, Monitor, Property, Result, Value};
+use crate::{GraphRef, Monitor, Property, Pruning, Result, Value};
 
 pub(super) const FUNCTION: &str = "tanimoto";
 
@@ -48,7 +48,11 @@ impl Comparison {
         let arguments = [Some(fixed), Some(Value::Null)].into_iter().chain(size.iter().map(value));
         let arguments = arguments.collect::<Option<Vec<_>>>()?;
         let circular = shared_size(&arguments).ok()?;
-        Some(Self { field, circular, probe: with_bits(&arguments[0], circular, Probe::new).ok()? })
+        Some(Self {
+            field,
+            circular,
+            probe: with_bits(&arguments[0], circular, Pruning::Auto, Probe::new).ok()?,
+        })
     }
 
     fn overlaps(&self, segment: &Segment) -> Result<Option<Overlaps>> {
@@ -72,7 +76,8 @@ impl Comparison {
         }
         while let Some(&first) = rows.first() {
             let number = segment.locate(first as usize).0;
-            let (block, all) = (fingerprints_of(segment, number, self.circular)?, segment.block_rows(number));
+            let (block, all) =
+                (fingerprints_of(segment, number, self.circular, Pruning::Auto)?, segment.block_rows(number));
             let inside = rows.split_off(..rows.partition_point(|&row| (row as usize) < all.end));
             for row in inside.into_iter().flatten().map(|&row| row as usize) {
                 visit(row, block.get(row - all.start).map(|bits| self.probe.tanimoto(bits)));

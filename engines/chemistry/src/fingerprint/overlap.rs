@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use hassedb_containment::prefetch;
 use multiversion::multiversion;
 
 use super::page::ABSENT;
@@ -101,7 +102,12 @@ fn count(postings: &[(Arc<Postings>, usize)], tile: usize, planes: &mut [Tile], 
     let [ones, twos, fours, higher @ ..] = planes else { unreachable!("a group takes three planes") };
     for group in postings.chunks(GROUP) {
         let mut terms = [&Tile::EMPTY; GROUP];
-        terms.iter_mut().zip(group).for_each(|(term, (page, first))| *term = &page.0[first + tile]);
+        for (term, (page, first)) in terms.iter_mut().zip(group) {
+            *term = &page.0[first + tile];
+            // The processor cannot follow so many streams by itself.
+            let next = std::ptr::from_ref(*term).wrapping_add(1);
+            [0, 64].into_iter().for_each(|line| prefetch(next.wrapping_byte_add(line)));
+        }
         let mut carries = Tile::EMPTY;
         for word in 0..carries.0.len() {
             let mut add_two = |at: usize| add(&mut ones.0[word], terms[at].0[word], terms[at + 1].0[word]);
