@@ -2,7 +2,7 @@
 //! each, and `docs/rust.md` gives the rules.
 
 pub use hassedb_graph::{Block, Bounds, Pattern};
-pub use hassedb_query::{Function, Returns};
+pub use hassedb_query::{Function, Notes, Returns};
 pub use hassedb_search::{
     Index, Keys, NodeFilter, NodeTest, Operand, Parameter, ParameterKind, Predicate, PredicateKind, Ranker,
     RowSet, Scorer, SearchContext, Selection, Semantics, StoredIndex, Subject, Term, Test,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
-use crate::{GraphView, LabelId, Labels, UnionFind};
+use crate::{EdgeId, GraphView, LabelId, Labels, NodeId, UnionFind};
 
 /// The labels that a pattern node or edge accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -165,6 +165,21 @@ impl Pattern {
             edges: self.edges.iter().filter_map(renumbered).collect(),
             conditioned: true,
         })
+    }
+
+    /// The pattern of some of its nodes, in order, and some edges among them.
+    pub fn part(&self, nodes: &[NodeId], edges: &[EdgeId]) -> Self {
+        let number = |end: usize| nodes.partition_point(|node| node.index() < end);
+        let renumbered = |edge: &PatternEdge| PatternEdge {
+            source: number(edge.source),
+            target: number(edge.target),
+            ..edge.clone()
+        };
+        Self {
+            nodes: nodes.iter().map(|node| self.nodes[node.index()].clone()).collect(),
+            edges: edges.iter().map(|edge| renumbered(&self.edges[edge.index()])).collect(),
+            conditioned: self.conditioned,
+        }
     }
 
     /// Whether some edge has a direction.

@@ -198,7 +198,7 @@ def test_writes_agree_and_one_file_is_dealt_out(cluster, tmp_path, db):
         assert shards.execute(statement, files).count == db.execute(statement, files).count
         assert names(shards) == names(db)
     shards.execute("CREATE INDEX ON nets USING cliques; COMPACT; CHECK")
-    assert shards.execute("SHOW INDEXES").column("graphs") == [30] * 6
+    assert shards.execute("SHOW INDEXES").column("graphs") == [30] * 9
     ids = shards.insert("nets", random_graphs(7, seed=9))
     found = shards.execute("FROM nets g WHERE id(g) IN $ids RETURN g.name", {"ids": ids}).column()
     assert found == [f"g9-{number}" for number in range(7)]

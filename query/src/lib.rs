@@ -19,7 +19,7 @@ mod value;
 
 pub use context::{Context, Parameters, Threads};
 pub use exec::Written;
-pub use functions::{Function, Returns};
+pub use functions::{Function, Notes, Returns};
 use hassedb_graph::{Error, ErrorKind, Result};
 use hassedb_search::{EdgeRef, GraphRef, NodeRef};
 pub use model::Trained;

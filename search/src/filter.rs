@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
-use std::ops::Bound;
+use std::ops::{Bound, RangeInclusive};
 use std::sync::Arc;
 
 use hassedb_graph::{Key, Property, Result};
@@ -92,6 +92,44 @@ impl Test {
             (Self::IsTrue, Property::Bool(truth)) => Some(*truth),
             (Self::Prefix(_) | Self::IsTrue, _) => None,
         }
+    }
+
+    /// The least and the greatest count that pass, if it compares with numbers and some count does. A count has 32 bits.
+    pub fn counts(&self) -> Option<RangeInclusive<usize>> {
+        let number = |value: &Property| match *value {
+            Property::Int(whole) => Some(whole as f64),
+            Property::Float(float) => Some(float),
+            _ => None,
+        };
+        let (low, high) = match self {
+            Self::Among(keys) => {
+                let numbers = keys.iter().map(number).collect::<Option<Vec<_>>>()?;
+                (
+                    numbers.iter().copied().reduce(f64::min)?.ceil(),
+                    numbers.into_iter().reduce(f64::max)?.floor(),
+                )
+            }
+            Self::Range(low, high) => {
+                let low = match low {
+                    Bound::Included(low) => number(low)?.ceil(),
+                    Bound::Excluded(low) => number(low)?.floor() + 1.0,
+                    Bound::Unbounded => 0.0,
+                };
+                let high = match high {
+                    Bound::Included(high) => number(high)?.floor(),
+                    Bound::Excluded(high) => number(high)?.ceil() - 1.0,
+                    Bound::Unbounded => f64::INFINITY,
+                };
+                (low, high)
+            }
+            _ => return None,
+        };
+        (low <= high && high >= 0.0).then(|| low as usize..=high.min(u32::MAX.into()) as usize)
+    }
+
+    /// Whether it may reject a value that lies between two that pass.
+    pub(crate) fn has_gaps(&self) -> bool {
+        matches!(self, Self::Among(keys) if keys.iter().len() > 1)
     }
 
     /// The kind of predicate that it makes of a subject, if indexes are asked about it.

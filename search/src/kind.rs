@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use hassedb_graph::{Column, Error, Graph, Kind, Monitor, NodeId, Pattern, Property, Result};
+use hassedb_graph::{
+    Block, Column, Edge, EdgeId, Error, Graph, Kind, Monitor, NodeId, Pattern, Property, Result,
+};
 use hassedb_storage::{Field, Scope};
 
 use crate::{CompiledPattern, GraphRef, NodeRef, SearchContext};
@@ -28,7 +30,7 @@ pub trait GraphKind: Send + Sync {
     /// A graph whose canonical form may be this text.
     fn read_canonical(&self, text: &str) -> Option<Graph>;
 
-    /// Finishes `part`, which some ascending nodes of `whole` induce, and which has their properties.
+    /// Finishes `part`, which has some ascending nodes of `whole` and some of the edges among them, with their properties.
     fn cut(&self, whole: &GraphRef, nodes: &[NodeId], part: &mut Graph, monitor: &Monitor) -> Result<()>;
 }
 
@@ -91,17 +93,37 @@ impl<'a> SearchContext<'a> {
     pub fn subgraph(self, whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Graph> {
         nodes.sort_unstable();
         nodes.dedup();
-        let labels = whole.labels()?.clone();
-        let (mut part, edges): (_, Vec<_>) = whole.with_view(|view| {
-            (
-                Graph::induced(view, labels, &nodes),
-                view.edges_among(&nodes).map(|(id, _)| id.index()).collect(),
-            )
+        let edges = whole.with_view(|view| view.edges_among(&nodes).map(|(id, _)| id).collect())?;
+        self.subgraph_of_edges(whole, nodes, edges)
+    }
+
+    /// The same for some nodes, some edges and the ends of these, with no other edge.
+    pub fn subgraph_of_edges(
+        self,
+        whole: &GraphRef,
+        mut nodes: Vec<NodeId>,
+        mut edges: Vec<EdgeId>,
+    ) -> Result<Graph> {
+        edges.sort_unstable();
+        edges.dedup();
+        let mut structure = Block::new(whole.is_directed());
+        whole.with_view(|view| {
+            let edges: Vec<_> = edges.iter().map(|&id| view.edge(id)).collect();
+            nodes.extend(edges.iter().flat_map(|edge| [edge.source, edge.target]));
+            nodes.sort_unstable();
+            nodes.dedup();
+            let own = |node| NodeId(nodes.partition_point(|&other| other < node) as u32);
+            let edges =
+                edges.iter().map(|&edge| Edge { source: own(edge.source), target: own(edge.target), ..edge });
+            let labels: Vec<_> = nodes.iter().map(|node| view.node_labels()[node.index()]).collect();
+            structure.push(&labels, &edges.collect::<Vec<_>>());
         })?;
+        let mut part = Graph::from_block(&structure.into(), 0, whole.labels()?.clone());
         let name = |&id: &NodeId| Ok(Property::name(&NodeRef { graph: whole.clone(), id }.name()?));
         part.node_names = nodes.iter().map(name).collect::<Result<_>>()?;
 
         let positions: Vec<_> = nodes.iter().map(|node| node.index()).collect();
+        let edges: Vec<_> = edges.iter().map(|edge| edge.index()).collect();
         for (scope, elements) in [(Scope::Graph, &[0][..]), (Scope::Node, &positions), (Scope::Edge, &edges)]
         {
             for field in whole.property_names(scope).into_iter().map(|name| Field::new(scope, name)) {

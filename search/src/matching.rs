@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ops::ControlFlow;
 
-use hassedb_graph::{Monitor, Pattern, Result};
+use hassedb_graph::{EdgeId, Monitor, NodeId, Pattern, Result};
 
 use crate::{Embedding, GraphRef, MatchContext, Scratch, Semantics};
 
@@ -18,6 +18,11 @@ pub trait CompiledPattern: Send + Sync {
         only_existence: bool,
         monitor: &Monitor,
     ) -> Result<Option<Box<dyn Verifier>>>;
+
+    /// The pattern of some of its graph's nodes and edges, both in order, if parts of it can be looked for.
+    fn part(&self, _nodes: &[NodeId], _edges: &[EdgeId]) -> Option<Box<dyn CompiledPattern>> {
+        None
+    }
 
     /// What to tell a user who finds it in no graph.
     fn hint_if_unmatched(&self) -> Option<String> {

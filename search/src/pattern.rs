@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hassedb_containment::Candidates;
-use hassedb_graph::{Error, Monitor, Pattern, Result};
+use hassedb_graph::{EdgeId, Error, Monitor, NodeId, Pattern, Result};
 
 use crate::plain::PlainVerifier;
 use crate::{
@@ -51,6 +51,23 @@ impl SearchPattern {
         }
         let labels = graph.labels()?;
         Ok(Self::plain(graph.with_view(|view| Pattern::of(view, labels))?.into(), context))
+    }
+
+    /// Whether it asks for nothing but labels.
+    pub fn is_plain(&self) -> bool {
+        self.plain.is_some()
+    }
+
+    /// The pattern of some of its nodes and some edges among them, both in order.
+    pub fn part(&self, nodes: &[NodeId], edges: &[EdgeId], context: SearchContext<'_>) -> Self {
+        match &self.plain {
+            Some(plain) => Self::plain(plain.part(nodes, edges).into(), context),
+            None => {
+                let compiled =
+                    self.compiled.iter().filter_map(|compiled| compiled.part(nodes, edges)).collect();
+                Self { plain: None, injective_part: None, compiled }
+            }
+        }
     }
 
     /// What to tell a user who finds it in no graph.

@@ -12,6 +12,7 @@ use hassedb_storage::PAGE_ROWS;
 use crate::{GraphRef, Operand, RowSet, SearchContext, Selection, Test};
 
 /// Bounds the values of a function, for `ORDER BY f(...) LIMIT k` and `WHERE f(...) <= t`.
+#[allow(unused_variables)]
 pub trait Ranker: Send + Sync {
     /// The name of the function.
     fn function(&self) -> &str;
@@ -24,6 +25,19 @@ pub trait Ranker: Send + Sync {
 
     /// What bounds the scores of one call, if it can.
     fn scorer(&self, operands: &[Operand]) -> Option<Box<dyn Scorer>>;
+
+    /// For a function whose values are counts: removes rows of the segment of `member` whose values are null or above
+    /// a limit. It may search through the indexes, as a [`Scorer`] cannot.
+    fn keep_within(
+        &self,
+        operands: &[Operand],
+        limit: usize,
+        member: &GraphRef,
+        rows: &mut RowSet<'_>,
+        context: SearchContext<'_>,
+    ) -> Result<Selection> {
+        Ok(Selection::Declined)
+    }
 }
 
 /// Bounds the scores of one call. Null counts as infinity; a value that may be an error or NaN is [`Bounds::UNKNOWN`].
@@ -136,11 +150,39 @@ pub(crate) fn threshold(
         };
         Some(Ranking::new(ranker.scorer(operands)?, usize::MAX, threshold))
     };
-    let Some(ranking) = ranking() else { return Ok(Selection::Declined) };
+    let Some(ranking) = ranking() else {
+        return keep_counts(context, function, operands, test, member, rows);
+    };
     for page in Ranking::pages(&rows.to_list()) {
         ranking.offer(member, page, context.monitor, &mut |_| Ok(true))?;
     }
     let segment = rows.segment();
     rows.keep_listed(ranking.into_ids().into_iter().map(|id| segment.first_row_from(id) as u32).collect());
     Ok(Selection::Superset)
+}
+
+/// The same for a function whose values are counts.
+fn keep_counts(
+    context: SearchContext<'_>,
+    function: &str,
+    operands: &[Operand],
+    test: &Test,
+    member: &GraphRef,
+    rows: &mut RowSet<'_>,
+) -> Result<Selection> {
+    let (Some(ranker), Some(counts)) = (context.extensions.ranker(function), test.counts()) else {
+        return Ok(Selection::Declined);
+    };
+    let selection = ranker.keep_within(operands, *counts.end(), member, rows, context)?;
+    let mut selection = selection.min(if test.has_gaps() { Selection::Superset } else { Selection::Exact });
+    if selection == Selection::Exact && *counts.start() > 0 {
+        let mut below = rows.clone();
+        selection = ranker
+            .keep_within(operands, counts.start() - 1, member, &mut below, context)?
+            .max(Selection::Superset);
+        if selection == Selection::Exact {
+            rows.bits().difference_with(below.bits());
+        }
+    }
+    Ok(selection)
 }

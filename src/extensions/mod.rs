@@ -5,6 +5,7 @@
 pub(crate) mod chemistry;
 pub(crate) mod containment;
 mod property;
+pub(crate) mod similarity;
 pub(crate) mod vectors;
 
 use std::sync::{Arc, LazyLock};
@@ -28,6 +29,7 @@ fn built_in() -> Result<Registry> {
     #[cfg(feature = "learning")]
     registry.extensions.add_index(Arc::new(containment::AnchorEmbedding))?;
     registry.extensions.add_index(Arc::new(property::PropertyIndex))?;
+    similarity::register(&mut registry)?;
     vectors::register(&mut registry)?;
     crate::procedures::register(&mut registry)?;
     Ok(registry)

@@ -7,6 +7,7 @@ mod learn;
 mod models;
 mod names;
 mod properties;
+mod similarity;
 mod spectral;
 mod topology;
 mod walks;
@@ -22,6 +23,7 @@ pub(crate) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(components::ConnectedComponents)?;
     #[cfg(feature = "learning")]
     learn::register(registry)?;
+    similarity::register(registry)?;
     spectral::register(registry)?;
     topology::register(registry)?;
     walks::register(registry)

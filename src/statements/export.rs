@@ -11,6 +11,7 @@ use hassedb_storage::check_outside_databases;
 
 use super::{With, add_notes};
 use crate::cell::fill_cells;
+use crate::extensions::similarity::{is_distance, mark_nearest};
 use crate::{Error, GraphRef, Property, Report, Result, Value};
 
 enum Writer {
@@ -81,16 +82,17 @@ impl Export {
     }
 
     pub fn run(&self, context: Context<'_>) -> Result<Report> {
-        self.write_rows(|emit| self.plan.run(context, emit))
+        self.write_rows(context, |emit| self.plan.run(context, emit))
     }
 
     /// [`Self::run`], on the rows of all shards' parts in order.
     pub fn merge(&self, context: Context<'_>, parts: &[Value]) -> Result<Report> {
-        self.write_rows(|emit| self.plan.merge(context, parts, emit))
+        self.write_rows(context, |emit| self.plan.merge(context, parts, emit))
     }
 
     fn write_rows(
         &self,
+        context: Context<'_>,
         run: impl FnOnce(&mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()>,
     ) -> Result<Report> {
         // Where the format holds either, and the plan cannot tell, the first row does.
@@ -102,7 +104,7 @@ impl Export {
                 None => writer.insert(self.open(row.iter().any(|value| matches!(value, Value::Graph(_))))?),
             };
             count += 1;
-            self.write(writer, row).map_err(|error| error.at(self.span))
+            self.write(writer, row, context).map_err(|error| error.at(self.span))
         })?;
 
         let (noun, notes) = match writer.map_or_else(|| self.open(false), Ok)? {
@@ -127,13 +129,13 @@ impl Export {
         })
     }
 
-    fn write(&self, writer: &mut Writer, row: &[Value]) -> Result<()> {
+    fn write(&self, writer: &mut Writer, row: &[Value], context: Context<'_>) -> Result<()> {
         match writer {
             Writer::Rows(writer, cells) => {
                 fill_cells(row, cells)?;
                 Ok(writer.write(cells)?)
             }
-            Writer::Graphs(writer) if self.kind == Output::Picture => self.draw(writer, row),
+            Writer::Graphs(writer) if self.kind == Output::Picture => self.draw(writer, row, context),
             Writer::Graphs(writer) => self.write_graph(writer, row),
         }
     }
@@ -163,9 +165,12 @@ impl Export {
 
     /// Each of the row's graphs, or else that of its nodes, with the nodes and edges in the row marked.
     /// The row ends with what its patterns matched.
-    fn draw(&self, writer: &mut GraphWriter, row: &[Value]) -> Result<()> {
+    fn draw(&self, writer: &mut GraphWriter, row: &[Value], context: Context<'_>) -> Result<()> {
+        let (shown, matches) = row.split_at(self.columns.len());
+        let matches = if let [Value::List(matches)] = matches { &matches[..] } else { &[] };
+        let (distances, matched): (Vec<_>, Vec<_>) = matches.iter().partition(|value| is_distance(value));
         let mut parts = Vec::new();
-        row.iter().for_each(|value| collect_parts(value, &mut parts));
+        shown.iter().chain(matched).for_each(|value| collect_parts(value, &mut parts));
         let mut graphs: Vec<&GraphRef> = parts
             .iter()
             .filter(|part| matches!(part, Value::Graph(_)))
@@ -193,6 +198,7 @@ impl Export {
                     _ => {}
                 }
             }
+            mark_nearest(&distances, graph, &mut marks, context.search())?;
             writer.write(&*graph.load()?, &marks)?;
         }
         Ok(())

@@ -73,6 +73,24 @@ fn the_examples_of_indexes_run() {
     run_examples(include_str!("../../docs/indexes.md"), &Folder::new());
 }
 
+/// Each example that a table follows prints that table.
+#[test]
+#[cfg(feature = "chemistry")]
+fn the_similarity_page_shows_its_output() {
+    let folder = Folder::new();
+    std::fs::write(folder.file("drugs.csv"), include_str!("../../examples/drugs.csv")).unwrap();
+    for rest in include_str!("../../docs/similarity.md").split("```hql\n").skip(1) {
+        let (statements, after) = rest.split_once("```\n").unwrap();
+        let shown = after
+            .trim_start()
+            .lines()
+            .take_while(|line| line.starts_with('|'))
+            .filter(|line| !line.starts_with("|-"));
+        let shown: String = shown.map(|line| line[2..line.len() - 2].replace(" | ", ",") + "\n").collect();
+        assert_eq!(folder.rows(statements).replace('"', ""), shown.replace(['`', '"'], ""), "{statements}");
+    }
+}
+
 #[test]
 fn the_tour_and_the_readme_run() {
     let folder = Folder::new();

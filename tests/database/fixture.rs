@@ -41,7 +41,7 @@ fn a_database_of_each_released_format_gives_its_answers() {
         // The answers would be the same with a stale index, and say nothing of it.
         assert_eq!(
             Vec::from_iter(kinds),
-            ["atom_types", "cliques", "dominance", "node_embedding", "order_embedding"]
+            ["atom_types", "cliques", "dominance", "node_embedding", "order_embedding", "sketch"]
         );
         check_script(&fixture.join("answers.test"), &db, false);
     }

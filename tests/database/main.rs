@@ -39,6 +39,7 @@ mod scale;
 mod scripts;
 #[cfg(all(unix, feature = "cli"))]
 mod shell;
+mod similarity;
 mod spectral;
 mod stopping;
 mod topology;

@@ -1,6 +1,6 @@
 //! A part cut from a molecule. It keeps the whole's bonds, aromatic ones too, so that the whole contains it.
 
-use hassedb_graph::{Graph, Monitor, NodeId};
+use hassedb_graph::{Graph, GraphView, Monitor, NodeId};
 
 use crate::error::Result;
 use crate::perception::rings::systems;
@@ -8,23 +8,29 @@ use crate::stereo::HYDROGEN;
 use crate::{Atom, Bond, Molecule, Order};
 
 impl Molecule {
-    /// Makes a molecule of `part`, the graph that some sorted, distinct atoms induce: hydrogens fill its open
-    /// valences, and it keeps the stereo marks that still mean something.
+    /// Makes a molecule of `part`, which has some sorted, distinct atoms and some of their bonds: hydrogens fill its
+    /// open valences, and it keeps the stereo marks that still mean something.
     pub fn cut(mut self, atoms: &[NodeId], part: &mut Graph, monitor: &Monitor) -> Result<()> {
         // A mark that says nothing of the whole must not come to say something of the part.
         self.drop_idle_stereo(monitor)?;
-        let mut molecule = self.induced(atoms);
+        let mut molecule = self.restricted(atoms, part.view());
         molecule.drop_idle_stereo(monitor)?;
         molecule.describe_in(part);
         Ok(())
     }
 
-    fn induced(&self, kept: &[NodeId]) -> Self {
+    fn restricted(&self, kept: &[NodeId], view: GraphView<'_>) -> Self {
         let number = |atom: u32| kept.binary_search(&NodeId(atom)).map_or(HYDROGEN, |place| place as u32);
-        let bonds = self.bonds.iter().map(|bond| Bond { ends: bond.ends.map(number), ..*bond });
+        let is_lost = |ends: [u32; 2]| {
+            let [a, b] = ends.map(number);
+            a == HYDROGEN || b == HYDROGEN || view.edges_between(NodeId(a), NodeId(b)).len() == 0
+        };
+        let bonds = self.bonds.iter().filter(|bond| !is_lost(bond.ends));
         let atoms = kept.iter().map(|atom| Atom { aromatic: false, ..*self.atom(atom.0) });
-        let mut part =
-            Self::new(atoms.collect(), bonds.filter(|bond| !bond.ends.contains(&HYDROGEN)).collect());
+        let mut part = Self::new(
+            atoms.collect(),
+            bonds.map(|bond| Bond { ends: bond.ends.map(number), ..*bond }).collect(),
+        );
         part.mark_aromatic_atoms();
 
         let mut in_ring = vec![false; kept.len()];
@@ -32,13 +38,13 @@ impl Molecule {
             in_ring[arm.atom as usize] = true;
         }
         for (atom, &NodeId(origin)) in part.positions().zip(kept) {
-            let lost = self.arms(origin).iter().filter(|arm| number(arm.atom) == HYDROGEN);
+            let lost = self.arms(origin).iter().filter(|arm| is_lost([origin, arm.atom]));
             let opened: i32 = lost.map(|arm| self.bonds[arm.bond as usize].half_valence(origin) / 2).sum();
             if opened > 0 {
                 part.fill(atom, opened, self.radicals(origin), in_ring[atom as usize]);
             }
         }
-        part.take_stereo(self, number);
+        part.take_stereo_after_cuts(self, number, |a, b| self.arm_to(a, b).is_some() && is_lost([a, b]));
         part
     }
 

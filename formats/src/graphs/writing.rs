@@ -21,6 +21,10 @@ pub struct Marks {
     pub nodes: Vec<NodeId>,
     /// The edges to highlight.
     pub edges: Vec<EdgeId>,
+    /// The labels of nodes that the graph lacks. They are numbered after its own.
+    pub missing_nodes: Vec<String>,
+    /// The ends and labels of edges that it lacks.
+    pub missing_edges: Vec<([NodeId; 2], String)>,
     /// The text under the graph; if empty, the graph's name.
     pub caption: String,
 }

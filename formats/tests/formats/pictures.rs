@@ -31,8 +31,12 @@ fn centres(svg: &str) -> Vec<(f32, f32)> {
 #[test]
 fn marks_are_drawn_and_text_stays_text() {
     let graph = graph("source,target,label\n<script>,b,<i>\nb,b,x\nb,<script>,\x07\n", "directed=true");
-    let marks =
-        Marks { nodes: vec![NodeId(0), NodeId(99)], edges: vec![EdgeId(0)], caption: "a < b & c".into() };
+    let marks = Marks {
+        nodes: vec![NodeId(0), NodeId(99)],
+        edges: vec![EdgeId(0)],
+        caption: "a < b & c".into(),
+        ..Marks::default()
+    };
     let svg = picture(&graph, &marks);
     assert_eq!(svg, picture(&graph, &marks));
 

@@ -94,9 +94,19 @@ impl Worker<'_> {
         let context = &self.run.search;
         match arguments {
             _ if function.is_cached => self.cached(function, arguments),
+            _ if function.is_distance() => self.distance(function, arguments),
             [only] => function.call(std::slice::from_ref(&*self.borrow(only)?), context),
             _ => function.call(&self.evaluate_all(arguments)?, context),
         }
+    }
+
+    /// All of a distance. One that is the same for every row is computed once.
+    fn distance(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
+        if arguments.iter().all(|argument| argument.reads.is_empty()) {
+            return self.cached(function, arguments);
+        }
+        let arguments = self.evaluate_all(arguments)?;
+        self.clamped(function, &arguments, 0..=i64::MAX).map(Value::from)
     }
 
     fn cached(&mut self, function: &Function, arguments: &[Expr]) -> Result<Value> {
@@ -118,6 +128,11 @@ impl Worker<'_> {
         let monitor = self.run.context.monitor;
         match kind {
             ExprKind::Function(function, arguments) => self.function(function, arguments),
+            ExprKind::Binary(operator, operands)
+                if operands.iter().any(|operand| operand.as_distance().is_some()) =>
+            {
+                self.apply_to_distance(*operator, operands)
+            }
             ExprKind::Binary(operator, operands) => {
                 let left = self.evaluate(&operands[0])?;
                 operator::apply(*operator, &left, &*self.borrow(&operands[1])?, monitor)
@@ -136,10 +151,24 @@ impl Worker<'_> {
                 operator::slice(&values[0], &values[1], &values[2])
             }
             ExprKind::Not(operand) => Ok(self.truth(operand)?.map(|truth| !truth).into()),
+            ExprKind::IsNull(operand) if operand.as_distance().is_some() => {
+                Ok(self.stand_in(operand, Some(vec![-1]))?.is_null().into())
+            }
             ExprKind::IsNull(operand) => Ok(self.borrow(operand)?.is_null().into()),
             ExprKind::And(operands) => connect(false, operands.iter().map(|operand| self.truth(operand))),
             ExprKind::Or(operands) => connect(true, operands.iter().map(|operand| self.truth(operand))),
-            ExprKind::Between(operands) => {
+            ExprKind::InRound(operands) if self.borrow(&operands[1])?.is_null() => Ok(true.into()),
+            ExprKind::Between(operands) | ExprKind::InRound(operands)
+                if operands[0].as_distance().is_some() =>
+            {
+                let [value, low, high] = self.between_operands(operands)?;
+                let bounds = [(Operator::GreaterOrEqual, low), (Operator::LessOrEqual, high)];
+                connect(
+                    false,
+                    bounds.iter().map(|(test, bound)| operator::apply(*test, &value, bound, monitor)?.get()),
+                )
+            }
+            ExprKind::Between(operands) | ExprKind::InRound(operands) => {
                 let value = self.evaluate(&operands[0])?;
                 let bounds =
                     [Operator::GreaterOrEqual, Operator::LessOrEqual].into_iter().zip(&operands[1..]);
@@ -150,6 +179,7 @@ impl Worker<'_> {
                     }),
                 )
             }
+            ExprKind::In(operands, _) if operands[0].as_distance().is_some() => self.distance_in(operands),
             ExprKind::In(operands, set) => self.member(&operands[0], &operands[1], set.as_deref()),
             ExprKind::Case { subject, branches, otherwise } => {
                 self.case(subject.as_deref(), branches, otherwise)

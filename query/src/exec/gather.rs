@@ -62,7 +62,7 @@ impl Plan {
             Ok(())
         };
         let mut sink = Sink::for_part(&select.output, &mut keep, context.monitor);
-        let _ = worker.steps(&select.steps, &mut sink)?;
+        let _ = worker.fill(select, &mut sink)?;
         sink.finish_part(&mut worker)?;
         self.hints.get_or_init(|| run.hints.messages());
         Ok(rows)

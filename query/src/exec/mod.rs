@@ -1,5 +1,6 @@
 //! Runs plans. Each step binds its variables in the frame and calls the rest, so rows stream.
 
+mod distance;
 mod evaluate;
 mod gather;
 mod groups;
@@ -30,7 +31,7 @@ use self::profile::{Profile, Stage};
 pub use self::write::Written;
 use crate::plan::tree::{Once, Slot};
 use crate::value::Held;
-use crate::{Context, Error, GraphRef, Plan, Receiver, Result, Value};
+use crate::{Context, Error, GraphRef, Notes, Plan, Receiver, Result, Value};
 
 /// Whether more rows are wanted.
 type Flow = ControlFlow<()>;
@@ -63,6 +64,8 @@ struct WorkerCache {
     patterns: HashMap<(usize, LabelSpace), (LabelSpace, PreparedPatterns)>,
     /// Of the functions that are cached, by usage and arguments.
     results: HashMap<(&'static str, Vec<Value>), Value>,
+    /// Of the distances, by usage.
+    notes: HashMap<&'static str, Notes>,
     /// The first graph of each segment that a scan has opened, by the scan's slot and the segment's position.
     segments: HashMap<(Slot, usize), GraphRef>,
     /// One for each search under way: conditions may search too.

@@ -74,7 +74,15 @@ impl<'a> Fork<'a> {
             Some(grouping) => Partial::Groups(Groups::new(grouping, monitor)),
             None => Partial::after_groups(output, room, monitor),
         };
-        Sink { output, partial, exit: None, row: Vec::new(), discarding: 0 }
+        Sink {
+            output,
+            partial,
+            exit: None,
+            row: Vec::new(),
+            discarding: 0,
+            sorted: 0,
+            most_sorted: usize::MAX,
+        }
     }
 }
 
@@ -100,6 +108,9 @@ pub(super) struct Sink<'a> {
     row: Vec<Value>,
     /// Rows to drop because a fork has delivered them already.
     discarding: usize,
+    /// The rows that its sort has taken, and after how many no more are wanted.
+    sorted: usize,
+    most_sorted: usize,
 }
 
 impl<'a> Sink<'a> {
@@ -132,6 +143,16 @@ impl<'a> Sink<'a> {
 
     pub fn discard(&mut self, rows: usize) {
         self.discarding += rows;
+    }
+
+    /// The rows that its sort has taken. Of each fork's, only those that can reach the result count.
+    pub fn sorted_rows(&self) -> usize {
+        self.sorted
+    }
+
+    /// Says that no row can reach the result once its sort has taken so many.
+    pub fn stop_sorting_at(&mut self, rows: usize) {
+        self.most_sorted = rows;
     }
 
     /// Whether rows that differ only in the slots that `varies` are only counted.
@@ -190,6 +211,10 @@ impl<'a> Sink<'a> {
             (Partial::Sorted(sorter), _) => {
                 let (enough, context) = (enough(self.output), worker.run.context);
                 worker.in_stage(Stage::Sort, |_| sorter.push(row, enough, context))?;
+                self.sorted += 1;
+                if self.sorted >= self.most_sorted {
+                    return Ok(Flow::Break(()));
+                }
             }
             (_, Some(exit)) => return exit.take(row, worker),
             (Partial::Rows { values, count, room, held }, None) => {
@@ -222,7 +247,7 @@ impl<'a> Sink<'a> {
             }
             _ => unreachable!("a fork is of its sink's kind"),
         }
-        Ok(Flow::Continue(()))
+        Ok(if self.sorted >= self.most_sorted { Flow::Break(()) } else { Flow::Continue(()) })
     }
 
     /// Adds the rows of shards' parts.

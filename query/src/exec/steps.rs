@@ -16,9 +16,17 @@ impl Worker<'_> {
         let mut sink = Sink::new(&select.output, emit, self.run.context.monitor);
         let _ = match self.run.parts {
             Some(rows) if select.is_split => sink.gather(rows, self)?,
-            _ => self.steps(&select.steps, &mut sink)?,
+            _ => self.fill(select, &mut sink)?,
         };
         sink.finish(self)
+    }
+
+    /// Passes a query's rows to its sink.
+    pub(super) fn fill(&mut self, select: &Select, sink: &mut Sink<'_>) -> Result<Flow> {
+        match &select.output.widening {
+            Some(widening) => self.widen(widening, &select.steps, sink),
+            None => self.steps(&select.steps, sink),
+        }
     }
 
     /// Runs `steps` for the variables bound so far.

@@ -9,6 +9,7 @@ mod regex;
 mod sum;
 mod text;
 
+use std::any::Any;
 use std::ops::RangeInclusive;
 
 use hassedb_graph::Monitor;
@@ -25,7 +26,17 @@ pub(crate) const COUNT_EMBEDDINGS: &str = "count_embeddings(pattern, graph, indu
 pub(crate) const CORE: [&[Function]; 4] =
     [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS];
 
-type Body = fn(&[Value], &SearchContext<'_>) -> Result<Value>;
+type PlainBody = fn(&[Value], &SearchContext<'_>) -> Result<Value>;
+type DistanceBody = fn(&[Value], RangeInclusive<i64>, &mut Notes, &SearchContext<'_>) -> Result<Option<i64>>;
+
+/// What a [distance](Function::distance) keeps from call to call, on one thread and for one statement.
+pub type Notes = Option<Box<dyn Any + Send>>;
+
+#[derive(Clone, Copy, Debug)]
+enum Body {
+    Plain(PlainBody),
+    Distance(DistanceBody),
+}
 
 /// A function from values to a value. Equal arguments must give equal results.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +72,18 @@ pub enum Returns {
 impl Function {
     /// `usage` declares the name and the parameters, as in `substring(text, start, length?)`: `?` marks an optional
     /// one, and a last `...` allows any number more. The body gets as many arguments as that allows, and none is null.
-    pub const fn new(usage: &'static str, help: &'static str, body: Body) -> Self {
+    pub const fn new(usage: &'static str, help: &'static str, body: PlainBody) -> Self {
+        Self::with_body(usage, help, Body::Plain(body))
+    }
+
+    /// A function whose value is a count or null, and costs more to compute the greater it is. The body clamps the count
+    /// to a range, so it can stop early. A comparison asks only for what it needs, and `ORDER BY ... LIMIT` asks for
+    /// the rows at 0, then at 1, and so on.
+    pub const fn distance(usage: &'static str, help: &'static str, body: DistanceBody) -> Self {
+        Self::with_body(usage, help, Body::Distance(body))
+    }
+
+    const fn with_body(usage: &'static str, help: &'static str, body: Body) -> Self {
         Self {
             usage,
             help,
@@ -135,7 +157,31 @@ impl Function {
         if !self.takes_null && arguments.iter().any(Value::is_null) {
             return Ok(Value::Null);
         }
-        (self.body)(arguments, context)
+        match self.body {
+            Body::Plain(body) => body(arguments, context),
+            Body::Distance(_) => self.clamped(arguments, 0..=i64::MAX, &mut None, context).map(Value::from),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_distance(&self) -> bool {
+        matches!(self.body, Body::Distance(_))
+    }
+
+    /// The value of a distance, clamped to a range.
+    pub(crate) fn clamped(
+        &self,
+        arguments: &[Value],
+        range: RangeInclusive<i64>,
+        notes: &mut Notes,
+        context: &SearchContext<'_>,
+    ) -> Result<Option<i64>> {
+        match self.body {
+            Body::Distance(body) if self.takes_null || !arguments.iter().any(Value::is_null) => {
+                body(arguments, range, notes, context)
+            }
+            _ => Ok(None),
+        }
     }
 }
 

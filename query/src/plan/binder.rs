@@ -187,7 +187,9 @@ impl<'a> Binder<'a> {
         self.reads.extend(&reads);
         let (expr, value) = self.settle(Expr { kind, span, shape, reads, costly: self.costly > costly })?;
 
-        if !expr.reads.is_empty() || matches!(expr.kind, ExprKind::Constant(_) | ExprKind::Once(_)) {
+        // A distance waits for what it may be compared with.
+        let waits = expr.as_distance().is_some() && !expr.costly;
+        if !expr.reads.is_empty() || waits || matches!(expr.kind, ExprKind::Constant(_) | ExprKind::Once(_)) {
             return Ok(expr);
         }
         let shape = expr.shape.clone();

@@ -3,10 +3,10 @@
 use hassedb_graph::did_you_mean;
 use hassedb_search::Semantics;
 
-use super::binder::Binder;
+use super::binder::{Binder, constant};
 use super::origin::Origin;
 use super::pushdown::{Bound, Source, arrange};
-use super::tree::{Action, Expr, ExprKind, PatternExpr, Question, Scan, Select, Shape, Slot, Step};
+use super::tree::{Action, Expr, ExprKind, Output, PatternExpr, Question, Scan, Select, Shape, Slot, Step};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Clause, Ending, Reading};
 use crate::{Error, Result};
@@ -16,6 +16,27 @@ pub(super) fn conjuncts(condition: &ast::Expr) -> Vec<&ast::Expr> {
     match &*condition.kind {
         ast::ExprKind::And(operands) => operands.iter().flat_map(conjuncts).collect(),
         _ => vec![condition],
+    }
+}
+
+/// Adds each distance that a query tests, sorts by or returns to its hidden column of matches, as a list of the
+/// function's name and its arguments.
+fn show_distances(output: &mut Output, conditions: &[Expr]) {
+    let values =
+        output.columns.iter().map(|column| &column.value).chain(output.order.iter().map(|(key, _)| key));
+    let described = |call: &Expr| {
+        let (function, arguments) = call.as_distance()?;
+        let name = constant(function.name().into(), call.span);
+        Some(Expr { kind: ExprKind::List([&[name], arguments].concat()), ..call.clone() })
+    };
+    let is_on_rows = |call: &&Expr| {
+        output.columns.iter().all(|column| column.slot.is_none_or(|slot| !call.reads.contains(&slot)))
+    };
+    let calls = conditions.iter().chain(values).filter_map(Expr::distance).filter(is_on_rows);
+    let shown: Vec<_> =
+        calls.filter_map(described).filter(|_| output.grouping.is_none() && !output.distinct).collect();
+    if let Some(ExprKind::List(matches)) = output.columns.last_mut().map(|column| &mut column.value.kind) {
+        matches.extend(shown);
     }
 }
 
@@ -39,7 +60,11 @@ impl Binder<'_> {
                     binder.matched_parts(clause, sources.last().map(|bound| &bound.source), &mut matches)?;
                 }
             }
-            let (output, action) = binder.output(query, outer_slots, with_matches.then_some(matches))?;
+            let (mut output, action) = binder.output(query, outer_slots, with_matches.then_some(matches))?;
+            if with_matches {
+                show_distances(&mut output, &conditions);
+            }
+            conditions.splice(..0, binder.widen(&mut output, &sources));
             let mut steps = arrange(sources, conditions, binder.context.search())?;
             for step in &mut steps {
                 if let Step::Call(_, yielded) = step {

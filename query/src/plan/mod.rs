@@ -15,6 +15,7 @@ mod split;
 mod top_k;
 pub(crate) mod tree;
 mod unique;
+mod widening;
 
 use std::sync::{Arc, OnceLock};
 

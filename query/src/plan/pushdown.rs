@@ -98,7 +98,7 @@ impl HashJoin {
     /// The join that a condition makes for the variable in a slot, with so many tables.
     fn of(condition: &Expr, slot: Slot, tables: usize) -> Option<Self> {
         let (key, TestExpr::Equal(wanted)) = condition.as_test_of(slot)? else { return None };
-        if condition.costly || key.reads != [slot] || wanted.reads.is_empty() {
+        if condition.costly || key.as_distance().is_some() || key.reads != [slot] || wanted.reads.is_empty() {
             return None;
         }
         let tables = (0..tables).map(|_| OnceLock::new()).collect();
@@ -143,13 +143,12 @@ fn order_scans(sources: &mut [Bound], conditions: &[Expr]) {
     scans.sort_by_key(|bound| size(&bound.source) > 1);
 
     for condition in conditions {
-        let ExprKind::Search(Question::Contains, search) = &condition.kind else { continue };
-        let PatternExpr::Graph(pattern) = &search.pattern else { continue };
+        let Some([pattern, host]) = pattern_and_host(condition) else { continue };
         let find = |expr: &Expr| {
             let position = scans.iter().position(|bound| expr.reads == [bound.slots.start])?;
             Some((position, size(&scans[position].source))).filter(|(_, graphs)| *graphs > 1)
         };
-        let (Some((host, hosts)), Some((sought, patterns))) = (find(&search.host), find(pattern)) else {
+        let (Some((host, hosts)), Some((sought, patterns))) = (find(host), find(pattern)) else {
             continue;
         };
         let few_hosts = pattern.slot().is_some() && patterns / SUPERGRAPH_COST > hosts;
@@ -158,6 +157,17 @@ fn order_scans(sources: &mut [Bound], conditions: &[Expr]) {
             scans[inner..=outer].rotate_right(1);
         }
     }
+}
+
+/// The two graphs of a `CONTAINS`, or of a distance, whose first argument is looked for as a pattern is.
+fn pattern_and_host(condition: &Expr) -> Option<[&Expr; 2]> {
+    if let ExprKind::Search(Question::Contains, search) = &condition.kind
+        && let PatternExpr::Graph(pattern) = &search.pattern
+    {
+        return Some([pattern, &search.host]);
+    }
+    let (_, [pattern, host]) = condition.distance()?.as_distance()? else { return None };
+    Some([pattern, host])
 }
 
 impl Search {

@@ -81,7 +81,7 @@ impl Expr {
                 };
                 (&operands[usize::from(is_mirrored)], test)
             }
-            ExprKind::Between(operands) => (
+            ExprKind::Between(operands) | ExprKind::InRound(operands) => (
                 &operands[0],
                 TestExpr::Range(Included(fixed(&operands[1])?), Included(fixed(&operands[2])?)),
             ),
@@ -167,8 +167,10 @@ impl Reader<'_> {
             }
             None => {
                 let (function, operands) = tested.as_call_on(self.slot)?;
-                let has_ranker =
-                    matches!(test, TestExpr::Range(..)) && self.context.extensions.ranker(function).is_some();
+                let is_listed =
+                    matches!(test, TestExpr::Equal(_) | TestExpr::In(_)) && tested.as_distance().is_some();
+                let has_ranker = (matches!(test, TestExpr::Range(..)) || is_listed)
+                    && self.context.extensions.ranker(function).is_some();
                 if !self.note_indexes(Subject::Function(function), &test) && !has_ranker {
                     return None;
                 }

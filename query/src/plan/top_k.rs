@@ -37,6 +37,7 @@ impl<'a> TopK<'a> {
         let ranker = context.extensions.ranker(function.name())?;
         if ranker.is_similarity() != *is_descending
             || key.costly
+            || function.is_distance()
             || key.reads.iter().any(|&slot| column_in(slot).is_some())
         {
             return None;

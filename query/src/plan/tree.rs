@@ -84,6 +84,8 @@ pub(crate) enum ExprKind {
     Or(Vec<Expr>),
     Binary(Operator, Box<[Expr; 2]>),
     Between(Box<[Expr; 3]>),
+    /// The same for a distance and the ends of a [`Widening`]'s round; true of every row if those are null.
+    InRound(Box<[Expr; 3]>),
     /// The set is there if the list is the same for every row.
     In(Box<[Expr; 2]>, Option<Arc<OnceLock<ValueSet>>>),
     Case {
@@ -105,6 +107,25 @@ pub(crate) enum ExprKind {
 impl Expr {
     pub fn slot(&self) -> Option<Slot> {
         if let ExprKind::Slot(slot) = self.kind { Some(slot) } else { None }
+    }
+
+    /// The function and its arguments, if this is a call of a [distance](Function::distance).
+    #[inline]
+    pub fn as_distance(&self) -> Option<(&Function, &[Expr])> {
+        match &self.kind {
+            ExprKind::Function(function, arguments) if function.is_distance() => Some((function, arguments)),
+            _ => None,
+        }
+    }
+
+    /// The call of a distance that this is, or compares.
+    pub fn distance(&self) -> Option<&Self> {
+        let operands = match &self.kind {
+            ExprKind::Binary(_, operands) | ExprKind::In(operands, _) => &operands[..],
+            ExprKind::Between(operands) | ExprKind::InRound(operands) => &operands[..],
+            _ => std::slice::from_ref(self),
+        };
+        operands.iter().find(|operand| operand.as_distance().is_some())
     }
 
     /// The variable `x`, if this is `id(x)`.
@@ -293,6 +314,15 @@ pub(crate) struct Output {
     pub distinct: bool,
     pub skip: u64,
     pub limit: Option<u64>,
+    pub widening: Option<Widening>,
+}
+
+/// For `ORDER BY` a distance with `LIMIT`: the steps run in rounds, each for the rows in a further range of distances.
+pub(crate) struct Widening {
+    /// Where the least and the greatest distance of the round are.
+    pub slots: [Slot; 2],
+    /// The rows that are returned or skipped.
+    pub count: usize,
 }
 
 pub(crate) struct Column {

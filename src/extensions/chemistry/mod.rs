@@ -4,6 +4,7 @@ mod atom_types;
 mod fingerprints;
 pub(crate) mod format1;
 mod functions;
+mod shared;
 mod tanimoto;
 mod verifier;
 
@@ -15,6 +16,7 @@ use hassedb_graph::Pattern;
 use hassedb_query::Registry;
 use hassedb_search::{CompiledPattern, GraphKind};
 
+pub(crate) use self::shared::with_shared_facts;
 use self::verifier::{ChemicalPattern, PlainPattern};
 use crate::extend::{Field, Scope};
 use crate::{Column, Error, ErrorKind, Graph, GraphRef, Kind, Monitor, NodeId, Result};

@@ -10,7 +10,7 @@ use hassedb_search::{CompiledPattern, Embedding, MatchContext, Scratch, Semantic
 
 use super::atom_types::{TypedGraphs, has_stored_types};
 use super::molecule;
-use crate::{Error, GraphRef, Kind, Monitor, Result};
+use crate::{EdgeId, Error, GraphRef, Kind, Monitor, NodeId, Result};
 
 /// A pattern that asks for more than labels.
 pub(super) struct ChemicalPattern {
@@ -27,6 +27,10 @@ impl CompiledPattern for ChemicalPattern {
         monitor: &Monitor,
     ) -> Result<Option<Box<dyn Verifier>>> {
         Ok(Some(MoleculeVerifier::boxed(&self.query, TypedGraphs::of(member, monitor)?, semantics)))
+    }
+
+    fn part(&self, nodes: &[NodeId], edges: &[EdgeId]) -> Option<Box<dyn CompiledPattern>> {
+        Some(Box::new(Self { query: self.query.part(nodes, edges).into(), kind: self.kind.clone() }))
     }
 
     fn hint_if_unmatched(&self) -> Option<String> {

@@ -112,7 +112,8 @@ impl Query {
             }
         }
         let number = |atom: u32| numbers[atom as usize];
-        let bonds = self.shape.bonds.iter().map(|bond| bond.ends.map(number)).zip(self.bonds.iter().copied());
+        let bonds =
+            self.shape.bonds.iter().map(|bond| bond.ends.map(number)).zip(self.written_bonds.iter().copied());
         let mut rest = Self::new(atoms, bonds.filter(|(ends, _)| !ends.contains(&HYDROGEN)).collect());
         rest.shape.take_stereo(&self.shape, number);
         let members =

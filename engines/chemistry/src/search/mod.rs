@@ -2,6 +2,7 @@
 
 mod conditions;
 mod hydrogens;
+mod part;
 mod query;
 mod resolve;
 mod test;

@@ -14,6 +14,8 @@ pub struct Query {
     pub(crate) atoms: Vec<AtomTest>,
     /// By bond of `shape`.
     pub(crate) bonds: Vec<BondTest>,
+    /// The same, without what its own rings imply.
+    pub(crate) written_bonds: Vec<BondTest>,
     /// The connections and the stereo marks. A bond that may close no ring is dative here.
     pub(crate) shape: Molecule,
     pub(crate) matches_stereo: bool,
@@ -33,10 +35,11 @@ impl Query {
             Bond { ends, order: test.order().unwrap_or(vague) }
         };
         let shape = Molecule::new(vec![Atom::default(); atoms.len()], bonds.iter().map(bond).collect());
-        let mut bonds: Vec<_> = bonds.into_iter().map(|(_, test)| test).collect();
+        let written_bonds: Vec<_> = bonds.into_iter().map(|(_, test)| test).collect();
+        let mut bonds = written_bonds.clone();
         // The image of a cycle is a cycle.
         systems(&shape).iter().for_each(|(_, arm)| bonds[arm.bond as usize].0 &= BondTest::IN_RING.0);
-        Self { atoms, bonds, shape, matches_stereo: false, components: Vec::new() }
+        Self { atoms, bonds, written_bonds, shape, matches_stereo: false, components: Vec::new() }
     }
 
     /// What a graph looks for, if that is more than its labels: it stands for a SMARTS, or it is a molecule

@@ -119,11 +119,27 @@ impl Molecule {
 
     /// Takes over the marks of a molecule whose atoms have new numbers, or have become [`HYDROGEN`].
     pub(crate) fn take_stereo(&mut self, from: &Self, number: impl Fn(u32) -> u32) {
+        self.take_stereo_after_cuts(from, number, |_, _| false);
+    }
+
+    /// The same, where a hydrogen also stands at each end of the bonds that are cut.
+    pub(crate) fn take_stereo_after_cuts(
+        &mut self,
+        from: &Self,
+        number: impl Fn(u32) -> u32,
+        is_cut: impl Fn(u32, u32) -> bool,
+    ) {
         let planes =
-            from.planes.iter().filter_map(|plane| plane.among(from, |atom| number(atom) != HYDROGEN));
+            from.planes.iter().filter(|plane| !is_cut(plane.ends[0], plane.ends[1])).filter_map(|plane| {
+                plane.among(from, |atom| {
+                    number(atom) != HYDROGEN && !plane.ends.iter().any(|&end| is_cut(end, atom))
+                })
+            });
         self.planes =
             planes.map(|plane| plane.renumbered(&number)).filter(|plane| plane.ends[1] != HYDROGEN).collect();
-        let centres = from.centres.iter().map(|centre| centre.renumbered(&number));
+        let centres = from.centres.iter().map(|centre| {
+            centre.renumbered(&|atom| if is_cut(centre.atom, atom) { HYDROGEN } else { number(atom) })
+        });
         self.centres = centres.filter(|centre| centre.atom != HYDROGEN).collect();
     }
 

@@ -55,6 +55,8 @@ impl Palette {
 pub(super) struct Drawing {
     pub elements: String,
     pub size: Point,
+    /// Where the nodes are.
+    pub points: Vec<Point>,
 }
 
 struct Pen<'a> {
@@ -105,7 +107,7 @@ pub(super) fn draw(graph: &Graph, marks: &Marks, palette: &mut Palette) -> Resul
         }
         pen.out.push_str("</g>\n");
     }
-    Ok(Drawing { elements: pen.out, size: size * unit + margin * 2.0 })
+    Ok(Drawing { elements: pen.out, size: size * unit + margin * 2.0, points: pen.positions })
 }
 
 /// An edge's position among those between the same two nodes, either way round.
@@ -161,7 +163,7 @@ impl Pen<'_> {
             let steepest =
                 |side: f32| self.directions(node).map(|toward| toward.y * side).fold(0.5, f32::max);
             let side = if steepest(1.0) <= steepest(-1.0) { 1.0 } else { -1.0 };
-            self.caption(Point::new(0.0, side * (RADIUS + 8.0)), &text)?;
+            caption(&mut self.out, Point::new(0.0, side * (RADIUS + 8.0)), &text)?;
         }
         writeln!(self.out, "</g>")
     }
@@ -173,13 +175,6 @@ impl Pen<'_> {
         let toward =
             move |other: &NodeId| (self.positions[other.index()] - self.positions[node.index()]).unit();
         others.filter(move |&&other| other != node).map(toward)
-    }
-
-    /// Small text that stays readable over lines.
-    fn caption(&mut self, at: Point, text: &str) -> fmt::Result {
-        let (x, y, text) = (at.x, at.y + 3.3, Escaped(text));
-        write!(self.out, r#"<text class="small halo" x="{x:.1}" y="{y:.1}">{text}</text>"#)?;
-        write!(self.out, r#"<text class="small" x="{x:.1}" y="{y:.1}">{text}</text>"#)
     }
 
     fn edge(&mut self, edge: Edge, rank: Rank, is_labelled: bool) -> fmt::Result {
@@ -199,7 +194,7 @@ impl Pen<'_> {
         }
         if let Some(label) = self.graph.edge_label(edge).filter(|_| is_labelled) {
             let middle = (start + end + (leaving + arriving) * 3.0) * 0.125;
-            self.caption(middle, &shortened(label, LONGEST_TEXT))?;
+            caption(&mut self.out, middle, &shortened(label, LONGEST_TEXT))?;
         }
         writeln!(self.out)
     }
@@ -215,6 +210,13 @@ impl Pen<'_> {
         let away = self.directions(edge.source).fold(Point::default(), |sum, toward| sum - toward).unit();
         [-0.55, 0.55].map(|side| from + away.turned(Point::at_angle(1.3 * fan + side)) * (1.2 * LOOP))
     }
+}
+
+/// Small text that stays readable over lines.
+pub(super) fn caption(out: &mut String, at: Point, text: &str) -> fmt::Result {
+    let (x, y, text) = (at.x, at.y + 3.3, Escaped(text));
+    write!(out, r#"<text class="small halo" x="{x:.1}" y="{y:.1}">{text}</text>"#)?;
+    write!(out, r#"<text class="small" x="{x:.1}" y="{y:.1}">{text}</text>"#)
 }
 
 pub(super) fn shortened(text: &str, letters: usize) -> String {

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod layout;
+mod missing;
 mod point;
 #[cfg(feature = "chemistry")]
 mod structure;
@@ -53,6 +54,10 @@ text{font-family:Helvetica,Arial,sans-serif;text-anchor:middle;fill:#1c2430}
 .marked path,.marked .disc{stroke:#d9480f;stroke-width:3}
 .marked .arrow{fill:#d9480f;stroke-width:1.5}
 .marked text{font-weight:bold}
+.missing path,.missing circle{fill:none;stroke:#1971c2;stroke-width:2;stroke-dasharray:4 3}
+.missing circle{fill:white}
+.missing .arrow{fill:#1971c2;stroke:none}
+.missing text{fill:#1971c2}
 .match{stroke:#ffd3b0;stroke-width:17;stroke-linecap:round}
 .bonds{fill:#1c2430;stroke:#1c2430;stroke-width:1.5;stroke-linecap:round}
 .atoms text{font-size:14px}
@@ -70,8 +75,8 @@ struct Writer {
 impl Encoder for Writer {
     fn write(&mut self, record: &Record, _: &mut Losses) -> io::Result<()> {
         let graph = record.graph;
-        self.nodes += graph.node_count();
-        self.edges += graph.edge_count();
+        self.nodes += graph.node_count() + record.marks.missing_nodes.len();
+        self.edges += graph.edge_count() + record.marks.missing_edges.len();
         if self.cells.len() == MAX_GRAPHS || self.nodes > MAX_NODES || self.edges > MAX_EDGES {
             return Err(io::Error::other(format!(
                 "a picture holds at most {MAX_GRAPHS} graphs, {MAX_NODES} nodes and {MAX_EDGES} edges; \
@@ -89,6 +94,7 @@ impl Encoder for Writer {
             }
             _ => draw(graph, record.marks, &mut self.palette),
         };
+        let drawing = drawing.and_then(|drawing| missing::add(drawing, record.marks, graph.is_directed()));
         self.cells.push((drawing.map_err(io::Error::other)?, caption));
         Ok(())
     }

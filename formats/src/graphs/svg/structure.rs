@@ -73,7 +73,7 @@ pub(super) fn draw(molecule: &Molecule, marks: &Marks) -> Result<Drawing, fmt::E
         }
     }
     pen.out.push_str("</g>\n");
-    Ok(Drawing { elements: pen.out, size })
+    Ok(Drawing { elements: pen.out, size, points: pen.points })
 }
 
 impl Pen<'_> {

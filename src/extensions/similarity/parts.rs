@@ -1,0 +1,124 @@
+//! Searches for the parts of a pattern, through every index that serves containment.
+
+use std::ops::ControlFlow;
+
+use fixedbitset::FixedBitSet;
+use hassedb_search::{Embedding, MatchContext, Scratch, SearchPattern, SegmentSearch};
+use hassedb_similarity::Part;
+
+use crate::extend::{Predicate, RowSet, SearchContext, Selection, Semantics};
+use crate::{GraphRef, Pruning, Result};
+
+/// To ask the indexes about a part costs about as much as to compute this many distances.
+const ROWS_PER_PART: usize = 16;
+
+/// A part of a pattern, ready for the graphs that share the labels of one.
+pub(super) struct PartSearch {
+    search: SegmentSearch,
+    is_plain: bool,
+}
+
+impl PartSearch {
+    /// With `only_existence`, its embeddings are not asked for.
+    pub fn new(
+        pattern: &SearchPattern,
+        part: &Part,
+        member: &GraphRef,
+        only_existence: bool,
+        context: SearchContext<'_>,
+    ) -> Result<Self> {
+        context.monitor.check()?;
+        let part = pattern.part(&part.nodes, &part.edges, context).into();
+        let search = SegmentSearch::new(part, member, Semantics::default(), only_existence, context)?;
+        Ok(Self { search, is_plain: pattern.is_plain() })
+    }
+
+    /// Whether it has conditions on several nodes at once, as a stereo mark is.
+    pub fn is_conditioned(&self) -> bool {
+        !self.search.verifier().is_self_contained()
+    }
+
+    /// Removes the rows that the indexes rule out.
+    pub fn prune(
+        &self,
+        member: &GraphRef,
+        rows: &mut RowSet<'_>,
+        context: SearchContext<'_>,
+    ) -> Result<Selection> {
+        let (outline, verifier) = (self.search.outline(), self.search.verifier());
+        let predicate = Predicate::Contains {
+            outline,
+            is_whole: self.is_plain,
+            semantics: Semantics::default(),
+            verifier,
+        };
+        context.select(member, predicate, rows)
+    }
+
+    /// Keeps those of some ascending rows that contain it.
+    pub fn retain(
+        &self,
+        member: &GraphRef,
+        rows: &mut Vec<u32>,
+        scratch: &mut Scratch,
+        context: SearchContext<'_>,
+    ) -> Result<()> {
+        if !self.is_conditioned() {
+            return self.search.verifier().retain(member, rows, scratch, context.monitor);
+        }
+        for row in std::mem::take(rows) {
+            if self.is_in(&member.sibling(row as usize), scratch, context)? {
+                rows.push(row);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_in(&self, host: &GraphRef, scratch: &mut Scratch, context: SearchContext<'_>) -> Result<bool> {
+        self.search
+            .verifier()
+            .contains(host, &mut MatchContext { scratch, conditions: &mut (), monitor: context.monitor })
+    }
+
+    pub fn for_each(
+        &self,
+        host: &GraphRef,
+        scratch: &mut Scratch,
+        context: SearchContext<'_>,
+        visit: &mut dyn FnMut(&Embedding<'_>) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.search.verifier().for_each(
+            host,
+            &mut MatchContext { scratch, conditions: &mut (), monitor: context.monitor },
+            visit,
+        )
+    }
+}
+
+/// Whether there are enough rows to ask the indexes about the parts for a limit.
+pub(super) fn may_pay(limit: usize, rows: &RowSet<'_>, context: SearchContext<'_>) -> bool {
+    context.pruning == Pruning::Full || rows.len() / ROWS_PER_PART > limit
+}
+
+/// Keeps the rows that may contain one of some parts, if the pattern was large enough to be cut into them.
+pub(super) fn keep_with_some_part(
+    pattern: &SearchPattern,
+    parts: Option<Vec<Part>>,
+    member: &GraphRef,
+    rows: &mut RowSet<'_>,
+    context: SearchContext<'_>,
+) -> Result<Selection> {
+    let Some(parts) = parts else { return Ok(Selection::Declined) };
+    let (mut others, mut kept) = (rows.clone(), FixedBitSet::new());
+    for part in &parts {
+        let mut own = others.clone();
+        PartSearch::new(pattern, part, member, true, context)?.prune(member, &mut own, context)?;
+        kept.union_with(own.bits());
+        others.bits().difference_with(own.bits());
+        if others.is_empty() {
+            break;
+        }
+    }
+    rows.keep_marked(&kept);
+    Ok(Selection::Superset)
+}
