@@ -8,12 +8,12 @@ use crate::{Adjacency, Edge, GraphView, LabelId, NodeId};
 #[derive(Clone, Debug)]
 pub struct Block {
     directed: bool,
-    nodes_before: Vec<u32>,
-    node_labels: Vec<LabelId>,
-    edges_before: Vec<u32>,
-    outgoing: Rows,
+    pub(crate) nodes_before: Vec<u32>,
+    pub(crate) node_labels: Vec<LabelId>,
+    pub(crate) edges_before: Vec<u32>,
+    pub(crate) outgoing: Rows,
     /// Left empty when undirected.
-    incoming: Rows,
+    pub(crate) incoming: Rows,
 }
 
 impl Block {
@@ -160,10 +160,10 @@ impl Block {
 
 /// Compressed sparse rows. `labels` stays empty until some edge has one.
 #[derive(Clone, Debug)]
-struct Rows {
-    offsets: Vec<u32>,
-    neighbors: Vec<NodeId>,
-    labels: Vec<LabelId>,
+pub(crate) struct Rows {
+    pub offsets: Vec<u32>,
+    pub neighbors: Vec<NodeId>,
+    pub labels: Vec<LabelId>,
 }
 
 impl Rows {

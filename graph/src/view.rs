@@ -126,12 +126,7 @@ impl<'a> GraphView<'a> {
 
     /// The number of edge ends at `node`: a loop counts twice.
     pub fn degree(&self, node: NodeId) -> usize {
-        let more = if self.directed {
-            self.incoming.neighbors(node).len()
-        } else {
-            self.outgoing.find(node, node).len()
-        };
-        self.outgoing.neighbors(node).len() + more
+        self.star(node).degree()
     }
 
     /// The edges whose `source` is the given node, in order of id.

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ops::RangeInclusive;
 
+use hassedb_containment::FeatureRankings;
 use hassedb_graph::{Monitor, NodeId, Pattern, Result};
 use hassedb_storage::{Argument, Deriver, Field, Pages, Segment};
 
@@ -95,6 +96,8 @@ pub enum Predicate<'a> {
         semantics: Semantics,
         /// What will verify the rows that are left. An index may know its type, and learn more from it.
         verifier: &'a dyn Verifier,
+        /// Which of the pattern's features the dominance index has found rare in other segments.
+        rankings: &'a FeatureRankings,
     },
     /// This graph contains it.
     ContainedIn(&'a GraphRef),

@@ -77,8 +77,7 @@ impl<'a> SearchContext<'a> {
     pub fn isomorphic(self, graph: &GraphRef, other: &GraphRef) -> Result<bool> {
         self.check_comparable(graph)?;
         self.check_comparable(other)?;
-        let size = |graph: &GraphRef| graph.with_view(|view| (view.node_count(), view.edge_count()));
-        if size(graph)? != size(other)? {
+        if graph.size()? != other.size()? {
             return Ok(false);
         }
         match (self.canonical_by_kind(graph)?, self.canonical_by_kind(other)?) {

@@ -8,6 +8,7 @@
 //!
 //! No index or ranker may change an answer: with [`Pruning::Off`] none is asked.
 
+mod ball;
 mod columns;
 mod extensions;
 mod filter;

@@ -35,6 +35,11 @@ pub trait Verifier: Any + Send + Sync {
     /// The labels and edges that any match must have.
     fn outline(&self) -> &Pattern;
 
+    /// An outline that asks for more and holds in all but a few graphs, and the ascending rows of those.
+    fn usual_outline(&self) -> Option<(&Pattern, &[u32])> {
+        None
+    }
+
     /// Whether it has no condition and no anchor, so that [`Self::retain`] may be asked.
     fn is_self_contained(&self) -> bool;
 

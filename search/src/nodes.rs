@@ -40,7 +40,7 @@ impl GraphRef {
                 None => self.node_names()?,
             };
             let entry = |node: NodeId| (hash(&value_of(field, node, column.get(node.index()))), node);
-            let mut entries: Vec<_> = self.with_view(|view| view.nodes().map(entry).collect())?;
+            let mut entries: Vec<_> = (0..self.size()?.0 as u32).map(NodeId).map(entry).collect();
             entries.sort_unstable();
             Ok(NodeTable(entries))
         })?;

@@ -34,7 +34,7 @@ impl NodeRef {
 
     /// Its label, if it has one.
     pub fn label(&self) -> Result<Option<Arc<str>>> {
-        self.graph.label(self.graph.with_view(|view| view.node_labels()[self.id.index()])?)
+        self.graph.label(self.graph.with_star(self.id, |star| star.label())?)
     }
 
     /// One of its properties.
@@ -64,7 +64,10 @@ impl EdgeRef {
     }
 
     fn edge(&self) -> Result<Edge> {
-        self.graph.with_view(|view| view.edge(self.id))
+        match self.graph.undecoded()? {
+            Some(large) => Ok(large.edge(self.id)?),
+            None => self.graph.with_view(|view| view.edge(self.id)),
+        }
     }
 
     /// Its source and its target.

@@ -1,10 +1,10 @@
 //! A pattern on its way to a segment: compiled by its kind, then paired with a verifier and the indexes' candidates.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use hassedb_containment::Candidates;
+use hassedb_containment::{Candidates, FeatureRankings};
 use hassedb_graph::{EdgeId, Error, Monitor, NodeId, Pattern, Result};
 
 use crate::plain::PlainVerifier;
@@ -31,15 +31,31 @@ pub struct SearchPattern {
     injective_part: Option<Pattern>,
     /// The ways to find it that kinds of graph offer.
     compiled: Vec<Box<dyn CompiledPattern>>,
+    /// Whether `plain` is known to be within the matcher's limits.
+    is_checked: AtomicBool,
+    rankings: FeatureRankings,
 }
 
 impl SearchPattern {
+    fn new(plain: Option<Arc<Pattern>>, compiled: Vec<Box<dyn CompiledPattern>>) -> Self {
+        let injective_part = match plain.as_deref().map(Pattern::injective_part) {
+            Some(Cow::Owned(part)) => Some(part),
+            _ => None,
+        };
+        Self {
+            plain,
+            injective_part,
+            compiled,
+            is_checked: false.into(),
+            rankings: FeatureRankings::default(),
+        }
+    }
+
     /// A pattern of labels.
     pub fn plain(pattern: Arc<Pattern>, context: SearchContext<'_>) -> Self {
-        let injective_part = if let Cow::Owned(part) = pattern.injective_part() { Some(part) } else { None };
         let compiled =
             context.extensions.kinds.iter().filter_map(|kind| kind.compile_plain(&pattern)).collect();
-        Self { plain: Some(pattern), injective_part, compiled }
+        Self::new(Some(pattern), compiled)
     }
 
     /// A graph, read as a pattern by the rules of its kind.
@@ -47,7 +63,7 @@ impl SearchPattern {
         if let Some(kind) = context.kind_of(graph)?
             && let Some(compiled) = kind.compile(graph, context.monitor)?
         {
-            return Ok(Self { plain: None, injective_part: None, compiled: vec![compiled] });
+            return Ok(Self::new(None, vec![compiled]));
         }
         let labels = graph.labels()?;
         Ok(Self::plain(graph.with_view(|view| Pattern::of(view, labels))?.into(), context))
@@ -65,7 +81,7 @@ impl SearchPattern {
             None => {
                 let compiled =
                     self.compiled.iter().filter_map(|compiled| compiled.part(nodes, edges)).collect();
-                Self { plain: None, injective_part: None, compiled }
+                Self::new(None, compiled)
             }
         }
     }
@@ -112,7 +128,13 @@ impl SegmentSearch {
                     let mut indexes = context.stored_indexes(member, PredicateKind::Nodes);
                     node_filter = indexes.find_map(|(index, stored)| index.node_filter(stored, is_batch));
                 }
-                Box::new(PlainVerifier::new(plain, member, semantics)?)
+                let verifier = PlainVerifier::new(plain, member, semantics, context.pruning)?;
+                // A pattern past a limit is an error even where the indexes leave nothing to verify.
+                if !pattern.is_checked.load(Relaxed) {
+                    verifier.matcher()?;
+                    pattern.is_checked.store(true, Relaxed);
+                }
+                Box::new(verifier)
             }
             (None, None) => return Err(Error::value("this pattern cannot be searched for in this graph")),
         };
@@ -168,11 +190,12 @@ impl SegmentSearch {
             is_whole: self.pattern.plain.is_some(),
             semantics: self.semantics,
             verifier: self.verifier(),
+            rankings: &self.pattern.rankings,
         };
         let mut rows = RowSet::all(segment);
         let selection = context.select(member, predicate, &mut rows)?;
         let candidates = (selection != Selection::Declined)
-            .then(|| Candidates { rows: std::mem::take(rows.bits()), exact: selection == Selection::Exact });
+            .then(|| Candidates { rows: rows.into_bits(), exact: selection == Selection::Exact });
         Ok(self.candidates.get_or_init(|| candidates).as_ref())
     }
 }

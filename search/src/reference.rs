@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hassedb_graph::{
-    Column, Error, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property, Result, same_name,
+    Column, Error, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property, Result, Star,
+    same_name,
 };
-use hassedb_storage::{Field, Scope, Segment, SegmentKey};
+use hassedb_storage::{Field, LargeGraph, Scope, Segment, SegmentKey};
 
 use crate::NodeRef;
 
@@ -191,6 +192,34 @@ impl GraphRef {
         })
     }
 
+    /// Its pages, if it is stored in pages.
+    #[inline]
+    pub(crate) fn large(&self) -> Result<Option<LargeGraph<'_>>> {
+        Ok(self.segment().map(|segment| segment.large_graph(self.row())).transpose()?.flatten())
+    }
+
+    /// The same, unless the whole graph is at hand.
+    #[inline]
+    pub(crate) fn undecoded(&self) -> Result<Option<LargeGraph<'_>>> {
+        Ok(self.large()?.filter(|_| self.segment().is_some_and(|segment| !segment.is_decoded(self.row()))))
+    }
+
+    /// The number of its nodes, and of its edges.
+    pub fn size(&self) -> Result<(usize, usize)> {
+        match self.large()? {
+            Some(large) => Ok(large.size()),
+            None => self.with_view(|view| (view.node_count(), view.edge_count())),
+        }
+    }
+
+    /// Calls `read` with one of its nodes and the edges there. Of a large graph, only that node's page is read.
+    pub fn with_star<T>(&self, node: NodeId, read: impl FnOnce(Star<'_>) -> T) -> Result<T> {
+        match self.undecoded()? {
+            Some(large) => Ok(read(large.page_of(node)?.star(node))),
+            None => self.with_view(|view| read(view.star(node))),
+        }
+    }
+
     /// The dictionary of the structure's label codes.
     pub fn labels(&self) -> Result<&Arc<Labels>> {
         Ok(match &*self.home {
@@ -286,12 +315,12 @@ impl GraphRef {
 
     /// All its nodes, in order of id.
     pub fn nodes(&self) -> Result<impl Iterator<Item = NodeRef>> {
-        Ok(self.with_view(|view| view.nodes())?.map(|id| NodeRef { graph: self.clone(), id }))
+        Ok((0..self.size()?.0 as u32).map(|id| NodeRef { graph: self.clone(), id: NodeId(id) }))
     }
 
     /// One of its nodes.
     pub fn node(&self, id: NodeId) -> Result<NodeRef> {
-        let count = self.with_view(|view| view.node_count())?;
+        let (count, _) = self.size()?;
         if id.index() >= count {
             return Err(Error::value(format!("there is no node {id}: the graph has {count} nodes")));
         }

@@ -29,6 +29,9 @@ impl<'a> RowSet<'a> {
 
     /// Every row, deleted or not.
     pub fn all(segment: &'a Segment) -> Self {
+        if !segment.has_deleted_rows() {
+            return Self::live(segment);
+        }
         let mut rows = FixedBitSet::with_capacity(segment.row_count());
         rows.insert_range(..);
         Self { segment, rows: Rows::Marked(rows) }
@@ -81,6 +84,7 @@ impl<'a> RowSet<'a> {
     /// Keeps the rows whose bits are set.
     pub fn keep_marked(&mut self, allowed: &FixedBitSet) {
         match &mut self.rows {
+            _ if allowed.is_clear() => self.clear(),
             Rows::Listed(rows) => rows.retain(|&row| allowed.contains(row as usize)),
             _ => self.bits().intersect_with(allowed),
         }
@@ -111,6 +115,11 @@ impl<'a> RowSet<'a> {
         }
         let Rows::Marked(bits) = &mut self.rows else { unreachable!("the rows have just been marked") };
         bits
+    }
+
+    /// A bit for each row of the segment, or none at all if no row is left.
+    pub(crate) fn into_bits(mut self) -> FixedBitSet {
+        if self.is_empty() { FixedBitSet::new() } else { std::mem::take(self.bits()) }
     }
 
     /// The rows, in ascending order.

@@ -61,6 +61,10 @@ impl Cache {
         Ok(value.downcast().expect("the key holds the type"))
     }
 
+    pub(crate) fn contains<T: Any>(&self, token: u64, slot: usize) -> bool {
+        self.entries.contains_key(&(token, slot, TypeId::of::<T>()))
+    }
+
     pub(crate) fn forget(&self, tokens: &HashSet<u64>) {
         self.entries.retain(|key, _| !tokens.contains(&key.0));
     }

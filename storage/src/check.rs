@@ -7,7 +7,7 @@ use hassedb_graph::{Block, Census, Monitor, Unit};
 use crate::catalog::Size;
 use crate::disk::File;
 use crate::segment::{CENSUS_PART, FIRST_BLOCK_PART};
-use crate::{Collection, Error, Field, Result, Scope, Segment, Snapshot, Store, codec, stored_block};
+use crate::{Collection, Error, Field, Result, Scope, Segment, Snapshot, Store, codec};
 
 /// Data of a segment that can be made again, by its kind or name.
 #[derive(Clone, Copy)]
@@ -136,11 +136,7 @@ impl Store {
         for block in 0..segment.block_count() {
             monitor.check()?;
             let bytes = disk.read(&entry.structure, FIRST_BLOCK_PART + block)?;
-            blocks.push(Arc::new(stored_block::decode(
-                bytes,
-                segment.collection().directed,
-                &census.labels,
-            )?));
+            blocks.push(Arc::new(segment.decode_block(block, bytes)?));
             require(
                 blocks[block].len() == segment.block_rows(block).len(),
                 "a block has the wrong number of graphs",

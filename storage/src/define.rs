@@ -172,7 +172,7 @@ impl Transaction {
         let segment = self.state.segment(self.state.collection(name)?, position)?;
         let (blocks, model) = (segment.blocks()?, self.state.index_weights(derivation)?);
         let pages = segment.derive_from(&blocks, segment.census()?, derivation, &model, monitor)?;
-        let file = self.state.disk.write(pages)?;
+        let file = self.state.disk.write_with(pages, |_, page| derivation.deriver.compresses(page))?;
         let entry = Arc::make_mut(&mut self.collection(name)?.segments[position]);
         entry.derived.insert(derivation.name.clone(), (derivation.deriver.version(), file));
         Ok(())

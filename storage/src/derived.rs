@@ -60,6 +60,11 @@ pub trait Deriver: Send + Sync {
         true
     }
 
+    /// Whether one of its pages is to be compressed. One that is not is read several times as fast.
+    fn compresses(&self, _page: &[u8]) -> bool {
+        true
+    }
+
     /// The pages to store, or none.
     fn build(&self, content: Content<'_>, monitor: &Monitor) -> hassedb_graph::Result<Vec<Vec<u8>>>;
 }
@@ -152,15 +157,18 @@ impl Pages<'_> {
         self.get_owned(page, size, |bytes| decode(&bytes))
     }
 
-    pub(crate) fn get_owned<T: Any + Send + Sync, E: From<Error>>(
+    /// The same, where `decode` keeps the bytes.
+    pub fn get_owned<T: Any + Send + Sync, E: From<Error>>(
         &self,
         page: usize,
         size: fn(&T) -> usize,
         decode: impl FnOnce(Vec<u8>) -> Result<T, E>,
     ) -> Result<Arc<T>, E> {
+        self.disk.cache.get(self.file.token, page, size, || decode(self.read(page)?))
+    }
+
+    pub(crate) fn read(&self, page: usize) -> Result<Vec<u8>> {
         let advise = |error: Error| error.reword(|cause| format!("{cause}; CHECK tells what is affected"));
-        self.disk
-            .cache
-            .get(self.file.token, page, size, || decode(self.disk.read(self.file, page).map_err(advise)?))
+        self.disk.read(self.file, page).map_err(advise)
     }
 }

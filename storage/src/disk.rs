@@ -21,6 +21,9 @@ use crate::{Access, Cache, Error, Result, codec};
 
 /// The most bytes in one value. A longer part continues in values after the file's last part.
 const CHUNK_BYTES: usize = if cfg!(test) { 1 << 8 } else { 16 << 20 };
+/// A part is stored compressed only if that saves one byte in this many.
+const LEAST_SAVING: usize = 8;
+const UNCOMPRESSED: u64 = u64::MAX;
 /// Dead bytes that are never worth a compaction of their own.
 const SLACK_BYTES: u64 = 1 << 20;
 /// Deleting takes space before it gives any. So a write leaves as much free as there is to delete if its
@@ -47,7 +50,8 @@ impl File {
 /// What starts the first value of a part.
 #[derive(Serialize, Deserialize)]
 struct Head {
-    plain_bytes: usize,
+    /// Its length before it was compressed, or [`UNCOMPRESSED`].
+    plain_bytes: u64,
     continued_in: std::ops::Range<u32>,
 }
 
@@ -238,10 +242,27 @@ impl Disk {
 
     /// Writes a file, which lasts while it is referred to, or for good once it is published.
     pub fn write(&self, parts: Vec<Vec<u8>>) -> Result<Arc<File>> {
+        self.write_with(parts, |_, _| true)
+    }
+
+    /// The same, where `compresses` tells by its number and its bytes whether a part may be compressed.
+    pub fn write_with(
+        &self,
+        parts: Vec<Vec<u8>>,
+        compresses: impl Fn(usize, &[u8]) -> bool + Sync,
+    ) -> Result<Arc<File>> {
         thread_local!(static ZSTD: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default());
 
-        let compress = |part: Vec<u8>| Ok((part.len(), ZSTD.with_borrow_mut(|zstd| zstd.compress(&part))?));
-        let parts: std::io::Result<Vec<_>> = parts.into_par_iter().map(compress).collect();
+        let compress = |(number, part): (usize, Vec<u8>)| {
+            if compresses(number, &part) {
+                let packed = ZSTD.with_borrow_mut(|zstd| zstd.compress(&part))?;
+                if packed.len() + part.len() / LEAST_SAVING < part.len() {
+                    return Ok((part.len() as u64, packed));
+                }
+            }
+            Ok((UNCOMPRESSED, part))
+        };
+        let parts: std::io::Result<Vec<_>> = parts.into_par_iter().enumerate().map(compress).collect();
         let parts = parts.map_err(|error| Error::Engine(error.to_string()))?;
 
         let number = self.next_number.fetch_add(1, Relaxed);
@@ -249,7 +270,7 @@ impl Disk {
             number,
             token: RandomState::new().hash_one(number),
             parts: parts.len() as u32,
-            values: parts.iter().map(|(_, packed)| packed.len().div_ceil(CHUNK_BYTES) as u32).sum(),
+            values: parts.iter().map(|(_, packed)| packed.len().div_ceil(CHUNK_BYTES).max(1) as u32).sum(),
             bytes: parts.iter().map(|(_, packed)| packed.len() as u64).sum(),
         });
         let written = self.written.fetch_add(file.bytes, Relaxed) + file.bytes;
@@ -284,7 +305,11 @@ impl Disk {
             for position in head.continued_in {
                 packed.to_mut().extend_from_slice(&value(rocks, Key { file: file.number, position })?);
             }
-            ZSTD.with_borrow_mut(|zstd| zstd.decompress(&packed, head.plain_bytes)).map_err(Error::damaged)
+            if head.plain_bytes == UNCOMPRESSED {
+                return Ok(packed.into_owned());
+            }
+            ZSTD.with_borrow_mut(|zstd| zstd.decompress(&packed, head.plain_bytes as usize))
+                .map_err(Error::damaged)
         })
     }
 

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use hassedb_graph::stored::{PageTable, StoredBlock};
 use hassedb_graph::{Block, Census, Column, Edge, Graph, GraphId, LabelId, Labels, Monitor, Property};
 use rayon::prelude::*;
 
 use crate::catalog::{SegmentEntry, Size, stored_kind};
-use crate::disk::Disk;
-use crate::segment::{Layout, PAGE_ROWS};
-use crate::{Content, Derivation, Error, Field, Result, Scope, codec, stored_block};
+use crate::disk::{Disk, File};
+use crate::layout::Layout;
+use crate::segment::{FIRST_BLOCK_PART, PAGE_ROWS};
+use crate::{Content, Derivation, Error, Field, Result, Scope, codec};
 
 /// A segment ends at this many graphs, or graphs, nodes and edges together, or bytes of properties.
 pub(crate) const SEGMENT_GRAPHS: u32 = if cfg!(test) { 64 } else { 1 << 16 };
@@ -20,6 +22,8 @@ const EMPTY_PAGE_BYTES: usize = 4 << 10;
 /// A block is what a query loads to see one graph.
 const BLOCK_GRAPHS: usize = if cfg!(test) { 5 } else { 128 };
 const BLOCK_ELEMENTS: usize = 16 << 10;
+/// A graph with more nodes and edges is stored in pages, so that a part of it can be read alone.
+const PAGED_ELEMENTS: usize = 256 << 10;
 
 pub(crate) struct Draft {
     labels: Arc<Labels>,
@@ -197,9 +201,7 @@ impl Draft {
     ) -> Result<SegmentEntry> {
         self.close_block();
         let census = Census::of(self.labels.clone(), self.blocks.iter().flat_map(|block| block.views()));
-        let mut parts = vec![codec::encode(&self.layout()), codec::encode_census(&census)];
-        parts.par_extend(self.blocks.par_iter().map(|block| stored_block::encode(block)));
-        let structure = disk.write(parts)?;
+        let structure = self.write_structure(disk, &census)?;
 
         let mut columns = BTreeMap::new();
         for (field, pages) in self.fields() {
@@ -217,7 +219,10 @@ impl Draft {
             let content =
                 Content { blocks: &self.blocks, census: &census, arguments, columns: &columns, model };
             let pages = deriver.build(content, monitor).map_err(Error::Index)?;
-            derived.insert(name.clone(), (deriver.version(), disk.write(pages)?));
+            derived.insert(
+                name.clone(),
+                (deriver.version(), disk.write_with(pages, |_, page| deriver.compresses(page))?),
+            );
         }
         Ok(SegmentEntry {
             first_id: self.ids[0],
@@ -229,13 +234,35 @@ impl Draft {
         })
     }
 
-    fn layout(&self) -> Layout {
-        let mut block_starts = vec![0];
-        self.blocks
-            .iter()
-            .for_each(|block| block_starts.push(block_starts[block_starts.len() - 1] + block.len() as u32));
+    fn write_structure(&self, disk: &Disk, census: &Census) -> Result<Arc<File>> {
+        let encode = |block: &Arc<Block>| {
+            if elements(block) > PAGED_ELEMENTS {
+                let table = PageTable::of(block.view(0));
+                let page = |page| table.encode_page(block.view(0), page);
+                return (table.encode(), (0..table.page_count()).into_par_iter().map(page).collect());
+            }
+            // A graph that is of some kind is searched in that kind's own index.
+            let encode = if self.kinds.is_empty() { StoredBlock::encode_packed } else { StoredBlock::encode };
+            (encode(block), Vec::new())
+        };
+        let (blocks, pages): (Vec<_>, Vec<Vec<_>>) = self.blocks.par_iter().map(encode).unzip();
+
         let consecutive = self.ids.is_sorted_by(|a, b| a + 1 == *b);
-        Layout { block_starts, ids: if consecutive { Vec::new() } else { self.ids.clone() } }
+        let ids = if consecutive { Vec::new() } else { self.ids.clone() };
+        let mut layout = Layout { block_starts: vec![0], ids, paged: Vec::new() };
+        let mut is_packed = vec![false; FIRST_BLOCK_PART];
+        let mut next_part = FIRST_BLOCK_PART + blocks.len();
+        for (number, block) in self.blocks.iter().enumerate() {
+            layout.block_starts.push(layout.block_starts[number] + block.len() as u32);
+            is_packed.push(pages[number].is_empty() && StoredBlock::is_packed(&blocks[number]));
+            if !pages[number].is_empty() {
+                layout.paged.push((number as u32, next_part as u32));
+                next_part += pages[number].len();
+            }
+        }
+        let head = [layout.encode(), codec::encode_census(census)];
+        let parts = head.into_iter().chain(blocks).chain(pages.into_iter().flatten());
+        disk.write_with(parts.collect(), |part, _| is_packed.get(part) != Some(&true))
     }
 }
 

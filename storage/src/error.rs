@@ -83,6 +83,12 @@ impl Error {
     }
 }
 
+impl From<hassedb_graph::stored::DamagedBlock> for Error {
+    fn from(cause: hassedb_graph::stored::DamagedBlock) -> Self {
+        Self::damaged(cause)
+    }
+}
+
 impl From<Error> for hassedb_graph::Error {
     fn from(error: Error) -> Self {
         use Error::*;

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use hassedb_graph::stored::StoredBlock;
 use hassedb_graph::{Block, Column, Columns, Edge, Graph, LabelId, Labels};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{kind_of, stored_kind};
-use crate::{Error, FORMAT_VERSION, Field, Result, Snapshot, Training, Transaction, codec, stored_block};
+use crate::{Error, FORMAT_VERSION, Field, Result, Snapshot, Training, Transaction, codec};
 
 /// The bytes of a value, marked with the format's version.
 pub fn pack(value: &impl Serialize) -> Vec<u8> {
@@ -58,7 +59,7 @@ impl PackedGraph {
         Self {
             directed: graph.is_directed(),
             labels: used.iter().filter_map(|&code| graph.labels().text(code).cloned()).collect(),
-            structure: stored_block::encode(&block),
+            structure: StoredBlock::encode(&block),
             names: codec::encode_column(&graph.node_names),
             kind: codec::encode_column(&Column::from_iter([stored_kind(&graph.kind)])),
             properties: [&own, &graph.node_properties, &graph.edge_properties].map(packed),
@@ -69,7 +70,7 @@ impl PackedGraph {
     pub fn open(self) -> Result<Graph> {
         let mut labels = Labels::default();
         self.labels.iter().for_each(|text| _ = labels.intern(text));
-        let block = stored_block::decode(self.structure, self.directed, &labels)?;
+        let block = StoredBlock::new(self.structure, self.directed, labels.code_count())?.decode()?;
         if block.len() != 1 {
             return Err(Error::damaged("a packed graph is not one graph"));
         }

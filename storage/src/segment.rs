@@ -6,14 +6,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
+use hassedb_graph::stored::{PageTable, StoredBlock};
 use hassedb_graph::{Block, Census, Column, Graph, GraphId, Kind, Property};
-use serde::{Deserialize, Serialize};
 
 use crate::catalog::{SegmentEntry, kind_of};
 use crate::disk::{Disk, File};
+use crate::layout::Layout;
 use crate::recent::Recent;
-use crate::stored_block::{self, StoredBlock};
-use crate::{Collection, Field, Pages, Result, Scope, codec};
+use crate::{Collection, Field, LargeGraph, Pages, Result, Scope, codec};
 
 /// The parts of a segment's structure file.
 pub(crate) const LAYOUT_PART: usize = 0;
@@ -22,14 +22,6 @@ pub(crate) const FIRST_BLOCK_PART: usize = 2;
 
 /// The rows in a page of a graph property. A node or edge property has one page for each block.
 pub const PAGE_ROWS: usize = 1024;
-
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Layout {
-    /// The first row of each block, then the number of rows.
-    pub block_starts: Vec<u32>,
-    /// The id of each row; empty if they count up from the segment's first.
-    pub ids: Vec<u64>,
-}
 
 /// Equal for two handles on the same graphs' structure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,8 +48,8 @@ pub struct Segment {
 impl Segment {
     pub(crate) fn open(disk: &Arc<Disk>, collection: &Arc<Collection>, position: usize) -> Result<Self> {
         let entry = collection.segments[position].clone();
-        let size = |layout: &Layout| size_of_val(&*layout.block_starts) + size_of_val(&*layout.ids);
-        let layout = Pages { disk, file: &entry.structure }.get(LAYOUT_PART, size, codec::decode)?;
+        let layout =
+            Pages { disk, file: &entry.structure }.get(LAYOUT_PART, Layout::heap_size, Layout::decode)?;
         let read_deleted = |file: &Arc<File>| {
             let decode = |bytes: &[u8]| codec::decode::<Vec<usize>>(bytes).map(FixedBitSet::from_iter);
             Pages { disk, file }.get(0, |rows: &FixedBitSet| rows.len() / 8, decode)
@@ -99,6 +91,11 @@ impl Segment {
     /// The mean number of nodes and edges in a graph, and one more.
     pub fn mean_size(&self) -> u64 {
         self.entry.live.elements() / u64::from(self.entry.live.graphs.max(1))
+    }
+
+    /// Whether some row is deleted.
+    pub fn has_deleted_rows(&self) -> bool {
+        self.deleted.is_some()
     }
 
     /// Whether a row is deleted.
@@ -169,9 +166,55 @@ impl Segment {
 
     /// The structure of one block's graphs.
     pub fn block(&self, block: usize) -> Result<Arc<Block>> {
-        self.pages(&self.entry.structure).get_owned(FIRST_BLOCK_PART + block, Block::heap_size, |bytes| {
-            stored_block::decode(bytes, self.collection.directed, &self.census()?.labels)
-        })
+        self.read_block(block, Block::heap_size, |bytes| self.decode_block(block, bytes))
+    }
+
+    /// Whether the cache has the block of a row decoded.
+    pub fn is_decoded(&self, row: usize) -> bool {
+        self.disk.cache.contains::<Block>(self.entry.structure.token, FIRST_BLOCK_PART + self.locate(row).0)
+    }
+
+    pub(crate) fn decode_block(&self, block: usize, bytes: Vec<u8>) -> Result<Block> {
+        let (directed, codes) = (self.collection.directed, self.census()?.labels.code_count());
+        let Some(first_part) = self.layout.first_page(block) else {
+            return Ok(StoredBlock::new(bytes, directed, codes)?.decode()?);
+        };
+        let table = PageTable::decode(&bytes, directed, codes)?;
+        table.decode_graph(|page| self.pages(&self.entry.structure).read(first_part + page))
+    }
+
+    fn read_block<T: Any + Send + Sync>(
+        &self,
+        block: usize,
+        size: fn(&T) -> usize,
+        decode: impl FnOnce(Vec<u8>) -> Result<T>,
+    ) -> Result<Arc<T>> {
+        self.pages(&self.entry.structure).get_owned(FIRST_BLOCK_PART + block, size, decode)
+    }
+
+    /// What `make` makes of a block of several graphs as it is stored; cached, at the bytes that `size` tells.
+    pub fn stored_block<T: Any + Send + Sync>(
+        &self,
+        block: usize,
+        size: fn(&T) -> usize,
+        make: impl FnOnce(StoredBlock) -> T,
+    ) -> Result<Arc<T>> {
+        let (directed, codes) = (self.collection.directed, self.census()?.labels.code_count());
+        self.read_block(block, size, |bytes| Ok(make(StoredBlock::new(bytes, directed, codes)?)))
+    }
+
+    /// The graph in a row, if it is so large that it is stored in pages.
+    #[inline]
+    pub fn large_graph(&self, row: usize) -> Result<Option<LargeGraph<'_>>> {
+        if self.layout.paged.is_empty() {
+            return Ok(None);
+        }
+        let block = self.locate(row).0;
+        let Some(first_part) = self.layout.first_page(block) else { return Ok(None) };
+        let (directed, codes) = (self.collection.directed, self.census()?.labels.code_count());
+        let decode = |bytes: Vec<u8>| Ok(PageTable::decode(&bytes, directed, codes)?);
+        let table = self.read_block(block, PageTable::heap_size, decode)?;
+        Ok(Some(LargeGraph { table, pages: self.pages(&self.entry.structure), first_part }))
     }
 
     /// Calls `read` with the number of a row's block, that block, and the row's position in it.
@@ -187,33 +230,9 @@ impl Segment {
     }
 
     /// Whether the cache can keep the whole collection at so many bytes for each node and edge.
-    pub fn cache_holds_all(&self, element_bytes: u64) -> bool {
+    pub fn cache_holds_all(&self, element_bytes: usize) -> bool {
         let elements = self.collection.node_count() + self.collection.edge_count();
-        elements.saturating_mul(element_bytes) <= self.disk.cache.capacity
-    }
-
-    /// The structure of some ascending rows. Their blocks are cached as they are stored, and not decoded.
-    pub fn gather(&self, mut rows: &[u32]) -> Result<Block> {
-        let (pages, mut wanted) = (self.pages(&self.entry.structure), Vec::new());
-        while let Some(&row) = rows.first() {
-            let block = self.locate(row as usize).0;
-            let stored =
-                pages.get_owned(FIRST_BLOCK_PART + block, StoredBlock::heap_size, StoredBlock::new)?;
-            let own = self.block_rows(block);
-            let inside = rows.split_off(..rows.partition_point(|&row| (row as usize) < own.end));
-            wanted.push((stored, inside.unwrap_or_default(), own.start));
-        }
-        let graphs = wanted
-            .iter()
-            .flat_map(|(stored, rows, first)| rows.iter().map(move |&row| (stored, row as usize - first)));
-        // Touching every graph first brings them into the cache together.
-        std::hint::black_box(graphs.clone().fold(0, |all, (stored, position)| all ^ stored.touch(position)));
-
-        let (mut gathered, mut buffers) = (Block::new(self.collection.directed), <_>::default());
-        for (stored, position) in graphs {
-            stored.push_graph(position, &mut gathered, &self.census()?.labels, &mut buffers)?;
-        }
-        Ok(gathered)
+        elements.saturating_mul(element_bytes as u64) <= self.disk.cache.capacity
     }
 
     /// Something computed from the structure, cached under its type and `slot` at the bytes that `size` tells.
@@ -258,6 +277,10 @@ impl Segment {
     pub(crate) fn cells(&self, scope: Scope, row: usize) -> Result<(usize, Range<usize>)> {
         if scope == Scope::Graph {
             return Ok((row / PAGE_ROWS, row % PAGE_ROWS..row % PAGE_ROWS + 1));
+        }
+        if let Some(large) = self.large_graph(row)? {
+            let (nodes, edges) = large.size();
+            return Ok((self.locate(row).0, 0..if scope == Scope::Node { nodes } else { edges }));
         }
         self.with_block(row, |page, block, position| {
             (page, if scope == Scope::Node { block.node_range(position) } else { block.edge_range(position) })

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hassedb_graph::{Graph, GraphBuilder, GraphId, Monitor, NodeId};
 
-use crate::{Access, Cache, Content, Deriver, Store, stored_block};
+use crate::{Access, Cache, Content, Deriver, Store};
 
 /// Stores the number of graphs.
 struct Counter(u32);
@@ -112,18 +112,6 @@ fn derived_data_of_another_version_is_unused_until_compaction_renews_it() {
     transaction.compact("t", &monitor).unwrap();
     transaction.commit().unwrap();
     assert_eq!(covered(), 100);
-}
-
-#[test]
-fn a_block_cut_short_or_with_unknown_labels_is_damage() {
-    let graph = scattered(9);
-    let bytes = stored_block::encode(graph.block());
-    assert!(stored_block::decode(bytes.clone(), false, graph.labels()).is_ok());
-    assert!(stored_block::decode(bytes.clone(), false, &Default::default()).is_err());
-    assert!(
-        (0..bytes.len())
-            .all(|end| stored_block::decode(bytes[..end].to_vec(), false, graph.labels()).is_err())
-    );
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod fingerprints;
 #[cfg(feature = "learning")]
 mod fixture;
 mod image;
+mod large;
 #[cfg(feature = "learning")]
 mod learning;
 #[cfg(all(unix, feature = "cli"))]

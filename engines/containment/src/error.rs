@@ -1,5 +1,6 @@
 //! Why a search or an index gives no answer.
 
+use hassedb_graph::stored::DamagedBlock;
 use hassedb_graph::{ErrorKind, Interrupted};
 
 /// Why a search or an index gives no answer.
@@ -14,13 +15,16 @@ pub enum Error {
     /// The bytes of an index are not what was written.
     #[error("the containment index is damaged: {0}")]
     Damaged(&'static str),
+    /// Nor are those of some graphs.
+    #[error("the database is damaged: {0}")]
+    DamagedGraphs(#[from] DamagedBlock),
 }
 
 impl From<Error> for hassedb_graph::Error {
     fn from(error: Error) -> Self {
         match error {
             Error::Interrupted(cause) => cause.into(),
-            Error::Damaged(_) => Self::new(ErrorKind::Damaged, error),
+            Error::Damaged(_) | Error::DamagedGraphs(_) => Self::new(ErrorKind::Damaged, error),
             Error::TooLarge(_) => Self::new(ErrorKind::Limit, error),
         }
     }

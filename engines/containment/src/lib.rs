@@ -32,6 +32,7 @@ pub mod learned;
 mod matcher;
 mod plan;
 mod prefetch;
+mod scan;
 mod search;
 mod signature;
 #[cfg(test)]
@@ -42,9 +43,11 @@ pub use alphabet::Alphabet;
 pub use canonical::{canonical, canonical_order, isomorphic, read_canonical};
 pub use closed::MAX_CLOSING_PATHS;
 pub use error::Error;
-pub use host::packed::Packed;
+pub use host::stored::HostBlock;
 pub use host::{Host, Hosts};
-pub use index::{Candidates, INDEX_VERSION, Index, Page, Pruning, build_index, build_set_index};
+pub use index::{
+    Candidates, FeatureRankings, INDEX_VERSION, Index, Page, Pruning, Wanted, build_index, build_set_index,
+};
 pub use matcher::Matcher;
 pub use plan::{MAX_PARALLEL_EDGES, MAX_WALK_LENGTH};
 pub use prefetch::prefetch;

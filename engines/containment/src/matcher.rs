@@ -11,9 +11,10 @@ use crate::host::bitsets::BitGraph;
 use crate::plan::Plan;
 use crate::plan::bitsets::BitsetPlan;
 use crate::plan::symmetry::Symmetry;
-use crate::verify::packed::PackedPlan;
+use crate::verify::packed::{PLAIN_BUDGET, PackedPlan, TYPED_BUDGET};
+use crate::verify::records::RecordPlan;
 use crate::verify::{Covers, Goal, Halt, Run, bitsets, isomorphism, lists, matching, set_packing, solver};
-use crate::{Alphabet, Embedding, Error, Host, MatchContext, Packed, Scratch, Semantics};
+use crate::{Alphabet, Embedding, Error, Host, MatchContext, Scratch, Semantics};
 
 /// The largest pattern whose symmetries are worth finding when one embedding is enough.
 const MAX_SYMMETRIC_NODES: usize = 128;
@@ -22,7 +23,11 @@ const MAX_SYMMETRIC_NODES: usize = 128;
 #[derive(Debug)]
 pub struct Matcher {
     pub(crate) plan: Plan,
-    pub(crate) packed_plan: Option<PackedPlan>,
+    /// Both are made on first use: prepared hosts need neither.
+    pub(crate) packed_plan: OnceLock<Option<PackedPlan>>,
+    record_plan: OnceLock<Option<RecordPlan>>,
+    /// Whether packed nodes are searched even where their block is prepared.
+    pub(crate) prefers_packed: bool,
     steps: Option<BitsetPlan>,
     /// For scans of hosts that have no bitsets: the plan, ordered again by what the first such host holds.
     informed: OnceLock<Result<Plan, Error>>,
@@ -57,20 +62,40 @@ impl Matcher {
         semantics: Semantics,
         alphabet: &Alphabet,
     ) -> Result<Self, Error> {
-        Ok(Self::with_plan(Plan::new(pattern, semantics, alphabet, true)?, None, alphabet))
+        Ok(Self::with_plan(Plan::new(pattern, semantics, alphabet, true)?, alphabet))
     }
 
-    /// Plans a pattern that has no paths, for hosts that are mostly [`Packed`].
+    /// Plans a pattern that has no paths, for hosts that are mostly searched as packed nodes.
     pub fn for_packed(pattern: &Pattern, semantics: Semantics, alphabet: &Alphabet) -> Result<Self, Error> {
         let plan = Plan::new(pattern, semantics, alphabet, false)?;
-        let packed_plan = PackedPlan::new(&plan, alphabet);
-        Ok(Self::with_plan(plan, packed_plan, alphabet))
+        let packed_plan = PackedPlan::new(&plan, alphabet, TYPED_BUDGET).into();
+        Ok(Self { packed_plan, prefers_packed: true, ..Self::with_plan(plan, alphabet) })
     }
 
-    fn with_plan(plan: Plan, packed_plan: Option<PackedPlan>, alphabet: &Alphabet) -> Self {
+    #[inline]
+    pub(crate) fn packed_plan(&self, alphabet: &Alphabet) -> Option<&PackedPlan> {
+        self.packed_plan.get_or_init(|| PackedPlan::new(&self.plan, alphabet, PLAIN_BUDGET)).as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn record_plan(&self) -> Option<&RecordPlan> {
+        self.record_plan.get_or_init(|| RecordPlan::new(&self.plan, self.steps.as_ref()?)).as_ref()
+    }
+
+    /// Makes it list embeddings by backtracking alone. Their order is then the same in a host and in any part of
+    /// it that has them all, since it does not depend on when the constraint solver takes over.
+    pub fn with_fixed_order(mut self) -> Self {
+        self.tiers.budget = Some(usize::MAX);
+        self.quotients.iter_mut().for_each(|quotient| quotient.matcher.tiers.budget = Some(usize::MAX));
+        self
+    }
+
+    fn with_plan(plan: Plan, alphabet: &Alphabet) -> Self {
         let tiers = Tiers { bitsets: true, propagation: bitsets::Propagation::Plain, budget: None };
         Self {
-            packed_plan,
+            packed_plan: OnceLock::new(),
+            record_plan: OnceLock::new(),
+            prefers_packed: false,
             steps: BitsetPlan::new(&plan, alphabet),
             plan,
             informed: OnceLock::new(),
@@ -120,29 +145,6 @@ impl Matcher {
             *found = self.decide(host, search, true)? || self.contains_closed(host, search)?;
         }
         Ok(())
-    }
-
-    /// Whether a packed graph has an embedding, the caller's conditions aside, if that is quickly told.
-    #[inline]
-    pub fn quick_check(&self, packed: &Packed, graph: usize) -> Option<bool> {
-        crate::verify::packed::decide(&self.plan, self.packed_plan.as_ref()?, packed.nodes(graph))
-    }
-
-    /// Whether a packed graph has an embedding of a pattern that has no conditions.
-    #[inline]
-    pub fn contains_packed(
-        &self,
-        packed: &Packed,
-        graph: usize,
-        alphabet: &Alphabet,
-        scratch: &mut Scratch,
-        monitor: &Monitor,
-    ) -> Result<bool, Error> {
-        if let Some(found) = self.quick_check(packed, graph) {
-            return Ok(found);
-        }
-        let (hosts, position) = packed.unpack(graph, alphabet);
-        self.contains(hosts.get(position), &mut MatchContext { scratch, conditions: &mut (), monitor })
     }
 
     /// The number of embeddings, or `u128::MAX` if there are more.

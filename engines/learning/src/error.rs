@@ -54,6 +54,7 @@ impl From<hassedb_containment::Error> for Error {
             hassedb_containment::Error::Interrupted(cause) => cause.into(),
             hassedb_containment::Error::TooLarge(problem) => Self::TooLarge(problem),
             hassedb_containment::Error::Damaged(problem) => Self::Damaged(problem),
+            hassedb_containment::Error::DamagedGraphs(_) => Self::Damaged("a block of graphs"),
         }
     }
 }

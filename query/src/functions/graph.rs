@@ -1,10 +1,10 @@
 //! Functions of graphs, nodes and edges.
 
 use foldhash::HashSet;
-use hassedb_graph::{EdgeId, GraphView, NodeId};
+use hassedb_graph::{EdgeId, NodeId, Star};
 
 use super::{Function, Returns};
-use crate::{EdgeRef, GraphRef, NodeRef, Result, Value};
+use crate::{EdgeRef, NodeRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
@@ -21,28 +21,21 @@ pub(super) const FUNCTIONS: &[Function] = &[
         other => Err(other.mismatch("a node or edge")),
     }),
     Function::new("degree(node)", "the edge ends at a node; a loop counts twice", |a, _| {
-        at_node(&a[0], |view, node| view.degree(node).into())
+        at_node(&a[0], |star| star.degree())
     }),
     Function::new("in_degree(node)", "the edges that enter a node", |a, _| {
-        at_node(&a[0], |view, node| view.incoming().neighbors(node).len().into())
+        at_node(&a[0], |star| star.in_degree())
     }),
     Function::new("out_degree(node)", "the edges that leave a node", |a, _| {
-        at_node(&a[0], |view, node| view.outgoing().neighbors(node).len().into())
+        at_node(&a[0], |star| star.out_degree())
     }),
-    Function::new("node_count(graph)", "the number of nodes", |a, _| {
-        a[0].graph()?.with_view(|view| view.node_count().into())
-    }),
-    Function::new("edge_count(graph)", "the number of edges", |a, _| {
-        a[0].graph()?.with_view(|view| view.edge_count().into())
-    }),
-    Function::new("nodes(graph)", "the list of nodes", |a, _| {
-        let graph = a[0].graph()?;
-        graph.with_view(|view| node_list(graph, view.nodes()))
-    })
-    .returning(Returns::Nodes),
+    Function::new("node_count(graph)", "the number of nodes", |a, _| Ok(a[0].graph()?.size()?.0.into())),
+    Function::new("edge_count(graph)", "the number of edges", |a, _| Ok(a[0].graph()?.size()?.1.into())),
+    Function::new("nodes(graph)", "the list of nodes", |a, _| Ok(a[0].graph()?.nodes()?.collect()))
+        .returning(Returns::Nodes),
     Function::new("edges(graph)", "the list of edges", |a, _| {
         let graph = a[0].graph()?;
-        let count = graph.with_view(|view| view.edge_count() as u32)?;
+        let count = graph.size()?.1 as u32;
         Ok((0..count).map(|id| EdgeRef { graph: graph.clone(), id: EdgeId(id) }).collect())
     })
     .returning(Returns::Edges),
@@ -56,10 +49,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .returning(Returns::Node),
     Function::new("neighbors(node)", "the list of nodes joined to a node in either direction", |a, _| {
         let node: NodeRef = a[0].get()?;
-        let mut found: Vec<_> = node.graph.with_view(|view| adjacent(view, node.id).collect())?;
+        let mut found: Vec<_> = node.graph.with_star(node.id, |star| star.neighbors().collect())?;
         found.sort_unstable();
         found.dedup();
-        Ok(node_list(&node.graph, found))
+        Ok(found.into_iter().map(|id| NodeRef { graph: node.graph.clone(), id }).collect())
     })
     .returning(Returns::Nodes),
     Function::new(
@@ -67,8 +60,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         "the graph induced by the nodes within `hops` edges",
         |a, context| {
             let (node, hops): (NodeRef, u64) = (a[0].get()?, a[1].get()?);
-            let nodes = node.graph.with_view(|view| ball(view, node.id, hops))?;
-            context.subgraph(&node.graph, nodes).map(Value::from)
+            context.subgraph(&node.graph, ball(&node, hops)?).map(Value::from)
         },
     )
     .returning(Returns::Subgraph),
@@ -106,33 +98,24 @@ pub(crate) fn id(of: &Value) -> Result<Value> {
     }
 }
 
-fn at_node(node: &Value, read: fn(GraphView<'_>, NodeId) -> Value) -> Result<Value> {
+fn at_node(node: &Value, count: fn(Star<'_>) -> usize) -> Result<Value> {
     let Value::Node(node) = node else { return Err(node.mismatch("a node")) };
-    node.graph.with_view(|view| read(view, node.id))
-}
-
-fn node_list(graph: &GraphRef, ids: impl IntoIterator<Item = NodeId>) -> Value {
-    ids.into_iter().map(|id| NodeRef { graph: graph.clone(), id }).collect()
-}
-
-fn adjacent(view: GraphView<'_>, node: NodeId) -> impl Iterator<Item = NodeId> {
-    let incoming = if view.is_directed() { view.incoming().neighbors(node) } else { &[] };
-    view.outgoing().neighbors(node).iter().chain(incoming).copied()
+    Ok(node.graph.with_star(node.id, count)?.into())
 }
 
 /// The nodes within `hops` edges of `center`, in time proportional to their edges.
-fn ball(view: GraphView<'_>, center: NodeId, hops: u64) -> Vec<NodeId> {
-    let mut seen = HashSet::from_iter([center]);
-    let mut frontier = vec![center];
+fn ball(center: &NodeRef, hops: u64) -> Result<Vec<NodeId>> {
+    let mut seen = HashSet::from_iter([center.id]);
+    let mut frontier = vec![center.id];
     for _ in 0..hops {
-        frontier = frontier
-            .iter()
-            .flat_map(|&node| adjacent(view, node))
-            .filter(|&next| seen.insert(next))
-            .collect();
+        for node in std::mem::take(&mut frontier) {
+            center.graph.with_star(node, |star| {
+                frontier.extend(star.neighbors().filter(|&next| seen.insert(next)))
+            })?;
+        }
         if frontier.is_empty() {
             break;
         }
     }
-    seen.into_iter().collect()
+    Ok(seen.into_iter().collect())
 }

@@ -8,7 +8,7 @@ use crate::{Result, Value};
 pub(super) fn describe(value: &Value) -> Result<String> {
     Ok(match value {
         Value::Graph(graph) => {
-            let (nodes, edges) = graph.with_view(|view| (view.node_count(), view.edge_count()))?;
+            let (nodes, edges) = graph.size()?;
             let stored =
                 graph.collection().zip(graph.id()).map(|(collection, id)| format!("{collection}[{id}]"));
             let (nodes, edges) = (counted(nodes as u64, "node"), counted(edges as u64, "edge"));

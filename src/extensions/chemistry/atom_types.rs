@@ -4,7 +4,8 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use hassedb_chemistry::{Facts, TYPES_VERSION, Types, build_types};
-use hassedb_containment::{Candidates, Index as Directory, Packed, Page};
+use hassedb_containment::{Candidates, HostBlock, Index as Directory, Page};
+use hassedb_graph::stored::StoredBlock;
 
 use super::verifier::MoleculeVerifier;
 use super::{FACTS, facts};
@@ -38,6 +39,11 @@ impl Deriver for AtomTypes {
         &FACTS
     }
 
+    fn compresses(&self, page: &[u8]) -> bool {
+        // Blocks of records are searched as they are stored, and so is most of the index.
+        Page::is_compressible(page)
+    }
+
     fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
         let facts = |block: usize| facts(|fact| content.columns[fact].get(block).copied());
         let blocks: Vec<_> =
@@ -64,7 +70,7 @@ impl Index for AtomTypes {
         };
         let TypedGraphs { types, source } = &verifier.graphs;
         let Some(directory) =
-            source.page(types.index_page, Directory::heap_size, |bytes| Ok(Directory::decode(bytes)?))?
+            source.page(types.index_page, Directory::heap_size, |bytes| Ok(Directory::decode(&bytes)?))?
         else {
             return Ok(Selection::Declined);
         };
@@ -111,19 +117,19 @@ impl Source {
         &self,
         number: usize,
         size: fn(&T) -> usize,
-        decode: impl FnOnce(&[u8]) -> Result<T>,
+        decode: impl FnOnce(Vec<u8>) -> Result<T>,
     ) -> Result<Option<Arc<T>>> {
         let Some(unstored) = &self.unstored else {
             let pages =
                 self.member.segment().and_then(|segment| segment.derived(AtomTypes.kind(), TYPES_VERSION));
             return pages
                 .filter(|pages| number < pages.count())
-                .map(|pages| pages.get(number, size, decode))
+                .map(|pages| pages.get_owned(number, size, decode))
                 .transpose();
         };
         let Some((bytes, decoded)) = unstored.0.get(number) else { return Ok(None) };
         if decoded.get().is_none() {
-            _ = decoded.set(Arc::new(decode(bytes)?));
+            _ = decoded.set(Arc::new(decode(bytes.clone())?));
         }
         Ok(decoded.get().and_then(|page| page.clone().downcast().ok()))
     }
@@ -146,24 +152,27 @@ impl TypedGraphs {
             };
             Ok(Unstored(pages.into_iter().map(|page| (page, OnceLock::new())).collect()))
         };
-        let size = |pages: &Unstored| pages.0.iter().map(|(bytes, _)| 4 * bytes.len()).sum();
+        let size = |pages: &Unstored| pages.0.iter().map(|(bytes, _)| 16 * bytes.len()).sum();
         let unstored =
             if has_stored_types(member) { None } else { Some(member.memo(&FACTS, (), size, make)?) };
         let source = Source { member: member.clone(), unstored };
         Ok(Self {
-            types: required(source.page(0, Types::heap_size, |bytes| Ok(Types::decode(bytes)?))?)?,
+            types: required(source.page(0, Types::heap_size, |bytes| Ok(Types::decode(&bytes)?))?)?,
             source,
         })
     }
 
-    /// The block around a row, and the first row of that.
-    pub fn block_at(&self, row: usize) -> Result<(Arc<Packed>, std::ops::Range<usize>)> {
+    /// The block around a row, and the row's position in it.
+    pub fn block_at(&self, row: usize) -> Result<(Arc<HostBlock>, usize)> {
         let segment = self.source.member.segment();
-        let block = segment.map_or(0, |segment| segment.locate(row).0);
-        let packed = self
-            .source
-            .page(1 + block, Packed::heap_size, |bytes| Ok(Packed::decode(bytes, &self.types.alphabet)?))?;
-        Ok((required(packed)?, segment.map_or(0..1, |segment| segment.block_rows(block))))
+        let (block, position) = segment.map_or((0, 0), |segment| segment.locate(row));
+        let keep = |bytes| {
+            let stored = StoredBlock::new(bytes, false, self.types.code_count());
+            Ok(HostBlock::new(stored.map_err(hassedb_containment::Error::from)?, true, |bytes| {
+                segment.is_none_or(|segment| segment.cache_holds_all(bytes))
+            }))
+        };
+        Ok((required(self.source.page(1 + block, HostBlock::heap_size, keep)?)?, position))
     }
 
     /// One of the graphs, which gives the others.

@@ -117,23 +117,28 @@ impl MoleculeVerifier {
             &mut MatchContext<'_>,
         ) -> Result<T, hassedb_containment::Error>,
     ) -> Result<T> {
-        let (packed, rows) = self.graphs.block_at(graph.row())?;
-        let (hosts, position) = packed.unpack(graph.row() - rows.start, &self.graphs.types.alphabet);
+        let (block, position) = self.graphs.block_at(graph.row())?;
         let (matcher, monitor) = (self.matcher()?, context.monitor);
-        let mut host = None;
-        let unconditioned = &mut MatchContext { scratch: context.scratch, conditions: &mut (), monitor };
-        if self.query.is_conditioned() && matcher.contains(hosts.get(position), unconditioned)? {
-            host.insert(molecule(graph)?).drop_idle_stereo(monitor)?;
-        }
-        let conditions = host.as_ref().map(|host| (&*self.query, host));
-        let verifier = hassedb_chemistry::Verifier { matcher, conditions, unique: self.semantics.unique };
-        Ok(run(verifier, hosts.get(position), context)?)
+        block.with_host(position, &self.graphs.types.alphabet, |typed| {
+            let mut host = None;
+            let unconditioned = &mut MatchContext { scratch: context.scratch, conditions: &mut (), monitor };
+            if self.query.is_conditioned() && matcher.contains(typed, unconditioned)? {
+                host.insert(molecule(graph)?).drop_idle_stereo(monitor)?;
+            }
+            let conditions = host.as_ref().map(|host| (&*self.query, host));
+            let verifier = hassedb_chemistry::Verifier { matcher, conditions, unique: self.semantics.unique };
+            Ok(run(verifier, typed, context)?)
+        })
     }
 }
 
 impl Verifier for MoleculeVerifier {
     fn outline(&self) -> &Pattern {
         &self.resolved().outline
+    }
+
+    fn usual_outline(&self) -> Option<(&Pattern, &[u32])> {
+        Some((self.resolved().usual_outline.as_ref()?, &self.graphs.types.partly_aromatic))
     }
 
     fn is_self_contained(&self) -> bool {
@@ -147,25 +152,16 @@ impl Verifier for MoleculeVerifier {
         scratch: &mut Scratch,
         monitor: &Monitor,
     ) -> Result<()> {
-        let (mut left, mut found) = (&rows[..], Vec::with_capacity(rows.len()));
-        while let Some(&row) = left.first() {
-            let (packed, block) = self.graphs.block_at(row as usize)?;
-            let (matcher, alphabet) = (self.matcher()?, &self.graphs.types.alphabet);
-            let inside;
-            (inside, left) = left.split_at(left.partition_point(|&row| (row as usize) < block.end));
-            for &row in inside {
-                if matcher.contains_packed(&packed, row as usize - block.start, alphabet, scratch, monitor)? {
-                    found.push(row);
-                }
-            }
+        if rows.is_empty() {
+            return Ok(());
         }
-        *rows = found;
-        Ok(())
+        let block_at = |row| self.graphs.block_at(row);
+        self.matcher()?.retain(rows, block_at, &self.graphs.types.alphabet, scratch, monitor)
     }
 
     fn contains(&self, host: &GraphRef, context: &mut MatchContext<'_>) -> Result<bool> {
-        let (packed, rows) = self.graphs.block_at(host.row())?;
-        match self.matcher()?.quick_check(&packed, host.row() - rows.start) {
+        let (block, position) = self.graphs.block_at(host.row())?;
+        match self.matcher()?.quick_check(&block, position, &self.graphs.types.alphabet, context.scratch) {
             Some(found) if !found || self.is_self_contained() => Ok(found),
             _ => self.search(host, context, |verifier, host, context| verifier.contains(host, context)),
         }

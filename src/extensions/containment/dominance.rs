@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use hassedb_containment::{Candidates, INDEX_VERSION, Index as Directory, Page, build_index};
+use hassedb_containment::{Candidates, INDEX_VERSION, Index as Directory, Page, Wanted, build_index};
 use hassedb_graph::Pattern;
 use hassedb_search::alphabet;
 use hassedb_storage::Pages;
@@ -34,6 +34,10 @@ impl Deriver for Dominance {
         true
     }
 
+    fn compresses(&self, page: &[u8]) -> bool {
+        Page::is_compressible(page)
+    }
+
     fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
         let build = || build_index(content.blocks, content.census, monitor);
         Ok(monitor.interject("indexing", Unit::Graphs, content.graph_count(), build)?)
@@ -57,10 +61,21 @@ impl Index for Dominance {
         rows: &mut RowSet<'_>,
     ) -> Result<Selection> {
         let allowed = match predicate {
-            Predicate::Contains { outline, is_whole, semantics, .. } => {
-                let found = supergraphs(index, outline, semantics)?;
-                rows.keep_marked(&found.rows);
-                return Ok(if found.exact && is_whole { Selection::Exact } else { Selection::Superset });
+            Predicate::Contains { outline, is_whole, semantics, verifier, rankings } => {
+                let rankings = (index.segment.collection().segment_count() > 1).then_some(rankings);
+                let wanted = Wanted { rankings, ..Wanted::new(outline, semantics, index.context.pruning) };
+                let usual = if is_whole { None } else { verifier.usual_outline() };
+                let Some((pattern, exceptions)) = usual else {
+                    let found = supergraphs(index, wanted)?;
+                    rows.keep_marked(&found.rows);
+                    return Ok(if found.exact && is_whole { Selection::Exact } else { Selection::Superset });
+                };
+                let mut allowed = supergraphs(index, Wanted { pattern, ..wanted })?.rows;
+                if !exceptions.is_empty() {
+                    allowed
+                        .union_with(&supergraphs(index, Wanted { among: Some(exceptions), ..wanted })?.rows);
+                }
+                allowed
             }
             // A pattern is looked for by its text, of which its stored graph shows only the shape. And pruning must
             // not hide the error of an arrow in an undirected host.
@@ -116,17 +131,17 @@ fn wanted_graphs(index: StoredIndex<'_>, term: &Term, test: &Test, rows: usize) 
 fn isomorphic_graphs(index: StoredIndex<'_>, graph: &GraphRef) -> Result<FixedBitSet> {
     let labels = graph.labels()?;
     let pattern = graph.with_view(|view| Pattern::of(view, labels))?;
-    let mut rows = supergraphs(index, &pattern, Semantics::default())?.rows;
+    let mut rows =
+        supergraphs(index, Wanted::new(&pattern, Semantics::default(), index.context.pruning))?.rows;
     if rows.count_ones(..) > MANY_SUPERGRAPHS {
         rows.intersect_with(&subgraphs(index, graph)?);
     }
     Ok(rows)
 }
 
-fn supergraphs(index: StoredIndex<'_>, pattern: &Pattern, semantics: Semantics) -> Result<Candidates> {
-    let (alphabet, pruning) = (alphabet(index.member)?, index.context.pruning);
+fn supergraphs(index: StoredIndex<'_>, wanted: Wanted<'_>) -> Result<Candidates> {
     directory(index.pages)?
-        .hosts_of(pattern, semantics, &alphabet, pruning, &mut |number| page(index.pages, number))
+        .hosts_of(wanted, &*alphabet(index.member)?, &mut |number| page(index.pages, number))
 }
 
 fn subgraphs(index: StoredIndex<'_>, host: &GraphRef) -> Result<FixedBitSet> {
@@ -146,5 +161,5 @@ fn directory(pages: Pages<'_>) -> Result<Arc<Directory>> {
 }
 
 fn page(pages: Pages<'_>, number: usize) -> Result<Arc<Page>> {
-    pages.get(number, Page::heap_size, |bytes| Ok(Page::decode(bytes)?))
+    pages.get_owned(number, Page::heap_size, |bytes| Ok(Page::decode(bytes)?))
 }

@@ -1,5 +1,6 @@
 //! Substructure search: atoms get types, and a query becomes a pattern over the types of one segment.
 
+mod aromatic_rings;
 mod conditions;
 mod hydrogens;
 mod part;

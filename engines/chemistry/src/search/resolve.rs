@@ -6,16 +6,19 @@ use std::sync::{Arc, LazyLock};
 use fixedbitset::FixedBitSet;
 use hassedb_graph::{Formula, LabelTest, Pattern, PatternEdge, PatternNode};
 
+use super::aromatic_rings::is_in_aromatic_ring;
 use super::{AtomTest, BondTest, MAX_RING_SIZE, Query, Trait, Types};
 use crate::{Element, Order};
 
-/// A query as two patterns.
+/// A query as patterns.
 #[derive(Debug)]
 pub struct Resolved {
     /// Over types. Its embeddings are the query's, but for its conditions, whose atoms are conditioned.
     pub typed: Pattern,
     /// Over elements and orders: what any match must contain.
     pub outline: Pattern,
+    /// What a match must contain unless its molecule is [partly aromatic](Types::partly_aromatic), if that is more.
+    pub usual_outline: Option<Pattern>,
 }
 
 /// The types that may stand at each atom and bond.
@@ -35,7 +38,7 @@ impl Types {
         let Some(domains) = self.domains(query) else {
             let nodes = vec![PatternNode { label: LabelTest::OneOf(Vec::new()), ..PatternNode::default() }];
             let impossible = Pattern { nodes, ..Pattern::default() };
-            return Resolved { typed: impossible.clone(), outline: impossible };
+            return Resolved { typed: impossible.clone(), outline: impossible, usual_outline: None };
         };
         let element = |set: &FixedBitSet| {
             let number = self.atoms[set.minimum()?].values[Trait::Element as usize];
@@ -51,7 +54,24 @@ impl Types {
         let edges =
             edges(query, domains.bonds.iter().map(|test| label(test.order().map(|it| &ORDERS[it as usize]))));
         let outline = Pattern { nodes: nodes.collect(), edges, conditioned: false };
-        Resolved { typed: self.pattern(query, domains), outline }
+        let mut usual_outline = None;
+        for bond in self.usually_aromatic(query, &domains) {
+            let usual = usual_outline.get_or_insert_with(|| outline.clone());
+            usual.edges[bond].label = label(Some(&ORDERS[Order::Aromatic as usize]));
+        }
+        Resolved { typed: self.pattern(query, domains), outline, usual_outline }
+    }
+
+    /// The bonds that may have several orders, but lie in a small ring of atoms that must be aromatic.
+    fn usually_aromatic(&self, query: &Query, domains: &Domains) -> impl Iterator<Item = usize> {
+        let types = self.bounds(Trait::Aromatic, &(1..=1)).0;
+        let aromatic: Vec<_> =
+            domains.atoms.iter().map(|set| types.is_some_and(|types| set.is_subset(types))).collect();
+        let is_open = |test: BondTest| test.order().is_none() && test.allows(Order::Aromatic);
+        (0..domains.bonds.len()).filter(move |&bond| {
+            is_open(domains.bonds[bond])
+                && is_in_aromatic_ring(&query.shape, bond, &|atom| aromatic[atom as usize]) == Some(true)
+        })
     }
 
     fn pattern(&self, query: &Query, domains: Domains) -> Pattern {
@@ -126,7 +146,7 @@ impl Types {
         what: Trait,
         range: &RangeInclusive<i16>,
     ) -> (Option<&FixedBitSet>, Option<&FixedBitSet>) {
-        let sets = &self.reaching[what as usize];
+        let sets = self.reaching(what);
         let set = |position: usize| sets.get(position).map(|(_, set)| set);
         (
             set(sets.partition_point(|it| it.0 < *range.start())),

@@ -138,7 +138,7 @@ impl Molecule {
         self.planes =
             planes.map(|plane| plane.renumbered(&number)).filter(|plane| plane.ends[1] != HYDROGEN).collect();
         let centres = from.centres.iter().map(|centre| {
-            centre.renumbered(&|atom| if is_cut(centre.atom, atom) { HYDROGEN } else { number(atom) })
+            centre.renumbered(|atom| if is_cut(centre.atom, atom) { HYDROGEN } else { number(atom) })
         });
         self.centres = centres.filter(|centre| centre.atom != HYDROGEN).collect();
     }

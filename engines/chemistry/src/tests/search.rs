@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use hassedb_containment::{
-    Candidates, Error, Index, MatchContext, Matcher, Packed, Page, Pruning, Scratch, Semantics,
+    Candidates, Error, HostBlock, Index, MatchContext, Matcher, Page, Pruning, Scratch, Semantics,
 };
+use hassedb_graph::stored::StoredBlock;
 use hassedb_graph::{Graph, Monitor, NodeId};
 
 use super::{molecule, random_molecules};
@@ -91,6 +92,10 @@ fn random_smarts(random: &mut Rng, depth: usize) -> String {
     text
 }
 
+fn block_of(page: &[u8], types: &Types) -> Arc<HostBlock> {
+    HostBlock::new(StoredBlock::new(page.to_vec(), false, types.code_count()).unwrap(), true, |_| true).into()
+}
+
 #[test]
 fn every_tier_and_the_index_agree_with_brute_force() {
     let molecules: Vec<_> = random_molecules(4, 4).take(60).chain(random_molecules(5, 30).take(3)).collect();
@@ -100,8 +105,7 @@ fn every_tier_and_the_index_agree_with_brute_force() {
     let pages = build_types(&blocks, graphs[0].labels(), monitor).unwrap();
     let types = Types::decode(&pages[0]).unwrap();
     let (alphabet, index) = (&*types.alphabet, Index::decode(&pages[types.index_page]).unwrap());
-    let packed: Vec<_> =
-        pages[1..types.index_page].iter().map(|page| Packed::decode(page, alphabet).unwrap()).collect();
+    let packed: Vec<_> = pages[1..types.index_page].iter().map(|page| block_of(page, &types)).collect();
     let plain: Vec<_> = molecules.iter().map(Plain::new).collect();
 
     let (mut random, mut hits, mut pruned) = (Rng::with_seed(6), 0, 0);
@@ -111,7 +115,7 @@ fn every_tier_and_the_index_agree_with_brute_force() {
         let pattern = types.resolve(&query).typed;
         let matcher = Matcher::for_packed(&pattern, Semantics::default(), alphabet).unwrap();
         let mut candidates = Candidates { rows: (0..molecules.len()).collect(), exact: false };
-        let mut page = |number: usize| Page::decode(&pages[types.index_page + number]).map(Arc::new);
+        let mut page = |number: usize| Page::decode(pages[types.index_page + number].clone()).map(Arc::new);
         index.narrow::<Error>(&mut candidates, &pattern, alphabet, Pruning::Full, &mut page).unwrap();
 
         for (row, (packed, plain)) in
@@ -119,10 +123,13 @@ fn every_tier_and_the_index_agree_with_brute_force() {
         {
             let (expected, is_candidate) =
                 (plain.count(&query, &mut Vec::new()), candidates.rows.contains(row));
-            let (hosts, position) = packed.unpack(0, alphabet);
-            let count = matcher
-                .count(hosts.get(position), &mut MatchContext { scratch, conditions: &mut (), monitor });
-            let found = matcher.contains_packed(packed, 0, alphabet, scratch, monitor).unwrap();
+            let search = &mut MatchContext { scratch, conditions: &mut (), monitor };
+            let count = packed.with_host(0, alphabet, |host| matcher.count(host, search));
+            let mut rows = vec![0];
+            matcher
+                .retain::<Error>(&mut rows, |_| Ok((packed.clone(), 0)), alphabet, scratch, monitor)
+                .unwrap();
+            let found = !rows.is_empty();
             assert_eq!((count.unwrap(), found), (expected, expected > 0), "{text} in row {row}");
             assert!(is_candidate == found || is_candidate && !candidates.exact, "{text} in row {row}");
             (hits, pruned) = (hits + usize::from(found), pruned + usize::from(!is_candidate));
@@ -136,15 +143,17 @@ fn counts(query: &Query, host: &Molecule) -> [u128; 2] {
     let (graph, monitor) = (host.to_graph(), &Monitor::default());
     let pages = build_types(&[(graph.block(), Facts::of(&graph))], graph.labels(), monitor).unwrap();
     let types = Types::decode(&pages[0]).unwrap();
-    let packed = Packed::decode(&pages[1], &types.alphabet).unwrap();
-    let (hosts, position) = packed.unpack(0, &types.alphabet);
+    let block = block_of(&pages[1], &types);
     [false, true].map(|unique| {
         let semantics = Semantics { unique, induced: false };
         let matcher = &Matcher::for_packed(&types.resolve(query).typed, semantics, &types.alphabet).unwrap();
         let verifier = Verifier { matcher, conditions: Some((query, host)), unique };
         let search = &mut MatchContext { scratch: &mut Scratch::default(), conditions: &mut (), monitor };
-        let count = verifier.count(hosts.get(position), search).unwrap();
-        assert_eq!(verifier.contains(hosts.get(position), search).unwrap(), count > 0);
+        let count = block.with_host(0, &types.alphabet, |host| verifier.count(host, search)).unwrap();
+        assert_eq!(
+            block.with_host(0, &types.alphabet, |host| verifier.contains(host, search)),
+            Ok(count > 0)
+        );
         count
     })
 }

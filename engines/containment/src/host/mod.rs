@@ -5,7 +5,7 @@
 
 pub(crate) mod bitsets;
 mod label_index;
-pub(crate) mod packed;
+pub(crate) mod stored;
 
 use std::sync::{Arc, OnceLock};
 

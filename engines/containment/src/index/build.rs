@@ -9,9 +9,9 @@ use super::candidates::retain;
 use super::coded::Coding;
 use super::counts::Counts;
 use super::depths::{self, size_of_graph};
-use super::header::{MAX_ROWS, Summary, write_coordinate};
+use super::header::{MAX_ROWS, Summary};
 use super::key::{Families, Key};
-use super::page::{Page, PageAllocator};
+use super::page::PageWriter;
 use crate::{Alphabet, Error};
 
 /// Fewer graphs are searched as quickly as an index is read.
@@ -96,33 +96,24 @@ fn write(summary: &Summary, parts: &[Counts], monitor: &Monitor) -> Result<Vec<V
     pieces.sort_unstable_by_key(|&(key, postings)| (key, postings[0]));
     let coordinates: Vec<_> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
 
-    let mut header = summary.write(coordinates.len());
-    let mut pages = Vec::<Page>::new();
-    let mut allocator = PageAllocator::new(summary.rows);
-    let mut previous = Key(0);
-    let (mut postings, mut posting_lists) = (Vec::new(), Vec::new());
-    for (position, pieces) in coordinates.into_iter().enumerate() {
+    let (mut writer, mut postings) = (PageWriter::new(summary.rows), Vec::new());
+    for (position, pieces) in coordinates.iter().enumerate() {
         if position % POLL_KEYS == 0 {
             monitor.check()?;
         }
+        writer.add_key(pieces[0].0);
         pieces.iter().for_each(|piece| postings.extend_from_slice(piece.1));
+        let max_bucket = postings.iter().map(|&posting| posting as u8).max().unwrap_or(0);
         let mut below = f32::INFINITY;
-        let mut max_bucket = 0;
-        while !postings.is_empty() {
-            max_bucket += 1;
+        for bucket in 1..=max_bucket {
             if postings.len() as f32 <= MAX_OVERLAP * below {
                 below = postings.len() as f32;
-                let list = allocator.place(max_bucket, postings.len() as u32);
-                pages.resize_with(pages.len().max(list.page as usize), Page::default);
-                pages[list.page as usize - 1]
-                    .push(postings.iter().map(|posting| (posting >> 8) as u16), summary.rows);
-                posting_lists.push(list);
+                writer.add_list(bucket, max_bucket, postings.iter().map(|posting| (posting >> 8) as u16));
             }
-            retain(&mut postings, |posting| posting as u8 > max_bucket);
+            retain(&mut postings, |posting| posting as u8 > bucket);
         }
-        write_coordinate(&mut header, pieces[0].0.0 - previous.0, max_bucket, &posting_lists);
-        previous = pieces[0].0;
-        posting_lists.clear();
     }
-    Ok(std::iter::once(header).chain(pages.iter().map(Page::encode)).collect())
+    writer.close_page();
+    let header = summary.write(coordinates.len(), &writer.fences);
+    Ok(std::iter::once(header).chain(writer.directory).chain(writer.long_lists).collect())
 }

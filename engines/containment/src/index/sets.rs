@@ -9,9 +9,11 @@ use fixedbitset::FixedBitSet;
 use hassedb_graph::{Block, Formula, LabelId, Monitor, Pattern};
 
 use super::build::build_presence;
+use super::candidates::mark;
+use super::directory::Directory;
 use super::key::Key;
 use super::page::{Members, PostingList};
-use super::{Candidates, Index, Page, Pages, Pruning};
+use super::{Candidates, Index, Page, Pruning};
 use crate::alphabet::LabelSet;
 use crate::{Alphabet, Error};
 
@@ -44,12 +46,9 @@ pub fn build_set_index(blocks: &[Block], monitor: &Monitor) -> Result<Vec<Vec<u8
 }
 
 struct SetQuery<'a, 'p, E> {
-    index: &'a Index,
+    directory: Directory<'a, 'p, E>,
     alphabet: &'a Alphabet,
     pruning: Pruning,
-    page: &'a mut Pages<'p, E>,
-    /// The last page of lists, and of bitmaps.
-    open: [Option<(u32, Arc<Page>)>; 2],
 }
 
 impl Index {
@@ -66,14 +65,14 @@ impl Index {
             && pattern.is_self_contained()
             && pattern.nodes.iter().all(|node| node.formula.is_none());
         let pruning = if is_feature { Pruning::Full } else { pruning };
-        SetQuery { index: self, alphabet, pruning, page, open: [None, None] }
+        SetQuery { directory: Directory::new(self, page), alphabet, pruning }
             .pattern(pattern, &mut candidates.rows)?;
         candidates.exact = is_feature;
         Ok(())
     }
 }
 
-impl<'a, E: From<Error>> SetQuery<'a, '_, E> {
+impl<E: From<Error>> SetQuery<'_, '_, E> {
     /// Whether so many steps could be repaid.
     fn affords(&self, rows: &FixedBitSet, steps: usize) -> bool {
         let left = rows.count_ones(..);
@@ -82,7 +81,7 @@ impl<'a, E: From<Error>> SetQuery<'a, '_, E> {
 
     fn pattern(&mut self, pattern: &Pattern, rows: &mut FixedBitSet) -> Result<(), E> {
         let Alphabet { nodes, edges, .. } = self.alphabet;
-        let scan = SCAN_STEPS * self.index.coordinates.len();
+        let scan = SCAN_STEPS * self.directory.index.coordinate_count;
         if !self.affords(rows, scan) {
             return Ok(());
         }
@@ -106,18 +105,12 @@ impl<'a, E: From<Error>> SetQuery<'a, '_, E> {
             }
             asked.push((a, b, label));
             let before = rows.count_ones(..);
-            let mut lists = Vec::new();
-            for (near, group) in self.index.by_label() {
-                let (at_a, at_b) = (a.holds(near), b.holds(near));
-                let fits = |(far, edge)| label.holds(edge) && (at_a && b.holds(far) || at_b && a.holds(far));
-                let group = if at_a || at_b { group } else { &[] };
-                lists.extend(
-                    group
-                        .iter()
-                        .filter(|it| parts(it.key).1.is_some_and(fits))
-                        .map(|it| &self.index.lists(it)[0]),
-                );
-            }
+            let lists = self.lists(&[a, b], |near, edge| {
+                let fits = |(far, edge)| {
+                    label.holds(edge) && (a.holds(near) && b.holds(far) || b.holds(near) && a.holds(far))
+                };
+                edge.is_some_and(fits)
+            })?;
             wasted += scan + self.keep_any(&lists, rows)?;
             wasted = wasted.saturating_sub((before - rows.count_ones(..)) * VERIFY_STEPS);
         }
@@ -129,9 +122,41 @@ impl<'a, E: From<Error>> SetQuery<'a, '_, E> {
     }
 
     fn label(&mut self, accepts: &LabelSet, rows: &mut FixedBitSet) -> Result<(), E> {
-        let groups = self.index.by_label().filter(|&(label, _)| accepts.holds(label));
-        let lists: Vec<_> = groups.map(|(_, group)| &self.index.lists(&group[0])[0]).collect();
+        let lists = self.lists(&[accepts], |label, edge| edge.is_none() && accepts.holds(label))?;
         self.keep_any(&lists, rows).map(drop)
+    }
+
+    /// The posting lists of the features that are wanted, all of which start with a label of one of some sets.
+    fn lists(
+        &mut self,
+        starts: &[&LabelSet],
+        is_wanted: impl Fn(LabelId, Option<(LabelId, LabelId)>) -> bool,
+    ) -> Result<Vec<PostingList>, E> {
+        let (index, mut lists) = (self.directory.index, Vec::new());
+        let last_label = self.alphabet.nodes.code_count() as u32;
+        for number in self.directory.numbers() {
+            let first = parts(index.fences[number]).0.0;
+            let last =
+                index.fences.get(number + 1).map_or(last_label, |&next| parts(next).0.0.min(last_label));
+            if !(first..=last).any(|label| starts.iter().any(|set| set.holds(LabelId(label)))) {
+                continue;
+            }
+            let page = self.directory.page(number)?;
+            let (keys, mut position) = (page.keys()?, 0);
+            let parts_of = |key: &[u8; 8]| parts(Key(u64::from_le_bytes(*key)));
+            while let Some((label, _)) = keys.get(position).map(parts_of) {
+                let length = keys[position..].iter().take_while(|key| parts_of(key).0 == label).count();
+                if starts.iter().any(|set| set.holds(label)) {
+                    for at in
+                        (position..position + length).filter(|&at| is_wanted(label, parts_of(&keys[at]).1))
+                    {
+                        lists.push(page.coordinate(at, index.summary.rows)?.reaching(1));
+                    }
+                }
+                position += length;
+            }
+        }
+        Ok(lists)
     }
 
     fn formula(&mut self, formula: &Formula, rows: &mut FixedBitSet) -> Result<(), E> {
@@ -154,43 +179,29 @@ impl<'a, E: From<Error>> SetQuery<'a, '_, E> {
     }
 
     /// Keeps the rows that are in one of the posting lists, if that pays. Returns about how many steps it took.
-    fn keep_any(&mut self, lists: &[&PostingList], rows: &mut FixedBitSet) -> Result<usize, E> {
-        let total = self.index.summary.rows;
-        let steps = lists.iter().map(|list| 20 + (list.cardinality as usize).min(total / 256)).sum::<usize>();
+    fn keep_any(&mut self, lists: &[PostingList], rows: &mut FixedBitSet) -> Result<usize, E> {
+        let total = self.directory.index.summary.rows;
+        let steps = lists.iter().map(|list| 20 + list.cardinality.min(total / 256)).sum::<usize>();
         // The share that would fail if features fell independently.
         let failing = lists.iter().map(|list| 1.0 - list.cardinality as f32 / total as f32).product::<f32>();
         if !self.affords(rows, (steps as f32 / (failing + 0.01)) as usize) {
             return Ok(0);
         }
-        let mut union = vec![0u64; total.div_ceil(64)];
+        let mut union = vec![[0; 8]; total.div_ceil(64)];
         for list in lists {
-            let open = &mut self.open[usize::from(super::page::is_bitmap(list.cardinality as usize, total))];
-            let (_, page) = match open.take().filter(|(number, _)| *number == list.page) {
-                Some(same) => open.insert(same),
-                None => open.insert((list.page, (self.page)(list.page as usize)?)),
-            };
-            match page.members(list, total)? {
-                Members::Bitmap(words) => union.iter_mut().zip(words).for_each(|(all, word)| *all |= word),
-                Members::List(members) => super::candidates::mark(members, &mut union),
-            }
+            self.directory.with_members(list, |members| match members {
+                Members::Bitmap(words) => {
+                    union
+                        .as_flattened_mut()
+                        .iter_mut()
+                        .zip(words.as_flattened())
+                        .for_each(|(all, byte)| *all |= byte);
+                }
+                Members::List(members) => mark(members, &mut union),
+            })?;
         }
-        rows.as_mut_slice()
-            .iter_mut()
-            .zip(bytemuck::cast_slice::<u64, usize>(&union))
-            .for_each(|(left, word)| *left &= word);
+        let left: &mut [u64] = bytemuck::cast_slice_mut(rows.as_mut_slice());
+        left.iter_mut().zip(union).for_each(|(left, word)| *left &= u64::from_le_bytes(word));
         Ok(steps)
-    }
-}
-
-impl Index {
-    /// Each node label with its coordinates, of which the first is the node's own.
-    fn by_label(&self) -> impl Iterator<Item = (LabelId, &[super::header::Coordinate])> {
-        let starts = self.groups.get_or_init(|| {
-            let nodes = self.coordinates.iter().enumerate().filter(|(_, it)| parts(it.key).1.is_none());
-            nodes.map(|(position, _)| position).chain([self.coordinates.len()]).collect()
-        });
-        starts
-            .windows(2)
-            .map(|pair| (parts(self.coordinates[pair[0]].key).0, &self.coordinates[pair[0]..pair[1]]))
     }
 }

@@ -56,31 +56,64 @@ impl<'a> PatternFeatures<'a> {
         affordable_depth(degrees.into_iter(), features)
     }
 
-    fn encode(&self, coding: &Coding<'_>, counter: &mut FeatureCounter) {
-        let edges = self.edges.iter().map(|(edge, accepts)| {
+    fn node_codes(&self, coding: &Coding<'_>) -> impl Iterator<Item = Option<u32>> {
+        self.nodes.iter().map(|accepts| coding.node(accepts.one()))
+    }
+
+    fn edge_codes(&self, coding: &Coding<'_>) -> impl Iterator<Item = (u32, u32, Option<[u32; 2]>)> {
+        self.edges.iter().map(|(edge, accepts)| {
             let codes = coding.edge(accepts.one()).filter(|_| edge.directed || !coding.directed);
             (edge.source as u32, edge.target as u32, codes)
-        });
-        counter.coded.fill(self.nodes.iter().map(|accepts| coding.node(accepts.one())), edges);
+        })
+    }
+
+    fn encode(&self, coding: &Coding<'_>, counter: &mut FeatureCounter) {
+        counter.coded.fill(self.node_codes(coding), self.edge_codes(coding));
+    }
+
+    /// The codings under which its features are counted, and whether the label of some node is not known.
+    fn codings(&self) -> (impl Iterator<Item = Coding<'a>> + use<'a>, bool) {
+        let nodes = Coding::new(Detail::Nodes, self.alphabet, self.directed);
+        let has_wildcards = self.node_codes(&nodes).any(|code| code.is_none());
+        let unlabelled = has_wildcards.then(|| Coding::new(Detail::Unlabelled, self.alphabet, self.directed));
+        // Features with all their labels imply those with fewer.
+        let finest =
+            Coding::all(self.alphabet, self.directed).nth(1).filter(|coding| self.is_exact_in(coding));
+        (
+            Coding::all(self.alphabet, self.directed).skip(finest.iter().count()).chain(unlabelled),
+            has_wildcards,
+        )
     }
 
     /// The counts of the pattern's features, with trees of at most `deepest` edges.
     pub fn vector(&self, deepest: usize) -> Vector {
         let mut vector = Vector::with_capacity_and_hasher(8 * self.edges.len().min(256), Default::default());
         let mut counter = FeatureCounter::default();
-        let nodes = Coding::new(Detail::Nodes, self.alphabet, self.directed);
-        let has_wildcards = self.nodes.iter().any(|accepts| nodes.node(accepts.one()).is_none());
-        let unlabelled = has_wildcards.then(|| Coding::new(Detail::Unlabelled, self.alphabet, self.directed));
-        // Features with all their labels imply those with fewer.
-        let finest =
-            Coding::all(self.alphabet, self.directed).nth(1).filter(|coding| self.is_exact_in(coding));
-        for coding in Coding::all(self.alphabet, self.directed).skip(finest.iter().count()).chain(unlabelled)
-        {
+        let (codings, has_wildcards) = self.codings();
+        for coding in codings {
             self.encode(&coding, &mut counter);
             let depth = counter.affordable_depth(2.0 * STEPS).min(deepest);
             counter.count(&coding, depth, &mut vector, |key| !has_wildcards || key.has(coding.detail));
         }
         vector
+    }
+
+    /// All that [`Self::vector`] depends on, so that equal codes give equal vectors.
+    pub fn codes(&self, deepest: usize) -> Vec<u32> {
+        const UNKNOWN: u32 = u32::MAX;
+
+        let (codings, has_wildcards) = self.codings();
+        let mut codes = Vec::with_capacity(2 * (self.nodes.len() + 4 * self.edges.len()) + 16);
+        codes.extend([deepest, has_wildcards.into(), self.nodes.len(), self.edges.len()].map(|it| it as u32));
+        for coding in codings {
+            codes.extend([coding.detail as u32, coding.deepest as u32, coding.counts_unlabelled().into()]);
+            codes.extend(self.node_codes(&coding).map(|code| code.unwrap_or(UNKNOWN)));
+            self.edge_codes(&coding).for_each(|(source, target, ends)| {
+                let [forward, backward] = ends.unwrap_or([UNKNOWN; 2]);
+                codes.extend([source, target, forward, backward]);
+            });
+        }
+        codes
     }
 
     /// The key of the feature that the pattern *is*, so that having it is containing the pattern.

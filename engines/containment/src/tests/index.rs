@@ -6,19 +6,19 @@ use hassedb_graph::{Graph, Interrupted, Monitor, Pattern};
 
 use super::random::{Kind, Random};
 use super::{Segment, pattern_of};
-use crate::{Candidates, Error, Index, Page, Pruning, Semantics, build_index};
+use crate::{Candidates, Error, FeatureRankings, Index, Page, Pruning, Semantics, Wanted, build_index};
 
 fn pages_of(segment: &Segment, monitor: &Monitor) -> Result<Vec<Vec<u8>>, Error> {
     build_index(std::slice::from_ref(segment.hosts.block()), &segment.census, monitor)
 }
 
 fn load(pages: &[Vec<u8>], number: usize) -> Result<Arc<Page>, Error> {
-    Page::decode(pages.get(number).ok_or(Error::Damaged("no such page"))?).map(Arc::new)
+    Page::decode(pages.get(number).ok_or(Error::Damaged("no such page"))?.clone()).map(Arc::new)
 }
 
 fn hosts_of(segment: &Segment, pages: &[Vec<u8>], pattern: &Pattern) -> Result<Candidates, Error> {
-    let (semantics, page) = (Semantics::default(), &mut |number| load(pages, number));
-    Index::decode(&pages[0])?.hosts_of(pattern, semantics, &segment.alphabet, Pruning::Full, page)
+    let wanted = Wanted::new(pattern, Semantics::default(), Pruning::Full);
+    Index::decode(&pages[0])?.hosts_of(wanted, &segment.alphabet, &mut |number| load(pages, number))
 }
 
 /// Mostly sparse graphs; in every second collection some are too dense to be counted in full.
@@ -52,10 +52,9 @@ fn no_host_is_lost_and_exact_candidates_are_all_answers() {
             let answers = segment.scan(&pattern, semantics);
             for pruning in [Pruning::Off, Pruning::Auto, Pruning::Full] {
                 let page = &mut |number| load(&pages, number);
-                let found = index
-                    .hosts_of(&pattern.injective_part(), semantics, &segment.alphabet, pruning, page)
-                    .unwrap();
-                assert_eq!(found.rows.len(), graphs.len());
+                let part = pattern.injective_part();
+                let found =
+                    index.hosts_of(Wanted::new(&part, semantics, pruning), &segment.alphabet, page).unwrap();
                 for (row, &answer) in answers.iter().enumerate() {
                     assert!(
                         if found.rows[row] { answer || !found.exact } else { !answer },
@@ -69,6 +68,44 @@ fn no_host_is_lost_and_exact_candidates_are_all_answers() {
         }
     }
     assert!(exact > 500 && 4 * removed > 3 * misses, "{exact} exact; {removed} of {misses} removed");
+}
+
+#[test]
+fn features_ranked_in_one_segment_lose_no_host_in_another() {
+    let mut removed = 0;
+    for seed in 0..60 {
+        let random = &mut Random::new(seed);
+        let kind = random.kind();
+        let collections: Vec<_> = (0..4).map(|_| collection(random, kind)).collect();
+        let segments: Vec<_> = collections.iter().map(|graphs| Segment::of(graphs)).collect();
+        let pages: Vec<_> = segments.iter().map(|it| pages_of(it, &Monitor::default()).unwrap()).collect();
+        for source in collections[0].iter().take(8) {
+            let size = random.below(9);
+            let pattern = random.pattern(source, kind, size);
+            let (part, rankings) = (pattern.injective_part(), FeatureRankings::default());
+            for (segment, pages) in segments.iter().zip(&pages) {
+                let answers = segment.scan(&pattern, Semantics::default());
+                let some: Vec<_> = (0..answers.len() as u32).step_by(3).collect();
+                let among = random.one_in(3).then_some(&some[..]);
+                let wanted = Wanted::new(&part, Semantics::default(), Pruning::Full);
+                let index = Index::decode(&pages[0]).unwrap();
+                let [ranked, afresh] = [Some(&rankings), None].map(|rankings| {
+                    let page = &mut |number| load(pages, number);
+                    index
+                        .hosts_of(Wanted { among, rankings, ..wanted }, &segment.alphabet, page)
+                        .unwrap()
+                        .rows
+                });
+                assert!(ranked.ones().eq(afresh.ones()), "seed {seed}");
+                for (row, &answer) in answers.iter().enumerate().step_by(if among.is_some() { 3 } else { 1 })
+                {
+                    assert!(ranked[row] || !answer, "seed {seed}");
+                    removed += usize::from(!ranked[row]);
+                }
+            }
+        }
+    }
+    assert!(removed > 10_000, "{removed}");
 }
 
 #[test]
@@ -91,7 +128,7 @@ fn no_stored_pattern_is_lost() {
         let index = Index::decode(&pages[0]).unwrap();
         let rows = index.patterns_in(&host, &segment.alphabet, &mut |number| load(&pages, number)).unwrap();
         let host = Segment::of(&[host]);
-        for row in rows.zeroes() {
+        for row in (0..graphs.len()).filter(|&row| !rows[row]) {
             assert!(!host.scan(&pattern_of(&graphs[row]), Semantics::default())[0], "seed {seed}, row {row}");
             removed += 1;
         }

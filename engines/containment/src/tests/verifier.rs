@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
+use hassedb_graph::stored::StoredBlock;
 use hassedb_graph::{EdgeChoice, LabelTest, Monitor, NodeId, Pattern, PatternEdge};
 
 use super::oracle::{Assignment, Oracle, RandomConditions};
@@ -10,7 +12,7 @@ use super::random::{Kind, Random};
 use super::{Segment, pattern_of};
 use crate::matcher::Tiers;
 use crate::verify::bitsets::Propagation::{Plain, Refined, Rooted};
-use crate::{Host, MatchContext, Matcher, Scratch, Semantics};
+use crate::{Error, Host, HostBlock, MatchContext, Matcher, Scratch, Semantics};
 
 /// Bitsets alone with each kind of propagation, lists alone, the constraint solver alone, and hand-overs at several points.
 const TIERS: [Tiers; 9] = [
@@ -235,4 +237,39 @@ fn tiers_agree_with_brute_force_around_each_size_of_mask() {
             [nodes, nodes, 2 + random.below(3)],
         )
     });
+}
+
+#[test]
+fn a_stored_block_gives_the_answers_of_a_prepared_one() {
+    let (scratch, monitor, mut settled) = (&mut Scratch::default(), &Monitor::default(), 0);
+    for seed in 0..200 {
+        let random = &mut Random::new(seed);
+        let kind = random.kind();
+        let graph = |_| {
+            let nodes = [0, 6, 12, 12, 70][random.below(5)];
+            random.graph(kind, nodes, nodes * 3 / 4)
+        };
+        let graphs: Vec<_> = (0..24).map(graph).collect();
+        let segment = Segment::of(&graphs);
+        let bytes = StoredBlock::encode_packed(segment.hosts.block());
+        let stored = StoredBlock::new(bytes, kind.directed, usize::MAX).unwrap();
+        // With room, the block is prepared somewhere among the patterns.
+        let block = Arc::new(HostBlock::new(stored, seed % 4 == 0, |_| seed % 2 == 0));
+        for source in &graphs[..10] {
+            let size = random.below(7);
+            let pattern = random.pattern(source, kind, size);
+            if !pattern.is_self_contained() {
+                continue;
+            }
+            let semantics = Semantics { induced: random.one_in(5), unique: false };
+            let (matcher, answers) =
+                (segment.matcher(&pattern, semantics), segment.scan(&pattern, semantics));
+            let asked: Vec<_> = (0..graphs.len() as u32).filter(|_| random.one_in(2)).collect();
+            let (mut rows, block_at) = (asked.clone(), |row| Ok::<_, Error>((block.clone(), row)));
+            matcher.retain(&mut rows, block_at, &segment.alphabet, scratch, monitor).unwrap();
+            assert!(rows.iter().eq(asked.iter().filter(|&&row| answers[row as usize])), "seed {seed}");
+            settled += usize::from(matcher.quick_check(&block, 0, &segment.alphabet, scratch).is_some());
+        }
+    }
+    assert!(settled > 100, "{settled}");
 }

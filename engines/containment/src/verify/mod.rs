@@ -1,11 +1,12 @@
-//! The verifier: four ways to place a pattern's nodes, around one definition of an embedding.
+//! The verifier: several ways to place a pattern's nodes, around one definition of an embedding.
 //!
 //! A [`Run`] knows what a node may map to, what a link asks, and what to do with a whole mapping. The tiers
 //! differ only in how they come to mappings:
 //!
 //! - [`bitsets`] and [`lists`], the *backtracking* tiers, go in the plan's order, through images in ascending
 //!   order, under a budget of steps;
-//! - [`packed`] does the same in packed hosts, but leaves to the others all that it cannot soon decide;
+//! - [`packed`] and [`records`] do the same in graphs as they are stored, but leave to the others all that they cannot
+//!   soon decide;
 //! - [`solver`] takes over when the budget runs out, and passes over every mapping that sorts before the
 //!   point where the backtracking tier stopped. So each is found once.
 //!
@@ -21,11 +22,13 @@ pub(crate) mod lists;
 pub(crate) mod matching;
 mod node_filter;
 pub(crate) mod packed;
+pub(crate) mod records;
 pub(crate) mod set_packing;
 pub(crate) mod solver;
 mod walks;
 
 use foldhash::HashMap;
+use hassedb_graph::stored::PackedNodes;
 use hassedb_graph::{Adjacency, GraphView, LabelId, Monitor, NodeId};
 
 pub use self::goal::Covers;
@@ -69,6 +72,9 @@ pub(crate) struct Workspace {
     walks: walks::Buffers,
     goal: goal::Buffers,
     pub bitsets: bitsets::Stacks,
+    /// Made on first use, as they take some pages.
+    pub packed: Option<Box<PackedNodes>>,
+    pub records: Option<Box<records::Buffers>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

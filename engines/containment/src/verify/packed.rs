@@ -1,18 +1,20 @@
-//! The backtracking tier for packed hosts: it follows each node's four edge slots, and only decides
+//! The backtracking tier for packed hosts: it follows the four edges of each node, and only decides
 //! whether there is an embedding.
 
 use fixedbitset::FixedBitSet;
 use hassedb_graph::LabelId;
+use hassedb_graph::stored::PackedNode;
 
 use crate::Alphabet;
-use crate::host::packed::{NO_EDGE, PackedNode};
 use crate::plan::Plan;
 use crate::plan::formula::PlannedFormula;
 
 /// The most nodes of a pattern.
 const MAX_NODES: usize = 128;
-/// Placements for each node of the host, after which the other tiers do better.
-const BUDGET: usize = 64;
+/// Placements for each node of the host, after which the other tiers do better: where its label tells much about its
+/// neighbours, as an atom's type does, and where it does not.
+pub(crate) const TYPED_BUDGET: usize = 64;
+pub(crate) const PLAIN_BUDGET: usize = 4;
 
 /// A plan, flattened for packed nodes.
 #[derive(Debug)]
@@ -23,6 +25,7 @@ pub(crate) struct PackedPlan {
     width: usize,
     /// Further edges to earlier nodes: each that node, and the labels that it accepts.
     closures: Vec<(u8, u16)>,
+    budget: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +39,7 @@ struct PackedStep {
 
 impl PackedPlan {
     /// `None` unless the plan asks for nothing but labels, single edges and formulas.
-    pub fn new(plan: &Plan, alphabet: &Alphabet) -> Option<Self> {
+    pub fn new(plan: &Plan, alphabet: &Alphabet, budget: usize) -> Option<Self> {
         let is_plain = plan.links.iter().all(|link| link.ends[0] != link.ends[1] && link.edges.len() == 1);
         if !is_plain
             || plan.has_walks
@@ -48,14 +51,14 @@ impl PackedPlan {
         let width = alphabet.nodes.code_count().div_ceil(usize::BITS as usize);
         let labels = Vec::with_capacity(width * plan.nodes.len());
         let closures = Vec::new();
-        let mut flat = Self { steps: Vec::with_capacity(plan.nodes.len()), labels, width, closures };
+        let mut flat = Self { steps: Vec::with_capacity(plan.nodes.len()), labels, width, closures, budget };
         for (position, node) in plan.nodes.iter().enumerate() {
             let set: &FixedBitSet = &node.accepts.to_set(alphabet.nodes.code_count());
             flat.labels.extend_from_slice(set.as_slice());
             let mut earlier = plan.earlier_neighbors(position).iter().rev().map(|neighbor| {
                 let accepts = &plan.edges[plan.links[neighbor.link].edges.start].accepts;
-                let bit = |code: u16| u16::from(accepts.holds(LabelId(code.into()))) << code;
-                (neighbor.other as u8, (0..NO_EDGE).map(bit).sum::<u16>())
+                let bit = |code| u16::from(accepts.holds(LabelId(code))) << (code + 1);
+                (neighbor.other as u8, (0..PackedNode::EDGE_LABELS).map(bit).sum::<u16>())
             });
             let parent = earlier.next();
             let start = flat.closures.len() as u16;
@@ -74,8 +77,15 @@ impl PackedPlan {
     #[inline(always)]
     fn accepts(&self, node: usize, label: u16) -> u64 {
         const BITS: usize = usize::BITS as usize;
-        (self.labels[node * self.width + usize::from(label) / BITS] >> (usize::from(label) % BITS) & 1) as u64
+        let word = self.labels.get(node * self.width + usize::from(label) / BITS).copied().unwrap_or(0);
+        (word >> (usize::from(label) % BITS) & 1) as u64
     }
+}
+
+/// A node of a host, which only damage can put past its end.
+#[inline(always)]
+fn at(host: &[PackedNode], node: usize) -> PackedNode {
+    host.get(node).copied().unwrap_or_default()
 }
 
 /// Whether a host has an embedding; `None` if a short search does not tell.
@@ -84,7 +94,7 @@ pub(crate) fn decide(plan: &Plan, flat: &PackedPlan, host: &[PackedNode]) -> Opt
     if host.len() < flat.steps.len() {
         return if host.is_empty() { None } else { Some(false) };
     }
-    search(plan, flat, host, None, &mut (BUDGET * host.len()))
+    search(plan, flat, host, None, &mut (flat.budget * host.len()))
 }
 
 /// `root` is the image of the first node, if that is anchored.
@@ -115,13 +125,13 @@ fn descend<const W: usize>(
 
     let anywhere = |node: usize| {
         let mut words = [0; W];
-        host.iter().enumerate().for_each(|(at, host_node)| {
-            words[at / 64 % W] |= flat.accepts(node, host_node.label) << (at % 64)
-        });
+        for (at, host_node) in host.iter().enumerate() {
+            words[at / 64 % W] |= flat.accepts(node, host_node.label()) << (at % 64);
+        }
         Set(words)
     };
     let mut untried = match root {
-        Some(root) if flat.accepts(0, host[root].label) == 0 => return Some(false),
+        Some(root) if flat.accepts(0, at(host, root).label()) == 0 => return Some(false),
         Some(root) => Set::of(root),
         None => anywhere(0),
     };
@@ -140,11 +150,12 @@ fn descend<const W: usize>(
         let step = &flat.steps[node];
         *budget = budget.checked_sub(1)?;
         let closes = |&(other, labels): &(u8, u16)| {
-            let host_node = &host[image];
             let other = images[usize::from(other) % MAX_NODES];
-            (0..4).fold(0, |any, slot| {
-                any | u16::from(host_node.neighbors[slot] == other) & labels >> host_node.edge_label(slot)
-            }) != 0
+            let mut any = 0;
+            for (far, label) in at(host, image).edges() {
+                any |= u16::from(far == other) & labels >> label;
+            }
+            any != 0
         };
         if !flat.closures[step.closures.0.into()..step.closures.1.into()].iter().all(closes)
             || step.has_formula && !holds(plan.nodes[node].formula.as_deref()?, host, image, budget)?
@@ -156,11 +167,11 @@ fn descend<const W: usize>(
         let reached = match next.parent {
             None => anywhere(node + 1),
             Some(parent) => {
-                let host_node = &host[usize::from(images[usize::from(parent) % MAX_NODES])];
                 let mut words = [0; W];
-                for (slot, far) in host_node.neighbors.map(usize::from).into_iter().enumerate() {
-                    let fits = u64::from(next.edge_labels >> host_node.edge_label(slot))
-                        & flat.accepts(node + 1, host[far].label);
+                for (far, label) in at(host, images[usize::from(parent) % MAX_NODES].into()).edges() {
+                    let far = usize::from(far);
+                    let fits =
+                        u64::from(next.edge_labels >> label) & flat.accepts(node + 1, at(host, far).label());
                     words[far / 64 % W] |= fits << (far % 64);
                 }
                 Set(words)
@@ -178,7 +189,8 @@ fn descend<const W: usize>(
 #[inline(never)]
 fn holds(test: &PlannedFormula, host: &[PackedNode], image: usize, budget: &mut usize) -> Option<bool> {
     let mut rooted = |matcher: &crate::Matcher| {
-        search(&matcher.plan, matcher.packed_plan.as_ref().ok_or(())?, host, Some(image), budget).ok_or(())
+        let flat = matcher.packed_plan.get().and_then(Option::as_ref).ok_or(())?;
+        search(&matcher.plan, flat, host, Some(image), budget).ok_or(())
     };
-    test.holds(LabelId(host[image].label.into()), &mut rooted).ok()
+    test.holds(LabelId(at(host, image).label().into()), &mut rooted).ok()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use hassedb_containment::{
-    Alphabet, Error, Hosts, Index, Matcher, Page, Pruning, Scratch, Semantics, build_index,
+    Alphabet, Error, Hosts, Index, Matcher, Page, Pruning, Scratch, Semantics, Wanted, build_index,
 };
 use hassedb_graph::{Census, Graph, Monitor, Pattern, Unit};
 use rayon::prelude::*;
@@ -61,7 +61,7 @@ impl IndexedCorpus {
         let census = Census::of(corpus.labels.clone(), corpus.block.views());
         let pages = build_index(std::slice::from_ref(&corpus.block), &census, monitor)?;
         let decode = |(first, rest): (&Vec<u8>, &[Vec<u8>])| {
-            let rest = rest.iter().map(|page| Page::decode(page).map(Arc::new));
+            let rest = rest.iter().map(|page| Page::decode(page.clone()).map(Arc::new));
             Ok::<_, Error>((Index::decode(first)?, rest.collect::<Result<_, _>>()?))
         };
         let alphabet = Alphabet::new(&census);
@@ -108,7 +108,7 @@ impl IndexedCorpus {
         let Some((index, pages)) = &self.index else { return Ok((0..self.hosts.block().len()).collect()) };
         let page = &mut |number: usize| Ok::<_, Error>(pages[number - 1].clone());
         Ok(index
-            .hosts_of(pattern, Semantics::default(), &self.alphabet, pruning, page)?
+            .hosts_of(Wanted::new(pattern, Semantics::default(), pruning), &self.alphabet, page)?
             .rows
             .ones()
             .collect())

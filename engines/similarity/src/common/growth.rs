@@ -314,11 +314,11 @@ impl<'a, B: Bits> Search<'a, B> {
     }
 }
 
-/// The type of each edge of each graph, if the other has it too, and the number of those types.
-fn edge_types(
-    pair: Pair<'_>,
-    pulse: &mut Pulse<'_>,
-) -> Result<([Vec<Option<usize>>; 2], usize), Interrupted> {
+/// The type of each edge of a graph, if the other graph has it too.
+type EdgeTypes = Vec<Option<usize>>;
+
+/// Those of both graphs, and the number of types that they share.
+fn edge_types(pair: Pair<'_>, pulse: &mut Pulse<'_>) -> Result<([EdgeTypes; 2], usize), Interrupted> {
     let list = |view: GraphView<'_>| {
         let mut types = Interner::default();
         let type_of = |edge: hassedb_graph::Edge| {
