@@ -75,6 +75,15 @@ def classification(hasse: Hasse) -> Iterator[list[str]]:
         hasse.run("DROP MODEL walks; DROP MODEL nodes")
 
 
+def colour_counts(hasse: Hasse) -> Iterator[list[str]]:
+    """The vectors are scaled to length 1, as the Weisfeiler-Leman kernel usually is."""
+    for name in (*PUBLISHED, "PROTEINS", "NCI1"):
+        hasse.load(hasse.data / f"tu/{name}.zip", "data")
+        table = hasse.array("FROM data g RETURN g.class, embed.wl(g)")
+        vectors = module("sklearn.preprocessing").normalize(table[:, 1:])
+        yield [name, svm_accuracy(vectors, table[:, 0])]
+
+
 def pecanpy(mode: str, edges: str, p: float, q: float) -> tuple[float, Any, list[str]]:
     graph = getattr(module("pecanpy.pecanpy"), mode)(p=p, q=q, workers=1, random_state=0)
     graph.read_edg(edges, weighted=False, directed=False)
@@ -155,5 +164,6 @@ if __name__ == "__main__":
             "node2vec": Table(SPEED_COLUMNS, node2vec),
             "neighbours": Table(SPEED_COLUMNS, neighbours),
             "classification": Table(("data", "published", *EMBEDDINGS), classification),
+            "wl": Table(("data", "embed.wl"), colour_counts),
         },
     )

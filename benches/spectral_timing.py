@@ -1,4 +1,4 @@
-"""What the spectral and embedding benchmarks share: one thread, processor time, and tables."""
+"""What the spectral, embedding and mining benchmarks share: one thread, processor time, and tables."""
 
 import argparse
 import csv
@@ -32,15 +32,16 @@ class Hasse:
     program: Path
     data: Path
     scratch: Path
+    peers: Path
 
-    def command(self, script: str) -> list[str]:
+    def command(self, script: str, threads: int = 1) -> list[str]:
         path = self.scratch / "script.hql"
         path.write_text(script)
         database = str(self.scratch / "bench.db")
-        return [str(self.program), database, "--threads", "1", "--timer", "-f", str(path)]
+        return [str(self.program), database, "--threads", str(threads), "--timer", "-f", str(path)]
 
-    def run(self, script: str) -> str:
-        return execute(self.command(script)).stdout
+    def run(self, script: str, threads: int = 1) -> str:
+        return execute(self.command(script, threads)).stdout
 
     def seconds_after_each(self, statements: list[str]) -> tuple[list[float], list[str]]:
         """One process's time when each statement ends, as Linux tells it, and the lines printed."""
@@ -109,7 +110,7 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 def speed_row(
-    work: str, ours: float, peers: dict[str, float | str], target: int, answers: str
+    work: str, ours: float, peers: dict[str, float | str], target: float, answers: str
 ) -> list[str]:
     """A peer has a time, or a reason why it has none."""
     ratio = min(t for t in peers.values() if isinstance(t, float)) / ours
@@ -135,6 +136,7 @@ def main(description: str, tables: dict[str, Table]) -> None:
     add = parser.add_argument
     add("--hasse", type=executable, required=True, metavar="PATH", help="a release build")
     add("--data", type=Path, required=True, help="the folder that holds tu/ and graphs/")
+    add("--peers", type=Path, default=Path(), help="the folder of the peers that are programs")
     add("--only", default="", metavar="REGEX", help=f"some of the tables: {', '.join(tables)}")
     options = parser.parse_args()
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", NUMBA_NUM_THREADS="1")
@@ -143,5 +145,5 @@ def main(description: str, tables: dict[str, Table]) -> None:
             log(name)
             print("\n|", " | ".join(table.columns), "|\n" + "|---" * len(table.columns) + "|")
             with tempfile.TemporaryDirectory(prefix="hasse-bench-") as scratch:
-                for row in table.rows(Hasse(options.hasse, options.data, Path(scratch))):
+                for row in table.rows(Hasse(options.hasse, options.data, Path(scratch), options.peers)):
                     print("|", " | ".join(row), "|", flush=True)

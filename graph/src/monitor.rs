@@ -29,6 +29,8 @@ pub enum Unit {
     Graphs,
     /// Bytes of a file.
     Bytes,
+    /// Patterns that mining has visited. Their total is never known.
+    Patterns,
 }
 
 /// How far the current task has come.
@@ -63,7 +65,9 @@ struct Shared {
 impl Monitor {
     /// A clone that also stops its work once `timeout` has passed, counted from now.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        Self { limit: Some((Instant::now(), timeout)), ..self.clone() }
+        let ends_sooner =
+            |&(start, allowed): &(Instant, Duration)| allowed.saturating_sub(start.elapsed()) < timeout;
+        Self { limit: self.limit.filter(ends_sooner).or(Some((Instant::now(), timeout))), ..self.clone() }
     }
 
     /// A clone whose work may hold so many bytes at once.

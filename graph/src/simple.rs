@@ -19,7 +19,7 @@ pub(crate) fn distinct_others(node: NodeId, mut rows: [&[NodeId]; 2]) -> impl It
 
 impl<'a> GraphView<'a> {
     /// Whether it is undirected, with no loop and no parallel edge.
-    pub(crate) fn is_simple(&self) -> bool {
+    pub fn is_simple(&self) -> bool {
         let rows = || self.nodes().map(|node| self.outgoing.neighbors(node));
         // A loop is listed once and any other edge twice.
         !self.directed

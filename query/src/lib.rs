@@ -18,7 +18,7 @@ pub mod syntax;
 mod value;
 
 pub use context::{Context, Parameters, Threads};
-pub use exec::Written;
+pub use exec::{Written, skeleton};
 pub use functions::{Function, Notes, Returns};
 use hassedb_graph::{Error, ErrorKind, Result};
 use hassedb_search::{EdgeRef, GraphRef, NodeRef};

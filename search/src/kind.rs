@@ -65,12 +65,15 @@ impl<'a> SearchContext<'a> {
         }
     }
 
+    /// The graphs that a text may be the canonical form of.
+    pub fn readings(self, text: &str) -> impl Iterator<Item = GraphRef> {
+        let by_kind = self.extensions.kinds.iter().filter_map(|kind| kind.read_canonical(text));
+        hassedb_containment::read_canonical(text).into_iter().chain(by_kind).map(GraphRef::from)
+    }
+
     /// A graph whose canonical form is this text, if one can be read from it.
     pub fn read_canonical(self, text: &str) -> Option<GraphRef> {
-        let by_kind = self.extensions.kinds.iter().filter_map(|kind| kind.read_canonical(text));
-        let mut graphs =
-            hassedb_containment::read_canonical(text).into_iter().chain(by_kind).map(GraphRef::from);
-        graphs.find(|graph| self.canonical(graph).is_ok_and(|form| form == text))
+        self.readings(text).find(|graph| self.canonical(graph).is_ok_and(|form| form == text))
     }
 
     /// Whether two graphs are the same but for the numbering of their nodes.
@@ -92,7 +95,13 @@ impl<'a> SearchContext<'a> {
     pub fn subgraph(self, whole: &GraphRef, mut nodes: Vec<NodeId>) -> Result<Graph> {
         nodes.sort_unstable();
         nodes.dedup();
-        let edges = whole.with_view(|view| view.edges_among(&nodes).map(|(id, _)| id).collect())?;
+        let mut edges = Vec::new();
+        for &node in &nodes {
+            let is_inside = |(_, edge): &(EdgeId, Edge)| nodes.binary_search(&edge.target).is_ok();
+            whole.with_star(node, |star| {
+                edges.extend(star.edges_from().filter(is_inside).map(|(id, _)| id))
+            })?;
+        }
         self.subgraph_of_edges(whole, nodes, edges)
     }
 
@@ -105,18 +114,16 @@ impl<'a> SearchContext<'a> {
     ) -> Result<Graph> {
         edges.sort_unstable();
         edges.dedup();
+        let mut arcs = edges.iter().map(|&id| whole.edge(id)).collect::<Result<Vec<_>>>()?;
+        nodes.extend(arcs.iter().flat_map(|edge| [edge.source, edge.target]));
+        nodes.sort_unstable();
+        nodes.dedup();
+        for end in arcs.iter_mut().flat_map(|edge| [&mut edge.source, &mut edge.target]) {
+            *end = NodeId(nodes.partition_point(|node| node < end) as u32);
+        }
+        let labels = nodes.iter().map(|&node| whole.with_star(node, |star| star.label()));
         let mut structure = Block::new(whole.is_directed());
-        whole.with_view(|view| {
-            let edges: Vec<_> = edges.iter().map(|&id| view.edge(id)).collect();
-            nodes.extend(edges.iter().flat_map(|edge| [edge.source, edge.target]));
-            nodes.sort_unstable();
-            nodes.dedup();
-            let own = |node| NodeId(nodes.partition_point(|&other| other < node) as u32);
-            let edges =
-                edges.iter().map(|&edge| Edge { source: own(edge.source), target: own(edge.target), ..edge });
-            let labels: Vec<_> = nodes.iter().map(|node| view.node_labels()[node.index()]).collect();
-            structure.push(&labels, &edges.collect::<Vec<_>>());
-        })?;
+        structure.push(&labels.collect::<Result<Vec<_>>>()?, &arcs);
         let mut part = Graph::from_block(&structure.into(), 0, whole.labels()?.clone());
         let name = |&id: &NodeId| Ok(Property::name(&NodeRef { graph: whole.clone(), id }.name()?));
         part.node_names = nodes.iter().map(name).collect::<Result<_>>()?;

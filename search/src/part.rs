@@ -64,10 +64,7 @@ impl EdgeRef {
     }
 
     fn edge(&self) -> Result<Edge> {
-        match self.graph.undecoded()? {
-            Some(large) => Ok(large.edge(self.id)?),
-            None => self.graph.with_view(|view| view.edge(self.id)),
-        }
+        self.graph.edge(self.id)
     }
 
     /// Its source and its target.

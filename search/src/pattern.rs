@@ -152,6 +152,11 @@ impl SegmentSearch {
         plain.unwrap_or_else(|| self.verifier.outline())
     }
 
+    /// The whole pattern, unless it asks for more than labels.
+    pub fn plain(&self) -> Option<&Arc<Pattern>> {
+        self.pattern.plain.as_ref()
+    }
+
     /// Whether many rows can be verified together, by [`Verifier::retain`].
     pub fn is_batch(&self) -> bool {
         self.verifier.is_self_contained() && self.node_filter.is_none()
@@ -166,6 +171,23 @@ impl SegmentSearch {
     #[inline]
     pub fn allows(&self, row: usize) -> bool {
         self.candidates.get().and_then(Option::as_ref).is_none_or(|candidates| candidates.rows.contains(row))
+    }
+
+    /// Removes the rows that the indexes rule out in the segment of `member`.
+    pub fn prune(
+        &self,
+        member: &GraphRef,
+        rows: &mut RowSet<'_>,
+        context: SearchContext<'_>,
+    ) -> Result<Selection> {
+        let predicate = Predicate::Contains {
+            outline: self.outline(),
+            is_whole: self.pattern.is_plain(),
+            semantics: self.semantics,
+            verifier: self.verifier(),
+            rankings: &self.pattern.rankings,
+        };
+        context.select(member, predicate, rows)
     }
 
     /// The rows that the indexes leave in the segment of `member`, of which `graphs` more are about to be asked for.
@@ -185,15 +207,8 @@ impl SegmentSearch {
         if context.pruning == Pruning::Auto && asked <= FEW_GRAPHS && segment.mean_size() < FEW_ELEMENTS {
             return Ok(None);
         }
-        let predicate = Predicate::Contains {
-            outline: self.outline(),
-            is_whole: self.pattern.plain.is_some(),
-            semantics: self.semantics,
-            verifier: self.verifier(),
-            rankings: &self.pattern.rankings,
-        };
         let mut rows = RowSet::all(segment);
-        let selection = context.select(member, predicate, &mut rows)?;
+        let selection = self.prune(member, &mut rows, context)?;
         let candidates = (selection != Selection::Declined)
             .then(|| Candidates { rows: rows.into_bits(), exact: selection == Selection::Exact });
         Ok(self.candidates.get_or_init(|| candidates).as_ref())

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hassedb_graph::{
-    Column, Error, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property, Result, Star,
-    same_name,
+    Column, Edge, EdgeId, Error, Graph, GraphId, GraphView, Kind, LabelId, Labels, NodeId, Property, Result,
+    Star, same_name,
 };
 use hassedb_storage::{Field, LargeGraph, Scope, Segment, SegmentKey};
 
@@ -217,6 +217,14 @@ impl GraphRef {
         match self.undecoded()? {
             Some(large) => Ok(read(large.page_of(node)?.star(node))),
             None => self.with_view(|view| read(view.star(node))),
+        }
+    }
+
+    /// One of its edges. Of a large graph, only that edge's page is read.
+    pub(crate) fn edge(&self, id: EdgeId) -> Result<Edge> {
+        match self.undecoded()? {
+            Some(large) => Ok(large.edge(id)?),
+            None => self.with_view(|view| view.edge(id)),
         }
     }
 

@@ -142,6 +142,7 @@ impl Watch {
         }
         let (_, bar) = self.bar.get_or_insert_with(|| {
             let template = match progress.unit {
+                Unit::Patterns => "{spinner} {msg}: {human_pos} patterns {elapsed}",
                 _ if progress.total <= 1 => "{spinner} {msg} {elapsed}",
                 Unit::Bytes => "{spinner} {msg} {wide_bar} {bytes}/{total_bytes} {elapsed}",
                 Unit::Graphs => "{spinner} {msg} {wide_bar} {human_pos}/{human_len} {elapsed}",

@@ -2,8 +2,10 @@
 
 mod arguments;
 mod components;
+mod graphlets;
 #[cfg(feature = "learning")]
 mod learn;
+mod mine;
 mod models;
 mod names;
 mod properties;
@@ -11,6 +13,7 @@ mod similarity;
 mod spectral;
 mod topology;
 mod walks;
+mod weisfeiler_leman;
 
 use hassedb_query::Registry;
 
@@ -21,8 +24,13 @@ type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
 
 pub(crate) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(components::ConnectedComponents)?;
+    registry.register(graphlets::Motifs)?;
+    registry.register(graphlets::Orbits)?;
     #[cfg(feature = "learning")]
     learn::register(registry)?;
+    registry.register(mine::DiscriminativePatterns)?;
+    registry.register(mine::FrequentPatterns)?;
+    registry.register(weisfeiler_leman::ColourCounts)?;
     similarity::register(registry)?;
     spectral::register(registry)?;
     topology::register(registry)?;

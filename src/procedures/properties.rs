@@ -24,6 +24,32 @@ pub(super) fn require(graph: &GraphRef, scope: Scope, name: &str) -> Result<()> 
     Err(Error::invalid(format!("no {scope} of {owner} has a property `{name}`{}", did_you_mean(name, known))))
 }
 
+/// Those of a collection's graphs for which the property that an argument names is true; all, if the argument is null.
+pub(super) fn flagged(
+    arguments: &Arguments<'_>,
+    argument: &str,
+    graphs: Vec<GraphRef>,
+) -> Result<Vec<GraphRef>> {
+    let (Some(name), Some(first)) = (arguments.get::<Option<String>>(argument)?, graphs.first()) else {
+        return Ok(graphs);
+    };
+    require(first, Scope::Graph, &name)?;
+    let mut chosen = Vec::new();
+    for graph in graphs {
+        match graph.property(&name)? {
+            Property::Bool(true) => chosen.push(graph),
+            Property::Bool(false) | Property::Null => {}
+            other => {
+                let (graph, found) = (title(&graph), other.type_name());
+                return Err(Error::value(format!(
+                    "`{argument}` needs true or false, but `{name}` of {graph} is {found}"
+                )));
+            }
+        }
+    }
+    Ok(chosen)
+}
+
 /// The values of a property that must be known.
 pub(super) fn column(graph: &GraphRef, scope: Scope, name: &str) -> Result<Column> {
     require(graph, scope, name)?;

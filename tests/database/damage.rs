@@ -128,8 +128,8 @@ fn repair_makes_indexes_and_features_again_and_touches_nothing_else() {
             }
         }
     }
-    let repaired =
-        ["feature `f`", "index cliques", "index dominance"].map(|it| format!("repaired the {it} of `m`"));
+    let repaired = ["feature `f`", "index cliques", "index dominance", "index sketch"]
+        .map(|it| format!("repaired the {it} of `m`"));
     assert_eq!(Vec::from_iter(outcomes), [&["beyond repair".into()], &repaired[..]].concat());
 }
 

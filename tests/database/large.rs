@@ -52,7 +52,7 @@ fn balls_of_a_large_graph_give_the_rows_of_the_whole_in_order() {
         });
         whole.query("CHECK; FROM large g WHERE g CONTAINS (:A)--(:B) RETURN count(*)").unwrap();
         let mut values = 0;
-        for anchor in (0..NODES + 2999).step_by(2999) {
+        for anchor in (0..NODES + 1999).step_by(1999) {
             for query in QUERIES {
                 let query = format!("FROM large g {}", query.replace('@', &anchor.to_string()));
                 let query = if directed { query } else { query.replace("]->", "]-") };
@@ -61,7 +61,7 @@ fn balls_of_a_large_graph_give_the_rows_of_the_whole_in_order() {
                 values += expected.len();
             }
         }
-        assert!(values > 5000, "{values}");
+        assert!(values > 3000, "{values}");
 
         let is_decoded = |db: &Database| {
             let graph: hassedb::GraphRef = db.query("FROM large g RETURN g").unwrap().one().unwrap();

@@ -24,6 +24,7 @@ mod learning;
 mod limits;
 #[cfg(all(unix, feature = "cli"))]
 mod memory;
+mod mining;
 mod model;
 #[path = "../../examples/molecules.rs"]
 mod molecules;

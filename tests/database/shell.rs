@@ -31,7 +31,7 @@ fn it_edits_completes_helps_and_remembers() {
     answer(&mut shell, "FROM mole\t g\rRETU\t 40 + node_c\tg) AS n;\r", "n\r\n42\r\n");
     answer(
         &mut shell,
-        "FROM molecules g CALL graph.c\tg) YIELD node RETURN count(*) + 5 AS n;\r",
+        "FROM molecules g CALL graph.comp\tg) YIELD node RETURN count(*) + 5 AS n;\r",
         "n\r\n7\r\n",
     );
     answer(&mut shell, "RETURN nope;\r", "there is no variable `nope`");

@@ -36,7 +36,8 @@ fn check_searches(session: &mut Session, function: &str) {
     let all = rows(session, &format!("{pairs} RETURN id(q), id(g), {call}"), none);
     let mut sorted = all.clone();
     sorted.sort_by_key(|row| row[2].unwrap_or(i64::MAX));
-    let conditions: [(&str, fn(i64) -> bool); 9] = [
+    type Holds = fn(i64) -> bool;
+    let conditions: [(&str, Holds); 9] = [
         ("# <= 0", |it| it == 0),
         ("# < 2.5", |it| it <= 2),
         ("4 > #", |it| it < 4),

@@ -25,15 +25,22 @@ fn graph(nodes: u32, degree: u32) -> Graph {
 
 /// A procedure on a collection, and its further arguments. Each is called over and over, so it times out in any case.
 const CALLS: &[(&str, &str, &str)] = &[
+    ("graph.common_subgraph", "dense", "g, neighborhood(nodes(g)[399], 1), connected: false"),
     ("graph.components", "large", "g"),
+    ("graph.edits", "dense", "g, subgraph(g, [x IN range(0, 199) | nodes(g)[2 * x]])"),
+    ("graph.motifs", "dense", "g, size: 5"),
+    ("graph.orbits", "dense", "g, size: 5"),
     ("embed.graph", "large", "g, model: 'walks', samples: 100000000"),
     ("embed.nodes", "large", "g, model: 'nodes'"),
     ("embed.pooled", "large", "g, model: 'nodes'"),
     ("embed.virtual_node", "large", "g, model: 'nodes', samples: 100000000"),
     ("embed.walks", "large", "model: 'walks'"),
+    ("embed.wl", "large", "g, hops: 100"),
     ("learn.anomalies", "large", "'many', features: 'v', k: 1000"),
     ("learn.node_embedding", "", "'large', name: 'm', dimensions: 1024, epochs: 100"),
     ("learn.walk_embedding", "", "'large', name: 'm', dimensions: 1024, samples: 10000000"),
+    ("mine.discriminative", "", "'pair', max_edges: null"),
+    ("mine.frequent", "", "'few', min_graphs: 1"),
     ("spectral.cluster", "large", "g, k: 2000"),
     ("spectral.eigen", "large", "g, k: 2000"),
     ("spectral.eigenvalues", "medium", "g"),
@@ -89,6 +96,7 @@ const EXPRESSIONS: &[&str] = &[
     "[x IN range(1, 100000) | size(canonical(g)) + x]",
     "[x IN range(1, 100000) | size(to_smiles(smiles(join([y IN range(1, 15000) | 'C'], '') || left('O', x)))) + x]",
     "count_embeddings((a)--()--()--()--()--()--()--()--()--()--(a), g)",
+    "[x IN range(1, 100000) | count_embeddings((a)--()--()--()--()--()--(a), g) + x]",
 ];
 
 #[test]

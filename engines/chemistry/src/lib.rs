@@ -39,6 +39,8 @@ pub use fingerprint::{
 pub use graph::{CHIRAL_FLAG, EDGE_FACTS, Facts, NODE_FACTS, SMARTS, STEREO};
 pub use molecule::{Atom, Bond, MAX_ATOMS, Molecule, Order};
 pub use notation::extensions::split_extensions;
+pub use notation::smarts_writer::to_smarts;
 pub use notation::writer::Spelling;
+pub use part::as_molecule;
 pub use search::{Query, Resolved, TYPES_VERSION, Types, Verifier, build_types};
 pub use stereo::geometry::Wedge;

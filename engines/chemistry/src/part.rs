@@ -7,6 +7,17 @@ use crate::perception::rings::systems;
 use crate::stereo::HYDROGEN;
 use crate::{Atom, Bond, Molecule, Order};
 
+/// Makes a molecule of a graph of elements and orders, with hydrogens in its open valences. It stays as it is if the
+/// molecule would match fewer graphs than it does, as a radical would.
+pub fn as_molecule(mut graph: Graph) -> Graph {
+    if let Ok(molecule) = Molecule::from_graph(&graph)
+        && molecule.asks_only_for_labels()
+    {
+        molecule.describe_in(&mut graph);
+    }
+    graph
+}
+
 impl Molecule {
     /// Makes a molecule of `part`, which has some sorted, distinct atoms and some of their bonds: hydrogens fill its
     /// open valences, and it keeps the stereo marks that still mean something.

@@ -23,7 +23,7 @@ pub use node2vec::{Walks, node2vec};
 pub use outliers::{Neighbors, Outlier};
 pub use patterns::{MAX_LENGTH, Patterns};
 pub use predictor::{Losses, Training};
-pub use roles::{MAX_HOPS, Roles};
+pub use roles::{MAX_HOPS, Roles, colour_counts};
 pub use table::MAX_DIMENSIONS;
 pub use walk_model::{Sentences, WalkModel};
 pub use walker::{Bias, Walker};

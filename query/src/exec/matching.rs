@@ -10,7 +10,7 @@ use super::prepared::PreparedSearch;
 use super::sink::Sink;
 use super::{Flow, Stage, Worker};
 use crate::functions::aggregate::count_value;
-use crate::plan::tree::{Anchor, LARGE_HOST, PatternExpr, Question, Search, Step, WrittenPattern};
+use crate::plan::tree::{Anchor, LARGE_HOST, PatternExpr, Question, Search, Slot, Step, WrittenPattern};
 use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
 
 /// Pattern nodes, each with the one node of a host that has its key, if any has.
@@ -193,7 +193,7 @@ impl<'w> Worker<'w> {
     }
 
     /// Runs one of the verifier's searches. Its visitor may borrow the worker through the last argument.
-    fn verify<T>(
+    pub(super) fn verify<T>(
         &mut self,
         prepared: &PreparedSearch,
         search: &Search,
@@ -291,8 +291,7 @@ impl<'w> Worker<'w> {
         match question {
             Question::Contains => self.contains(prepared, search, graph).map(|found| (found.into(), found)),
             Question::Count => {
-                let count = self
-                    .verify(prepared, search, graph, |verifier, context, _| verifier.count(graph, context))?;
+                let count = self.count(prepared, search, graph)?;
                 Ok((count_value(count)?, prepared.note(count > 0)))
             }
             Question::First => {
@@ -346,11 +345,25 @@ impl<'w> Worker<'w> {
         let Verdict::Open(prepared) = self.verdict(Question::Count, search, &graph, !screened)? else {
             return Ok(Flow::Continue(()));
         };
-        let (mut outcome, mut count) = (Ok(Flow::Continue(())), 0);
-        if rest.is_empty() && sink.only_counts(|slot| written.parts.contains_key(slot)) {
-            count = self
-                .verify(&prepared, search, &graph, |verifier, context, _| verifier.count(&graph, context))?;
+        let (mut outcome, mut count) = (Ok(Flow::Continue(())), 0_u128);
+        let counts_by = |key: Option<Slot>| {
+            rest.is_empty()
+                && sink.only_counts(|&slot| written.parts.contains_key(&slot) && Some(slot) != key)
+        };
+        let mut nodes = written.nodes.iter().enumerate().filter_map(|(node, part)| Some((node, part.slot?)));
+        if counts_by(None) {
+            count = self.count(&prepared, search, &graph)?;
             outcome = sink.push_times(self, count);
+        } else if let Some((root, slot)) = nodes.find(|&(_, slot)| counts_by(Some(slot)))
+            && let Some(counts) = self.count_by_node(&prepared, search, &graph, root)?
+        {
+            for (node, times) in counts {
+                self.frame[slot].set_node(&graph, node);
+                count = count.saturating_add(times);
+                self.tick()?;
+                // A sink that only counts never has enough.
+                let _ = sink.push_times(self, times)?;
+            }
         } else {
             self.verify(&prepared, search, &graph, |verifier, context, with_worker| {
                 verifier.for_each(&graph, context, &mut |embedding| {

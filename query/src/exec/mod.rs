@@ -1,5 +1,6 @@
 //! Runs plans. Each step binds its variables in the frame and calls the rest, so rows stream.
 
+mod counting;
 mod distance;
 mod evaluate;
 mod gather;
@@ -24,6 +25,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use hassedb_search::{LabelSpace, Scratch, SearchContext};
 
+pub use self::counting::skeleton;
 use self::hints::Hints;
 use self::patterns::PreparedPatterns;
 use self::prepared::PreparedSearches;

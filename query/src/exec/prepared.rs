@@ -1,10 +1,11 @@
 //! Keeps each of a statement's searches ready for the segments that it has met.
 
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use hassedb_counting::Counter;
 use hassedb_search::{GraphKey, LabelSpace, SearchPattern, SegmentSearch};
 
 use super::{Stage, Worker};
@@ -16,6 +17,8 @@ const MAX_BYTES: usize = 128 << 20;
 
 pub(super) struct PreparedSearch {
     pub search: SegmentSearch,
+    /// Made when its embeddings are first counted, if they can be by decomposition.
+    pub counter: OnceLock<Option<Box<Counter>>>,
     /// Whether any graph has been found to contain the pattern, if a hint depends on that.
     is_found: Option<Arc<AtomicBool>>,
 }
@@ -120,6 +123,6 @@ impl Worker<'_> {
         if let Some(skipped) = search.verifier().skipped() {
             self.run.hints.note_skipped(skipped);
         }
-        Ok(PreparedSearch { search, is_found }.into())
+        Ok(PreparedSearch { search, counter: OnceLock::new(), is_found }.into())
     }
 }

@@ -1,10 +1,11 @@
 //! Functions of graphs, nodes and edges.
 
 use foldhash::HashSet;
-use hassedb_graph::{EdgeId, NodeId, Star};
+use hassedb_graph::{EdgeId, Graph, NodeId, Star};
+use hassedb_search::SearchContext;
 
 use super::{Function, Returns};
-use crate::{EdgeRef, NodeRef, Result, Value};
+use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
@@ -66,15 +67,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .returning(Returns::Subgraph),
     Function::new(
         "subgraph(graph, nodes)",
-        "the graph induced by a list of nodes or positions",
-        |a, context| {
-            let graph = a[0].graph()?;
-            let own = |item: &Value| match item.owner() {
-                Some(owner) if owner.key() != graph.key() => Err(item.mismatch("a node of this graph")),
-                _ => Ok(graph.node(item.get()?)?.id),
-            };
-            context.subgraph(graph, a[1].items()?.iter().map(own).collect::<Result<_>>()?).map(Value::from)
-        },
+        "the graph induced by a list of nodes or positions; if it lists edges, the graph of just these",
+        |a, context| subgraph(a[0].graph()?, &a[1].items()?, *context).map(Value::from),
     )
     .returning(Returns::Subgraph),
     Function::new(
@@ -85,7 +79,38 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("canonical(graph)", "text that is equal exactly for isomorphic graphs", |a, context| {
         context.canonical(a[0].graph()?).map(Value::from)
     }),
+    Function::new("from_canonical(text)", "the graph that `canonical` wrote as this text", |a, context| {
+        let text = a[0].text()?.trim();
+        let graph = context.readings(text).next().ok_or_else(|| {
+            let start: String = text.chars().take(60).collect();
+            let example = "'C O*2|0-1:double 0-2:double'";
+            Error::value(format!(
+                "'{start}' is not the canonical text of a graph of up to 2²⁰ nodes, such as {example}"
+            ))
+        });
+        graph.map(Value::from)
+    })
+    .returning(Returns::Graph)
+    .cached(),
 ];
+
+fn subgraph(graph: &GraphRef, items: &[Value], context: SearchContext<'_>) -> Result<Graph> {
+    let (mut nodes, mut edges) = (Vec::new(), Vec::new());
+    for item in items {
+        match item {
+            _ if item.owner().is_some_and(|owner| owner.key() != graph.key()) => {
+                return Err(item.mismatch("a node or edge of this graph"));
+            }
+            Value::Edge(edge) => edges.push(edge.id),
+            _ => nodes.push(graph.node(item.get()?)?.id),
+        }
+    }
+    if edges.is_empty() {
+        context.subgraph(graph, nodes)
+    } else {
+        context.subgraph_of_edges(graph, nodes, edges)
+    }
+}
 
 #[inline]
 pub(crate) fn id(of: &Value) -> Result<Value> {

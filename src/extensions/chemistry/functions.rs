@@ -30,6 +30,10 @@ pub(super) const FUNCTIONS: &[Function] = &[
         let molecule = Molecule::from_graph(&*graph.load()?).map_err(|cause| no_molecule(graph, cause))?;
         Ok(molecule.to_smiles().text.into())
     }),
+    Function::new("to_smarts(graph)", "the SMARTS that looks for a molecule's atoms and bonds", |a, _| {
+        let text = hassedb_chemistry::to_smarts(&*a[0].graph()?.load()?);
+        Ok(text.map_err(|cause| Error::value(format!("the graph has no SMARTS: {cause}")))?.into())
+    }),
     Function::new(
         "fingerprint(graph, radius?, bits?)",
         "the bits that a circular fingerprint sets",

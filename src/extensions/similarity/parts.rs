@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use hassedb_search::{Embedding, MatchContext, Scratch, SearchPattern, SegmentSearch};
 use hassedb_similarity::Part;
 
-use crate::extend::{Predicate, RowSet, SearchContext, Selection, Semantics};
+use crate::extend::{RowSet, SearchContext, Selection, Semantics};
 use crate::{GraphRef, Pruning, Result};
 
 /// To ask the indexes about a part costs about as much as to compute this many distances.
@@ -15,7 +15,6 @@ const ROWS_PER_PART: usize = 16;
 /// A part of a pattern, ready for the graphs that share the labels of one.
 pub(super) struct PartSearch {
     search: SegmentSearch,
-    is_plain: bool,
 }
 
 impl PartSearch {
@@ -30,7 +29,7 @@ impl PartSearch {
         context.monitor.check()?;
         let part = pattern.part(&part.nodes, &part.edges, context).into();
         let search = SegmentSearch::new(part, member, Semantics::default(), only_existence, context)?;
-        Ok(Self { search, is_plain: pattern.is_plain() })
+        Ok(Self { search })
     }
 
     /// Whether it has conditions on several nodes at once, as a stereo mark is.
@@ -45,14 +44,7 @@ impl PartSearch {
         rows: &mut RowSet<'_>,
         context: SearchContext<'_>,
     ) -> Result<Selection> {
-        let (outline, verifier) = (self.search.outline(), self.search.verifier());
-        let predicate = Predicate::Contains {
-            outline,
-            is_whole: self.is_plain,
-            semantics: Semantics::default(),
-            verifier,
-        };
-        context.select(member, predicate, rows)
+        self.search.prune(member, rows, context)
     }
 
     /// Keeps those of some ascending rows that contain it.

@@ -4,5 +4,6 @@ mod chain;
 pub(crate) mod cursor;
 pub(crate) mod extensions;
 mod smarts;
+pub(crate) mod smarts_writer;
 mod smiles;
 pub(crate) mod writer;

@@ -51,7 +51,7 @@ impl Query {
                 let Ok(mut molecule) = Molecule::from_graph(graph) else { return Ok(None) };
                 if stereo {
                     molecule.drop_idle_stereo(monitor)?;
-                } else if molecule.positions().all(|atom| molecule.oddities(atom).next().is_none()) {
+                } else if molecule.asks_only_for_labels() {
                     return Ok(None);
                 }
                 Self::of_molecule(molecule)
@@ -146,6 +146,11 @@ fn element_of(test: &AtomTest) -> Option<Element> {
 }
 
 impl Molecule {
+    /// Whether, as a pattern whose stereo marks do not count, it is no more than its elements and orders.
+    pub(crate) fn asks_only_for_labels(&self) -> bool {
+        self.positions().all(|atom| self.oddities(atom).next().is_none())
+    }
+
     /// What sets an atom apart from the plain one of its element.
     fn oddities(&self, atom: u32) -> impl Iterator<Item = AtomTest> {
         let own = self.atom(atom);

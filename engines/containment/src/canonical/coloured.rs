@@ -36,8 +36,12 @@ impl Coloured {
     }
 
     /// A graph from each node's colour and arcs.
-    pub(super) fn from_rows(rows: impl Iterator<Item = (u32, impl Iterator<Item = (u32, u32)>)>) -> Self {
-        let mut graph = Self { colours: Vec::new(), arcs: Csr::default() };
+    pub(super) fn from_rows(
+        rows: impl ExactSizeIterator<Item = (u32, impl Iterator<Item = (u32, u32)>)>,
+    ) -> Self {
+        let (colours, arcs) =
+            (Vec::with_capacity(rows.len()), Csr::with_capacity(rows.len(), 3 * rows.len()));
+        let mut graph = Self { colours, arcs };
         for (colour, arcs) in rows {
             graph.colours.push(colour);
             graph.arcs.push(arcs);
@@ -49,8 +53,23 @@ impl Coloured {
         0..self.colours.len() as u32
     }
 
+    #[inline]
     pub(super) fn arcs(&self, node: u32) -> &[(u32, u32)] {
         &self.arcs[node as usize]
+    }
+
+    pub(super) fn arc_count(&self) -> usize {
+        self.arcs.items().len()
+    }
+
+    /// Whether a permutation that keeps the colours of the nodes keeps the arcs too.
+    pub(super) fn has_automorphism(&self, image: impl Fn(u32) -> u32) -> bool {
+        // By node, the last one that was seen to have an arc to it, and that arc's colour.
+        let mut seen = vec![(u32::MAX, 0); self.colours.len()];
+        self.nodes().filter(|&node| image(node) != node).all(|node| {
+            self.arcs(image(node)).iter().for_each(|&(far, colour)| seen[far as usize] = (node, colour));
+            self.arcs(node).iter().all(|&(far, colour)| seen[image(far) as usize] == (node, colour))
+        })
     }
 
     /// The whole graph, written out with its nodes in `order`.

@@ -1,19 +1,18 @@
-//! Canonical order and orbits, by individualisation and refinement (McKay and Piperno, *Practical graph
-//! isomorphism, II*) with recursion on components.
+//! Canonical order and orbits, by refinement, recursion on components, and a search where neither helps.
 //!
-//! Arcs that join two cells completely say nothing that the cells do not, so they are dropped. If the rest
-//! falls apart, each component is ordered alone and the components are sorted: that settles trees, stars,
-//! cliques and repeated parts without any search. Otherwise each node of one cell is individualised in
-//! turn, but for those that a known automorphism maps to an earlier one, and the least result is kept.
+//! In the trees of the residual graph the cells are the orbits, so any walk orders them. Its other components are ordered
+//! alone and then sorted. That settles molecules, stars, cliques and repeated parts with little or no search.
 
-use foldhash::HashMap;
-use hassedb_graph::{Components, Monitor, UnionFind};
+use hassedb_graph::{Monitor, Pulse, UnionFind};
 
 use super::coloured::Coloured;
-use super::partition::{Partition, Trace};
+use super::invariant::clique_profiles;
+use super::partition::Partition;
+use super::residual::{Joins, Residual};
+use super::search::search;
 use crate::Error;
 
-/// The most individualisations and splits into components within one another.
+/// The most splits into components within one another.
 const MAX_NESTING: usize = 500;
 
 pub(crate) struct Labelling {
@@ -26,169 +25,137 @@ pub(crate) struct Labelling {
 pub(crate) struct Orbits(UnionFind);
 
 impl Orbits {
+    pub(super) fn new(nodes: usize) -> Self {
+        Self(UnionFind::new(nodes))
+    }
+
     pub fn least(&mut self, node: u32) -> u32 {
         self.0.find(node)
     }
 
-    fn join(&mut self, pairs: impl Iterator<Item = (u32, u32)>) {
+    pub(super) fn join(&mut self, pairs: impl Iterator<Item = (u32, u32)>) {
         pairs.for_each(|(a, b)| self.0.union(a, b));
     }
-
-    /// Takes in the automorphism that maps one order to the other.
-    fn identify(&mut self, a: &[u32], b: &[u32]) {
-        self.join(a.iter().copied().zip(b.iter().copied()));
-    }
-}
-
-/// An order with its certificate. Equal certificates reveal an isomorphism.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Form {
-    certificate: Vec<(u32, u32)>,
-    order: Vec<u32>,
-}
-
-impl Form {
-    fn new(graph: &Coloured, order: Vec<u32>) -> Self {
-        Self { certificate: graph.certificate(&order), order }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Labeller<'a> {
-    monitor: &'a Monitor,
-    /// Whether to follow only the first branch everywhere. That is not canonical, but finds most
-    /// automorphisms at a fraction of the cost.
-    first_path_only: bool,
-    nesting: usize,
 }
 
 impl Labelling {
     pub fn of(graph: &Coloured, monitor: &Monitor) -> Result<Self, Error> {
-        Labeller { monitor, first_path_only: false, nesting: 0 }.label(graph, &Partition::of(graph, monitor)?)
+        monitor.check()?;
+        Labeller { monitor, pulse: Pulse::new(monitor), nesting: 0 }.label(graph)
+    }
+}
+
+pub(super) struct Labeller<'a> {
+    pub monitor: &'a Monitor,
+    pub pulse: Pulse<'a>,
+    nesting: usize,
+}
+
+/// Hands out the positions of each cell in turn.
+struct Seating<'a> {
+    cell_of: &'a [u32],
+    /// By cell.
+    taken: Vec<u32>,
+    is_seated: Vec<bool>,
+    order: Vec<u32>,
+}
+
+impl Seating<'_> {
+    fn seat(&mut self, node: u32) {
+        let cell = self.cell_of[node as usize] as usize;
+        self.order[cell + self.taken[cell] as usize] = node;
+        self.taken[cell] += 1;
+        self.is_seated[node as usize] = true;
     }
 }
 
 impl Labeller<'_> {
-    fn label(mut self, graph: &Coloured, partition: &Partition) -> Result<Labelling, Error> {
-        self.nesting += 1;
-        if self.nesting > MAX_NESTING {
+    fn label(&mut self, graph: &Coloured) -> Result<Labelling, Error> {
+        let count = graph.colours.len();
+        let mut partition = Partition::of(graph, &mut self.pulse)?;
+        if partition.is_discrete() {
+            return Ok(Labelling { order: partition.order, orbits: Orbits::new(count) });
+        }
+        let mut joins = Joins::new(&partition);
+        let mut residual = Residual::of(&partition, &mut joins);
+        if residual.largest_cyclic() == count
+            && let Some(profiles) = clique_profiles(graph)
+        {
+            partition.distinguish(&profiles, &mut self.pulse)?;
+            residual = Residual::of(&partition, &mut joins);
+        }
+        if residual.largest_cyclic() == count {
+            search(self, partition, joins)
+        } else {
+            self.assemble(&partition, &residual)
+        }
+    }
+
+    /// Orders the nodes within their cells, component by component.
+    pub fn assemble(&mut self, partition: &Partition<'_>, residual: &Residual) -> Result<Labelling, Error> {
+        let count = partition.order.len();
+        let (cell_of, order) = (&partition.cell_of, partition.order.clone());
+        let mut seating = Seating { cell_of, taken: vec![0; count], is_seated: vec![false; count], order };
+        let mut orbits = Orbits::new(count);
+        self.order_cyclic(partition, residual, &mut orbits)?.into_iter().for_each(|node| seating.seat(node));
+
+        // A tree shares no cell with a component that has a cycle.
+        let mut waiting = Vec::new();
+        for cell in partition.cells().filter(|&cell| partition.size(cell) > 1) {
+            let members = partition.members(cell);
+            if !seating.is_seated[members[0] as usize] {
+                for &root in members {
+                    waiting.extend((!seating.is_seated[root as usize]).then_some((root, 0)));
+                    while let Some((node, _)) = waiting.pop() {
+                        seating.seat(node);
+                        let start = waiting.len();
+                        waiting.extend(
+                            residual.arcs(node).iter().filter(|&&(far, _)| !seating.is_seated[far as usize]),
+                        );
+                        waiting[start..]
+                            .sort_unstable_by_key(|&(far, colour)| (cell_of[far as usize], colour));
+                        orbits.join([(node, partition.order[cell_of[node as usize] as usize])].into_iter());
+                    }
+                }
+            }
+        }
+        Ok(Labelling { order: seating.order, orbits })
+    }
+
+    /// The nodes of the components that have cycles, each in its canonical order, and they in that of their certificates.
+    fn order_cyclic(
+        &mut self,
+        partition: &Partition<'_>,
+        residual: &Residual,
+        orbits: &mut Orbits,
+    ) -> Result<Vec<u32>, Error> {
+        if residual.cyclic.is_empty() {
+            return Ok(Vec::new());
+        } else if self.nesting == MAX_NESTING {
             return Err(Error::TooLarge(format!("a graph's symmetries may nest at most {MAX_NESTING} deep")));
         }
-        let mut orbits = Orbits(UnionFind::new(graph.colours.len()));
-        let Some(cell) = partition.largest_cell() else {
-            return Ok(Labelling { order: partition.order.clone(), orbits });
-        };
-        let rest = without_complete_joins(graph, partition);
-        let edges = rest.nodes().flat_map(|near| rest.arcs(near).iter().map(move |&(far, _)| [near, far]));
-        let components = Components::new(rest.colours.len(), edges);
-        let order = if components.sizes.len() == 1 {
-            self.branch(graph, partition, cell, &mut orbits)?
-        } else {
-            self.assemble(&rest, &components, partition, &mut orbits)?
-        };
-        Ok(Labelling { order, orbits })
-    }
-
-    fn assemble(
-        self,
-        whole: &Coloured,
-        components: &Components,
-        partition: &Partition,
-        orbits: &mut Orbits,
-    ) -> Result<Vec<u32>, Error> {
-        let mut forms = Vec::with_capacity(components.sizes.len());
-        let positions = components.positions();
-        let arcs = |node| whole.arcs(node).iter().map(|&(far, colour)| (positions[far as usize], colour));
-        for members in components.members().rows() {
-            let graph =
-                &Coloured::from_rows(members.iter().map(|&node| (whole.colours[node as usize], arcs(node))));
-            let outer = |node: &u32| members[*node as usize];
-            let mut order = vec![0];
-            if members.len() > 1 {
-                let mut inner = self.label(graph, &Partition::of(graph, self.monitor)?)?;
-                orbits.join(graph.nodes().map(|node| (outer(&node), outer(&inner.orbits.least(node)))));
-                order = inner.order;
-            }
-            forms.push(Form {
-                certificate: graph.certificate(&order),
-                order: order.iter().map(outer).collect(),
-            });
+        let mut positions = vec![0; partition.order.len()];
+        let mut forms = Vec::with_capacity(residual.cyclic.len());
+        self.nesting += 1;
+        for members in &residual.cyclic {
+            (0..).zip(members).for_each(|(position, &node)| positions[node as usize] = position);
+            let arcs =
+                |node| residual.arcs(node).iter().map(|&(far, colour)| (positions[far as usize], colour));
+            let graph = Coloured::from_rows(
+                members.iter().map(|&node| (partition.cell_of[node as usize], arcs(node))),
+            );
+            let (mut inner, outer) = (self.label(&graph)?, |node: u32| members[node as usize]);
+            orbits.join(graph.nodes().map(|node| (outer(node), outer(inner.orbits.least(node)))));
+            let certificate =
+                if residual.cyclic.len() > 1 { graph.certificate(&inner.order) } else { Vec::new() };
+            forms.push((certificate, inner.order.into_iter().map(outer).collect::<Vec<_>>()));
         }
+        self.nesting -= 1;
+
         forms.sort_unstable();
-        for pair in forms.windows(2).filter(|pair| pair[0].certificate == pair[1].certificate) {
-            orbits.identify(&pair[0].order, &pair[1].order);
+        for pair in forms.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+            orbits.join(pair[0].1.iter().copied().zip(pair[1].1.iter().copied()));
         }
-        let mut order: Vec<_> = forms.into_iter().flat_map(|form| form.order).collect();
-        order.sort_by_key(|&node| partition.cells[node as usize]);
-        Ok(order)
+        Ok(forms.into_iter().flat_map(|(_, order)| order).collect())
     }
-
-    fn branch(
-        self,
-        graph: &Coloured,
-        partition: &Partition,
-        cell: u32,
-        orbits: &mut Orbits,
-    ) -> Result<Vec<u32>, Error> {
-        let mut members = partition.members(cell).to_vec();
-        members.sort_unstable();
-        let mut best: Option<(Trace, Form)> = None;
-        let mut first_leaves: Vec<Form> = Vec::new();
-        for node in members {
-            if orbits.least(node) != node {
-                continue;
-            }
-            let bound = best.as_ref().map(|(trace, _)| trace);
-            let Some((child, trace)) = partition.individualised(graph, node, bound, self.monitor)? else {
-                continue;
-            };
-            let first_leaf = Self { first_path_only: true, ..self }.label(graph, &child)?.order;
-            if self.first_path_only {
-                return Ok(first_leaf);
-            }
-            let first_leaf = Form::new(graph, first_leaf);
-            if let Some(earlier) =
-                first_leaves.iter().find(|earlier| earlier.certificate == first_leaf.certificate)
-            {
-                orbits.identify(&earlier.order, &first_leaf.order);
-                continue;
-            }
-            if bound != Some(&trace) {
-                first_leaves.clear();
-            }
-            first_leaves.push(first_leaf);
-
-            let mut inner = self.label(graph, &child)?;
-            orbits.join(graph.nodes().map(|node| (node, inner.orbits.least(node))));
-            let result = (trace, Form::new(graph, inner.order));
-            match &best {
-                Some((_, form)) if form.certificate == result.1.certificate => {
-                    orbits.identify(&form.order, &result.1.order)
-                }
-                Some(best) if *best < result => {}
-                _ => best = Some(result),
-            }
-        }
-        Ok(best.map(|(_, form)| form.order).unwrap_or_default())
-    }
-}
-
-/// The graph coloured by cell, without the arcs of one colour that join two cells in every possible way.
-fn without_complete_joins(graph: &Coloured, partition: &Partition) -> Coloured {
-    let cell = |node: u32| partition.cells[node as usize];
-    let mut counts = HashMap::<_, usize>::default();
-    for near in graph.nodes() {
-        graph
-            .arcs(near)
-            .iter()
-            .for_each(|&(far, colour)| *counts.entry((cell(near), cell(far), colour)).or_default() += 1);
-    }
-    let is_partial = |near: u32, far: u32, colour: u32| {
-        let partners = partition.members(far).len() - usize::from(near == far);
-        counts[&(near, far, colour)] < partition.members(near).len() * partners
-    };
-    Coloured::from_rows(graph.nodes().map(|near| {
-        let arcs = graph.arcs(near).iter().copied();
-        (cell(near), arcs.filter(move |&(far, colour)| is_partial(cell(near), cell(far), colour)))
-    }))
 }

@@ -1,13 +1,16 @@
 //! Canonical forms: a graph written out in an order that depends on nothing but its structure and labels.
 
 mod coloured;
+mod invariant;
 mod labelling;
 mod partition;
 mod reader;
+mod residual;
+mod search;
 
 pub use reader::read_canonical;
 
-use hassedb_graph::{Graph, LabelId, Monitor, NodeId};
+use hassedb_graph::{Graph, GraphView, LabelId, Monitor, NodeId};
 
 pub(crate) use self::coloured::{Coloured, inverse};
 pub(crate) use self::labelling::Labelling;
@@ -33,28 +36,46 @@ pub fn isomorphic(a: &Graph, b: &Graph, monitor: &Monitor) -> Result<bool, Error
 ///
 /// It lists the labels of the nodes, `.` for none, and after a `|`, or a `>` if directed, the edges.
 pub fn canonical(graph: &Graph, monitor: &Monitor) -> Result<String, Error> {
-    let order = Labelling::of(&colour(graph), monitor)?.order;
+    let (view, ranks) = (graph.view(), LabelRanks::of(graph));
+    let order = Labelling::of(&colour(view, &ranks), monitor)?.order;
     let positions = inverse(&order);
-    let directed = graph.is_directed();
+    let mut text = String::with_capacity(8 * (view.node_count() + view.edge_count()));
 
-    let labels: Vec<_> = order.iter().map(|&node| graph.node_label(NodeId(node))).collect();
-    let runs =
-        labels.chunk_by(|a, b| a == b).map(|run| match (run[0].map_or(".".into(), quoted), run.len()) {
-            (label, 1) => label,
-            (label, length) => format!("{label}*{length}"),
-        });
-    let mut edges = Vec::with_capacity(graph.edge_count());
-    for edge in graph.view().edges() {
-        let (a, b) = (positions[edge.source.index()], positions[edge.target.index()]);
-        edges.push((if directed || a <= b { (a, b) } else { (b, a) }, graph.edge_label(edge)));
+    let label = |node: &u32| view.node_labels()[*node as usize];
+    for run in order.chunk_by(|a, b| label(a) == label(b)) {
+        text.extend((!text.is_empty()).then_some(' '));
+        match graph.node_label(NodeId(run[0])) {
+            Some(label) => push_label(&mut text, label),
+            None => text.push('.'),
+        }
+        if run.len() > 1 {
+            text.push('*');
+            push_number(&mut text, run.len() as u32);
+        }
     }
-    edges.sort_unstable();
-    let edges = edges.into_iter().map(|((source, target), label)| match label {
-        Some(label) => format!("{source}-{target}:{}", quoted(label)),
-        None => format!("{source}-{target}"),
-    });
-    let parts = [runs.collect::<Vec<_>>().join(" "), edges.collect::<Vec<_>>().join(" ")];
-    Ok(parts.join(if directed { ">" } else { "|" }))
+    text.push(if view.is_directed() { '>' } else { '|' });
+
+    let (start, mut row) = (text.len(), Vec::new());
+    for (source, &node) in (0..).zip(&order) {
+        let arcs = view.outgoing().arcs(NodeId(node)).map(|(far, label)| (positions[far.index()], label));
+        row.extend(arcs.filter(|&(target, _)| view.is_directed() || source <= target));
+        row.sort_unstable_by(|a, b| {
+            a.0.cmp(&b.0).then_with(|| ranks.of_label(a.1).cmp(&ranks.of_label(b.1)))
+        });
+        for (target, label) in row.drain(..) {
+            if text.len() > start {
+                text.push(' ');
+            }
+            push_number(&mut text, source);
+            text.push('-');
+            push_number(&mut text, target);
+            if let Some(label) = graph.labels().text(label) {
+                text.push(':');
+                push_label(&mut text, label);
+            }
+        }
+    }
+    Ok(text)
 }
 
 /// The nodes of a coloured graph, in an order that depends on no numbering. `ends` lists each edge as both of
@@ -67,28 +88,64 @@ pub fn canonical_order(
     Ok(Labelling::of(&Coloured::new(colours, ends), monitor)?.order)
 }
 
-fn quoted(label: &str) -> String {
+fn push_label(text: &mut String, label: &str) {
     if label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-        label.to_owned()
+        text.push_str(label);
     } else {
-        format!("'{}'", label.replace('\'', "''"))
+        text.extend(["'", &label.replace('\'', "''"), "'"]);
     }
 }
 
-fn colour(graph: &Graph) -> Coloured {
-    let view = graph.view();
-    let mut used: Vec<_> =
-        view.node_labels().iter().copied().chain(view.edges().map(|edge| edge.label)).collect();
-    used.sort_unstable();
-    used.dedup();
-    let ranks = coloured::ranks(&used.iter().map(|&label| graph.labels().text(label)).collect::<Vec<_>>());
-    let rank = |label: LabelId| ranks[used.partition_point(|&other| other < label)];
+/// Numbers are most of the text, so they do not go through a formatter.
+fn push_number(text: &mut String, number: u32) {
+    if number >= 10 {
+        push_number(text, number / 10);
+    }
+    text.push(char::from(b'0' + (number % 10) as u8));
+}
 
-    let nodes: Vec<_> = view.node_labels().iter().map(|&label| rank(label)).collect();
+/// The labels that a graph uses, and their ranks by text.
+struct LabelRanks {
+    used: Vec<LabelId>,
+    ranks: Vec<u32>,
+}
+
+impl LabelRanks {
+    fn of(graph: &Graph) -> Self {
+        let (view, mut used) = (graph.view(), Vec::with_capacity(16));
+        let mut add = |label: LabelId| {
+            if !used.iter().take(16).any(|&other| other == label) {
+                used.push(label);
+            }
+        };
+        add(LabelId::NONE);
+        view.node_labels().iter().copied().for_each(&mut add);
+        if view.outgoing().has_labels() {
+            view.edges().for_each(|edge| add(edge.label));
+        }
+        used.sort_unstable();
+        used.dedup();
+        let ranks =
+            coloured::ranks(&used.iter().map(|&label| graph.labels().text(label)).collect::<Vec<_>>());
+        Self { used, ranks }
+    }
+
+    #[inline]
+    fn of_label(&self, label: LabelId) -> u32 {
+        if label == LabelId::NONE { 0 } else { self.ranks[self.used.partition_point(|&other| other < label)] }
+    }
+}
+
+fn colour(view: GraphView<'_>, ranks: &LabelRanks) -> Coloured {
+    let own = |node: NodeId| ranks.of_label(view.node_labels()[node.index()]);
+    if view.is_simple() {
+        let arcs = |node| view.outgoing().arcs(node).map(|(far, label)| (far.0, ranks.of_label(label)));
+        return Coloured::from_rows(view.nodes().map(|node| (own(node), arcs(node))));
+    }
     let ends = view.edges().flat_map(|edge| {
         let (source, target) = (edge.source.0, edge.target.0);
-        let label = rank(edge.label);
+        let label = ranks.of_label(edge.label);
         [(source, target, (label, false)), (target, source, (label, view.is_directed()))]
     });
-    Coloured::new(&nodes, ends.collect())
+    Coloured::new(&view.nodes().map(own).collect::<Vec<_>>(), ends.collect())
 }

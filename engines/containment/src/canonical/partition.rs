@@ -3,164 +3,258 @@
 //! Cells are split by what their nodes see of another cell until nothing changes. Every choice depends on
 //! positions and colours alone, so isomorphic graphs end with corresponding cells in the same places.
 
-use std::cmp::{Ordering, Reverse};
 use std::collections::VecDeque;
 
-use hassedb_graph::Monitor;
+use hassedb_graph::{Interrupted, Pulse};
 
 use super::coloured::{Coloured, inverse};
-use crate::Error;
 use crate::hash::mix;
 
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    size: u32,
+    /// How many of its nodes the current splitter sees. They are moved to its end.
+    touched: u32,
+    /// Whether others have yet to be split by it.
+    is_queued: bool,
+}
+
 /// A cell is named by the position at which it starts.
-#[derive(Clone)]
-pub(super) struct Partition {
+pub(super) struct Partition<'a> {
+    pub graph: &'a Coloured,
     pub order: Vec<u32>,
     positions: Vec<u32>,
     /// By node.
-    pub cells: Vec<u32>,
-    /// By cell.
-    sizes: Vec<u32>,
+    pub cell_of: Vec<u32>,
+    cells: Vec<Cell>,
+    /// Every cell but the first, in the order in which they were split off.
+    trail: Vec<u32>,
+    /// The arcs that it has followed so far.
+    pub work: usize,
+
+    splitters: VecDeque<u32>,
+    /// By node, a hash of the colours of its arcs from the current splitter.
+    weights: Vec<u64>,
+    touched_nodes: Vec<u32>,
+    touched_cells: Vec<u32>,
 }
 
-/// A digest of each step of a refinement. Corresponding refinements have equal traces.
-pub(super) type Trace = Vec<u64>;
-
-/// The cells that others have yet to be split by.
-struct Splitters {
-    queue: VecDeque<u32>,
-    queued: Vec<bool>,
-}
-
-impl Splitters {
-    fn push(&mut self, cell: u32) {
-        if !std::mem::replace(&mut self.queued[cell as usize], true) {
-            self.queue.push_back(cell);
-        }
-    }
-}
-
-impl Partition {
+impl<'a> Partition<'a> {
     /// The refinement of a graph's colours.
-    pub fn of(graph: &Coloured, monitor: &Monitor) -> Result<Self, Error> {
-        let colour = |node: &u32| graph.colours[*node as usize];
-        let mut order: Vec<_> = graph.nodes().collect();
-        order.sort_unstable_by_key(colour);
-        let (mut cells, mut sizes) = (vec![0; order.len()], vec![0; order.len()]);
-        let mut starts = Vec::new();
+    pub fn of(graph: &'a Coloured, pulse: &mut Pulse<'_>) -> Result<Self, Interrupted> {
+        let count = graph.colours.len();
+        let key = |node: u32| (graph.colours[node as usize], graph.arcs(node).len() as u32);
+        let mut keyed: Vec<_> =
+            graph.nodes().map(|node| (u64::from(key(node).0) << 32 | u64::from(key(node).1), node)).collect();
+        keyed.sort_unstable_by_key(|&(key, _)| key);
+        let order: Vec<_> = keyed.iter().map(|&(_, node)| node).collect();
+        let mut partition = Self {
+            graph,
+            positions: inverse(&order),
+            order,
+            cell_of: vec![0; count],
+            cells: vec![Cell::default(); count],
+            trail: Vec::with_capacity(count),
+            work: 0,
+            splitters: VecDeque::with_capacity(count),
+            weights: vec![0; count],
+            touched_nodes: vec![0; count + 1],
+            touched_cells: Vec::with_capacity(count / 2),
+        };
         let mut start = 0;
-        for members in order.chunk_by(|a, b| colour(a) == colour(b)) {
-            members.iter().for_each(|&node| cells[node as usize] = start);
-            sizes[start as usize] = members.len() as u32;
-            starts.push(start);
+        for members in keyed.chunk_by(|a, b| a.0 == b.0) {
+            partition.make_cell(start, members.len() as u32);
+            partition.enqueue(start);
             start += members.len() as u32;
         }
-        let mut partition = Self { positions: inverse(&order), order, cells, sizes };
-        partition.refine(graph, &starts, None, monitor)?;
+        partition.refine(&mut |_| true, pulse)?;
         Ok(partition)
     }
 
+    #[inline]
+    pub fn size(&self, cell: u32) -> u32 {
+        self.cells[cell as usize].size
+    }
+
+    #[inline]
     pub fn members(&self, cell: u32) -> &[u32] {
-        &self.order[cell as usize..][..self.sizes[cell as usize] as usize]
+        &self.order[cell as usize..][..self.size(cell) as usize]
     }
 
-    /// The first of the largest cells, unless every node is alone.
-    pub fn largest_cell(&self) -> Option<u32> {
-        let cell = self.cells.iter().copied().min_by_key(|&cell| (Reverse(self.sizes[cell as usize]), cell));
-        cell.filter(|&cell| self.sizes[cell as usize] > 1)
+    /// Every cell, in order.
+    pub fn cells(&self) -> impl Iterator<Item = u32> {
+        let within = |cell: u32| Some(cell).filter(|&cell| (cell as usize) < self.order.len());
+        std::iter::successors(within(0), move |&cell| within(cell + self.size(cell)))
     }
 
-    /// The refinement in which `node` is alone; `None` as soon as its trace is seen to exceed `bound`.
-    pub fn individualised(
-        &self,
-        graph: &Coloured,
+    pub fn cell_count(&self) -> usize {
+        self.trail.len() + 1
+    }
+
+    pub fn is_discrete(&self) -> bool {
+        self.cell_count() >= self.order.len()
+    }
+
+    /// Goes back to when it had so many cells.
+    pub fn undo(&mut self, cell_count: usize) {
+        for part in self.trail.drain(cell_count - 1..).rev() {
+            let (cell, size) =
+                (self.cell_of[self.order[part as usize - 1] as usize], self.cells[part as usize].size);
+            self.order[part as usize..][..size as usize]
+                .iter()
+                .for_each(|&node| self.cell_of[node as usize] = cell);
+            self.cells[cell as usize].size += size;
+        }
+    }
+
+    /// Puts a node in a cell of its own, and refines. `trace` gets a digest of each step, which is equal in corresponding
+    /// refinements. Once it gives false, so does this, and the partition must be undone.
+    pub fn individualise(
+        &mut self,
         node: u32,
-        bound: Option<&Trace>,
-        monitor: &Monitor,
-    ) -> Result<Option<(Self, Trace)>, Error> {
-        let mut partition = self.clone();
-        let alone = partition.split_off(self.cells[node as usize], &[node]);
-        Ok(partition.refine(graph, &[alone], bound, monitor)?.map(|trace| (partition, trace)))
+        trace: &mut impl FnMut(u64) -> bool,
+        pulse: &mut Pulse<'_>,
+    ) -> Result<bool, Interrupted> {
+        let cell = self.cell_of[node as usize];
+        self.cells[cell as usize].size -= 1;
+        let alone = cell + self.size(cell);
+        self.move_to(node, alone);
+        self.make_cell(alone, 1);
+        self.enqueue(alone);
+        self.refine(trace, pulse)
+    }
+
+    /// Splits the cells by a number for each node that depends on no numbering, and refines.
+    pub fn distinguish(&mut self, numbers: &[u64], pulse: &mut Pulse<'_>) -> Result<(), Interrupted> {
+        for node in self.graph.nodes() {
+            self.weights[node as usize] = numbers[node as usize];
+            self.touched_nodes[node as usize] = node;
+        }
+        self.split_touched(numbers.len());
+        self.refine(&mut |_| true, pulse).map(drop)
     }
 
     fn refine(
         &mut self,
-        graph: &Coloured,
-        first: &[u32],
-        mut bound: Option<&Trace>,
-        monitor: &Monitor,
-    ) -> Result<Option<Trace>, Error> {
-        const POLL_SPLITTERS: usize = 256;
-
-        let mut splitters = Splitters { queue: VecDeque::new(), queued: vec![false; self.order.len()] };
-        first.iter().for_each(|&cell| splitters.push(cell));
-        let mut weights = vec![0u64; self.order.len()];
-        let mut touched = Vec::new();
-        let mut trace = Trace::new();
-        while let Some(splitter) = splitters.queue.pop_front() {
-            if trace.len().is_multiple_of(POLL_SPLITTERS) {
-                monitor.check()?;
+        trace: &mut impl FnMut(u64) -> bool,
+        pulse: &mut Pulse<'_>,
+    ) -> Result<bool, Interrupted> {
+        let mut goes_on = true;
+        while let Some(splitter) = self.splitters.pop_front() {
+            self.cells[splitter as usize].is_queued = false;
+            if !goes_on || self.is_discrete() {
+                continue;
             }
-            splitters.queued[splitter as usize] = false;
-            for &(far, colour) in self.members(splitter).iter().flat_map(|&node| graph.arcs(node)) {
-                if weights[far as usize] == 0 {
-                    touched.push(far);
+            let (weights, touched_nodes) = (&mut self.weights[..], &mut self.touched_nodes[..]);
+            let (mut touched, mut work) = (0, 8);
+            for &node in &self.order[splitter as usize..][..self.cells[splitter as usize].size as usize] {
+                work += self.graph.arcs(node).len();
+                for &(far, colour) in self.graph.arcs(node) {
+                    let weight = &mut weights[far as usize];
+                    touched_nodes[touched] = far;
+                    touched += usize::from(*weight == 0);
+                    *weight = weight.wrapping_add(mix(colour.into()));
                 }
-                // Weights of 32 bits cannot wrap around to zero.
-                weights[far as usize] += mix(colour.into()) >> 32 | 1;
             }
-            let digest = self.split_by(&mut touched, &weights, &mut splitters);
-            touched.drain(..).for_each(|node| weights[node as usize] = 0);
-
-            match bound.map(|bound| Some(&digest).cmp(&bound.get(trace.len()))) {
-                Some(Ordering::Greater) => return Ok(None),
-                Some(Ordering::Less) => bound = None,
-                _ => {}
-            }
-            trace.push(digest);
+            self.work += work;
+            pulse.step(work)?;
+            goes_on = trace(self.split_touched(touched));
         }
-        Ok(Some(trace))
+        Ok(goes_on && trace(self.cell_count() as u64))
     }
 
-    /// Splits each touched cell by weight, and returns a digest of what was seen.
-    fn split_by(&mut self, touched: &mut [u32], weights: &[u64], splitters: &mut Splitters) -> u64 {
-        let weight = |node: &u32| weights[*node as usize];
-        touched.sort_unstable_by_key(|node| (self.cells[*node as usize], weight(node)));
-        let mut digest = 0;
-        let mut parts = Vec::new();
-        let mut rest = &*touched;
-        while let Some(&first) = rest.first() {
-            let cell = self.cells[first as usize];
-            let (members, later) =
-                rest.split_at(rest.partition_point(|&node| self.cells[node as usize] == cell));
-            rest = later;
-            parts.clear();
-            parts.push(cell);
-            for equals in members.chunk_by(|a, b| weight(a) == weight(b)) {
-                digest = mix(digest ^ weight(&equals[0])) ^ (u64::from(cell) << 32 | equals.len() as u64);
-                if equals.len() < self.members(cell).len() {
-                    parts.push(self.split_off(cell, equals));
+    /// Splits the cells of the first so many touched nodes by weight, and returns a digest of what was seen.
+    #[inline]
+    fn split_touched(&mut self, count: usize) -> u64 {
+        let mut digest = 0_u64;
+        for at in 0..count {
+            let node = self.touched_nodes[at];
+            let start = self.cell_of[node as usize];
+            digest = digest.wrapping_add(mix(self.weights[node as usize] ^ u64::from(start)));
+            let cell = &mut self.cells[start as usize];
+            if cell.size > 1 {
+                cell.touched += 1;
+                let position = start + cell.size - cell.touched;
+                if cell.touched == 1 {
+                    self.touched_cells.push(start);
                 }
+                self.move_to(node, position);
             }
-            // What a node sees of one part follows from the whole and the other parts.
-            let largest = parts.iter().copied().max_by_key(|&part| self.sizes[part as usize]);
-            let implied = largest.filter(|_| !splitters.queued[cell as usize]);
-            parts.iter().filter(|&&part| Some(part) != implied).for_each(|&part| splitters.push(part));
         }
+        self.touched_cells.sort_unstable();
+        while let Some(cell) = self.touched_cells.pop() {
+            self.split(cell);
+        }
+        self.touched_nodes[..count].iter().for_each(|&node| self.weights[node as usize] = 0);
         digest
     }
 
-    /// Moves some members to the end of their cell, as a new cell.
-    fn split_off(&mut self, cell: u32, members: &[u32]) -> u32 {
-        self.sizes[cell as usize] -= members.len() as u32;
-        let part = cell + self.sizes[cell as usize];
-        self.sizes[part as usize] = members.len() as u32;
-        for (position, &node) in (part..).zip(members) {
-            let (old, displaced) = (self.positions[node as usize], self.order[position as usize]);
-            self.order.swap(old as usize, position as usize);
-            self.positions.swap(node as usize, displaced as usize);
-            self.cells[node as usize] = part;
+    #[inline]
+    fn split(&mut self, cell: u32) {
+        let Cell { size, touched, is_queued } = self.cells[cell as usize];
+        self.cells[cell as usize].touched = 0;
+        let (first_touched, end) = (cell + size - touched, cell + size);
+        let members = &mut self.order[first_touched as usize..end as usize];
+        let weight = |node: &u32| self.weights[*node as usize];
+        let are_alike = members[1..].iter().all(|node| weight(node) == weight(&members[0]));
+        if are_alike && touched == size {
+            return;
+        } else if !are_alike {
+            members.sort_unstable_by_key(weight);
+            (first_touched..)
+                .zip(members)
+                .for_each(|(position, node)| self.positions[*node as usize] = position);
         }
-        part
+
+        let (mut start, first_part) = (first_touched, self.trail.len());
+        self.cells[cell as usize].size -= touched;
+        while start < end {
+            let weights =
+                self.order[start as usize..end as usize].iter().map(|&node| self.weights[node as usize]);
+            let own = self.weights[self.order[start as usize] as usize];
+            let size =
+                if are_alike { touched } else { weights.take_while(|&weight| weight == own).count() as u32 };
+            if start == cell {
+                self.cells[cell as usize].size = size;
+            } else {
+                self.make_cell(start, size);
+            }
+            start += size;
+        }
+
+        // What a node sees of one part follows from the whole and the other parts.
+        let larger =
+            |largest: u32, &part: &u32| if self.size(part) > self.size(largest) { part } else { largest };
+        let implied = if is_queued { cell } else { self.trail[first_part..].iter().fold(cell, larger) };
+        for at in first_part..self.trail.len() {
+            self.enqueue(if self.trail[at] == implied { cell } else { self.trail[at] });
+        }
+    }
+
+    #[inline]
+    fn make_cell(&mut self, start: u32, size: u32) {
+        self.cells[start as usize].size = size;
+        self.order[start as usize..][..size as usize]
+            .iter()
+            .for_each(|&node| self.cell_of[node as usize] = start);
+        if start > 0 {
+            self.trail.push(start);
+        }
+    }
+
+    /// Single nodes split most for their cost, so they go first.
+    #[inline]
+    fn enqueue(&mut self, cell: u32) {
+        self.cells[cell as usize].is_queued = true;
+        if self.size(cell) == 1 { self.splitters.push_front(cell) } else { self.splitters.push_back(cell) }
+    }
+
+    #[inline]
+    fn move_to(&mut self, node: u32, position: u32) {
+        let (old, displaced) = (self.positions[node as usize], self.order[position as usize]);
+        self.order[old as usize] = displaced;
+        self.positions[displaced as usize] = old;
+        self.order[position as usize] = node;
+        self.positions[node as usize] = position;
     }
 }

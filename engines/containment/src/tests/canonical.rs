@@ -1,11 +1,13 @@
 //! Canonical forms against brute force, and on graphs that defeat colour refinement.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
 
 use hassedb_graph::{Graph, GraphBuilder, Interrupted, Monitor, NodeId};
 
 use super::random::{Kind, Random};
 use super::{by_rule, star, unlabelled};
+use crate::canonical::{Coloured, Labelling};
 use crate::{canonical, isomorphic, read_canonical};
 
 fn text(graph: &Graph) -> String {
@@ -100,6 +102,99 @@ fn forms_of_symmetric_and_regular_graphs_survive_renumbering() {
     assert_eq!(BTreeSet::from_iter(&forms).len(), graphs.len());
     for (position, (graph, form)) in graphs.iter().zip(&forms).enumerate() {
         assert!(text(&random.renumbered(graph)) == *form, "graph {position}");
+    }
+}
+
+/// Cai, Fürer and Immerman's gadgets on a graph of degree 4 at most. Refinement cannot tell whether one edge is twisted.
+fn gadgets(base: &Graph, is_twisted: bool) -> Graph {
+    let ends: Vec<_> = base.view().edges().flat_map(|edge| [edge.source, edge.target]).collect();
+    let (mut nodes, mut edges) = (2 * ends.len() as u32, Vec::new());
+    for first in (0..nodes).step_by(4) {
+        let twist = u32::from(is_twisted && first == 0);
+        edges.extend([(first, first + 2 + twist), (first + 1, first + 3 - twist)]);
+    }
+    for node in base.view().nodes() {
+        let own: Vec<_> = (0..ends.len() as u32).filter(|&end| ends[end as usize] == node).collect();
+        for subset in (0..1_u32 << own.len()).filter(|subset| subset.count_ones() % 2 == 0) {
+            edges.extend((0..).zip(&own).map(|(bit, end)| (nodes, 2 * end + (subset >> bit & 1))));
+            nodes += 1;
+        }
+    }
+    unlabelled(nodes, edges)
+}
+
+/// Miyazaki's base: a ladder whose rungs make many small cuts.
+fn ladder(rungs: u32) -> Graph {
+    by_rule(2 * rungs, |a, b| b - a == 2 || a % 2 == 0 && b - a == 1)
+}
+
+/// The cells of a cyclic group's table, some of whose squares of four are turned.
+fn latin_square(random: &mut Random, half: u32, turns: usize) -> Graph {
+    let side = 2 * half;
+    let turned: Vec<_> = (0..turns).map(|_| random.below((half * half) as usize) as u32).collect();
+    let symbol = |cell: u32| {
+        let is_turned = turned.contains(&(cell / side % half * half + cell % half));
+        (cell / side + cell % side + half * u32::from(is_turned)) % side
+    };
+    by_rule(side * side, |a, b| a / side == b / side || a % side == b % side || symbol(a) == symbol(b))
+}
+
+/// The points and lines of the projective plane of order 7, from a difference set.
+fn plane() -> Graph {
+    unlabelled(
+        114,
+        (0..57).flat_map(|line| [0, 1, 3, 13, 32, 36, 43, 52].map(|step| (57 + line, (line + step) % 57))),
+    )
+}
+
+#[test]
+fn forms_of_graphs_that_defeat_refinement_survive_renumbering() {
+    let (random, monitor) = (&mut Random::new(1), &Monitor::default().with_timeout(Duration::from_secs(120)));
+    let mut graphs = vec![plane(), unlabelled(9003, (0..9003).map(|node| (node, (node + 1) % 3)))];
+    for base in [ladder(40), two_rings(random, 40), rook(3), ring(50)] {
+        graphs.extend([gadgets(&base, false), gadgets(&base, true)]);
+    }
+    graphs.extend([(5, 0), (6, 1), (7, 3), (10, 20)].map(|(half, turns)| latin_square(random, half, turns)));
+    let forms: Vec<_> = graphs.iter().map(|graph| canonical(graph, monitor).unwrap()).collect();
+    assert_eq!(BTreeSet::from_iter(&forms).len(), graphs.len());
+    for (position, (graph, form)) in graphs.iter().zip(&forms).cycle().take(3 * graphs.len()).enumerate() {
+        assert!(canonical(&random.renumbered(graph), monitor).unwrap() == *form, "graph {position}");
+    }
+}
+
+/// Two nodes share an orbit exactly if to mark one or the other gives the same graph.
+#[test]
+fn orbits_are_those_that_marks_reveal() {
+    for seed in 0..300 {
+        // A random cover of a small graph has much that refinement cannot tell apart, and often some symmetry.
+        let random = &mut Random::new(seed);
+        let (base, sheets, is_cyclic) = (1 + random.below(4), 2 + random.below(7), random.below(2) == 0);
+        let mut edges = Vec::new();
+        for _ in 0..base + random.below(2 * base + 1) {
+            let (a, b, shift, shuffled) =
+                (random.below(base), random.below(base), random.below(sheets), random.permutation(sheets));
+            let other =
+                |sheet: usize| if is_cyclic { (sheet + shift) % sheets } else { shuffled[sheet].index() };
+            edges.extend(
+                (0..sheets).map(|sheet| ((a * sheets + sheet) as u32, (b * sheets + other(sheet)) as u32)),
+            );
+        }
+        edges.retain(|(a, b)| a != b);
+        let nodes = (base * sheets) as u32;
+        let graph = unlabelled(nodes, edges.clone());
+        assert_eq!(text(&random.renumbered(&graph)), text(&graph), "seed {seed}");
+
+        let ends = graph
+            .view()
+            .edges()
+            .flat_map(|edge| [(edge.source.0, edge.target.0, ()), (edge.target.0, edge.source.0, ())]);
+        let coloured = Coloured::new(&vec![(); nodes as usize], ends.collect());
+        let (mut orbits, mut firsts) =
+            (Labelling::of(&coloured, &Monitor::default()).unwrap().orbits, HashMap::new());
+        for node in 0..nodes {
+            let marked = text(&unlabelled(nodes, edges.iter().copied().chain([(node, node)])));
+            assert_eq!(orbits.least(node), *firsts.entry(marked).or_insert(node), "seed {seed}");
+        }
     }
 }
 

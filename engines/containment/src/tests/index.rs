@@ -185,12 +185,14 @@ fn damaged_pages_never_panic() {
         }
 
         let graph = &graphs[random.below(graphs.len())];
-        noticed += usize::from(hosts_of(&segment, &pages, &pattern_of(graph)).is_err());
+        // A search reads only the entries that it needs.
+        let mut patterns = graphs.iter().take(8).chain([graph]).map(pattern_of);
+        noticed += usize::from(patterns.any(|pattern| hosts_of(&segment, &pages, &pattern).is_err()));
         if let Ok(index) = Index::decode(&pages[0]) {
             _ = index.patterns_in(graph, &segment.alphabet, &mut |number| load(&pages, number));
         }
     }
-    assert!(noticed > 100);
+    assert!(noticed > 100, "{noticed}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use hassedb_chemistry::{Drawing, Molecule, Query, split_extensions};
+use hassedb_chemistry::{Drawing, Molecule, Query, split_extensions, to_smarts};
 use hassedb_graph::{Graph, Kind};
 
 use crate::graphs::writing::{Holds, Losses, Record};
@@ -48,10 +48,10 @@ impl Notation {
         let [nodes, edges] = Molecule::PROPERTIES;
         losses.compare(record, holds(kept, &nodes[..nodes.len() - 3], edges));
         if self == Self::Smarts {
-            return match &record.graph.kind {
-                Kind::Pattern(text) => Ok(text.to_string()),
-                _ => Err(record.refusal("it is not a SMARTS pattern")),
-            };
+            if !matches!(record.graph.kind, Kind::Pattern(_)) {
+                losses.remark("a SMARTS for a molecule asks for no hydrogens and no stereochemistry");
+            }
+            return to_smarts(record.graph).map_err(|cause| record.refusal(&cause.to_string()));
         }
         let spelling = molecule(record, losses)?.to_smiles();
         if !spelling.is_faithful {
