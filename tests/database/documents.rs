@@ -6,16 +6,34 @@ use crate::program::Folder;
 
 const REFERENCE: &str = include_str!("../../docs/language.md");
 
-/// Runs a page's `hql` blocks in order.
+/// Runs a page's `hql` blocks in order, beside the data files of `examples/`.
 pub fn run_examples(page: &str, folder: &Folder) {
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).unwrap() {
+        let entry = entry.unwrap();
+        std::fs::copy(entry.path(), folder.file(entry.file_name().to_str().unwrap())).unwrap();
+    }
     run_blocks(page, "```hql\n", folder);
 }
 
+/// A table right below a block is what the block prints. A last row that starts with `…` stands for any further rows.
 fn run_blocks(page: &str, fence: &str, folder: &Folder) {
     assert!(page.contains(fence));
     for rest in page.split(fence).skip(1) {
-        folder.rows(rest.split("```").next().unwrap());
+        let (statements, after) = rest.split_once("```\n").unwrap();
+        let (printed, shown) = (folder.rows(statements).replace('"', ""), table_as_csv(after));
+        match shown.split_once("\n…") {
+            Some((first_rows, _)) => assert!(printed.starts_with(first_rows), "{statements}{printed}"),
+            None => assert!(shown.is_empty() || printed == shown, "{statements}{printed}"),
+        }
     }
+}
+
+/// The Markdown table at the start of a text, with no quotes.
+fn table_as_csv(text: &str) -> String {
+    let rows = text.trim_start().lines().take_while(|line| line.starts_with('|'));
+    let cells =
+        rows.filter(|row| !row.starts_with("|-")).map(|row| row[2..row.len() - 2].replace(" | ", ","));
+    cells.map(|row| row.replace(['`', '"'], "").replace("\\|", "|") + "\n").collect()
 }
 
 #[test]
@@ -24,6 +42,7 @@ fn the_examples_on_public_data_run() {
     let Some(data) = crate::answers::shared("") else { return };
     let folder = Folder::new();
     let files = [
+        "chem/HIV.csv.gz",
         "chem/tox21.csv.gz",
         "tu/MUTAG.zip",
         "graphs/cora.cites.gz",
@@ -64,6 +83,12 @@ fn the_language_reference_runs_and_names_every_function() {
 }
 
 #[test]
+#[cfg(feature = "chemistry")]
+fn the_mining_page_runs() {
+    run_examples(include_str!("../../docs/mining.md"), &Folder::new());
+}
+
+#[test]
 fn the_topology_page_runs() {
     run_examples(include_str!("../../docs/topology.md"), &Folder::new());
 }
@@ -73,22 +98,10 @@ fn the_examples_of_indexes_run() {
     run_examples(include_str!("../../docs/indexes.md"), &Folder::new());
 }
 
-/// Each example that a table follows prints that table.
 #[test]
 #[cfg(feature = "chemistry")]
-fn the_similarity_page_shows_its_output() {
-    let folder = Folder::new();
-    std::fs::write(folder.file("drugs.csv"), include_str!("../../examples/drugs.csv")).unwrap();
-    for rest in include_str!("../../docs/similarity.md").split("```hql\n").skip(1) {
-        let (statements, after) = rest.split_once("```\n").unwrap();
-        let shown = after
-            .trim_start()
-            .lines()
-            .take_while(|line| line.starts_with('|'))
-            .filter(|line| !line.starts_with("|-"));
-        let shown: String = shown.map(|line| line[2..line.len() - 2].replace(" | ", ",") + "\n").collect();
-        assert_eq!(folder.rows(statements).replace('"', ""), shown.replace(['`', '"'], ""), "{statements}");
-    }
+fn the_similarity_page_runs() {
+    run_examples(include_str!("../../docs/similarity.md"), &Folder::new());
 }
 
 #[test]
