@@ -51,7 +51,9 @@ class Finished:
         return float(re.findall(rf"{before} ([\d.e-]+)", self.output)[-1])
 
 
-def run_peer(hasse: Hasse, name: str, *arguments: object, limit: float = LONGEST_S) -> Finished | None:
+def run_peer(
+    hasse: Hasse, name: str, *arguments: object, limit: float = LONGEST_S
+) -> Finished | None:
     """None if it uses up the limit."""
     seconds = math.ceil(limit)
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
@@ -100,11 +102,15 @@ def with_numbers(hasse: Hasse, source: Path) -> Path:
 
 
 def frequent(hasse: Hasse) -> Iterator[list[str]]:
-    for data, of_data in itertools.groupby(references(hasse, "frequent.csv"), lambda it: it["data"]):
+    for data, of_data in itertools.groupby(
+        references(hasse, "frequent.csv"), lambda it: it["data"]
+    ):
         source = hasse.data / ("mining" if data == "aids-bonds" else "subgraph") / f"{data}.txt.gz"
         hasse.load(source, "data")
         path = with_numbers(hasse, source)
-        runs = itertools.groupby(of_data, lambda it: (it["percent"], it["min_graphs"], it["max_edges"]))
+        runs = itertools.groupby(
+            of_data, lambda it: (it["percent"], it["min_graphs"], it["max_edges"])
+        )
         for (percent, least, edges), rows in runs:
             query = (
                 f"CALL mine.frequent('data', min_graphs: {least}, max_edges: {edges or 'null'}) "
@@ -148,7 +154,9 @@ def single_motifs(hasse: Hasse) -> Iterator[list[str]]:
         root = max(range(size), key=lambda node: sum(node in edge for edge in edges))
         lines = [[size, len(edges)], *edges, [1, root]]
         (hasse.scratch / "query.txt").write_text("".join(f"{a} {b}\n" for a, b in lines))
-        scope = finish_peer(hasse, "scope_scope", "-q", "query.txt", "-d", "scope.txt", "-t", "scope.bin")
+        scope = finish_peer(
+            hasse, "scope_scope", "-q", "query.txt", "-d", "scope.txt", "-t", "scope.bin"
+        )
         scope_s = scope.reported("total execution time:") * scope.seconds / scope.elapsed
 
         pairs = itertools.product(range(size), repeat=2)
@@ -166,27 +174,39 @@ def all_motifs(hasse: Hasse) -> Iterator[list[str]]:
         for size, program in ((4, "escape_four"), (5, "escape_five")):
             peers: dict[str, float | str] = {}
             if size == 5:
-                peers["SCOPE"] = finish_peer(hasse, "scope_5voc", "-d", "scope.txt", "-t", "scope.bin").seconds
+                peers["SCOPE"] = finish_peer(
+                    hasse, "scope_5voc", "-d", "scope.txt", "-t", "scope.bin"
+                ).seconds
             escape = run_peer(hasse, program, path, limit=float(peers.get("SCOPE", LONGEST_S)))
             peers["ESCAPE"] = escape.seconds if escape else "slower"
             query = f"FROM net g CALL graph.motifs(g, size: {size}, induced: false) RETURN count"
             answers = ""
             if escape:
-                theirs = {str(int(float(it))) for it in (hasse.scratch / "out.txt").read_text().split()}
+                theirs = {
+                    str(int(float(it))) for it in (hasse.scratch / "out.txt").read_text().split()
+                }
                 answers = verdict(all(count in theirs for (count,) in hasse.rows(query)))
-            yield speed_row(f"motifs of {size}, {name}", hasse.process_seconds(query), peers, 2, answers)
+            yield speed_row(
+                f"motifs of {size}, {name}", hasse.process_seconds(query), peers, 2, answers
+            )
 
         orca = finish_peer(hasse, "orca", "node", 4, path, "orbits.txt")
         query = "FROM net g CALL graph.orbits(g) RETURN vector"
-        expected = [list(map(float, it.split())) for it in (hasse.scratch / "orbits.txt").read_text().splitlines()]
+        expected = [
+            list(map(float, it.split()))
+            for it in (hasse.scratch / "orbits.txt").read_text().splitlines()
+        ]
         answers = verdict(hasse.array(query).tolist() == expected)
-        yield speed_row(f"orbits of 4, {name}", hasse.process_seconds(query), {"ORCA": orca.seconds}, 2, answers)
+        yield speed_row(
+            f"orbits of 4, {name}", hasse.process_seconds(query), {"ORCA": orca.seconds}, 2, answers
+        )
 
 
 def renumbered_regular_graphs(hasse: Hasse) -> Path:
     hasse.run(f"IMPORT {quoted(hasse.data / 'graphs/sr*.g6')} INTO regular")
     rows = hasse.rows(
-        "FROM regular g UNWIND edges(g) AS e RETURN id(g), node_count(g), id(source(e)), id(target(e))"
+        "FROM regular g UNWIND edges(g) AS e "
+        "RETURN id(g), node_count(g), id(source(e)), id(target(e))"
     )
     path, rng = hasse.scratch / "regular.txt.gz", random.Random(0)
     with gzip.open(path, "wt", compresslevel=1) as out:

@@ -4,11 +4,12 @@
     python benches/similarity.py --data ../shared/data --folder scratch \\
         --lsa ged --bbb GraphSimilaritySearch --release hasse-0.1.0 --mcsplit mcsp
 
-A part runs if its peers are given; RDKit's always does. Times are processor seconds, without loading.
-Every answer, ours and each peer's, is checked against the references in the data folder.
+A part runs if its peers are given; RDKit's always does. Times are processor seconds, without
+loading. Every answer, ours and each peer's, is checked against the references in the data folder.
 
-- `--lsa` is the program of LijunChang/Graph_Edit_Distance, and `--bbb` that of SNUCSE-CTA/GSSBBB. BBB
-  only verifies, so it gets the pairs that pass AStar-LSa's filter, and is charged that filter's time.
+- `--lsa` is the program of LijunChang/Graph_Edit_Distance, and `--bbb` that of SNUCSE-CTA/GSSBBB.
+  BBB only verifies, so it gets the pairs that pass AStar-LSa's filter, and is charged that
+  filter's time.
 - `--release` is HasseDB 0.1.0's program, which is asked for every reduced pattern.
 - `--mcsplit` is the program of tararelan/mcsplit-unified-framework, which runs McSplit+DAL.
 
@@ -121,7 +122,8 @@ def report(work: str, ours: float, peer: str, theirs: float, target: float) -> N
 
 def search(db: Any, distance: str, limit: int, answers: list[list[int]]) -> float:
     """The seconds in which the graphs near all `queries` are found."""
-    text = f"FROM queries q, aids g WHERE {distance}(q, g) <= {limit} RETURN id(q), count(*), sum(id(g))"
+    text = f"FROM queries q, aids g WHERE {distance}(q, g) <= {limit} "
+    text += "RETURN id(q), count(*), sum(id(g))"
     rows, seconds = timed(db.execute, text)
     expected = [(query, *hits) for query, own, *hits in answers if own == limit and hits[0] > 0]
     check(f"{distance} within {limit}", rows.fetchall(), expected)

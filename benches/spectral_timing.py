@@ -1,4 +1,4 @@
-"""What the spectral, embedding and mining benchmarks share: one thread, processor time, and tables."""
+"""What spectral, embedding and mining benchmarks share: one thread, processor time, tables."""
 
 import argparse
 import csv
@@ -145,5 +145,7 @@ def main(description: str, tables: dict[str, Table]) -> None:
             log(name)
             print("\n|", " | ".join(table.columns), "|\n" + "|---" * len(table.columns) + "|")
             with tempfile.TemporaryDirectory(prefix="hasse-bench-") as scratch:
-                for row in table.rows(Hasse(options.hasse, options.data, Path(scratch), options.peers)):
+                for row in table.rows(
+                    Hasse(options.hasse, options.data, Path(scratch), options.peers)
+                ):
                     print("|", " | ".join(row), "|", flush=True)
