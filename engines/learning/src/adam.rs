@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::tensor::{Matrix, Tensor, read, vectorized};
+use crate::tensor::{Matrix, Tensor, vectorized};
 use crate::weights::{Pass, Weights};
 use crate::{Error, Result};
 
@@ -46,14 +46,14 @@ impl Adam {
         self.steps += 1;
         let mut pass = weights.training(self.descent.dropout, random.u64(..));
         let loss = loss(&mut pass)?;
-        let value = loss.to_scalar()?;
+        let value = loss.scalar();
         self.check(value)?;
 
-        let gradients = loss.backward()?;
+        let gradients = loss.backward();
         let taken = pass.taken;
         for (position, (matrix, tensor)) in weights.matrices.iter_mut().zip(&taken).enumerate() {
             if let Some(gradient) = gradients.get(tensor) {
-                read([gradient], |[gradient]| self.update(position, matrix.values_mut(), gradient.values))?;
+                self.update(position, matrix.values_mut(), gradient.values());
             }
         }
         Ok(value)

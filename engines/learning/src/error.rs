@@ -28,15 +28,6 @@ pub enum Error {
     /// Bytes are not an encoded model.
     #[error("the stored model is damaged: {0}")]
     Damaged(&'static str),
-    /// The tensor library refused an operation.
-    #[error("a tensor operation failed: {0}")]
-    Tensor(String),
-}
-
-impl From<candle_core::Error> for Error {
-    fn from(error: candle_core::Error) -> Self {
-        Self::Tensor(error.to_string())
-    }
 }
 
 impl From<hassedb_cliques::Error> for Error {
@@ -65,7 +56,7 @@ impl From<Error> for hassedb_graph::Error {
             Error::Interrupted(cause) => cause.into(),
             Error::TooLarge(_) => Self::new(ErrorKind::Limit, error),
             Error::Damaged(_) => Self::new(ErrorKind::Damaged, error),
-            Error::Unsuitable(_) | Error::Diverged { .. } | Error::Tensor(_) => Self::value(error),
+            Error::Unsuitable(_) | Error::Diverged { .. } => Self::value(error),
         }
     }
 }

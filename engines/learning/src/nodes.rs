@@ -7,7 +7,7 @@ use hassedb_graph::{Monitor, Unit, WeightedGraph};
 use hassedb_spectral::{Kind, Laplacian, Step};
 
 use crate::adam::Adam;
-use crate::loss::{cross_entropy, log_softmax, probabilities};
+use crate::loss::{cross_entropy, probabilities};
 use crate::network::{Operator, apply_laplacians};
 use crate::tensor::Activation::Identity;
 use crate::tensor::{Sparse, Tensor, multiply};
@@ -59,8 +59,8 @@ pub fn label_nodes(
         adam.step(&mut weights, &mut random, |pass| network.loss(pass))?;
         monitor.advance(1);
     }
-    adam.check(network.loss(&mut weights.inference())?.to_scalar()?)?;
-    probabilities(&network.scores(&mut weights.inference())?)
+    adam.check(network.loss(&mut weights.inference())?.scalar())?;
+    Ok(probabilities(&network.scores(&mut weights.inference())?).view().to_matrix())
 }
 
 pub(crate) struct NodeNetwork {
@@ -111,17 +111,17 @@ impl NodeNetwork {
         let bound = (6.0 / (inputs + width) as f32).sqrt();
         let hidden = self
             .operator
-            .convolve(pass, |pass| multiply(&features, &pass.uniform(inputs, width, bound)?, Identity))?;
-        let hidden = pass.dropout().apply(&hidden.relu()?)?;
+            .convolve(pass, |pass| Ok(multiply(&features, &pass.uniform(inputs, width, bound)?, Identity)))?;
+        let hidden = pass.dropout().apply(&hidden.relu());
         self.operator.convolve(pass, |pass| pass.dense(&hidden, classes, Identity))
     }
 
     pub fn loss(&self, pass: &mut Pass<'_>) -> Result<Tensor> {
         let scores = self.scores(pass)?;
-        let loss = cross_entropy(&multiply(&self.known, &scores, Identity)?, self.classes.iter().copied())?;
+        let loss = cross_entropy(&multiply(&self.known, &scores, Identity), self.classes.iter().copied());
         let Some((laplacian, scale)) = self.smoothing.clone() else { return Ok(loss) };
-        let signal = log_softmax(&scores)?.exp()?;
-        let rough = apply_laplacians(vec![laplacian], Step { scale, shift: 0.0, carry: 0.0 }, &signal)?;
-        Ok((loss + (signal * rough)?.sum_all()?)?)
+        let signal = probabilities(&scores);
+        let rough = apply_laplacians(vec![laplacian], Step { scale, shift: 0.0, carry: 0.0 }, &signal);
+        Ok(loss.add(&signal.times(&rough).sum()))
     }
 }

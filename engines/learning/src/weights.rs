@@ -5,11 +5,10 @@
 
 use std::borrow::Cow;
 
-use candle_core::Var;
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
-use crate::tensor::{Activation, Dropout, Matrix, Tensor, constant, dense, moments, normalize, read};
+use crate::tensor::{Activation, Dropout, Matrix, Tensor, dense, moments, normalize};
 use crate::{Error, Result};
 
 /// What a network has learned.
@@ -86,10 +85,9 @@ impl Pass<'_> {
             let values = (0..rows * columns).map(|position| initial(&mut self.random, position)).collect();
             self.weights.to_mut().matrices.push(Matrix::new(rows, columns, values));
         }
-        let mut tensor = constant(entry(&self.weights.matrices, self.taken.len(), rows, columns)?)?;
-        if let Mode::Train { .. } = self.mode {
-            tensor = Var::from_tensor(&tensor)?.into_inner();
-        }
+        let matrix = entry(&self.weights.matrices, self.taken.len(), rows, columns)?;
+        let is_training = matches!(self.mode, Mode::Train { .. });
+        let tensor = if is_training { Tensor::weight(matrix) } else { Tensor::constant(matrix) };
         self.taken.push(tensor.clone());
         Ok(tensor)
     }
@@ -101,10 +99,10 @@ impl Pass<'_> {
 
     /// A fully connected layer of `width` units.
     pub fn dense(&mut self, x: &Tensor, width: usize, activation: Activation) -> Result<Tensor> {
-        let inputs = x.dims2()?.1;
+        let inputs = x.columns();
         let bound = (inputs.max(1) as f32).sqrt().recip();
         let (weights, bias) = (self.uniform(inputs, width, bound)?, self.uniform(1, width, bound)?);
-        dense(x, &weights, &bias, activation)
+        Ok(dense(x, &weights, &bias, activation))
     }
 
     /// Drops nothing, except in training.
@@ -115,16 +113,16 @@ impl Pass<'_> {
 
     /// Adds to `skip` what is left of `x` after normalisation, ReLU and dropout.
     pub fn residual(&mut self, skip: &Tensor, x: &Tensor) -> Result<Tensor> {
-        let width = x.dims2()?.1;
+        let width = x.columns();
         let affine = self.weight(2, width, |_, position| f32::from(position < width))?;
         let moments = match self.mode {
             Mode::Infer => entry(&self.weights.moments, self.normalized, 2, width)?,
-            _ => read([x], |[x]| moments(x))?,
+            _ => moments(x.view()),
         };
         if self.mode == Mode::Measure {
             self.weights.to_mut().moments.push(moments.clone());
         }
         self.normalized += 1;
-        normalize(x, &affine, skip, moments, self.dropout())
+        Ok(normalize(x, &affine, skip, moments, self.dropout()))
     }
 }

@@ -16,7 +16,7 @@ pub use self::targets::{Scores, Targets};
 pub use self::training::{Schedule, cross_validate};
 use crate::loss::{cross_entropy, probabilities, squared_error};
 use crate::tensor::Activation::Identity;
-use crate::tensor::{Tensor, constant, dense, join, to_matrix};
+use crate::tensor::{Tensor, dense, join};
 use crate::weights::{Pass, Weights};
 use crate::{Error, Matrix, Result};
 
@@ -52,12 +52,12 @@ impl ClassifierSpec {
 
     /// A row for each graph: its pooled nodes, and then its own numbers.
     fn vectors(&self, pass: &mut Pass<'_>, graphs: &[&Prepared], monitor: &Monitor) -> Result<Tensor> {
-        let own = constant(self.encoder.graphs(graphs)?)?;
+        let own = Tensor::constant(self.encoder.graphs(graphs)?);
         let Some(network) = &self.design.network else { return Ok(own) };
         let structures: Vec<_> = graphs.iter().flat_map(|graph| &graph.structure).collect();
         let nodes = network.embed_nodes(pass, &structures, self.encoder.nodes(graphs)?, monitor)?;
         let lengths: Vec<_> = structures.iter().map(|structure| structure.degrees.len()).collect();
-        join(&network.pool.apply(&nodes, &lengths)?, &own)
+        Ok(join(&network.pool.apply(&nodes, &lengths), &own))
     }
 
     /// A row for each graph: a score for each class, or the standardised number.
@@ -65,17 +65,18 @@ impl ClassifierSpec {
         let vectors = self.vectors(pass, graphs, monitor)?;
         let outputs = self.classes.len().max(1);
         let Some(network) = &self.design.network else {
-            let weights = pass.uniform(vectors.dims2()?.1, outputs, 0.0)?;
+            let weights = pass.uniform(vectors.columns(), outputs, 0.0)?;
             let bias = pass.uniform(1, outputs, 0.0)?;
-            return dense(&vectors, &weights, &bias, Identity);
+            return Ok(dense(&vectors, &weights, &bias, Identity));
         };
         // Pooled vectors differ little from graph to graph, and normalising brings that difference out.
         let hidden = pass.dense(&vectors, network.width, Identity)?;
-        let hidden = pass.residual(&hidden.zeros_like()?, &hidden)?;
+        let hidden =
+            pass.residual(&Tensor::constant(Matrix::zeros(hidden.rows(), hidden.columns())), &hidden)?;
         pass.dense(&hidden, outputs, Identity)
     }
 
-    fn loss(&self, outputs: &Tensor, targets: impl Iterator<Item = f64>) -> Result<Tensor> {
+    fn loss(&self, outputs: &Tensor, targets: impl Iterator<Item = f64>) -> Tensor {
         let (mean, deviation) = self.scale;
         if self.classes.is_empty() {
             squared_error(outputs, targets.map(|number| ((number - mean) / deviation) as f32))
@@ -85,9 +86,9 @@ impl ClassifierSpec {
     }
 
     /// A row for each graph: the probability of each class, or the number.
-    fn predictions(&self, outputs: &Tensor) -> Result<Matrix> {
+    fn predictions(&self, outputs: &Tensor) -> Tensor {
         if self.classes.is_empty() {
-            to_matrix(&outputs.affine(self.scale.1, self.scale.0)?)
+            outputs.affine(self.scale.1 as f32, self.scale.0 as f32)
         } else {
             probabilities(outputs)
         }
@@ -108,11 +109,8 @@ impl Classifier {
         monitor: &Monitor,
     ) -> Result<Vec<(Property, Option<f64>)>> {
         let graph = Prepared::new(example, self.design(), budget, monitor)?;
-        let row = self.form.predictions(&self.form.outputs(
-            &mut self.weights.inference(),
-            &[&graph],
-            monitor,
-        )?)?;
+        let row =
+            self.form.predictions(&self.form.outputs(&mut self.weights.inference(), &[&graph], monitor)?);
         if self.form.classes.is_empty() {
             return Ok(vec![(Property::Float(row.values()[0].into()), None)]);
         }
@@ -124,7 +122,7 @@ impl Classifier {
     /// The vector from which it predicts.
     pub fn embed(&self, example: Example, budget: Budget, monitor: &Monitor) -> Result<Vec<f32>> {
         let graph = Prepared::new(example, self.design(), budget, monitor)?;
-        Ok(to_matrix(&self.form.vectors(&mut self.weights.inference(), &[&graph], monitor)?)?.into_values())
+        Ok(self.form.vectors(&mut self.weights.inference(), &[&graph], monitor)?.values().to_vec())
     }
 
     /// The bytes to store.

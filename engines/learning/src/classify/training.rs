@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Classifier, ClassifierSpec, Dataset, Scores};
 use crate::adam::Adam;
 use crate::metrics::{Metrics, metrics};
-use crate::tensor::{Tensor, constant, to_matrix};
+use crate::tensor::Tensor;
 use crate::weights::{Pass, Weights};
 use crate::{Descent, Error, Matrix, Result};
 
@@ -67,7 +67,7 @@ impl<'a> Trainer<'a> {
         self.form.outputs(pass, &self.dataset.pick(graphs), self.monitor)
     }
 
-    fn loss(&self, outputs: &Tensor, graphs: &[usize]) -> Result<Tensor> {
+    fn loss(&self, outputs: &Tensor, graphs: &[usize]) -> Tensor {
         self.form.loss(outputs, graphs.iter().map(|&graph| self.dataset.targets.values[graph]))
     }
 
@@ -85,16 +85,17 @@ impl<'a> Trainer<'a> {
     fn infer(&self, weights: &Weights, graphs: &[usize]) -> Result<Tensor> {
         let mut outputs = Matrix::default();
         for batch in graphs.chunks(self.schedule.batch) {
-            outputs.append(&to_matrix(&self.outputs(&mut weights.inference(), batch)?)?);
+            let of_batch = self.outputs(&mut weights.inference(), batch)?;
+            outputs.append(&of_batch);
         }
-        Ok(constant(outputs)?)
+        Ok(Tensor::constant(outputs))
     }
 
     fn score(&self, weights: &Weights, graphs: &[usize]) -> Result<Scores> {
         if graphs.is_empty() {
             return Ok(Scores::default());
         }
-        Ok(self.dataset.targets.score(graphs, &self.form.predictions(&self.infer(weights, graphs)?)?))
+        Ok(self.dataset.targets.score(graphs, &self.form.predictions(&self.infer(weights, graphs)?)))
     }
 
     /// The mean loss. Batches are of even size, since one of a graph or two cannot be normalised.
@@ -105,8 +106,9 @@ impl<'a> Trainer<'a> {
         let steps = order.len().div_ceil(self.schedule.batch);
         for step in 0..steps {
             let batch = &order[step * order.len() / steps..(step + 1) * order.len() / steps];
-            total +=
-                f64::from(adam.step(weights, random, |pass| self.loss(&self.outputs(pass, batch)?, batch))?);
+            total += f64::from(
+                adam.step(weights, random, |pass| Ok(self.loss(&self.outputs(pass, batch)?, batch)))?,
+            );
         }
         Ok(total / steps as f64)
     }
@@ -131,7 +133,7 @@ impl<'a> Trainer<'a> {
             self.measure(&mut weights, 0)?;
             // Without validation, one graph shows whether the last step diverged.
             let judged = if self.validation.is_empty() { &self.training[..1] } else { &self.validation };
-            let judgement: f32 = self.loss(&self.infer(&weights, judged)?, judged)?.to_scalar()?;
+            let judgement = self.loss(&self.infer(&weights, judged)?, judged).scalar();
             if !judgement.is_finite() {
                 return Err(adam.divergence(judgement));
             } else if judgement < least {

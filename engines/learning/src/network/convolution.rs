@@ -73,7 +73,7 @@ impl Operator {
 
     /// One layer that keeps the width, without its activation.
     pub fn layer(&self, pass: &mut Pass<'_>, x: &Tensor) -> Result<Tensor> {
-        let width = x.dims2()?.1;
+        let width = x.columns();
         self.convolve(pass, |pass| pass.dense(x, width, Identity))
     }
 
@@ -85,20 +85,20 @@ impl Operator {
         project: impl Fn(&mut Pass<'_>) -> Result<Tensor>,
     ) -> Result<Tensor> {
         let projected = project(pass)?;
-        let width = projected.dims2()?.1;
+        let width = projected.columns();
         match self.convolution {
-            Convolution::Gcn => multiply(&self.arcs, &projected, Identity),
-            Convolution::Gin => pass.dense(&multiply(&self.arcs, &projected, Relu)?, width, Identity),
+            Convolution::Gcn => Ok(multiply(&self.arcs, &projected, Identity)),
+            Convolution::Gin => pass.dense(&multiply(&self.arcs, &projected, Relu), width, Identity),
             Convolution::Gat => {
                 let heads = (1..=HEADS).rfind(|&heads| width.is_multiple_of(heads)).unwrap_or(1);
-                attend(&self.arcs, &projected, &pass.dense(&projected, 2 * heads, Identity)?)
+                Ok(attend(&self.arcs, &projected, &pass.dense(&projected, 2 * heads, Identity)?))
             }
             Convolution::Cheb => {
                 // Clenshaw's recurrence, from the highest degree down.
                 let (mut sum, mut before) = (projected, None);
                 for degree in (0..DEGREE).rev() {
-                    let next = (project(pass)? + self.shifted(&sum, if degree == 0 { 1.0 } else { 2.0 })?)?;
-                    let next = before.map_or(Ok(next.clone()), |before: Tensor| next - before)?;
+                    let next = project(pass)?.add(&self.shifted(&sum, if degree == 0 { 1.0 } else { 2.0 }));
+                    let next = before.map_or(next.clone(), |before| next.add_scaled(-1.0, &before));
                     (sum, before) = (next, Some(sum));
                 }
                 Ok(sum)
@@ -107,13 +107,13 @@ impl Operator {
     }
 
     /// `factor (L - I) x`: the spectrum of L moved to -1..=1.
-    fn shifted(&self, x: &Tensor, factor: f64) -> Result<Tensor> {
+    fn shifted(&self, x: &Tensor, factor: f64) -> Tensor {
         apply_laplacians(self.laplacians.clone(), Step { scale: factor, shift: -factor, carry: 0.0 }, x)
     }
 }
 
 /// Takes a step of each symmetric Laplacian on its own run of rows.
-pub(crate) fn apply_laplacians(laplacians: Vec<Arc<Laplacian>>, step: Step, x: &Tensor) -> Result<Tensor> {
+pub(crate) fn apply_laplacians(laplacians: Vec<Arc<Laplacian>>, step: Step, x: &Tensor) -> Tensor {
     symmetric_map(x, move |x| {
         let mut y = Matrix::zeros(x.rows, x.columns);
         let mut first = 0;

@@ -43,7 +43,7 @@ pub enum Pool {
 
 impl Pool {
     /// Pools each run of rows.
-    pub(crate) fn apply(self, x: &Tensor, lengths: &[usize]) -> Result<Tensor> {
+    pub(crate) fn apply(self, x: &Tensor, lengths: &[usize]) -> Tensor {
         let weight = match self {
             Self::Mean => f32::recip,
             Self::Sum => |_| 1.0,
@@ -143,7 +143,7 @@ impl Network {
         let operators: Vec<_> = graphs.iter().map(|graph| &graph.operator).collect();
         let operator = Operator::union(self.convolution, &operators);
         let table = pass.uniform(input.columns(), self.width, 1.0)?;
-        let mut x = multiply(&input.into(), &table, Identity)?;
+        let mut x = multiply(&input.into(), &table, Identity);
         for position in 0..=self.depth {
             monitor.check()?;
             if let Some(topology) = self.topology.filter(|topology| topology.position == position) {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::diagrams::{self, CLASS, CLASS_AND_CYCLES, Part};
 use crate::Result;
 use crate::tensor::Activation::{Identity, Relu};
-use crate::tensor::{Matrix, Pick, Sparse, Tensor, View, constant, join, multiply, read, runs, select};
+use crate::tensor::{Matrix, Pick, Sparse, Tensor, View, join, multiply, runs, select};
 use crate::weights::Pass;
 
 /// The width of the networks that make filtrations and embed diagrams.
@@ -137,13 +137,13 @@ pub(super) fn layer(
     };
     let mut local = embed(0)?;
     for level in 1..graphs[0].len() {
-        local = join(&local, &embed(level)?)?;
+        local = join(&local, &embed(level)?);
     }
     // Every node also sees the sum over its graph, which makes the whole an equivariant DeepSet.
     let pooling = Arc::new(Sparse::pooling(graphs.iter().map(|lifts| lifts[0].counts()[0]), damped));
-    let summary = pass.dense(&multiply(&pooling, &local, Identity)?, HIDDEN, Relu)?;
-    let shared = multiply(&pooling.transposed(|_| 1.0).into(), &summary, Identity)?;
-    pass.dense(&join(&local, &shared)?, x.dims2()?.1, Identity)
+    let summary = pass.dense(&multiply(&pooling, &local, Identity), HIDDEN, Relu)?;
+    let shared = multiply(&pooling.transposed(|_| 1.0).into(), &summary, Identity);
+    pass.dense(&join(&local, &shared), x.columns(), Identity)
 }
 
 /// For each node, the embedded classes of the vertices and edges that it belongs to in one lifted graph.
@@ -158,31 +158,31 @@ fn embed_diagrams(
     let ends = Incidence::union(lifts.iter().map(|lifted| lifted.ends()));
     // A first layer is linear in the sum of a cell's nodes, so it is applied to the nodes, which are fewer.
     let hidden = |pass: &mut Pass<'_>, activation| match &members {
-        Some(members) => multiply(&members.gather, &pass.dense(x, HIDDEN, Identity)?, activation),
+        Some(members) => Ok(multiply(&members.gather, &pass.dense(x, HIDDEN, Identity)?, activation)),
         None => pass.dense(x, HIDDEN, activation),
     };
     let of_vertices = hidden(pass, Relu)?;
     let values = pass.dense(&of_vertices, filtrations, Identity)?;
     let delays = match &ends {
         Some(ends) => {
-            let of_edges = multiply(&ends.gather, &hidden(pass, Identity)?, Relu)?;
+            let of_edges = multiply(&ends.gather, &hidden(pass, Identity)?, Relu);
             pass.dense(&of_edges, filtrations, Relu)?
         }
-        None => constant(Matrix::default())?,
+        None => Tensor::constant(Matrix::default()),
     };
 
-    let rows = read([&values, &delays], |matrices| persist(lifts, matrices, monitor))??;
+    let rows = persist(lifts, [values.view(), delays.view()], monitor)?;
     let (vertex_rows, edge_rows) = rows.into_iter().map(|[vertices, edges]| (vertices, edges)).unzip();
     let mut embed = |rows, numbers: usize| {
-        pass.dense(&select([&values, &delays], numbers * filtrations, rows)?, HIDDEN, Relu)
+        pass.dense(&select([&values, &delays], numbers * filtrations, rows), HIDDEN, Relu)
     };
     let classes = match &ends {
         Some(ends) => {
-            join(&embed(vertex_rows, CLASS)?, &multiply(&ends.scatter, &embed(edge_rows, CLASS)?, Identity)?)?
+            join(&embed(vertex_rows, CLASS)?, &multiply(&ends.scatter, &embed(edge_rows, CLASS)?, Identity))
         }
         None => embed(vertex_rows, CLASS_AND_CYCLES)?,
     };
-    members.map_or(Ok(classes.clone()), |members| multiply(&members.scatter, &classes, Identity))
+    Ok(members.map_or(classes.clone(), |members| multiply(&members.scatter, &classes, Identity)))
 }
 
 /// For each graph, the rows of its vertices and of its edges.

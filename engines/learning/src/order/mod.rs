@@ -27,7 +27,7 @@ use self::sampler::Subgraph;
 use crate::adam::Adam;
 use crate::tensor::{Activation, Sparse, Tensor, multiply};
 use crate::weights::{Pass, Weights};
-use crate::{Descent, Error, Result};
+use crate::{Descent, Error, Matrix, Result};
 
 /// One graph or query in this many is kept out of training, to measure on.
 const HELD_OUT: usize = 5;
@@ -141,16 +141,16 @@ trait Objective {
 }
 
 /// For each pair of rows, by how much the first exceeds the second in each column.
-fn excess(vectors: &Tensor, pairs: impl Iterator<Item = [usize; 2]>) -> Result<Tensor> {
+fn excess(vectors: &Tensor, pairs: impl Iterator<Item = [usize; 2]>) -> Tensor {
     let rows = pairs.map(|[query, target]| [(query as u32, 1.0), (target as u32, -1.0)]);
-    multiply(&Sparse::from_rows(vectors.dims2()?.0, rows).into(), vectors, Activation::Relu)
+    multiply(&Sparse::from_rows(vectors.rows(), rows).into(), vectors, Activation::Relu)
 }
 
 /// The violation of a positive pair, and what a negative one's lacks of the margin.
-fn max_margin_loss(violations: &Tensor, contained: &[bool], margin: f32) -> Result<Tensor> {
-    let is_positive =
-        Tensor::from_iter(contained.iter().map(|&contained| u8::from(contained)), violations.device())?;
-    Ok(is_positive.where_cond(violations, &violations.affine(-1.0, margin.into())?.relu()?)?.mean_all()?)
+fn max_margin_loss(violations: &Tensor, contained: &[bool], margin: f32) -> Tensor {
+    let is_positive = Tensor::constant(Matrix::column(contained.iter().copied().map(f32::from)));
+    let lack = violations.affine(-1.0, margin).relu();
+    violations.times(&is_positive).add(&lack.times(&is_positive.affine(-1.0, 1.0))).mean()
 }
 
 /// The weights, and the mean loss of the last tenth of the steps.
@@ -175,7 +175,7 @@ fn train(
         let pairs = objective.draw(random)?;
         let loss = adam.step(&mut weights, random, |pass| {
             let (violations, contained) = objective.violations(pass, &pairs)?;
-            max_margin_loss(&violations, &contained, margin)
+            Ok(max_margin_loss(&violations, &contained, margin))
         })?;
         objective.project(&mut weights);
         if step + last_steps >= steps {

@@ -16,7 +16,7 @@ use super::negatives::{IndexedCorpus, Query, sample_queries};
 use super::ramps::{Input, RampNetwork};
 use super::{Corpus, HELD_OUT, Objective, OrderTraining, excess, train};
 use crate::metrics::{Metrics, metrics, share};
-use crate::tensor::{Tensor, View, read, runs, sum_over_pairs};
+use crate::tensor::{Tensor, View, runs, sum_over_pairs};
 use crate::weights::{Pass, Weights};
 use crate::{Error, Result};
 
@@ -89,15 +89,14 @@ impl Objective for Training<'_> {
     fn violations(&self, pass: &mut Pass<'_>, batch: &Vec<Input>) -> Result<(Tensor, Vec<bool>)> {
         let [sums, nodes] = self.network.vectors(pass, batch)?;
         let runs: Vec<_> = runs(batch.iter().map(|graph| graph.nodes.rows())).collect();
-        let anchored: Vec<_> = read([&nodes], |[nodes]| {
-            runs.chunks(2)
-                .flat_map(|pair| self.hardest_pairs(nodes, pair[0].clone(), pair[1].clone()))
-                .collect()
-        })?;
+        let hardest =
+            |pair: &[Range<usize>]| self.hardest_pairs(nodes.view(), pair[0].clone(), pair[1].clone());
+        let anchored: Vec<_> = runs.chunks(2).flat_map(hardest).collect();
         let whole =
             (0..anchored.len()).map(|pair| [pair / HARD_NEGATIVES * 2, pair / HARD_NEGATIVES * 2 + 1]);
-        let violations = excess(&sums, whole)?.sum(1)? + excess(&nodes, anchored.iter().copied())?.sum(1)?;
-        Ok((violations?, vec![false; anchored.len()]))
+        let violations =
+            excess(&sums, whole).row_sums().add(&excess(&nodes, anchored.iter().copied()).row_sums());
+        Ok((violations, vec![false; anchored.len()]))
     }
 
     fn project(&self, weights: &mut Weights) {

@@ -15,7 +15,7 @@ use super::{Corpus, HELD_OUT, Objective, OrderTraining, excess, train};
 use crate::classify::{MAX_LABELS, node_labels};
 use crate::metrics::{Metrics, auroc, metrics, share};
 use crate::tensor::Activation::{Identity, Relu};
-use crate::tensor::{Sparse, Tensor, join, multiply, runs, sum_over_pairs, to_matrix};
+use crate::tensor::{Sparse, Tensor, join, multiply, runs, sum_over_pairs};
 use crate::weights::{Pass, Weights};
 use crate::{Convolution, Error, MAX_WIDTH, Matrix, Network, Pool, Result};
 
@@ -24,7 +24,7 @@ const JUDGED_PAIRS: usize = 2000;
 /// About the nodes that one pass of inference takes.
 const PASS_NODES: usize = 8192;
 /// Brings the first violations near the usual margin.
-const SCALE: f64 = 0.02;
+const SCALE: f32 = 0.02;
 /// The widest neighbourhood.
 pub const MAX_HOPS: usize = 8;
 
@@ -95,24 +95,20 @@ impl OrderSpec {
 
         let lengths: Vec<_> = neighborhoods.iter().map(|around| around.distances.len()).collect();
         let anchors = Sparse::from_rows(
-            nodes.dims2()?.0,
+            nodes.rows(),
             runs(lengths.iter().copied()).map(|run| [(run.start as u32, 1.0)]),
         );
-        let anchors = multiply(&anchors.into(), &nodes, Identity)?;
+        let anchors = multiply(&anchors.into(), &nodes, Identity);
         let of_anchors = pass.dense(&anchors, self.dimensions, Relu)?;
-        let maxima = Pool::Max.apply(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths)?;
-        let sums = Pool::Sum.apply(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths)?;
+        let maxima = Pool::Max.apply(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths);
+        let sums = Pool::Sum.apply(&pass.dense(&nodes, self.dimensions, Relu)?, &lengths);
 
         let [buckets, units] = self.buckets();
-        let by_labels = multiply(
-            &self.arcs_by_labels(neighborhoods).into(),
-            &pass.dense(&nodes, units, Relu)?,
-            Identity,
-        )?;
-        let by_labels = by_labels.reshape((neighborhoods.len(), buckets * units))?;
-        let damped = |sums: Tensor| (sums + 1.0)?.log();
-        let pooled = join(&damped(sums)?, &(damped(by_labels)? * 3.0)?)?;
-        Ok((join(&join(&of_anchors, &maxima)?, &pooled)? * SCALE)?)
+        let by_labels =
+            multiply(&self.arcs_by_labels(neighborhoods).into(), &pass.dense(&nodes, units, Relu)?, Identity);
+        let by_labels = by_labels.reshape(neighborhoods.len(), buckets * units);
+        let pooled = join(&sums.logarithm(1.0), &by_labels.logarithm(1.0).affine(3.0, 0.0));
+        Ok(join(&join(&of_anchors, &maxima), &pooled).affine(SCALE, 0.0))
     }
 
     /// The buckets that pairs of labels share, and the units of the readout that is summed in each.
@@ -157,8 +153,8 @@ impl Objective for Training<'_> {
         let targets = pairs.iter().step_by(2).map(|pair| &pair.target);
         let all: Vec<_> = pairs.iter().map(|pair| &pair.query).chain(targets).collect();
         let vectors = self.form.vectors(pass, &all, self.sampler.monitor)?;
-        let excess = excess(&vectors, (0..pairs.len()).map(|pair| [pair, pairs.len() + pair / 2]))?;
-        Ok((excess.sqr()?.sum(1)?, pairs.iter().map(|pair| pair.origin == Origin::Positive).collect()))
+        let excess = excess(&vectors, (0..pairs.len()).map(|pair| [pair, pairs.len() + pair / 2]));
+        Ok((excess.square().row_sums(), pairs.iter().map(|pair| pair.origin == Origin::Positive).collect()))
     }
 }
 
@@ -168,8 +164,8 @@ impl Training<'_> {
         let mut judged = Vec::new();
         while judged.len() < JUDGED_PAIRS {
             let pairs = self.sampler.draw(self.batch.next_multiple_of(4), random)?;
-            let violations: Vec<f32> = self.violations(&mut weights.inference(), &pairs)?.0.to_vec1()?;
-            judged.extend(violations.into_iter().zip(pairs.iter().map(|pair| pair.origin)));
+            let (violations, _) = self.violations(&mut weights.inference(), &pairs)?;
+            judged.extend(violations.values().iter().copied().zip(pairs.iter().map(|pair| pair.origin)));
         }
         Ok(judged)
     }
@@ -239,11 +235,8 @@ impl NeuroMatch {
             waiting.push(around);
             if nodes >= PASS_NODES || anchors.peek().is_none() {
                 let batch: Vec<_> = waiting.iter().collect();
-                vectors.append(&to_matrix(&self.form.vectors(
-                    &mut self.weights.inference(),
-                    &batch,
-                    monitor,
-                )?)?);
+                let embedded = self.form.vectors(&mut self.weights.inference(), &batch, monitor)?;
+                vectors.append(&embedded);
                 waiting = Vec::new();
                 nodes = 0;
             }

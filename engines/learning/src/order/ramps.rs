@@ -90,19 +90,19 @@ impl RampNetwork {
         let arcs: Vec<_> = (0..self.edge_labels.rows()).map(union).collect();
 
         let (weights, bias) = first_weights(pass, input.columns() - 1, width)?;
-        let mut state = multiply(&input.into(), &Tensor::cat(&[weights, bias], 0)?, Ramp)?;
+        let mut state = multiply(&input.into(), &weights.stack(&bias), Ramp);
         let mut states = state.clone();
         for _ in 0..depth {
             let mut inputs = state.clone();
             for arcs in &arcs {
-                inputs = join(&inputs, &multiply(arcs, &state, Identity)?)?;
+                inputs = join(&inputs, &multiply(arcs, &state, Identity));
             }
             state = layer(pass, &inputs, width)?;
-            states = join(&states, &state)?;
+            states = join(&states, &state);
         }
         let lengths: Vec<_> = graphs.iter().map(|graph| graph.nodes.rows()).collect();
-        let sums = Pool::Sum.apply(&layer(pass, &states, dimensions.div_ceil(4))?, &lengths)?;
-        Ok([(sums + 0.5)?.log()?, layer(pass, &states, dimensions)?])
+        let sums = Pool::Sum.apply(&layer(pass, &states, dimensions.div_ceil(4))?, &lengths);
+        Ok([sums.logarithm(0.5), layer(pass, &states, dimensions)?])
     }
 
     /// Brings the weights back to where the order holds. The biases are free.
@@ -148,9 +148,9 @@ fn first_weights(pass: &mut Pass<'_>, inputs: usize, width: usize) -> Result<(Te
 
 /// Each unit starts as a threshold on about three inputs. With more, all units would rise and fall together.
 fn layer(pass: &mut Pass<'_>, x: &Tensor, width: usize) -> Result<Tensor> {
-    let inputs = x.dims2()?.1;
+    let inputs = x.columns();
     let density = 3.0 / inputs as f32;
     let weights =
         pass.weight(inputs, width, |random, _| if random.f32() < density { random.f32() } else { 0.0 })?;
-    dense(x, &weights, &pass.weight(1, width, |random, _| -random.f32())?, Ramp)
+    Ok(dense(x, &weights, &pass.weight(1, width, |random, _| -random.f32())?, Ramp))
 }

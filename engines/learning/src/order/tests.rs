@@ -9,7 +9,6 @@ use super::ramps::RampNetwork;
 use super::{
     Corpus, Envelope, NeuroMatch, OrderTraining, QueryAnchors, ceilings_page, train_monotone, violation,
 };
-use crate::tensor::to_matrix;
 use crate::tests::random_graph;
 use crate::weights::Weights;
 use crate::{Matrix, Metrics};
@@ -65,7 +64,7 @@ fn the_integers_follow_the_floats() {
     let (input, mut weights) =
         ([network.input(graph, &corpus.labels, Side::Host, monitor).unwrap()], Weights::default());
     weights.measure(0, |pass| Ok(network.vectors(pass, &input)?[1].clone())).unwrap();
-    let floats = to_matrix(&network.vectors(&mut weights.inference(), &input).unwrap()[1]).unwrap();
+    let floats = &network.vectors(&mut weights.inference(), &input).unwrap()[1];
 
     let (model, mut integers) = (network.export(&weights, 0.0).unwrap(), Vec::new());
     let keep = |readout: &[u16]| integers.extend_from_slice(&readout[model.shape().summed..]);

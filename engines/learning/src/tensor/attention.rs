@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::matrix::add_scaled;
-use super::{Flow, Matrix, Sparse, Tensor, View, read, record, sum_over_pairs};
-use crate::Result;
+use super::{Flow, Matrix, Sparse, Tensor, View, sum_over_pairs};
 
 /// The slope of a negative score.
 const SLOPE: f32 = 0.2;
@@ -36,28 +35,25 @@ fn shares(arcs: &Sparse, scores: View<'_>) -> Matrix {
 
 /// Each head averages its own part of the columns of `x` over the rows of `arcs`. For each node, `scores`
 /// holds every head's score for it as a receiver, and then as a sender.
-pub(crate) fn attend(arcs: &Arc<Sparse>, x: &Tensor, scores: &Tensor) -> Result<Tensor> {
-    let (shares, output) = read([x, scores], |[x, scores]| {
-        let shares = shares(arcs, scores);
-        let part = x.columns / shares.columns();
-        let output = Matrix::by_rows(
-            x.rows,
-            x.columns,
-            #[inline(always)]
-            |node, output| {
-                for (arc, &(neighbor, _)) in arcs.span(node).zip(arcs.row(node)) {
-                    let heads =
-                        output.chunks_exact_mut(part).zip(x.row(neighbor as usize).chunks_exact(part));
-                    for ((sum, message), &share) in heads.zip(shares.row(arc)) {
-                        add_scaled(sum, share, message);
-                    }
+pub(crate) fn attend(arcs: &Arc<Sparse>, x: &Tensor, scores: &Tensor) -> Tensor {
+    let (shares, messages) = (shares(arcs, scores.view()), x.view());
+    let part = x.columns() / shares.columns();
+    let output = Matrix::by_rows(
+        x.rows(),
+        x.columns(),
+        #[inline(always)]
+        |node, output| {
+            for (arc, &(neighbor, _)) in arcs.span(node).zip(arcs.row(node)) {
+                let heads =
+                    output.chunks_exact_mut(part).zip(messages.row(neighbor as usize).chunks_exact(part));
+                for ((sum, message), &share) in heads.zip(shares.row(arc)) {
+                    add_scaled(sum, share, message);
                 }
-            },
-        );
-        (shares, output)
-    })?;
+            }
+        },
+    );
     let arcs = arcs.clone();
-    record([x, scores], output, move |flow| gradients(flow, &arcs, &shares))
+    Tensor::record([x, scores], output, move |flow| gradients(flow, &arcs, &shares))
 }
 
 fn gradients(flow: Flow<'_, 2>, arcs: &Sparse, shares: &Matrix) -> [Matrix; 2] {

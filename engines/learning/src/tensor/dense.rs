@@ -3,8 +3,7 @@
 use gemm::Parallelism;
 
 use super::matrix::add_scaled;
-use super::{Flow, Matrix, Tensor, View, read, record, vectorized};
-use crate::Result;
+use super::{Flow, Matrix, Tensor, View, vectorized};
 
 /// A function applied to each number. None of them ever decreases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,18 +57,16 @@ fn gate<const N: usize>(flow: Flow<'_, N>, passed: impl Fn(f32, f32) -> f32 + Sy
 }
 
 /// `activation(x weights + bias)`.
-pub(crate) fn dense(x: &Tensor, weights: &Tensor, bias: &Tensor, activation: Activation) -> Result<Tensor> {
-    let output = read([x, weights, bias], |[x, weights, bias]| {
-        Matrix::by_chunks(x.rows, weights.columns, |rows, output| {
-            output.chunks_exact_mut(bias.columns).for_each(|row| row.copy_from_slice(bias.values));
-            add_product(output, Factor::plain(x.slice(rows)), Factor::plain(weights));
-            vectorized(
-                #[inline(always)]
-                || activation.apply(output),
-            );
-        })
-    })?;
-    record([x, weights, bias], output, move |flow| {
+pub(crate) fn dense(x: &Tensor, weights: &Tensor, bias: &Tensor, activation: Activation) -> Tensor {
+    let output = Matrix::by_chunks(x.rows(), weights.columns(), |rows, output| {
+        output.chunks_exact_mut(bias.columns()).for_each(|row| row.copy_from_slice(bias.values()));
+        add_product(output, Factor::plain(x.view().slice(rows)), Factor::plain(weights.view()));
+        vectorized(
+            #[inline(always)]
+            || activation.apply(output),
+        );
+    });
+    Tensor::record([x, weights, bias], output, move |flow| {
         activation.undo(flow, |gradient| dense_gradients(flow.inputs[0], flow.inputs[1], gradient))
     })
 }
@@ -150,14 +147,12 @@ fn add_product(sum: &mut [f32], left: Factor<'_>, right: Factor<'_>) {
 }
 
 /// The columns of one matrix, then those of another.
-pub(crate) fn join(left: &Tensor, right: &Tensor) -> Result<Tensor> {
-    let output = read([left, right], |[left, right]| {
-        Matrix::by_rows(left.rows, left.columns + right.columns, |row, joined| {
-            joined[..left.columns].copy_from_slice(left.row(row));
-            joined[left.columns..].copy_from_slice(right.row(row));
-        })
-    })?;
-    record([left, right], output, |Flow { inputs: [left, right], gradient, .. }| {
+pub(crate) fn join(left: &Tensor, right: &Tensor) -> Tensor {
+    let output = Matrix::by_rows(left.rows(), left.columns() + right.columns(), |row, joined| {
+        joined[..left.columns()].copy_from_slice(left.row(row));
+        joined[left.columns()..].copy_from_slice(right.row(row));
+    });
+    Tensor::record([left, right], output, |Flow { inputs: [left, right], gradient, .. }| {
         [(0, left.columns), (left.columns, right.columns)].map(|(first, columns)| {
             let copy = |row, part: &mut [f32]| part.copy_from_slice(&gradient.row(row)[first..][..columns]);
             Matrix::by_rows(gradient.rows, columns, copy)

@@ -58,6 +58,11 @@ impl Matrix {
         Self::new(rows, columns, vec![0.0; rows * columns])
     }
 
+    pub(crate) fn column(values: impl Iterator<Item = f32>) -> Self {
+        let values: Vec<_> = values.collect();
+        Self::new(values.len(), 1, values)
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows
@@ -91,10 +96,6 @@ impl Matrix {
 
     pub(crate) fn values_mut(&mut self) -> &mut [f32] {
         &mut self.values
-    }
-
-    pub(crate) fn into_values(self) -> Vec<f32> {
-        self.values
     }
 
     #[inline(always)]

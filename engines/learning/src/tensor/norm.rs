@@ -1,7 +1,6 @@
 //! The end of every layer, in one pass: batch normalisation, ReLU, dropout and the skip connection.
 
-use super::{Flow, Matrix, Tensor, View, constant, read, record, vectorized};
-use crate::Result;
+use super::{Flow, Matrix, Tensor, View, vectorized};
 
 const EPSILON: f32 = 1e-5;
 
@@ -31,10 +30,10 @@ impl Dropout {
         kept_if((hash ^ hash >> 13).wrapping_mul(0xC2B2_AE35) >= self.threshold, self.scale)
     }
 
-    pub fn apply(self, x: &Tensor) -> Result<Tensor> {
-        let (rows, columns) = x.dims2()?;
+    pub fn apply(self, x: &Tensor) -> Tensor {
+        let (rows, columns) = (x.rows(), x.columns());
         let factors = (0..rows * columns).map(|position| self.factor(position)).collect();
-        Ok((x * constant(Matrix::new(rows, columns, factors))?)?)
+        x.times(&Tensor::constant(Matrix::new(rows, columns, factors)))
     }
 }
 
@@ -120,24 +119,24 @@ pub(crate) fn normalize(
     skip: &Tensor,
     moments: Matrix,
     dropout: Dropout,
-) -> Result<Tensor> {
-    let output = read([x, affine, skip], |[x, affine, skip]| {
-        Matrix::by_rows(
-            x.rows,
-            x.columns,
-            #[inline(always)]
-            |row, output| {
-                let (width, dropout) = (output.len(), dropout);
-                let columns = Columns::new(&moments, affine, width);
-                let (x, skip) = (&x.row(row)[..width], &skip.row(row)[..width]);
-                for column in 0..width {
-                    let active = columns.transform(column, x[column]).1.max(0.0);
-                    output[column] = skip[column] + active * dropout.factor(row * width + column);
-                }
-            },
-        )
-    })?;
-    record([x, affine, skip], output, move |flow| gradients(flow, &moments, dropout))
+) -> Tensor {
+    let inputs = [x, affine, skip];
+    let [x, affine, skip] = inputs.map(|input| input.view());
+    let output = Matrix::by_rows(
+        x.rows,
+        x.columns,
+        #[inline(always)]
+        |row, output| {
+            let (width, dropout) = (output.len(), dropout);
+            let columns = Columns::new(&moments, affine, width);
+            let (x, skip) = (&x.row(row)[..width], &skip.row(row)[..width]);
+            for column in 0..width {
+                let active = columns.transform(column, x[column]).1.max(0.0);
+                output[column] = skip[column] + active * dropout.factor(row * width + column);
+            }
+        },
+    );
+    Tensor::record(inputs, output, move |flow| gradients(flow, &moments, dropout))
 }
 
 fn gradients(flow: Flow<'_, 3>, moments: &Matrix, dropout: Dropout) -> [Matrix; 3] {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Flow, Matrix, Tensor, read, record};
-use crate::Result;
+use super::{Flow, Matrix, Tensor};
 
 /// The sum of a number of each of two matrices, or a constant.
 #[derive(Clone, Copy, Debug)]
@@ -22,11 +21,11 @@ impl Pick {
 }
 
 /// The matrix of the picks of all the pieces, in order.
-pub(crate) fn select(sources: [&Tensor; 2], columns: usize, pieces: Vec<Vec<Pick>>) -> Result<Tensor> {
+pub(crate) fn select(sources: [&Tensor; 2], columns: usize, pieces: Vec<Vec<Pick>>) -> Tensor {
     let mut values = Vec::with_capacity(pieces.iter().map(Vec::len).sum());
     pieces.iter().for_each(|piece| values.extend(piece.iter().map(|pick| pick.value)));
     let output = Matrix::new(values.len() / columns, columns, values);
-    record(sources, output, move |Flow { inputs, gradient, .. }| {
+    Tensor::record(sources, output, move |Flow { inputs, gradient, .. }| {
         let mut sums = inputs.map(|input| Matrix::zeros(input.rows, input.columns));
         let mut gradients = gradient.values.iter();
         for piece in &pieces {
@@ -43,23 +42,21 @@ pub(crate) fn select(sources: [&Tensor; 2], columns: usize, pieces: Vec<Vec<Pick
 }
 
 /// For each run of rows, the largest number of each column; zeros for an empty run.
-pub(crate) fn column_maxima(x: &Tensor, lengths: &[usize]) -> Result<Tensor> {
-    let columns = x.dims2()?.1;
-    let pieces = read([x], |[x]| {
-        let largest = |rows: Range<usize>| {
-            let mut picks = vec![Pick::constant(0.0); columns];
-            for row in rows.clone() {
-                for (column, (pick, &value)) in picks.iter_mut().zip(x.row(row)).enumerate() {
-                    if row == rows.start || value > pick.value {
-                        *pick = Pick { value, sources: [(row * columns + column) as u32, Pick::NONE] };
-                    }
+pub(crate) fn column_maxima(x: &Tensor, lengths: &[usize]) -> Tensor {
+    let columns = x.columns();
+    let largest = |rows: Range<usize>| {
+        let mut picks = vec![Pick::constant(0.0); columns];
+        for row in rows.clone() {
+            for (column, (pick, &value)) in picks.iter_mut().zip(x.row(row)).enumerate() {
+                if row == rows.start || value > pick.value {
+                    *pick = Pick { value, sources: [(row * columns + column) as u32, Pick::NONE] };
                 }
             }
-            picks
-        };
-        runs(lengths.iter().copied()).map(largest).collect()
-    })?;
-    select([x, &super::constant(Matrix::default())?], columns, pieces)
+        }
+        picks
+    };
+    let pieces = runs(lengths.iter().copied()).map(largest).collect();
+    select([x, &Tensor::constant(Matrix::default())], columns, pieces)
 }
 
 /// Consecutive ranges of these lengths, from 0.

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use hassedb_graph::Csr;
 
 use super::matrix::add_scaled;
-use super::{Activation, Matrix, Tensor, View, read, record, vectorized};
-use crate::Result;
+use super::{Activation, Matrix, Tensor, View, vectorized};
 
 /// The columns whose sums are kept in registers.
 const BLOCK: usize = 32;
@@ -159,16 +158,15 @@ impl Sparse {
 }
 
 /// `activation(matrix x)`.
-pub(crate) fn multiply(matrix: &Arc<Sparse>, x: &Tensor, activation: Activation) -> Result<Tensor> {
-    let output = read([x], |[x]| matrix.times(x, activation))?;
+pub(crate) fn multiply(matrix: &Arc<Sparse>, x: &Tensor, activation: Activation) -> Tensor {
+    let output = matrix.times(x.view(), activation);
     let matrix = matrix.clone();
-    record([x], output, move |flow| [activation.undo(flow, |gradient| matrix.transpose_times(gradient))])
+    Tensor::record([x], output, move |flow| {
+        [activation.undo(flow, |gradient| matrix.transpose_times(gradient))]
+    })
 }
 
 /// `map(x)`, for a linear map that is its own transpose.
-pub(crate) fn symmetric_map(
-    x: &Tensor,
-    map: impl Fn(View<'_>) -> Matrix + Send + Sync + 'static,
-) -> Result<Tensor> {
-    record([x], read([x], |[x]| map(x))?, move |flow| [map(flow.gradient)])
+pub(crate) fn symmetric_map(x: &Tensor, map: impl Fn(View<'_>) -> Matrix + Send + Sync + 'static) -> Tensor {
+    Tensor::record([x], map(x.view()), move |flow| [map(flow.gradient)])
 }

@@ -5,8 +5,9 @@ use hassedb_cliques::Budget;
 use hassedb_graph::{Monitor, WeightedGraph};
 
 use super::{CONVOLUTIONS, random_graph, random_matrix};
+use crate::loss::squared_error;
 use crate::nodes::NodeNetwork;
-use crate::tensor::{Sparse, Tensor, constant, to_matrix};
+use crate::tensor::{Sparse, Tensor};
 use crate::weights::{Pass, Weights};
 use crate::{Convolution, Network, NodeTraining, Pool, Result, Topology};
 
@@ -19,10 +20,10 @@ fn check(context: &str, loss: impl Fn(&mut Pass<'_>) -> Result<Tensor>) -> usize
     let (mut weights, random) = (Weights::default(), &mut Rng::with_seed(3));
     weights.measure(1, &loss).unwrap();
     let mut pass = weights.training(DROPOUT, 2);
-    let gradients = loss(&mut pass).unwrap().backward().unwrap();
+    let gradients = loss(&mut pass).unwrap().backward();
     let mut live = 0;
     for (position, tensor) in pass.taken.iter().enumerate() {
-        let gradient = to_matrix(gradients.get(tensor).expect("every weight has a gradient")).unwrap();
+        let gradient = gradients.get(tensor).expect("every weight has a gradient");
         let length = gradient.values().iter().map(|value| value * value).sum::<f32>().sqrt();
         live += usize::from(length > 1e-2);
         for direction in [gradient.clone(), random_matrix(gradient.rows(), gradient.columns(), random)] {
@@ -31,7 +32,7 @@ fn check(context: &str, loss: impl Fn(&mut Pass<'_>) -> Result<Tensor>) -> usize
                 let mut weights = weights.clone();
                 let values = weights.matrices[position].values_mut().iter_mut();
                 values.zip(direction.values()).for_each(|(weight, along)| *weight += step * along / norm);
-                loss(&mut weights.training(DROPOUT, 2)).unwrap().to_scalar::<f32>().unwrap()
+                loss(&mut weights.training(DROPOUT, 2)).unwrap().scalar()
             };
             let expected =
                 gradient.values().iter().zip(direction.values()).map(|(a, b)| a * b / norm).sum::<f32>();
@@ -56,7 +57,7 @@ fn check_network(convolution: Convolution, topology: Option<Topology>, pool: Poo
     check(&format!("{network:?}"), |pass| {
         let input = Sparse::from_rows(3, features.iter().map(|row| (0..).zip(row.iter().copied())));
         let nodes = network.embed_nodes(pass, &structures.each_ref(), input, monitor)?;
-        Ok((pool.apply(&nodes, &[7, 1, 5])? * constant(probe.clone())?)?.mean_all()?)
+        Ok(pool.apply(&nodes, &[7, 1, 5]).times(&Tensor::constant(probe.clone())).mean())
     })
 }
 
@@ -86,4 +87,15 @@ fn node_labelling_with_the_laplacian_term() {
             NodeNetwork::new(&graph, &features, &known.clone().collect::<Vec<_>>(), &settings).unwrap();
         assert!(check(&format!("{convolution:?}"), |pass| network.loss(pass)) >= 3);
     }
+}
+
+#[test]
+fn arithmetic_and_changes_of_shape() {
+    let loss = |pass: &mut Pass<'_>| {
+        let (above, below) = (pass.uniform(3, 4, 1.0)?, pass.uniform(2, 4, 1.0)?);
+        let both = above.stack(&below).reshape(10, 2);
+        let column = both.square().logarithm(0.5).add_scaled(-2.0, &both.relu()).row_sums();
+        Ok(squared_error(&column, (0..10).map(|row| row as f32 / 10.0)))
+    };
+    assert_eq!(check("arithmetic", loss), 2);
 }

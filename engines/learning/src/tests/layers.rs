@@ -1,4 +1,4 @@
-//! What the layers compute, against the textbook formulas in dense tensors.
+//! What the layers compute, against the textbook formulas in dense matrices.
 
 use fastrand::Rng;
 use hassedb_graph::WeightedGraph;
@@ -6,55 +6,73 @@ use hassedb_graph::WeightedGraph;
 use super::{CONVOLUTIONS, random_graph, random_matrix};
 use crate::metrics::auroc;
 use crate::network::Operator;
-use crate::tensor::{Dropout, Tensor, constant, to_matrix};
+use crate::tensor::{Activation, Dropout, Sparse, Tensor, multiply};
 use crate::weights::Weights;
-use crate::{Convolution, Matrix};
+use crate::{Convolution, Matrix, Result};
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
-
-fn assert_close(found: &Tensor, expected: &Tensor) -> Outcome<()> {
-    let gap = (found - expected)?.abs()?.flatten_all()?.max(0)?.to_scalar::<f32>()?;
-    assert!(gap < 1e-4, "they differ by {gap}");
-    Ok(())
+fn assert_close(found: &Matrix, expected: &Matrix) {
+    assert!(found.has_shape(expected.rows(), expected.columns()));
+    for (found, expected) in found.values().iter().zip(expected.values()) {
+        assert!((found - expected).abs() < 1e-4, "{found} for {expected}");
+    }
 }
 
-fn normalized(adjacency: &Tensor) -> Outcome<Tensor> {
-    let factors = adjacency.sum_keepdim(1)?.maximum(1e-9)?.sqrt()?.recip()?;
-    Ok(adjacency.broadcast_mul(&factors)?.broadcast_mul(&factors.t()?)?)
+/// A matrix of the shape of `like`, from each row and column.
+fn fill(like: &Matrix, entry: impl Fn(usize, usize) -> f32) -> Matrix {
+    let positions = (0..like.rows()).flat_map(|row| (0..like.columns()).map(move |column| (row, column)));
+    Matrix::new(like.rows(), like.columns(), positions.map(|(row, column)| entry(row, column)).collect())
+}
+
+fn product(left: &Matrix, right: &Matrix) -> Matrix {
+    let entry = |i, j| (0..right.rows()).map(|k| left.row(i)[k] * right.row(k)[j]).sum();
+    fill(&Matrix::zeros(left.rows(), right.columns()), entry)
+}
+
+fn normalized(adjacency: &Matrix) -> Matrix {
+    let degrees: Vec<f32> = adjacency.iter().map(|row| row.iter().sum::<f32>().max(1e-9)).collect();
+    fill(adjacency, |i, j| adjacency.row(i)[j] / (degrees[i] * degrees[j]).sqrt())
 }
 
 /// `weights` holds those of the layer's dense maps, each followed by its bias.
-fn textbook(convolution: Convolution, adjacency: &Tensor, x: &Tensor, weights: &[Tensor]) -> Outcome<Tensor> {
-    let dense = |x: &Tensor, map: usize| x.matmul(&weights[2 * map])?.broadcast_add(&weights[2 * map + 1]);
-    let identity = Tensor::eye(x.dims2()?.0, x.dtype(), x.device())?;
-    let looped = (adjacency + &identity)?;
-    Ok(match convolution {
-        Convolution::Gcn => normalized(&looped)?.matmul(&dense(x, 0)?)?,
-        Convolution::Gin => dense(&looped.matmul(&dense(x, 0)?)?.relu()?, 1)?,
+fn textbook(convolution: Convolution, adjacency: &Matrix, x: &Matrix, weights: &[Tensor]) -> Matrix {
+    let dense = |x: &Matrix, map: usize| {
+        let linear = product(x, &weights[2 * map]);
+        fill(&linear, |i, j| linear.row(i)[j] + weights[2 * map + 1].row(0)[j])
+    };
+    let looped = fill(adjacency, |i, j| adjacency.row(i)[j] + f32::from(i == j));
+    let projected = dense(x, 0);
+    match convolution {
+        Convolution::Gcn => product(&normalized(&looped), &projected),
+        Convolution::Gin => {
+            let sums = product(&looped, &projected);
+            dense(&fill(x, |i, j| sums.row(i)[j].max(0.0)), 1)
+        }
         Convolution::Cheb => {
-            let isolated =
-                identity.broadcast_mul(&adjacency.sum_keepdim(1)?.eq(0.0)?.to_dtype(x.dtype())?)?;
-            let first = (normalized(adjacency)? + isolated)?.neg()?;
-            let second = ((first.matmul(&first)? * 2.0)? - identity)?;
-            (second.matmul(&dense(x, 0)?)? + first.matmul(&dense(x, 1)?)? + dense(x, 2)?)?
+            let (is_isolated, normalized) = (|i| !adjacency.row(i).contains(&1.0), normalized(adjacency));
+            let first = fill(adjacency, |i, j| -normalized.row(i)[j] - f32::from(i == j && is_isolated(i)));
+            let square = product(&first, &first);
+            let second = fill(adjacency, |i, j| 2.0 * square.row(i)[j] - f32::from(i == j));
+            let terms = [product(&second, &projected), product(&first, &dense(x, 1)), dense(x, 2)];
+            fill(x, |i, j| terms.iter().map(|term| term.row(i)[j]).sum())
         }
         Convolution::Gat => {
-            let (projected, part) = (dense(x, 0)?, x.dims2()?.1 / 4);
-            let scores = dense(&projected, 1)?;
-            let head = |head: usize| {
-                let sums = scores.narrow(1, head, 1)?.broadcast_add(&scores.narrow(1, 4 + head, 1)?.t()?)?;
-                let odds = (sums.maximum(&(&sums * 0.2)?)?.exp()? * &looped)?;
-                odds.broadcast_div(&odds.sum_keepdim(1)?)?
-                    .matmul(&projected.narrow(1, head * part, part)?.contiguous()?)
-            };
-            Tensor::cat(&(0..4).map(head).collect::<Result<Vec<_>, _>>()?, 1)?
+            let (scores, part) = (dense(&projected, 1), x.columns() / 4);
+            let heads = [0, 1, 2, 3].map(|head| {
+                let odds = fill(adjacency, |i, j| {
+                    let sum = scores.row(i)[head] + scores.row(j)[4 + head];
+                    sum.max(0.2 * sum).exp() * looped.row(i)[j]
+                });
+                let sums = product(&odds, &projected);
+                fill(x, |i, j| sums.row(i)[j] / odds.row(i).iter().sum::<f32>())
+            });
+            fill(x, |i, j| heads[j / part].row(i)[j])
         }
-    })
+    }
 }
 
 /// The graphs are large enough to be cut into chunks, and the width is not a whole number of vectors.
 #[test]
-fn convolutions_of_a_union_follow_their_definitions() -> Outcome<()> {
+fn convolutions_of_a_union_follow_their_definitions() -> Result<()> {
     let random = &mut Rng::with_seed(0);
     let graphs = [random_graph(200, 0.015, random), random_graph(100, 0.1, random)];
     let mut adjacency = Matrix::zeros(300, 300);
@@ -65,7 +83,7 @@ fn convolutions_of_a_union_follow_their_definitions() -> Outcome<()> {
             (adjacency.row_mut(a)[b], adjacency.row_mut(b)[a]) = (1.0, 1.0);
         }
     }
-    let (adjacency, x) = (constant(adjacency)?, constant(random_matrix(300, 44, random))?);
+    let x = Tensor::constant(random_matrix(300, 44, random));
     for convolution in CONVOLUTIONS {
         let parts = graphs
             .each_ref()
@@ -73,37 +91,41 @@ fn convolutions_of_a_union_follow_their_definitions() -> Outcome<()> {
         let (operator, mut weights) = (Operator::union(convolution, &parts.each_ref()), Weights::default());
         weights.measure(0, |pass| operator.layer(pass, &x))?;
         let pass = &mut weights.inference();
-        assert_close(&operator.layer(pass, &x)?, &textbook(convolution, &adjacency, &x, &pass.taken)?)?;
+        let found = operator.layer(pass, &x)?;
+        assert_close(&found, &textbook(convolution, &adjacency, &x, &pass.taken));
     }
     Ok(())
 }
 
 #[test]
-fn normalisation_and_its_gradient_follow_their_definitions() -> Outcome<()> {
+fn normalisation_and_its_gradient_follow_their_definitions() -> Result<()> {
     let random = &mut Rng::with_seed(0);
-    let [x, skip, probe] = [(); 3].map(|()| constant(random_matrix(700, 21, random)).unwrap());
-    let (x, mut weights) = (candle_core::Var::from_tensor(&(x + 5.0)?)?.into_inner(), Weights::default());
+    let [x, skip, probe] = [(); 3].map(|()| Tensor::constant(random_matrix(700, 21, random)));
+    let (x, mut weights) = (Tensor::weight(fill(&x, |i, j| x.row(i)[j] + 5.0)), Weights::default());
     weights.measure(0, |pass| pass.residual(&skip, &x))?;
-    let centred = x.broadcast_sub(&x.mean_keepdim(0)?)?;
-    let expected =
-        (centred.broadcast_div(&(centred.sqr()?.mean_keepdim(0)? + 1e-5)?.sqrt()?)?.relu()? + &skip)?;
-    assert_close(&weights.inference().residual(&skip, &x)?, &expected)?;
 
-    let by_x =
-        |y: Tensor| Ok::<_, candle_core::Error>((y * &probe)?.sum_all()?.backward()?.remove(&x).unwrap());
-    assert_close(&by_x(weights.training(0.0, 0).residual(&skip, &x)?)?, &by_x(expected)?)
+    // The mean of each column, repeated in every row, by operations whose derivatives are plain.
+    let averaging = Sparse::from_rows(700, (0..700).map(|_| (0..700).map(|row| (row, 1.0 / 700.0)))).into();
+    let means = |x: &Tensor| multiply(&averaging, x, Activation::Identity);
+    let centred = x.add_scaled(-1.0, &means(&x));
+    let scales = means(&centred.square()).affine(1.0, 1e-5).map(|x| x.powf(-0.5), |x| -0.5 * x.powf(-1.5));
+    let expected = centred.times(&scales).relu().add(&skip);
+    let found = weights.inference().residual(&skip, &x)?;
+    assert_close(&found, &expected);
+
+    let by_x = |y: Tensor| y.times(&probe).sum().backward().get(&x).unwrap().clone();
+    assert_close(&by_x(weights.training(0.0, 0).residual(&skip, &x)?), &by_x(expected));
+    Ok(())
 }
 
 #[test]
-fn dropout_drops_its_share_and_keeps_the_mean() -> Outcome<()> {
-    let ones = constant(Matrix::new(200, 100, vec![1.0; 20_000]))?;
-    let [first, second] =
-        [1, 2].map(|seed| to_matrix(&Dropout::new(0.3, seed).apply(&ones).unwrap()).unwrap());
+fn dropout_drops_its_share_and_keeps_the_mean() {
+    let ones = Tensor::constant(Matrix::new(200, 100, vec![1.0; 20_000]));
+    let [first, second] = [1, 2].map(|seed| Dropout::new(0.3, seed).apply(&ones));
     let dropped = first.values().iter().filter(|&&value| value == 0.0).count();
     assert!(dropped.abs_diff(6000) < 250, "{dropped}");
     assert!((first.values().iter().sum::<f32>() / 20_000.0 - 1.0).abs() < 0.02);
-    assert_ne!(first, second);
-    Ok(())
+    assert_ne!(first.values(), second.values());
 }
 
 #[test]
