@@ -1,6 +1,8 @@
+import io
 import re
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -24,10 +26,14 @@ def test_the_stubs_describe_the_module():
 
 
 def run_examples(page, scope):
-    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / page).read_text())
+    """A text block right below an example is what the example prints."""
+    example = r"(?s)```python\n(.*?)```(?:\s*```text\n(.*?)```)?"
+    blocks = re.findall(example, (ROOT / page).read_text())
     assert blocks
-    for block in blocks:
-        exec(block, scope)
+    for block, shown in blocks:
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(block, scope)
+        assert not shown or printed.getvalue() == shown, block
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
