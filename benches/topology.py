@@ -128,6 +128,13 @@ def distance_works() -> Iterator[Work]:
             title = f"{metric}, {shape} H{dim} by {by}, {PAIRS} pairs"
             yield Work(title, "DD", query, "sum(distance)", "id(g), distance", rivals, 5)
 
+    pairs = f"FROM data g, data h WHERE id(g) < id(h) AND id(h) < {PAIRS}"
+    arguments = "dim: 1, infinite: 'drop', complex: 'flag', filtration: 'weight'"
+    query = f"{pairs} CALL topology.distance(g, h, {arguments})"
+    title = f"bottleneck, flag H1 by weight, all pairs of {PAIRS}"
+    rivals = {"GUDHI": peers.gudhi_all_pairs(PAIRS)}
+    yield Work(title, "DD", query, "sum(distance)", "id(g), id(h), distance", rivals, None)
+
 
 @dataclass
 class Hasse:

@@ -1,6 +1,7 @@
 """GUDHI, Ripser, giotto-ph and igraph, each timed only inside its own calls."""
 
 import importlib
+import itertools
 import math
 import time
 from collections import Counter
@@ -185,5 +186,17 @@ def gudhi_distances(metric: str, filtration: str, flag: bool, pairs: int) -> Pee
         exact[metric](finite[0], finite[1])
         for number in range(0, 2 * pairs, 2):
             yield [number, clock(exact[metric], finite[number], finite[number + 1])]
+
+    return run
+
+
+def gudhi_all_pairs(count: int) -> Peer:
+    """Bottleneck distances of flag H1 by weight. Each diagram is computed once, and timed."""
+
+    def run(graphs: list[Graph], clock: Clock) -> Iterator[Row]:
+        whole = (gudhi_diagrams(graph, "weight", True, clock, 1)[1] for graph in graphs[:count])
+        finite = [diagram[diagram[:, 1] < math.inf] for diagram in whole]
+        for a, b in itertools.combinations(range(count), 2):
+            yield [a, b, clock(module("gudhi").bottleneck_distance, finite[a], finite[b])]
 
     return run

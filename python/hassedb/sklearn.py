@@ -19,7 +19,10 @@ _PROCEDURES = {
     "topology": "topology.features",
     "spectral": "spectral.signature",
     "walks": "walks.distribution",
+    "eigenvalues": "spectral.eigenvalues",
 }
+# Every graph must give equally many numbers.
+_DEFAULTS = {"eigenvalues": {"k": 10, "pad": 0}}
 
 Options = Mapping[str, Any] | bool
 
@@ -34,6 +37,8 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         the procedure's arguments, as in `topology={"method": "image", "max_size": 4}`.
     threads : int or None
         By default, one for each core.
+    eigenvalues : bool or dict
+        The same for `spectral.eigenvalues`. By default the first 10, padded with zeros.
 
     Attributes
     ----------
@@ -41,6 +46,8 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The arguments of each kind that is included, with the `ranges` of the training graphs.
     widths_ : dict
         The number of columns of each kind.
+    names_ : list
+        The name of each column, such as `topology_graph_h1_total_length`.
     """
 
     def __init__(
@@ -49,11 +56,13 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         spectral: Options = False,
         walks: Options = False,
         threads: int | None = None,
+        eigenvalues: Options = False,
     ) -> None:
         self.topology = topology
         self.spectral = spectral
         self.walks = walks
         self.threads = threads
+        self.eigenvalues = eigenvalues
 
     def fit(self, X: Iterable[object], y: object = None) -> Self:
         """Fit the ranges of the topological features to the graphs `X`."""
@@ -63,12 +72,12 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit_transform(self, X: Iterable[object], y: object = None) -> Any:
         chosen = {kind: getattr(self, kind) for kind in _PROCEDURES}
         arguments = {
-            kind: dict(options) if isinstance(options, Mapping) else {}
+            kind: {**_DEFAULTS.get(kind, {}), **(options if isinstance(options, Mapping) else {})}
             for kind, options in chosen.items()
             if options or isinstance(options, Mapping)
         }
         if not arguments:
-            raise DataError("choose at least one of topology, spectral and walks")
+            raise DataError("choose at least one of topology, spectral, walks and eigenvalues")
         if not (graphs := self._graphs(X)):
             raise DataError("there are no graphs to fit to")
         with connect(threads=self.threads) as db:
@@ -78,6 +87,7 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 else _compute(db, graphs, kind, options)
                 for kind, options in arguments.items()
             }
+            self.names_ = [name for it in arguments.items() for name in _names(db, graphs[0], *it)]
         self.arguments_ = arguments
         self.widths_ = {kind: block.shape[1] for kind, block in blocks.items()}
         return np.hstack(list(blocks.values()))
@@ -92,8 +102,7 @@ class GraphFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: object = None) -> Any:
         check_is_fitted(self)
-        names = [f"{kind}{at}" for kind, width in self.widths_.items() for at in range(width)]
-        return np.array(names, dtype=object)
+        return np.array(self.names_, dtype=object)
 
     def _graphs(self, X: Any) -> list[Graph]:
         # A column transformer passes a table of one column.
@@ -124,7 +133,19 @@ def _fit(db: Connection, graphs: list[Graph], kind: str, options: dict[str, Any]
 
 
 def _compute(db: Connection, graphs: list[Graph], kind: str, options: Mapping[str, Any]) -> Any:
+    call, parameters = _bound_call(kind, options)
+    query = f"UNWIND $graphs AS g RETURN {call}"
+    return db.execute(query, {"graphs": graphs, **parameters}).to_numpy()
+
+
+def _names(db: Connection, graph: Graph, kind: str, options: Mapping[str, Any]) -> list[str]:
+    call, parameters = _bound_call(kind, options)
+    query = f"UNWIND [$graph] AS g CALL {call} YIELD names RETURN names"
+    [names] = db.execute(query, {"graph": graph, **parameters}).column()
+    return [f"{kind}_{name}" for name in names]
+
+
+def _bound_call(kind: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     given = "".join(f", {quoted(name)}: $p{number}" for number, name in enumerate(options))
     parameters = {f"p{number}": value for number, value in enumerate(options.values())}
-    query = f"UNWIND $graphs AS g RETURN {_PROCEDURES[kind]}(g{given})"
-    return db.execute(query, {"graphs": graphs, **parameters}).to_numpy()
+    return f"{_PROCEDURES[kind]}(g{given})", parameters

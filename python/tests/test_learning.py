@@ -62,6 +62,20 @@ def test_ranges_are_fitted_to_the_training_graphs_alone(db):
     assert len(features.get_feature_names_out()) == fitted.shape[1]
 
 
+def test_columns_are_named_for_what_they_hold():
+    features = GraphFeatures({"max_size": 3}, {"times": [0.5]}, {"length": 2}, eigenvalues={"k": 5})
+    features.set_output(transform="pandas")
+    frame = features.fit_transform([nx.complete_graph(4), nx.star_graph(5)])
+    assert frame.columns.is_unique
+    assert frame["topology_graph_h1_infinite_bars"].tolist() == [3, 0]
+    assert frame["topology_graph_h0_birth_min"].tolist() == [3, 1]
+    assert frame["topology_cliques3_h0_infinite_bars"].tolist() == [1, 0]
+    np.testing.assert_allclose(frame["walks_0-1-0"], [1 / 3, (1 + 5 / 5) / 6])
+    np.testing.assert_allclose(frame["eigenvalues_3"], [4, 1])
+    np.testing.assert_allclose(frame["eigenvalues_4"], [0, 1])
+    assert "spectral_heat_trace_0.5" in frame
+
+
 def test_a_pipeline_learns_from_a_column_of_graphs():
     graphs = [nx.random_labeled_tree(12, seed=seed) for seed in range(15)]
     graphs += [nx.watts_strogatz_graph(12, 4, 0.2, seed=seed) for seed in range(15)]

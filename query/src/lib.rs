@@ -6,6 +6,7 @@
 mod context;
 mod exec;
 mod functions;
+mod memo;
 mod model;
 mod plan;
 mod prepare;

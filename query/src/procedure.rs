@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hassedb_graph::Monitor;
 
+use crate::memo::Memos;
 use crate::{Context, Error, FromValue, Result, Value};
 
 /// Code that a query runs with `CALL`, or as a function if it yields one row of one column.
@@ -37,6 +38,8 @@ pub struct Signature {
     /// Each with its default, if it has one.
     pub(crate) parameters: Vec<(String, Option<Value>)>,
     pub(crate) columns: Vec<String>,
+    /// How many of the last columns are there only if `YIELD` names them.
+    pub(crate) on_request: usize,
     /// The position of the fitted parameter.
     pub(crate) fitted: Option<usize>,
     /// The position of the parameter that names a stored model.
@@ -61,6 +64,7 @@ impl Signature {
             help: help.to_owned(),
             parameters: Vec::new(),
             columns: Vec::new(),
+            on_request: 0,
             fitted: None,
             model: None,
             stores_model: false,
@@ -102,6 +106,17 @@ impl Signature {
     pub fn yields<'a>(mut self, columns: impl IntoIterator<Item = &'a str>) -> Self {
         self.columns.extend(columns.into_iter().map(str::to_owned));
         self
+    }
+
+    /// Adds last columns that a query gets only by naming them in `YIELD`. See [`Arguments::is_read`].
+    pub fn yields_on_request<const N: usize>(mut self, columns: [&str; N]) -> Self {
+        self.on_request += N;
+        self.yields(columns)
+    }
+
+    /// The columns of a call that has no `YIELD`.
+    pub(crate) fn usual_columns(&self) -> &[String] {
+        &self.columns[..self.columns.len() - self.on_request]
     }
 
     /// The name.
@@ -146,8 +161,9 @@ pub struct Arguments<'a> {
     pub(crate) signature: &'a Signature,
     pub(crate) values: &'a [Value],
     pub(crate) context: Context<'a>,
-    /// The columns that the query reads, each with the slot that takes it; `None` if all may be.
+    /// The columns that the query reads, each with the slot that takes it; `None` if all the usual ones may be.
     pub(crate) read: Option<&'a [(usize, usize)]>,
+    pub(crate) memos: &'a Memos,
 }
 
 impl Arguments<'_> {
@@ -165,8 +181,10 @@ impl Arguments<'_> {
 
     /// Whether the query reads a column. One that it does not, and that is costly, may be left null.
     pub fn is_read(&self, column: &str) -> bool {
-        self.read
-            .is_none_or(|read| read.iter().any(|&(position, _)| self.signature.columns[position] == column))
+        match self.read {
+            Some(read) => read.iter().any(|&(position, _)| self.signature.columns[position] == column),
+            None => self.signature.usual_columns().iter().any(|usual| usual == column),
+        }
     }
 
     /// Long work should poll this, so that timeouts and cancellation reach it.

@@ -57,6 +57,7 @@ const CALLS: &[(&str, &str, &str)] = &[
     ("topology.clique_graph", "dense", "g, size: 2"),
     ("topology.cliques", "dense", "g, size: 12"),
     ("topology.cycles", "large", "g, filtration: 'x'"),
+    ("topology.diagram", "medium", "g, filtration: 'rips', points: 'x'"),
     ("topology.distance", "large", "g, g, metric: 'wasserstein', filtration: 'x', complex: 'graph'"),
     ("topology.extended", "large", "g, filtration: 'x'"),
     ("topology.facets", "dense", "g, size: 3"),

@@ -2,9 +2,12 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use hassedb::{Database, ErrorKind, GraphBuilder, Parameters, Session, Value};
+use hassedb::{
+    Arguments, Database, ErrorKind, GraphBuilder, Parameters, Procedure, Session, Signature, Value,
+};
 
 use crate::answers::shared;
 
@@ -120,5 +123,60 @@ fn a_blow_up_is_refused_at_once_and_long_work_stops_on_time() {
     ] {
         let kind = session.query(&format!("CALL topology.{call}"), &dense).unwrap_err().kind();
         assert_eq!(kind, ErrorKind::Timeout, "{call}");
+    }
+}
+
+#[test]
+fn a_point_cloud_obeys_the_memory_limit_and_a_threshold_makes_it_sparse() {
+    let mut builder = GraphBuilder::undirected();
+    for position in 0..3000 {
+        let node = builder.add_node("");
+        builder.set_node_property(node, "x", f64::from(position * 7 % 3000));
+    }
+    let line = Parameters::new().with("g", builder.build().unwrap());
+    let mut session = Database::temporary().unwrap().session();
+    session.settings.memory = Some(16 << 20);
+    let call = "CALL topology.persistence($g, filtration: 'rips', points: 'x'";
+    let error = session.query(&format!("{call})"), &line).unwrap_err();
+    assert!(error.message().contains("SET memory"), "{error}");
+    let joined = session.query(&format!("{call}, threshold: 2) WHERE death = 1 RETURN count"), &line);
+    assert_eq!(joined.unwrap().one::<i64>().unwrap(), 2999);
+}
+
+#[test]
+fn a_statement_computes_a_memo_once_for_each_graph_and_input_while_it_has_room() {
+    static COMPUTED: AtomicUsize = AtomicUsize::new(0);
+    struct Counted;
+    impl Procedure for Counted {
+        fn signature(&self) -> Signature {
+            Signature::new("counted", "")
+                .required("graph")
+                .required("bytes")
+                .required("other")
+                .yields(["bytes"])
+        }
+
+        fn call(
+            &self,
+            arguments: &Arguments<'_>,
+            emit: &mut dyn FnMut(&[Value]) -> hassedb::Result<()>,
+        ) -> hassedb::Result<()> {
+            let compute = || {
+                COMPUTED.fetch_add(1, Relaxed);
+                arguments.get::<usize>("bytes")
+            };
+            emit(&[(*arguments.memo(&arguments.get("graph")?, &["bytes"], |&bytes| bytes, compute)?).into()])
+        }
+    }
+
+    let db = Database::temporary().unwrap();
+    db.register(Counted).unwrap();
+    db.execute("INSERT (a) INTO t; INSERT (a) INTO t").unwrap();
+    for (sizes, computed) in [("1, 2", 4), ("1, 2", 4), ("2000000000", 6)] {
+        let query = format!(
+            "FROM t g UNWIND [1, 2, 3] AS other UNWIND [{sizes}] AS n RETURN DISTINCT counted(g, n, other) = n"
+        );
+        assert_eq!(lines(&mut db.session(), &query), ["true"]);
+        assert_eq!(COMPUTED.swap(0, Relaxed), computed);
     }
 }

@@ -3,7 +3,7 @@
 //! The *r-clique graph* has a node for every clique of r nodes, and joins two that share a *facet*: a
 //! clique of r - 1. Its edges far outnumber its nodes, so a [`Lift`] keeps facets in their place.
 
-mod bits;
+pub mod bits;
 mod budget;
 mod census;
 mod codec;

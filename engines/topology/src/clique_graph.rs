@@ -9,7 +9,7 @@ use hassedb_graph::{Interrupted, Monitor, Pulse};
 
 use crate::diagram::{NEVER, PairCounts};
 use crate::elder_rule::ElderForest;
-use crate::levels::{entry_order, ranks, sorted_cells};
+use crate::levels::{Ranked, entry_order, sorted_cells};
 use crate::{Diagram, Filtration, Levels};
 
 /// The levels of the cliques of a size from 2 up: each enters with the last of its edges.
@@ -34,7 +34,7 @@ pub fn clique_graph_diagram(
     let (mut parts, mut cycles) = (PairCounts::default(), PairCounts::default());
     let level = |clique: u32| levels.cells[clique as usize];
     let components = sweep(
-        cliques,
+        (cliques.facet_count(), |clique| cliques.facets(clique)),
         (&levels.cells, entry_order(&levels.cells, &levels.scale)),
         monitor,
         |ended, clique| parts.add(level(ended), level(clique), 1),
@@ -56,11 +56,19 @@ pub struct CliquePairing {
 impl CliquePairing {
     /// Pairs the cliques, which enter in rising order of their values.
     pub fn new(cliques: Cliques<'_>, values: &[f32], monitor: &Monitor) -> Result<Self, Interrupted> {
-        let (mut deaths, mut cycles) = (vec![None; values.len()], vec![0; values.len()]);
-        let ranks = ranks(values);
+        Self::of_ranks(cliques.facet_count(), |clique| cliques.facets(clique), &f32::ranks(values), monitor)
+    }
+
+    pub(crate) fn of_ranks<'f>(
+        facet_count: usize,
+        facets: impl Fn(u32) -> &'f [u32],
+        ranks: &[u32],
+        monitor: &Monitor,
+    ) -> Result<Self, Interrupted> {
+        let (mut deaths, mut cycles) = (vec![None; ranks.len()], vec![0; ranks.len()]);
         sweep(
-            cliques,
-            (&ranks, sorted_cells(&ranks)),
+            (facet_count, facets),
+            (ranks, sorted_cells(ranks)),
             monitor,
             |ended, clique| deaths[ended as usize] = Some(clique),
             |clique, closed| cycles[clique as usize] = closed,
@@ -71,8 +79,8 @@ impl CliquePairing {
 
 /// Lets the cliques arrive in an order that agrees with their levels. `end` is told the root of each component
 /// that ends and the clique that ends it; `close`, each clique and how many cycles it closes.
-fn sweep<'a>(
-    cliques: Cliques<'_>,
+fn sweep<'a, 'f>(
+    (facet_count, facets): (usize, impl Fn(u32) -> &'f [u32]),
     (levels, order): (&'a [u32], Vec<u32>),
     monitor: &Monitor,
     mut end: impl FnMut(u32, u32),
@@ -81,11 +89,11 @@ fn sweep<'a>(
     let mut components = ElderForest::new(levels);
     let mut pulse = Pulse::new(monitor);
     // For each facet, the root that its cliques last had, and how many have arrived.
-    let mut arrivals = vec![(0, 0_u32); cliques.facet_count()];
+    let mut arrivals = vec![(0, 0_u32); facet_count];
     for clique in order {
         pulse.step(4)?;
         let (mut own, mut closed) = (clique, 0);
-        for &facet in cliques.facets(clique) {
+        for &facet in facets(clique) {
             let (root, earlier) = &mut arrivals[facet as usize];
             let other = components.root(if *earlier == 0 { own } else { *root });
             closed += u64::from(*earlier);

@@ -63,7 +63,7 @@ pub(crate) struct ShortestCycles<'a> {
 
 impl<'a> ShortestCycles<'a> {
     pub fn new(graph: &'a SimpleGraph, order: &[u32], monitor: &'a Monitor) -> Self {
-        let mut places = vec![0; order.len()];
+        let mut places = vec![0; graph.edges().len()];
         (0..).zip(order).for_each(|(place, &edge)| places[edge as usize] = place);
         let edges = order.iter().map(|&edge| graph.edges()[edge as usize]).zip(0..);
         let arcs = edges.flat_map(|([a, b], place)| [(a as usize, (b, place)), (b as usize, (a, place))]);

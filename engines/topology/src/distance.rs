@@ -5,9 +5,9 @@
 
 use hassedb_graph::{Interrupted, Monitor, Pulse};
 
-use crate::Diagram;
 use crate::diagram::Point;
 use crate::transport::{Goal, Transport, apart, power, to_diagonal};
+use crate::{Bar, Diagram};
 
 /// How the distances between matched points add up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,15 +18,24 @@ pub enum Metric {
     Wasserstein(f64),
 }
 
-/// The distance in one dimension. It is infinite if the diagrams have different numbers of infinite bars.
+/// The distance in one dimension. If infinite bars are kept, and their numbers differ, it is infinite.
+/// The bars may be in any order. The directions must be equal, unless one diagram has no finite bar.
 pub fn distance(
     diagrams: [&Diagram; 2],
     dim: usize,
     metric: Metric,
+    keeps_infinite: bool,
     monitor: &Monitor,
 ) -> Result<f64, Interrupted> {
-    let [(mut a, a_infinite), (mut b, b_infinite)] =
-        diagrams.map(|diagram| diagram.points(dim).partition::<Vec<_>, _>(|point| point.death.is_finite()));
+    let [mut a, mut b] =
+        diagrams.map(|diagram| Vec::from_iter(diagram.points(dim).filter(|point| point.death.is_finite())));
+    let [a_infinite, b_infinite] = diagrams.map(|diagram| {
+        let bars =
+            diagram.bars.iter().filter(|bar| keeps_infinite && bar.dim == dim && bar.death.is_infinite());
+        let mut bars: Vec<_> = bars.copied().collect();
+        bars.sort_unstable_by(|p, q| p.birth.total_cmp(&q.birth));
+        bars
+    });
     let Some(mut moves) = match_in_order(a_infinite, b_infinite) else { return Ok(f64::INFINITY) };
     // Long bars have the fewest choices, so they choose first.
     for points in [&mut a, &mut b] {
@@ -55,14 +64,14 @@ fn unit_above(length: f64) -> f64 {
 }
 
 /// Matches infinite bars, which are sorted by birth, if they are equally many.
-fn match_in_order(mut a: Vec<Point>, mut b: Vec<Point>) -> Option<Vec<Move>> {
+fn match_in_order(mut a: Vec<Bar>, mut b: Vec<Bar>) -> Option<Vec<Move>> {
     let mut moves = Vec::new();
     while let (Some(p), Some(q)) = (a.last_mut(), b.last_mut()) {
         let count = p.count.min(q.count);
         moves.push(((p.birth - q.birth).abs(), count));
         (p.count, q.count) = (p.count - count, q.count - count);
-        a.pop_if(|point| point.count == 0);
-        b.pop_if(|point| point.count == 0);
+        a.pop_if(|bar| bar.count == 0);
+        b.pop_if(|bar| bar.count == 0);
     }
     (a.is_empty() && b.is_empty()).then_some(moves)
 }

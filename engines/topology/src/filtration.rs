@@ -2,6 +2,7 @@
 
 use hassedb_graph::SimpleGraph;
 
+use crate::diagram::NEVER;
 use crate::levels::Scale;
 use crate::{Direction, Levels};
 
@@ -35,12 +36,36 @@ impl Filtration {
         Self { nodes: Levels { scale, cells }, edges, on_nodes: false }
     }
 
-    /// From the length of each edge, finite and not negative. Every node enters at 0.
-    pub(crate) fn on_lengths(graph: &SimpleGraph, mut lengths: Vec<f64>) -> Self {
-        lengths.push(0.0);
-        let Levels { scale, cells: mut edges } = Levels::new(&lengths, Direction::Rising);
-        edges.pop();
-        Self { nodes: Levels { scale, cells: vec![0; graph.node_count()] }, edges, on_nodes: false }
+    /// From the finite value of each node and of each edge. An edge waits for its ends.
+    pub fn on_nodes_and_edges(
+        graph: &SimpleGraph,
+        nodes: &[f64],
+        mut edges: Vec<f64>,
+        direction: Direction,
+    ) -> Self {
+        edges.extend(nodes);
+        let Levels { scale, cells: mut edges } = Levels::new(&edges, direction);
+        let cells = edges.split_off(graph.edges().len());
+        for (level, &[a, b]) in edges.iter_mut().zip(graph.edges()) {
+            *level = cells[a as usize].max(cells[b as usize]).max(*level);
+        }
+        Self { nodes: Levels { scale, cells }, edges, on_nodes: false }
+    }
+
+    /// Ends the filtration at a value. If that leaves anything out, it gives the graph of the edges that remain,
+    /// which it then belongs to. A node that is left out keeps its number, and never enters.
+    pub fn stop_at(&mut self, graph: &SimpleGraph, threshold: f64) -> Option<SimpleGraph> {
+        let Levels { scale: Scale { values, direction }, cells } = &mut self.nodes;
+        let end = values.partition_point(|&value| direction.turn(value) <= direction.turn(threshold));
+        if end == values.len() {
+            return None;
+        }
+        values.truncate(end);
+        cells.iter_mut().filter(|level| **level as usize >= end).for_each(|level| *level = NEVER);
+        let edges;
+        (edges, self.edges) =
+            graph.edges().iter().zip(&self.edges).filter(|&(_, &level)| (level as usize) < end).unzip();
+        Some(SimpleGraph::from_edges(graph.node_count(), edges))
     }
 
     /// The same nodes, with the levels of other edges.
@@ -53,7 +78,7 @@ impl Filtration {
         self.on_nodes.then_some(&self.nodes)
     }
 
-    /// The value at which a node enters.
+    /// The value at which a node enters; infinity if it never does.
     pub fn node_value(&self, node: u32) -> f64 {
         self.nodes.value(node)
     }
@@ -63,9 +88,14 @@ impl Filtration {
         self.scale().values[self.edges[edge as usize] as usize]
     }
 
-    /// The value of each node, then of each edge.
+    /// The value of each edge.
+    pub fn edge_values(&self) -> impl Iterator<Item = f64> {
+        (0..self.edges.len() as u32).map(|edge| self.edge_value(edge))
+    }
+
+    /// The value of each node that enters, then of each edge.
     pub fn values(&self) -> impl Iterator<Item = f64> {
-        self.nodes.values().chain((0..self.edges.len() as u32).map(|edge| self.edge_value(edge)))
+        self.nodes.values().chain(self.edge_values())
     }
 
     pub(crate) fn scale(&self) -> &Scale {

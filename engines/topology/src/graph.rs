@@ -6,7 +6,7 @@ use hassedb_graph::SimpleGraph;
 
 use crate::diagram::{NEVER, PairCounts};
 use crate::elder_rule::ElderForest;
-use crate::levels::{entry_order, ranks, sorted_cells};
+use crate::levels::{Ranked, entry_order, sorted_cells};
 use crate::{Diagram, Filtration};
 
 /// Which node or edge made and ended each class of a graph, those of length zero included.
@@ -28,7 +28,7 @@ impl Pairing {
 
     /// The same for a rising filtration, given the value of each node and edge. No edge's is below its ends'.
     pub fn of_values(graph: &SimpleGraph, nodes: &[f32], edges: &[f32]) -> Self {
-        Self::sweep(graph, &ranks(nodes), &sorted_cells(&ranks(edges)))
+        Self::sweep(graph, &f32::ranks(nodes), &sorted_cells(&f32::ranks(edges)))
     }
 
     /// The same, given an order of the edges that agrees with the filtration.
@@ -36,7 +36,7 @@ impl Pairing {
         Self::sweep(graph, &filtration.nodes.cells, order)
     }
 
-    fn sweep(graph: &SimpleGraph, node_levels: &[u32], order: &[u32]) -> Self {
+    pub(crate) fn sweep(graph: &SimpleGraph, node_levels: &[u32], order: &[u32]) -> Self {
         let mut components = ElderForest::new(node_levels);
         // Each edge is written to both lists and kept in one, since a branch on which would be a coin toss.
         let (mut merges, mut cycles) = (vec![(0, 0); graph.node_count()], vec![0; order.len()]);

@@ -96,14 +96,14 @@ impl Levels {
         self
     }
 
-    /// The value of one cell.
+    /// The value of one cell; infinity if it never enters.
     pub fn value(&self, cell: u32) -> f64 {
-        self.scale.values[self.cells[cell as usize] as usize]
+        self.scale.value(self.cells[cell as usize])
     }
 
-    /// The value of each cell.
+    /// The value of each cell that enters.
     pub fn values(&self) -> impl Iterator<Item = f64> {
-        self.cells.iter().map(|&level| self.scale.values[level as usize])
+        self.cells.iter().filter_map(|&level| self.scale.values.get(level as usize).copied())
     }
 }
 
@@ -133,13 +133,27 @@ pub(crate) fn entry_order(cells: &[u32], scale: &Scale) -> Vec<u32> {
     order
 }
 
-/// Levels that are ordered as the values are, but not consecutive. They take no sort to find.
-pub(crate) fn ranks(values: &[f32]) -> Vec<u32> {
-    let rank = |bits: u32| bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
-    values.iter().map(|value| rank((value + 0.0).to_bits())).collect()
+/// The floats that a network computes in.
+pub trait Ranked: Copy + PartialOrd {
+    /// Levels that are ordered as the values are, but need not be consecutive.
+    fn ranks(values: &[Self]) -> Vec<u32>;
 }
 
-/// As [`entry_order`], for [`ranks`].
+/// These take no sort to find.
+impl Ranked for f32 {
+    fn ranks(values: &[Self]) -> Vec<u32> {
+        let rank = |bits: u32| bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
+        values.iter().map(|value| rank((value + 0.0).to_bits())).collect()
+    }
+}
+
+impl Ranked for f64 {
+    fn ranks(values: &[Self]) -> Vec<u32> {
+        Levels::by_sorting(values).cells
+    }
+}
+
+/// As [`entry_order`], for [`Ranked::ranks`].
 pub(crate) fn sorted_cells(ranks: &[u32]) -> Vec<u32> {
     let mut words: Vec<_> = (0..).zip(ranks).map(|(cell, &rank)| u64::from(rank) << 32 | cell).collect();
     words.sort_unstable();

@@ -75,6 +75,28 @@ impl Method {
         }
     }
 
+    /// The name of each of those numbers. Places on a grid count from 0.
+    pub fn names(self) -> Vec<String> {
+        let at = 0..self.width();
+        match self {
+            Self::Image { resolution, .. } => {
+                at.map(|at| format!("image_length{}_birth{}", at / resolution, at % resolution)).collect()
+            }
+            Self::Landscape { resolution, .. } => {
+                at.map(|at| format!("landscape{}_{}", at / resolution + 1, at % resolution)).collect()
+            }
+            Self::Silhouette { .. } => at.map(|at| format!("silhouette_{at}")).collect(),
+            Self::Betti { .. } => at.map(|at| format!("betti_{at}")).collect(),
+            Self::Entropy => vec!["entropy".to_owned()],
+            Self::Statistics => {
+                let totals = ["finite_bars", "infinite_bars", "total_length", "entropy"].map(str::to_owned);
+                let summaries = ["birth", "death", "length"]
+                    .map(|of| ["mean", "std", "min", "max"].map(|summary| format!("{of}_{summary}")));
+                [totals.as_slice(), summaries.as_flattened()].concat()
+            }
+        }
+    }
+
     /// Appends the vector of one dimension of a diagram.
     pub fn append(
         self,

@@ -192,6 +192,7 @@ impl Worker<'_> {
                     values,
                     context,
                     read: None,
+                    memos: &self.run.memos,
                 }) {
                     // The query may never ask for this graph; if it does, the call itself fails.
                     Err(error) if matches!(error.kind(), ErrorKind::Value | ErrorKind::Limit) => {

@@ -31,6 +31,7 @@ use self::patterns::PreparedPatterns;
 use self::prepared::PreparedSearches;
 use self::profile::{Profile, Stage};
 pub use self::write::Written;
+use crate::memo::Memos;
 use crate::plan::tree::{Once, Slot};
 use crate::value::Held;
 use crate::{Context, Error, GraphRef, Notes, Plan, Receiver, Result, Value};
@@ -52,6 +53,7 @@ pub(crate) struct Run<'a> {
     search: SearchContext<'a>,
     profiling: bool,
     hints: Hints,
+    memos: Memos,
     /// In a merge, the rows that the shards found in place of a split query's steps.
     parts: Option<&'a [Value]>,
     /// What workers have learnt, for the next to start.
@@ -94,6 +96,7 @@ impl<'a> Run<'a> {
             search: context.search(),
             profiling,
             hints: Hints::default(),
+            memos: Memos::default(),
             parts: None,
             idle: Mutex::default(),
         }

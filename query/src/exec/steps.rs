@@ -113,7 +113,8 @@ impl Worker<'_> {
     ) -> Result<Flow> {
         let signature = &call.procedure.signature;
         let values = self.evaluate_all(&call.arguments)?;
-        let arguments = Arguments { signature, values: &values, context: self.run.context, read };
+        let arguments =
+            Arguments { signature, values: &values, context: self.run.context, read, memos: &self.run.memos };
         if signature.stores_model {
             arguments.check_model_name().map_err(|error| error.at(call.span))?;
         }

@@ -41,7 +41,7 @@ impl Binder<'_> {
                 );
                 return Err(Error::invalid(format!("there is no function `{name}`{hint}")).at(call.name.span));
             };
-            if procedure.signature.columns.len() > 1 {
+            if procedure.signature.usual_columns().len() > 1 {
                 return Err(Error::invalid(format!("`{name}` yields several columns; use CALL ... YIELD")));
             }
             let call = self.procedure_call(&procedure, call)?;

@@ -171,7 +171,9 @@ impl Binder<'_> {
         let bound = self.procedure_call(procedure, call)?;
         let columns = &procedure.signature.columns;
         let all = || {
-            columns
+            procedure
+                .signature
+                .usual_columns()
                 .iter()
                 .map(|text| ast::Name { text: text.clone(), span: name.span })
                 .map(|n| (n.clone(), n))

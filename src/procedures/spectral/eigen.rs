@@ -4,11 +4,13 @@ use hassedb_spectral::{Entries, Request, Spectrum, clusters};
 
 use super::Emit;
 use super::subject::{Subject, declare_iterations, declare_laplacian, kind, request};
-use crate::procedures::arguments::{title, within};
+use crate::procedures::arguments::{title, within, within_if_given};
 use crate::procedures::names::emit_nodes;
 use crate::{Arguments, Error, Procedure, Result, Signature, Value};
 
 pub(super) const LOWER_K: &str = "ask for fewer with `k:`";
+
+const MAX_PADDED: usize = 1_000_000;
 
 pub(super) struct Matrix;
 
@@ -72,13 +74,35 @@ pub(super) struct Eigenvalues;
 
 impl Procedure for Eigenvalues {
     fn signature(&self) -> Signature {
-        let help = "the eigenvalues of the Laplacian as one vector, smallest first: all, or the first `k`";
-        declare("spectral.eigenvalues", help, Value::Null).yields(["vector"])
+        let help = "the eigenvalues of the Laplacian as one vector, smallest first: all, or the first `k`, made up to `k` with `pad`";
+        declare("spectral.eigenvalues", help, Value::Null)
+            .optional("pad", Value::Null)
+            .yields(["vector"])
+            .yields_on_request(["names"])
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        spectrum(arguments, false)?
-            .map_or(Ok(()), |spectrum| emit(&[Value::Vector(spectrum.values().collect())]))
+        let padding = padding(arguments)?;
+        let Some(spectrum) = spectrum(arguments, false)? else { return Ok(()) };
+        let mut values: Vec<_> = spectrum.values().collect();
+        if let Some((length, pad)) = padding {
+            values.resize(length, pad);
+        }
+        let names = || Value::from_iter((0..values.len()).map(|index| index.to_string()));
+        emit(&[values[..].into(), arguments.is_read("names").then(names).into()])
+    }
+}
+
+/// The length to pad to and the number to pad with, if `pad` is a number, or true for 0.
+fn padding(arguments: &Arguments<'_>) -> Result<Option<(usize, f64)>> {
+    let pad = match arguments.get("pad")? {
+        Value::Null | Value::Bool(false) => return Ok(None),
+        Value::Bool(true) => 0.0,
+        _ => arguments.get("pad")?,
+    };
+    match within_if_given(arguments, "k", 1..=MAX_PADDED)? {
+        Some(length) => Ok(Some((length, pad))),
+        None => Err(Error::invalid("`pad` needs `k`, the length to pad to")),
     }
 }
 

@@ -19,7 +19,11 @@ impl Procedure for HeatTrace {
         let signature =
             Signature::new("spectral.signature", help).required("graph").optional("times", USUAL_TIMES);
         let signature = declare_laplacian(signature.optional("normalization", "empty"), "normalized");
-        signature.optional("probes", Value::Null).optional("seed", 0).yields(["vector"])
+        signature
+            .optional("probes", Value::Null)
+            .optional("seed", 0)
+            .yields(["vector"])
+            .yields_on_request(["names"])
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
@@ -31,7 +35,9 @@ impl Procedure for HeatTrace {
         let probes = within_if_given(arguments, "probes", 1..=MAX_PROBES)?;
         let sampling = probes.zip(Some(arguments.get("seed")?));
         let Some(subject) = Subject::new(arguments)? else { return Ok(()) };
-        emit(&[Value::Vector(signature(&subject, kind, baseline, &times, sampling)?.into())])
+        let names = || Value::from_iter(times.iter().map(|&time| format!("heat_trace_{}", time as f32)));
+        let vector = Value::Vector(signature(&subject, kind, baseline, &times, sampling)?.into());
+        emit(&[vector, arguments.is_read("names").then(names).into()])
     }
 }
 

@@ -21,7 +21,7 @@ impl Procedure for Cliques {
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let size = within(arguments, "size", 1..=MAX_SIZE)?;
-        let Some(Subject { graph, simple, monitor }) = Subject::new(arguments, "graph")? else {
+        let Some(Subject { graph, simple, monitor, .. }) = Subject::new(arguments, "graph")? else {
             return Ok(());
         };
         // A query holds each row until it gets the next, so two take turns.

@@ -9,7 +9,7 @@ use hassedb_topology::{
 };
 
 use super::filtration::{BuiltIn, Filter, Source};
-use super::lift::lift;
+use super::rips;
 use super::subject::Subject;
 use crate::procedures::arguments::{MAX_SIZE, budget, choice, declare_budget, within};
 use crate::{Arguments, Error, Result, Signature, Value};
@@ -24,8 +24,26 @@ pub(super) enum Complex {
 
 /// Declares the arguments that every procedure with a `complex` ends with.
 pub(super) fn declare_options(signature: Signature) -> Signature {
-    declare_budget(Filter::declare_rips(signature.optional("direction", "rising")))
+    let signature = signature.optional("direction", "rising").optional("weight", Value::Null);
+    declare_budget(signature.optional("threshold", Value::Null))
+        .optional("nodes", Value::Null)
+        .optional("points", Value::Null)
+        .optional("distances", Value::Null)
 }
+
+/// The arguments that [`Filtered::new`] reads, but for the graph.
+pub(super) const OPTIONS: [&str; 10] = [
+    "complex",
+    "size",
+    "filtration",
+    "direction",
+    "weight",
+    "threshold",
+    "max_cliques",
+    "nodes",
+    "points",
+    "distances",
+];
 
 pub(super) fn dimension(arguments: &Arguments<'_>, name: &str) -> Result<usize> {
     within(arguments, name, 0..=MAX_DIM)
@@ -44,7 +62,7 @@ pub(super) struct Filtered<'a> {
 impl<'a> Filtered<'a> {
     /// The graph in the argument `graph`, unless that is null. The argument `size` gives the size of clique.
     pub fn new(arguments: &'a Arguments<'_>, graph: &str, size: &str) -> Result<Option<Self>> {
-        let filter = Filter::new(arguments)?;
+        let filter = Filter::new(arguments)?.with_entry(arguments)?;
         let size = within(arguments, size, 2..=MAX_SIZE)?;
         let complexes =
             [("graph", Complex::Graph), ("flag", Complex::Flag), ("cliques", Complex::Cliques(size))];
@@ -52,10 +70,12 @@ impl<'a> Filtered<'a> {
         let budget = budget(arguments)?;
         if filter.is_rips() {
             complex = Complex::Flag;
-        } else if !arguments.get::<Value>("weight")?.is_null()
-            || arguments.get::<f64>("threshold")? != f64::INFINITY
-        {
-            return Err(Error::invalid("`weight` and `threshold` go with `filtration: 'rips'`"));
+        } else {
+            for name in rips::SOURCES {
+                if !arguments.get::<Value>(name)?.is_null() {
+                    return Err(Error::invalid(format!("`{name}` goes with `filtration: 'rips'`")));
+                }
+            }
         }
         let by_clique_degree =
             matches!(filter.source, Source::BuiltIn(BuiltIn::CliqueDegree)).then_some(filter.direction);
@@ -69,7 +89,7 @@ impl<'a> Filtered<'a> {
     }
 
     pub fn lift(&self, max_size: usize) -> Result<Arc<Lift>> {
-        lift(&self.subject.graph, max_size, self.budget, self.subject.monitor)
+        self.subject.lift(max_size, self.budget)
     }
 
     /// Whether cliques have values that the graph's own do not bound.

@@ -28,7 +28,7 @@ impl Procedure for Features {
             .optional("complex", "cliques")
             .optional("filtration", "degree")
             .optional("max_dim", 2);
-        declare_options(signature).yields(["vector"])
+        declare_options(signature).yields(["vector"]).yields_on_request(["names"])
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
@@ -60,7 +60,10 @@ impl Procedure for Features {
                 append(filtered.clique_diagram(lift, size)?, range)?;
             }
         }
-        emit(&[vector[..].into()])
+        emit(&[
+            vector[..].into(),
+            arguments.is_read("names").then(|| names(&filtered, method, max_dim)).into(),
+        ])
     }
 
     /// The `ranges` of one graph: the low and high of each diagram's filtration. Null for a null graph.
@@ -95,6 +98,15 @@ fn method(arguments: &Arguments<'_>) -> Result<Method> {
         ("entropy", Method::Entropy),
     ];
     choice(arguments, "method", &methods)
+}
+
+/// The name of each number of the vector, such as `cliques3_h1_total_length`.
+fn names(filtered: &Filtered<'_>, method: Method, max_dim: usize) -> Vec<String> {
+    let base = if filtered.complex == Complex::Flag { "flag" } else { "graph" };
+    let diagrams =
+        [base.to_owned()].into_iter().chain(clique_sizes(filtered).map(|size| format!("cliques{size}")));
+    let blocks = diagrams.flat_map(|diagram| (0..=max_dim).map(move |dim| format!("{diagram}_h{dim}")));
+    blocks.flat_map(|block| method.names().into_iter().map(move |name| format!("{block}_{name}"))).collect()
 }
 
 /// The sizes of the clique graphs whose diagrams follow the graph's own.

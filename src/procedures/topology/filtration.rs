@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use hassedb_graph::did_you_mean;
 use hassedb_storage::Scope;
-use hassedb_topology::{Direction, Filtration, Levels, Measure, rips};
+use hassedb_topology::{Direction, Filtration, Levels, Measure, NearPairs};
 
+use super::rips::near_pairs;
 use super::subject::Subject;
-use crate::procedures::arguments::{budget, choice, meaning, title, within};
-use crate::procedures::properties::{finite, require, unfit};
-use crate::{Arguments, Column, Error, GraphRef, Result, Signature, Value};
+use crate::procedures::arguments::{choice, meaning, title, within_if_given};
+use crate::procedures::properties::{column, finite, unfit};
+use crate::{Arguments, Column, Error, GraphRef, Result, Value};
 
 const BUILT_IN: [(&str, BuiltIn); 10] = [
     ("degree", BuiltIn::Measure(Measure::Degree)),
@@ -43,14 +44,17 @@ pub(super) enum Source {
 pub(super) struct Filter {
     pub source: Source,
     pub direction: Direction,
+    /// When the nodes enter, where the values are on edges.
+    nodes: Option<Entry>,
+    threshold: Option<f64>,
+}
+
+enum Entry {
+    At(f64),
+    Property(Arc<str>),
 }
 
 impl Filter {
-    /// Declares `weight` and `threshold`, which only `'rips'` reads.
-    pub fn declare_rips(signature: Signature) -> Signature {
-        signature.optional("weight", Value::Null).optional("threshold", f64::INFINITY)
-    }
-
     /// Reads `filtration` and `direction`.
     pub fn new(arguments: &Arguments<'_>) -> Result<Self> {
         let source = match arguments.get("filtration")? {
@@ -59,24 +63,54 @@ impl Filter {
             other => return Err(other.mismatch("a name or a list of numbers for `filtration`")),
         };
         let directions = [("rising", Direction::Rising), ("falling", Direction::Falling)];
-        Ok(Self { source, direction: choice(arguments, "direction", &directions)? })
+        Ok(Self {
+            source,
+            direction: choice(arguments, "direction", &directions)?,
+            nodes: None,
+            threshold: None,
+        })
+    }
+
+    /// Also reads `nodes` and `threshold`. An infinite threshold is none.
+    pub fn with_entry(self, arguments: &Arguments<'_>) -> Result<Self> {
+        let nodes = match arguments.get("nodes")? {
+            Value::Null => None,
+            Value::Text(name) => Some(Entry::Property(name)),
+            Value::Int(value) => Some(Entry::At(value as f64)),
+            Value::Float(value) if value.is_finite() => Some(Entry::At(value)),
+            other => return Err(other.mismatch("a finite number or the name of a property for `nodes`")),
+        };
+        let least = if self.is_rips() { 0.0 } else { f64::NEG_INFINITY };
+        let threshold = within_if_given(arguments, "threshold", least..=f64::INFINITY)?;
+        Ok(Self { nodes, threshold: threshold.filter(|&threshold| threshold != f64::INFINITY), ..self })
     }
 
     pub fn is_rips(&self) -> bool {
         matches!(self.source, Source::BuiltIn(BuiltIn::Rips))
     }
 
-    /// The filtration of a graph. Under `'rips'`, the subject becomes the graph of its near pairs.
+    /// The filtration of a graph. The subject is left with the edges that enter.
     pub fn apply(&self, subject: &mut Subject<'_>, arguments: &Arguments<'_>) -> Result<Filtration> {
-        let measured =
-            |measure: Measure| Ok(measure.filtration(&subject.simple, self.direction, subject.monitor)?);
+        let mut filtration = self.whole(subject, arguments)?;
+        if filtration.node_levels().is_some() && (self.nodes.is_some() || self.threshold.is_some()) {
+            return Err(Error::invalid("`nodes` and `threshold` go with `'rips'`, or with values on edges"));
+        }
+        if let Some(rest) =
+            self.threshold.and_then(|threshold| filtration.stop_at(&subject.simple, threshold))
+        {
+            subject.replace_edges(rest);
+        }
+        Ok(filtration)
+    }
+
+    fn whole(&self, subject: &mut Subject<'_>, arguments: &Arguments<'_>) -> Result<Filtration> {
         let on_nodes = |column: &Column, what: &str| {
             let levels = Levels::new(&node_values(subject, column, what)?, self.direction);
             Ok(Filtration::on_nodes(&subject.simple, levels))
         };
         match &self.source {
-            Source::BuiltIn(BuiltIn::Measure(measure)) => measured(*measure),
-            Source::BuiltIn(BuiltIn::CliqueDegree) => measured(Measure::Degree),
+            Source::BuiltIn(BuiltIn::Measure(measure)) => self.measured(subject, *measure),
+            Source::BuiltIn(BuiltIn::CliqueDegree) => self.measured(subject, Measure::Degree),
             Source::BuiltIn(BuiltIn::Rips) => self.rips(subject, arguments),
             Source::Values(values) if values.len() != subject.simple.node_count() => {
                 Err(Error::value(format!(
@@ -92,26 +126,39 @@ impl Filter {
             Source::Property(written) => match find_property(&subject.graph, written)? {
                 (Scope::Node, name) => on_nodes(&subject.graph.column(Scope::Node, name)?, name),
                 (_, name) => {
-                    let values = edge_values(subject, name, self.direction)?;
-                    Ok(Filtration::on_edges(&subject.simple, &values, self.direction))
+                    self.on_edges(subject, edge_values(subject, name, self.direction)?, self.nodes.as_ref())
                 }
             },
         }
+    }
+
+    fn measured(&self, subject: &Subject<'_>, measure: Measure) -> Result<Filtration> {
+        let filtration = measure.filtration(&subject.simple, self.direction, subject.monitor)?;
+        if self.nodes.is_none() || filtration.node_levels().is_some() {
+            return Ok(filtration);
+        }
+        self.on_edges(subject, filtration.edge_values().collect(), self.nodes.as_ref())
+    }
+
+    fn on_edges(&self, subject: &Subject<'_>, edges: Vec<f64>, nodes: Option<&Entry>) -> Result<Filtration> {
+        let nodes = match nodes {
+            None => return Ok(Filtration::on_edges(&subject.simple, &edges, self.direction)),
+            Some(Entry::At(value)) => vec![*value; subject.simple.node_count()],
+            Some(Entry::Property(name)) => {
+                node_values(subject, &column(&subject.graph, Scope::Node, name)?, name)?
+            }
+        };
+        Ok(Filtration::on_nodes_and_edges(&subject.simple, &nodes, edges, self.direction))
     }
 
     fn rips(&self, subject: &mut Subject<'_>, arguments: &Arguments<'_>) -> Result<Filtration> {
         if self.direction == Direction::Falling {
             return Err(Error::value("the filtration 'rips' can only rise"));
         }
-        let threshold = within(arguments, "threshold", 0.0..=f64::INFINITY)?;
-        let lengths = match arguments.get::<Option<String>>("weight")? {
-            Some(name) => edge_lengths(subject, &name)?,
-            None => vec![1.0; subject.simple.edges().len()],
-        };
-        let near = rips(&subject.simple, &lengths, threshold, budget(arguments)?, subject.monitor);
-        let filtration;
-        (subject.simple, filtration) = subject.outcome(near)?;
-        Ok(filtration)
+        let NearPairs { graph, distances } =
+            near_pairs(subject, arguments, self.threshold.unwrap_or(f64::INFINITY))?;
+        subject.replace_edges(graph);
+        self.on_edges(subject, distances, self.nodes.as_ref().or(Some(&Entry::At(0.0))))
     }
 }
 
@@ -146,7 +193,7 @@ fn node_values(subject: &Subject<'_>, column: &Column, what: &str) -> Result<Vec
 }
 
 /// A value for each edge of the simple graph: of parallel edges, that of the first to enter.
-fn edge_values(subject: &Subject<'_>, name: &str, direction: Direction) -> Result<Vec<f64>> {
+pub(super) fn edge_values(subject: &Subject<'_>, name: &str, direction: Direction) -> Result<Vec<f64>> {
     let column = subject.graph.column(Scope::Edge, name)?;
     let simple = &subject.simple;
     subject.graph.with_view(|view| {
@@ -165,14 +212,4 @@ fn edge_values(subject: &Subject<'_>, name: &str, direction: Direction) -> Resul
         }
         Ok(times.into_iter().map(|time| direction.turn(time)).collect())
     })?
-}
-
-fn edge_lengths(subject: &Subject<'_>, name: &str) -> Result<Vec<f64>> {
-    let graph = &subject.graph;
-    require(graph, Scope::Edge, name)?;
-    let lengths = edge_values(subject, name, Direction::Rising)?;
-    match subject.simple.edges().iter().zip(&lengths).find(|(_, length)| **length < 0.0) {
-        Some((ends, &length)) => Err(unfit(graph, ends, name, length.into(), "0 or more")),
-        None => Ok(lengths),
-    }
 }

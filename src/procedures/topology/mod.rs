@@ -3,10 +3,12 @@
 mod cliques;
 mod compare;
 mod complex;
+mod diagram;
 mod features;
 mod filtration;
 mod lift;
 mod persistence;
+mod rips;
 mod subject;
 
 use hassedb_query::Registry;
@@ -21,6 +23,7 @@ pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(cliques::Facets)?;
     registry.register(compare::Distance)?;
     registry.register(compare::GraphSignature)?;
+    registry.register(diagram::DiagramValue)?;
     registry.register(features::Features)?;
     registry.register(persistence::Cycles)?;
     registry.register(persistence::Extended)?;

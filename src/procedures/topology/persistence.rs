@@ -1,34 +1,72 @@
 //! `topology.persistence`, `topology.extended` and `topology.cycles`.
 
-use hassedb_topology::{Cycle, Filtration, extended_diagram, flag_cycles, graph_cycles};
+use hassedb_topology::{
+    Bar, Cycle, Filtration, SimplexPair, clique_graph_pairs, extended_diagram, flag_cycles, flag_pairs,
+    graph_cycles, graph_pairs,
+};
 
 use super::Emit;
 use super::complex::{Complex, Filtered, declare_options, dimension};
 use super::filtration::Filter;
 use super::subject::Subject;
 use crate::procedures::names::Names;
-use crate::{Arguments, Error, Procedure, Result, Signature};
+use crate::{Arguments, Error, Procedure, Result, Signature, Value};
 
-fn declare(name: &str, help: &str) -> Signature {
+pub(super) fn declare(name: &str, help: &str) -> Signature {
     let signature =
         Signature::new(name, help).required("graph").optional("complex", "graph").optional("size", 3);
     declare_options(signature.optional("filtration", "degree").optional("max_dim", 2))
 }
+
+const SIMPLICES: [&str; 2] = ["birth_simplex", "death_simplex"];
 
 pub(super) struct Persistence;
 
 impl Procedure for Persistence {
     fn signature(&self) -> Signature {
         let help = "the persistence diagram of the 'graph', its 'flag' complex, or its graph of 'cliques' of `size` nodes";
-        declare("topology.persistence", help).yields(["dim", "birth", "death", "count"])
+        declare("topology.persistence", help)
+            .yields(["dim", "birth", "death", "count"])
+            .yields_on_request(SIMPLICES)
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
         let max_dim = dimension(arguments, "max_dim")?;
         let Some(filtered) = Filtered::new(arguments, "graph", "size")? else { return Ok(()) };
-        let bars = filtered.diagram(filtered.complex, max_dim)?.bars;
-        bars.iter()
-            .try_for_each(|bar| emit(&[bar.dim.into(), bar.birth.into(), bar.death.into(), bar.count.into()]))
+        let mut yield_bar = |bar: Bar, birth: Value, death: Value| {
+            emit(&[bar.dim.into(), bar.birth.into(), bar.death.into(), bar.count.into(), birth, death])
+        };
+        if !SIMPLICES.iter().any(|column| arguments.is_read(column)) {
+            let bars = filtered.diagram(filtered.complex, max_dim)?.bars;
+            return bars.into_iter().try_for_each(|bar| yield_bar(bar, Value::Null, Value::Null));
+        }
+        let mut names = Names::new(&filtered.subject.graph)?;
+        for_each_pair(&filtered, max_dim, |pair| {
+            yield_bar(pair.bar, names.list(&pair.birth), pair.death.map(|nodes| names.list(&nodes)).into())
+        })
+    }
+}
+
+fn for_each_pair(
+    filtered: &Filtered<'_>,
+    max_dim: usize,
+    visit: impl FnMut(SimplexPair) -> Result<()>,
+) -> Result<()> {
+    let Filtered { subject, filtration, budget, .. } = filtered;
+    let is_wanted = |pair: &SimplexPair| pair.bar.dim <= max_dim;
+    match filtered.complex {
+        Complex::Graph => graph_pairs(&subject.simple, filtration).take_while(is_wanted).try_for_each(visit),
+        Complex::Flag => {
+            let pairs = flag_pairs(&subject.simple, filtration, max_dim, *budget, subject.monitor);
+            subject.outcome(pairs)?.into_iter().try_for_each(visit)
+        }
+        Complex::Cliques(size) => {
+            let lift = filtered.lift(size)?;
+            let levels = filtered.clique_levels(&lift, size);
+            clique_graph_pairs(lift.cliques(size), &levels, subject.monitor)?
+                .take_while(is_wanted)
+                .try_for_each(visit)
+        }
     }
 }
 

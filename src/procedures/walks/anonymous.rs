@@ -85,10 +85,18 @@ impl Procedure for Distribution {
     fn signature(&self) -> Signature {
         declare("walks.distribution", "the probabilities of `walks.anonymous` as one vector")
             .yields(["vector"])
+            .yields_on_request(["names"])
     }
 
     fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
-        distribution(arguments, &patterns(arguments)?)?.map_or(Ok(()), |found| emit(&[vector(found)]))
+        let patterns = patterns(arguments)?;
+        let Some(found) = distribution(arguments, &patterns)? else { return Ok(()) };
+        let name = |number| {
+            let steps: Vec<_> = patterns.pattern(number).iter().map(ToString::to_string).collect();
+            steps.join("-")
+        };
+        let names = arguments.is_read("names").then(|| Value::from_iter((0..found.len()).map(name)));
+        emit(&[vector(found), names.into()])
     }
 }
 

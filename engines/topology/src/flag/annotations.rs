@@ -10,7 +10,7 @@
 
 use foldhash::HashMap;
 use hassedb_cliques::{Budget, Result};
-use hassedb_graph::Pulse;
+use hassedb_graph::{Monitor, Pulse, Reservation};
 
 use super::complex::{Complex, Simplex};
 
@@ -19,35 +19,8 @@ pub(super) type Pair<const W: usize> = (Simplex<W>, Option<Simplex<W>>);
 
 /// The terms of annotations that take as much memory as a clique does.
 const TERMS_PER_CLIQUE: usize = 8;
-
-/// Pairs `births`, the simplices of a dimension that make classes, and leaves in `above`, the critical
-/// simplices of the next, those that end none. All are in order of entry.
-pub(super) fn pair<const W: usize>(
-    complex: &Complex,
-    dim: usize,
-    births: &[Simplex<W>],
-    above: &mut Vec<Simplex<W>>,
-    budget: Budget,
-    pulse: &mut Pulse<'_>,
-) -> Result<Vec<Pair<W>>> {
-    let mut pairs: Vec<_> = births.iter().map(|&birth| (birth, None)).collect();
-    if births.is_empty() || above.is_empty() {
-        return Ok(pairs);
-    }
-    let mut annotations = Annotations::new(complex, dim, births, budget);
-    let (mut born, mut left) = (0, 0);
-    for at in 0..above.len() {
-        let simplex = above[at];
-        born += births[born..].iter().take_while(|birth| birth[0] <= simplex[0]).count();
-        let any_alive = born > annotations.deaths as usize;
-        match if any_alive { annotations.end_youngest(&simplex, pulse)? } else { None } {
-            Some(class) => pairs[class as usize].1 = Some(simplex),
-            None => (above[left], left) = (simplex, left + 1),
-        }
-    }
-    above.truncate(left);
-    Ok(pairs)
-}
+/// A cell, its first terms, and its share of the table of numbers.
+const BYTES_PER_CELL: usize = 96;
 
 /// A simplex that has been met. Classes are numbered as the cells that make them, which come first.
 #[derive(Clone, Default)]
@@ -58,9 +31,15 @@ struct Cell {
     current_at: Option<u32>,
 }
 
-struct Annotations<'a, const W: usize> {
+pub(super) struct Annotations<'a, const W: usize> {
     complex: &'a Complex,
     dim: usize,
+    /// One for each class, in order of birth.
+    pairs: Vec<Pair<W>>,
+    /// The first class that has not died.
+    eldest: usize,
+    /// The simplices that were offered and ended no class, if those are wanted.
+    unpaired: Option<Vec<Simplex<W>>>,
     numbers: Numbers<W>,
     cells: Vec<Cell>,
     /// Cells whose terms are still to be found, each with the cofacet that gives them.
@@ -73,6 +52,7 @@ struct Annotations<'a, const W: usize> {
     stack: Vec<u32>,
     stored_terms: usize,
     budget: Budget,
+    memory: Reservation,
 }
 
 /// Stands for any simplex that ends a class.
@@ -105,10 +85,21 @@ impl<const W: usize> Numbers<W> {
 }
 
 impl<'a, const W: usize> Annotations<'a, W> {
-    fn new(complex: &'a Complex, dim: usize, births: &[Simplex<W>], budget: Budget) -> Self {
+    /// `births` are the simplices of a dimension that make classes, in order of entry.
+    pub fn new(
+        complex: &'a Complex,
+        dim: usize,
+        births: &[Simplex<W>],
+        is_last: bool,
+        budget: Budget,
+        monitor: &Monitor,
+    ) -> Self {
         Self {
             complex,
             dim,
+            pairs: births.iter().map(|&birth| (birth, None)).collect(),
+            eldest: 0,
+            unpaired: (!is_last).then(Vec::new),
             numbers: Numbers::new(complex, dim, births),
             cells: vec![Cell::default(); births.len()],
             unexplored: Vec::new(),
@@ -119,7 +110,51 @@ impl<'a, const W: usize> Annotations<'a, W> {
             stack: Vec::new(),
             stored_terms: 0,
             budget,
+            memory: monitor.reservation(),
         }
+    }
+
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// The place at which the eldest living class is born. No earlier simplex has an annotation.
+    #[inline]
+    fn eldest_place(&self) -> Option<u32> {
+        self.pairs.get(self.eldest).map(|(birth, _)| birth[0])
+    }
+
+    #[inline]
+    fn is_any_alive(&self, place: u32) -> bool {
+        self.eldest_place().is_some_and(|eldest| eldest <= place)
+    }
+
+    /// Whether the critical simplices that enter at a place have to be offered.
+    #[inline]
+    pub fn wants(&self, place: u32) -> bool {
+        self.unpaired.is_some() || self.is_any_alive(place)
+    }
+
+    /// Takes the next critical simplex of the dimension above.
+    pub fn offer(&mut self, simplex: Simplex<W>, pulse: &mut Pulse<'_>) -> Result<()> {
+        if self.is_any_alive(simplex[0])
+            && let Some(class) = self.end_youngest(&simplex, pulse)?
+        {
+            self.pairs[class as usize].1 = Some(simplex);
+            self.eldest += self.alive[self.eldest..].iter().take_while(|&&alive| !alive).count();
+        } else if let Some(unpaired) = &mut self.unpaired {
+            unpaired.push(simplex);
+            self.memory.grow(size_of::<Simplex<W>>())?;
+            self.budget.admit(unpaired.len() as f64, || {
+                format!("unpaired cliques of {} nodes so far", self.dim + 2)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The pairs, and the simplices that make the classes of the dimension above.
+    pub fn finish(self) -> (Vec<Pair<W>>, Vec<Simplex<W>>) {
+        (self.pairs, self.unpaired.unwrap_or_default())
     }
 
     /// Ends the youngest class in the boundary of a simplex, if there is one.
@@ -127,6 +162,7 @@ impl<'a, const W: usize> Annotations<'a, W> {
         let facets = self.facets(simplex, ZERO);
         while let Some((cell, cofacet)) = self.unexplored.pop() {
             pulse.step(32)?;
+            self.memory.grow(BYTES_PER_CELL)?;
             self.cells[cell as usize].terms = self.facets(&cofacet, cell);
         }
         self.stack.extend(&facets);
@@ -143,8 +179,11 @@ impl<'a, const W: usize> Annotations<'a, W> {
 
     /// The cells of the facets of a simplex, but for one, and for those that have no annotation.
     fn facets(&mut self, simplex: &Simplex<W>, except: u32) -> Vec<u32> {
-        let mut cells = Vec::new();
+        let (mut cells, eldest) = (Vec::new(), self.eldest_place().unwrap_or(u32::MAX));
         self.complex.facets(simplex, self.dim + 1, |facet| {
+            if facet[0] < eldest {
+                return;
+            }
             let cell = self.numbers.slot(facet);
             if *cell == UNMET {
                 *cell = self.complex.apparent_cofacet(&facet, self.dim).map_or(ZERO, |cofacet| {
@@ -223,6 +262,7 @@ impl<'a, const W: usize> Annotations<'a, W> {
         let had = terms.capacity();
         self.sum.clone_into(&mut terms);
         self.stored_terms += terms.capacity() - had;
+        self.memory.grow((terms.capacity() - had) * size_of::<u32>())?;
         self.cells[cell as usize] = Cell { terms, current_at: Some(self.deaths) };
         let memory = self.stored_terms / TERMS_PER_CLIQUE;
         self.budget.admit(memory as f64, || "cliques' worth of memory in cocycles so far".to_owned())

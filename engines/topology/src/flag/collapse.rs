@@ -9,14 +9,12 @@ use std::borrow::Cow;
 use hassedb_cliques::Budget;
 use hassedb_graph::{Interrupted, Pulse, SimpleGraph};
 
+use super::dense::is_dense;
 use crate::Filtration;
 use crate::levels::entry_order;
 
 /// Levels are signed here, since every processor compares those several at a time.
 const ABSENT: i32 = i32::MAX;
-const MIN_MEAN_DEGREE: u64 = 32;
-/// The most cells of the matrix for each edge.
-const MAX_CELLS: u64 = 32;
 /// So many cells are scanned in the time that a clique takes.
 const CELLS_PER_CLIQUE: u64 = 400;
 /// A pass is given up once it has left in place so many more edges than it has moved.
@@ -42,8 +40,7 @@ pub(super) fn collapse<'a>(
 
 fn is_worth_a_pass(graph: &SimpleGraph, budget: Budget) -> bool {
     let (nodes, edges) = (graph.node_count() as u64, graph.edges().len() as u64);
-    let is_dense = 2 * edges > MIN_MEAN_DEGREE * nodes && nodes * nodes <= MAX_CELLS * edges;
-    is_dense && nodes * edges <= budget.0.saturating_mul(CELLS_PER_CLIQUE)
+    is_dense(graph) && nodes * edges <= budget.0.saturating_mul(CELLS_PER_CLIQUE)
 }
 
 /// Puts off each edge as far as it can be, the last first.

@@ -1,11 +1,12 @@
 //! A filtered flag complex, of which only the graph is stored.
 //!
-//! Vertices are renumbered by falling degree, and edges by their place in the order of entry. A simplex is
+//! Vertices are renumbered, the best connected first, and edges by their place in the order of entry. A simplex is
 //! named by its last edge and its other vertices, so no name grows with a power of the number of nodes, and
 //! comparing names is comparing times of entry. A leaf is in no cycle, so its edge has a place and no more.
 
 use hassedb_graph::{Csr, SimpleGraph};
 
+use super::dense::Matrix;
 use crate::Direction;
 use crate::Filtration;
 use crate::levels::{Levels, entry_order};
@@ -36,17 +37,23 @@ pub(super) struct Complex {
     pub nodes: Vec<u32>,
     /// The graph's edge at each place.
     pub order: Vec<u32>,
-    /// The place of each of the graph's edges.
-    pub places: Vec<u32>,
     /// The vertices of the edge at each place, the smaller first.
     pub ends: Vec<[u32; 2]>,
     /// For the edge at each place, the first vertex of its link, once the critical simplices are found.
     pub apexes: Vec<u32>,
-    arcs: Csr<Arc>,
+    pub adjacency: Adjacency,
+}
+
+/// Where the places of the edges are looked up.
+pub(super) enum Adjacency {
+    /// The arcs from each vertex, in order of neighbour.
+    Rows(Csr<Arc>),
+    Matrix(Matrix),
 }
 
 impl Complex {
-    pub fn new(graph: &SimpleGraph, filtration: &Filtration) -> Self {
+    /// The complex of a sparse graph, without its apexes.
+    pub fn sparse(graph: &SimpleGraph, filtration: &Filtration) -> Self {
         let by_degree = Levels::from_counts(graph.degrees(), Direction::Falling);
         let mut nodes = entry_order(&by_degree.cells, &by_degree.scale);
         let mut vertices = by_degree.cells;
@@ -64,49 +71,29 @@ impl Complex {
             inner += usize::from(is_inner);
             outer -= usize::from(!is_inner);
         }
-        let arcs = sorted_rows(nodes.len(), &listed[..inner]);
-        let (order, places, ends) = (Vec::new(), Vec::new(), Vec::new());
-        let apexes = vec![NO_APEX; listed.len()];
-        let mut complex = Self { nodes, order, places, ends, apexes, arcs };
-        complex.place_edges(listed, filtration);
-        complex
-    }
-
-    /// Within a level, a vertex's edges come together and those to hubs first, which leaves few links empty.
-    fn place_edges(&mut self, mut listed: Vec<Edge>, filtration: &Filtration) {
-        let mut slots = listed.iter_mut();
-        for vertex in self.vertices().rev() {
-            let later = skip_to(self.row(vertex), vertex);
-            later.iter().zip(&mut slots).for_each(|(arc, slot)| *slot = (arc.place, [vertex, arc.to]));
-        }
-        let levels: Vec<_> = listed.iter().map(|&(edge, _)| filtration.edges[edge as usize]).collect();
-        (self.order, self.ends) =
-            entry_order(&levels, filtration.scale()).iter().map(|&at| listed[at as usize]).unzip();
-
-        self.places = levels;
-        (0..).zip(&self.order).for_each(|(place, &edge)| self.places[edge as usize] = place);
-        self.arcs.items_mut().iter_mut().for_each(|arc| arc.place = self.places[arc.place as usize]);
-    }
-
-    pub fn vertices(&self) -> std::ops::Range<u32> {
-        0..self.nodes.len() as u32
-    }
-
-    /// The arcs from a vertex, in order of neighbour.
-    #[inline]
-    pub fn row(&self, vertex: u32) -> &[Arc] {
-        &self.arcs[vertex as usize]
+        let mut arcs = sorted_rows(nodes.len(), &listed[..inner]);
+        let (order, ends) = place_edges(&mut arcs, listed, filtration);
+        Self { nodes, apexes: vec![NO_APEX; order.len()], order, ends, adjacency: Adjacency::Rows(arcs) }
     }
 
     /// The place of the edge between two adjacent vertices.
     #[inline]
     fn place(&self, a: u32, b: u32) -> u32 {
-        let row = self.row(a.max(b));
-        row[row.partition_point(|arc| arc.to < a.min(b))].place
+        match &self.adjacency {
+            Adjacency::Matrix(matrix) => matrix.place(a, b),
+            Adjacency::Rows(arcs) => {
+                let row = &arcs[a.max(b) as usize];
+                row[row.partition_point(|arc| arc.to < a.min(b))].place
+            }
+        }
     }
 
     /// The vertices of a simplex.
-    pub fn corners<const W: usize>(&self, simplex: &Simplex<W>, dim: usize) -> impl Iterator<Item = u32> {
+    pub fn corners<const W: usize>(
+        &self,
+        simplex: &Simplex<W>,
+        dim: usize,
+    ) -> impl Iterator<Item = u32> + Clone {
         self.ends[simplex[0] as usize].into_iter().chain(simplex[1..dim].iter().copied())
     }
 
@@ -159,11 +146,19 @@ impl Complex {
         if cofacet[dim] >= bound {
             return None;
         }
+        let arcs = match &self.adjacency {
+            Adjacency::Rows(arcs) => arcs,
+            Adjacency::Matrix(matrix) => {
+                let corners = self.corners(simplex, dim);
+                cofacet[dim] = matrix.common_neighbor(corners, cofacet[dim]..bound, simplex[0])?;
+                return Some(cofacet);
+            }
+        };
         let mut rows: [&[Arc]; W] = [&[]; W];
         let others = simplex[1..dim].iter().chain([&a]);
-        rows.iter_mut().zip(others).for_each(|(row, &corner)| *row = self.row(corner));
+        rows.iter_mut().zip(others).for_each(|(row, &corner)| *row = &arcs[corner as usize]);
 
-        let leads = skip_to(self.row(b), cofacet[dim]).iter().take_while(|arc| arc.to < bound);
+        let leads = skip_to(&arcs[b as usize], cofacet[dim]).iter().take_while(|arc| arc.to < bound);
         let mut vertices = leads.filter(|arc| arc.place < simplex[0]).map(|arc| arc.to);
         cofacet[dim] =
             vertices.find(|&vertex| rows[..dim].iter_mut().all(|row| reaches(row, vertex, simplex[0])))?;
@@ -201,4 +196,26 @@ fn sorted_rows(vertex_count: usize, edges: &[Edge]) -> Csr<Arc> {
     let rows = (0..).zip(unsorted.rows());
     let reversed = rows.flat_map(|(from, row)| row.iter().map(move |old| arc(old.to, from, old.place)));
     Csr::with_lengths(unsorted.rows().map(<[_]>::len), reversed)
+}
+
+/// Puts each arc's place where its edge number was, and gives the edge and the ends at each place.
+/// Within a level, a vertex's edges come together and those to hubs first, which leaves few links empty.
+fn place_edges(
+    arcs: &mut Csr<Arc>,
+    mut listed: Vec<Edge>,
+    filtration: &Filtration,
+) -> (Vec<u32>, Vec<[u32; 2]>) {
+    let mut slots = listed.iter_mut();
+    for vertex in (0..arcs.row_count() as u32).rev() {
+        let later = skip_to(&arcs[vertex as usize], vertex);
+        later.iter().zip(&mut slots).for_each(|(arc, slot)| *slot = (arc.place, [vertex, arc.to]));
+    }
+    let levels: Vec<_> = listed.iter().map(|&(edge, _)| filtration.edges[edge as usize]).collect();
+    let (order, ends): (Vec<_>, _) =
+        entry_order(&levels, filtration.scale()).iter().map(|&at| listed[at as usize]).unzip();
+
+    let mut places = levels;
+    (0..).zip(&order).for_each(|(place, &edge)| places[edge as usize] = place);
+    arcs.items_mut().iter_mut().for_each(|arc| arc.place = places[arc.place as usize]);
+    (order, ends)
 }

@@ -9,16 +9,17 @@
 use std::ops::Range;
 
 use hassedb_cliques::{Budget, Result};
-use hassedb_graph::Pulse;
+use hassedb_graph::{Csr, Pulse};
 
-use super::complex::{Complex, NO_APEX, Simplex, edge_at, reaches, skip_to};
+use super::complex::{Arc, NO_APEX, Simplex, edge_at, reaches, skip_to};
 
 const ABSENT: u32 = u32::MAX;
 
 /// The critical simplices of each dimension from 2 to `max_dim + 1`, those with one last edge in order.
 /// It also sets the apexes, which tell the critical edges.
 pub(super) fn critical_simplices<const W: usize>(
-    complex: &mut Complex,
+    arcs: &Csr<Arc>,
+    apexes: &mut [u32],
     max_dim: usize,
     budget: Budget,
     pulse: &mut Pulse<'_>,
@@ -26,18 +27,16 @@ pub(super) fn critical_simplices<const W: usize>(
     if max_dim == 0 {
         return Ok(Vec::new());
     }
-    let mut apexes = std::mem::take(&mut complex.apexes);
     let mut search =
-        LinkSearch { complex, critical: vec![Vec::new(); max_dim], links: Vec::new(), budget, pulse };
+        LinkSearch { arcs, critical: vec![Vec::new(); max_dim], links: Vec::new(), budget, pulse };
     // The place of the edge from the current vertex to each other.
-    let mut places = vec![ABSENT; complex.nodes.len()];
-    for vertex in complex.vertices() {
-        let row = complex.row(vertex);
+    let mut places = vec![ABSENT; arcs.row_count()];
+    for (vertex, row) in (0..).zip(arcs.rows()) {
         search.make_room(row.len());
         row.iter().for_each(|arc| places[arc.to as usize] = arc.place);
         // Each edge is seen from its end of higher degree, so the row that is scanned is the shorter.
         for edge in skip_to(row, vertex) {
-            let others = complex.row(edge.to);
+            let others = &arcs[edge.to as usize];
             search.pulse.step(others.len())?;
             let mut size = 0;
             for arc in others {
@@ -51,13 +50,11 @@ pub(super) fn critical_simplices<const W: usize>(
         }
         row.iter().for_each(|arc| places[arc.to as usize] = ABSENT);
     }
-    let critical = search.critical;
-    complex.apexes = apexes;
-    Ok(critical)
+    Ok(search.critical)
 }
 
 struct LinkSearch<'a, 'm, const W: usize> {
-    complex: &'a Complex,
+    arcs: &'a Csr<Arc>,
     critical: Vec<Vec<Simplex<W>>>,
     /// A stack of sorted lists of vertices.
     links: Vec<u32>,
@@ -85,7 +82,7 @@ impl<const W: usize> LinkSearch<'_, '_, W> {
         let first = self.links[link.start];
         self.make_room(link.end + link.len());
         // Until a vertex that the first does not reach, the link is a cone.
-        let mut apex = self.complex.row(first);
+        let mut apex = &self.arcs[first as usize];
         let mut in_cone = true;
         for at in link.start + 1..link.end {
             simplex[dim] = self.links[at];
@@ -96,7 +93,7 @@ impl<const W: usize> LinkSearch<'_, '_, W> {
             }
             self.pulse.step(at - link.start)?;
             self.links[link.end] = first;
-            let mut row = self.complex.row(simplex[dim]);
+            let mut row = &self.arcs[simplex[dim] as usize];
             let mut end = link.end + usize::from(is_reached);
             for smaller in link.start + 1..at {
                 if reaches(&mut row, self.links[smaller], simplex[0]) {

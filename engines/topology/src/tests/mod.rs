@@ -1,13 +1,17 @@
 //! Each fast method against a slow, obvious twin, on seeded random input.
 
+mod batch;
 mod pairings;
 mod persistence;
 mod reduction;
+mod rips;
 mod summaries;
 
 use fastrand::Rng;
 use hassedb_graph::SimpleGraph;
 
+pub(crate) use self::pairings::check_pairs;
+pub(crate) use self::persistence::check_cycles;
 use crate::{Direction, Filtration, Levels};
 
 fn random_graph(random: &mut Rng, max_nodes: u32) -> SimpleGraph {
@@ -26,7 +30,7 @@ fn random_direction(random: &mut Rng) -> Direction {
     if random.bool() { Direction::Rising } else { Direction::Falling }
 }
 
-fn random_filtration(random: &mut Rng, graph: &SimpleGraph) -> Filtration {
+pub(crate) fn random_filtration(random: &mut Rng, graph: &SimpleGraph) -> Filtration {
     let direction = random_direction(random);
     if random.bool() {
         Filtration::on_nodes(graph, Levels::new(&random_values(random, graph.node_count()), direction))
@@ -35,7 +39,7 @@ fn random_filtration(random: &mut Rng, graph: &SimpleGraph) -> Filtration {
     }
 }
 
-fn samples(count: u64, max_nodes: u32) -> impl Iterator<Item = (SimpleGraph, Filtration)> {
+pub(crate) fn samples(count: u64, max_nodes: u32) -> impl Iterator<Item = (SimpleGraph, Filtration)> {
     (0..count).map(Rng::with_seed).map(move |mut random| {
         let graph = random_graph(&mut random, max_nodes);
         let filtration = random_filtration(&mut random, &graph);

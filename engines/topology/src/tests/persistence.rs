@@ -50,17 +50,22 @@ fn collapsing_edges_changes_no_diagram() {
     assert!(removed > 10_000);
 }
 
-/// The Rips complex of a cycle of 3k nodes is a circle until k, and then a wedge of k - 1 spheres (Adamaszek).
+/// The Rips complex of a cycle of 3k nodes is a circle until k, then a wedge of k - 1 spheres, and then a 3-sphere
+/// until 6k / 5 (Adamaszek).
 #[test]
 fn a_dense_rips_complex_has_its_known_diagram() {
     let ring = SimpleGraph::from_edges(90, (0..90).map(|node| [node, (node + 1) % 90]).collect());
-    let (near, filtration) =
-        rips(&ring, &[1.0; 90], f64::INFINITY, Budget::default(), &Monitor::default()).unwrap();
+    let NearPairs { graph: near, distances } =
+        NearPairs::of_paths(&ring, &[1.0; 90], f64::INFINITY, Budget::default(), &Monitor::default())
+            .unwrap();
+    let filtration = Filtration::on_nodes_and_edges(&near, &[0.0; 90], distances, Direction::Rising);
     let expected = [
         Bar { dim: 1, birth: 1.0, death: 30.0, count: 1 },
         Bar { dim: 2, birth: 30.0, death: 31.0, count: 29 },
+        Bar { dim: 3, birth: 31.0, death: 36.0, count: 1 },
     ];
-    assert_eq!(flag(&near, &filtration, 2).bars[2..], expected);
+    assert_eq!(flag(&near, &filtration, 2).bars[2..], expected[..2]);
+    assert_eq!(flag(&near, &filtration, 3).bars[2..], expected);
 }
 
 #[test]
@@ -155,7 +160,7 @@ fn bounds<'a>(cycle: &BTreeSet<Simplex>, simplices: impl Iterator<Item = &'a Sim
     reduce(cycle.clone())
 }
 
-fn check_cycles(
+pub fn check_cycles(
     graph: &SimpleGraph,
     filtration: &Filtration,
     max_size: usize,
@@ -224,10 +229,10 @@ fn rips_and_closeness_agree_with_all_pairs_distances() {
         };
 
         let lengths: Vec<_> = graph.edges().iter().map(|_| f64::from(random.u8(..8)) / 2.0).collect();
-        let (near, filtration) = rips(&graph, &lengths, 6.0, Budget::default(), &monitor).unwrap();
+        let near = NearPairs::of_paths(&graph, &lengths, 6.0, Budget::default(), &monitor).unwrap();
         for (a, row) in (0..).zip(all_pairs(&lengths)) {
             for (b, distance) in (0..a).zip(row) {
-                let found = near.edge_between(a, b).map(|edge| filtration.edge_value(edge as u32));
+                let found = near.graph.edge_between(a, b).map(|edge| near.distances[edge]);
                 assert_eq!(found, (distance <= 6.0).then_some(distance));
             }
         }

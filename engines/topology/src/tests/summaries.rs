@@ -63,7 +63,7 @@ fn distances_agree_with_trying_every_matching() {
         let infinite = random.usize(..3);
         let [a, b] = [infinite, if random.u8(..8) == 0 { 1 } else { infinite }]
             .map(|count| random_diagram(&mut random, count));
-        let found = |metric| distance([&a, &b], 0, metric, &Monitor::default()).unwrap();
+        let found = |metric| distance([&a, &b], 0, metric, true, &Monitor::default()).unwrap();
         assert_eq!(found(Metric::Bottleneck), best_matching(&ends(&a), &ends(&b), f64::max));
         for order in [1.0, 2.0, 3.5] {
             let total = best_matching(&ends(&a), &ends(&b), |total, length| total + length.powf(order));
