@@ -6,6 +6,7 @@ from ._procedures import Declaration
 
 __all__ = [
     "VERSION",
+    "Batch",
     "Cache",
     "Connection",
     "Edge",
@@ -24,6 +25,20 @@ __all__ = [
 ]
 
 VERSION: str
+
+@final
+class Batch:
+    def __new__(
+        cls,
+        edge_index: Any,
+        batch: Any,
+        max_size: int,
+        max_cliques: float,
+        stored: tuple[Any, Sequence[tuple[Any, Any]]] | None,
+    ) -> Self: ...
+    def cells(self) -> list[Any]: ...
+    def incidences(self) -> list[Any]: ...
+    def pair(self, values: Any) -> tuple[Any, Any]: ...
 
 @final
 class Graph:

@@ -1,6 +1,7 @@
 //! `hassedb._native`: conversions between Python and the `hassedb` crate. `_native.pyi` declares its types.
 
 mod arrow;
+mod batch;
 mod columns;
 mod connection;
 mod errors;
@@ -32,6 +33,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         arrow::is_frame,
+        batch::Batch,
         connection::{Cache, Connection},
         graph::Graph,
         interrupt::set_main_thread,
