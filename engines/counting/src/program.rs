@@ -42,7 +42,7 @@ pub(crate) enum Operation {
     AtSource(Table),
     AtTarget(Table),
     Reverse(Table),
-    /// Of so many nodes, in all or by arc.
+    /// Of so many nodes, in all or by arc. Triangles are also counted by node.
     Clique(usize),
     Cycle(usize),
     /// By arc, with the tables of the third node, and of the arcs to it from the source and from the target.
@@ -292,6 +292,13 @@ impl Program {
             (1 | 2, 0) => return self.summed(term, &[0]),
             (2, _) => {
                 return self.add(Operation::Gather { arcs: term.links[0][1], nodes: term.nodes[1] }, domain);
+            }
+            // Triangles by node cost less than by arc, unless those are there to be summed.
+            (3, 1)
+                if special(term).is_some()
+                    && !self.known.contains_key(&(Operation::Clique(3), Domain::Arcs)) =>
+            {
+                return self.add(Operation::Clique(3), domain);
             }
             (_, 0 | 2) if let Some(operation) = special(term) => {
                 return self.add_symmetric(operation, domain);

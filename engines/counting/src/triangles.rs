@@ -63,12 +63,22 @@ pub(crate) fn mirror<T: Copy>(skeleton: &Skeleton, table: &mut [T]) {
     }
 }
 
-/// The homomorphisms of the triangle, in all or by arc.
+/// The homomorphisms of the triangle, in all, by node or by arc.
 pub(crate) fn count<T: Count>(skeleton: &Skeleton, domain: Domain, work: Work<'_>) -> Result<Vec<T>> {
     let (nodes, bytes, corner) = (skeleton.node_count(), Corner::bytes(skeleton), || Corner::new(skeleton));
     if domain == Domain::Whole {
         return work.sum_over(nodes, 1, bytes, corner, |corner, low, sum, pulse| {
             corner.for_each(skeleton, low, pulse, |_, found| sum[0] += T::of_size(6 * found.len()))
+        });
+    }
+    if domain == Domain::Nodes {
+        return work.sum_over(nodes, nodes, bytes, corner, |corner, low, table, pulse| {
+            let higher = &skeleton.targets[skeleton.upward(low)];
+            corner.for_each(skeleton, low, pulse, |middle, found| {
+                table[low as usize] += T::of_size(2 * found.len());
+                table[higher[middle] as usize] += T::of_size(2 * found.len());
+                found.iter().for_each(|&(high, _)| table[higher[high as usize] as usize] += T::of(2));
+            })
         });
     }
     let mut table =

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use hassedb_containment::{Hosts, MatchContext, Matcher, Scratch, Semantics};
+use hassedb_containment::{Hosts, MatchContext, Matcher, Scratch, Semantics, prefetch};
 use hassedb_graph::{
     Block, Census, Csr, Graph, GraphView, Labels, Monitor, Pattern, Pulse, Reservation, Result,
 };
@@ -107,7 +107,11 @@ impl<'a> Host<'a> {
     /// Starts to bring a small graph into the processor's cache.
     #[inline]
     pub fn prefetch(self) {
-        self.nodes.iter().step_by(2).take(48).for_each(prefetch);
+        const LINE_BYTES: usize = 64;
+
+        for line in 0..(size_of_val(self.nodes) / LINE_BYTES + 1).min(32) {
+            prefetch(self.nodes.as_ptr().wrapping_byte_add(line * LINE_BYTES));
+        }
     }
 
     /// [`NO_NODE`] if it has none.
@@ -238,13 +242,4 @@ fn pack(view: GraphView<'_>, alphabet: &Alphabet, quads: &mut Vec<Quad>) -> Opti
         });
     }
     Some(nodes)
-}
-
-#[inline(always)]
-fn prefetch<T>(_item: &T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: x
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<3>((_item as *const T).cast())
-    }
 }

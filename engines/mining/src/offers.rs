@@ -129,11 +129,9 @@ impl Offers {
         if self.wants_backward {
             let mut placed = 0;
             host.for_each_quad(embedding[self.newest], |quad| {
-                placed += quad
-                    .targets
-                    .map(|target| usize::from(marks.place(target).is_some()))
-                    .iter()
-                    .sum::<usize>();
+                for target in quad.targets {
+                    placed += usize::from(marks.place(target).is_some());
+                }
             });
             if placed > self.newest_degree {
                 self.note_backward(host, marks, embedding[self.newest]);

@@ -24,19 +24,19 @@ pub(crate) fn earlier_twins<'a>(labels: &[Label], row: impl Fn(u32) -> &'a [Arc]
     };
 
     // Twins that are not joined have equal neighbours. Those that are have them once each counts itself.
-    let mut keys = Vec::with_capacity(labels.len());
+    let (mut twins, mut latest) = (vec![None; labels.len()], vec![(0, 0); 4 * labels.len()]);
     for (node, &label) in (0..).zip(labels) {
+        let mut meet = |key: u32| {
+            let slot = (u64::from(key) * latest.len() as u64) >> 32;
+            let (earlier_key, earlier) = std::mem::replace(&mut latest[slot as usize], (key, node));
+            if earlier_key == key && earlier < node && are_twins(earlier, node) {
+                twins[node as usize] = Some(earlier);
+            }
+        };
         let open = row(node).iter().fold(label, |sum, arc| sum.wrapping_add(spread(arc.target)));
-        keys.push(u64::from(open) << 32 | u64::from(node));
+        meet(open);
         if row(node).len() > 4 {
-            keys.push(u64::from(open.wrapping_add(spread(node))) << 32 | u64::from(node));
-        }
-    }
-    keys.sort_unstable();
-    let mut twins = vec![None; labels.len()];
-    for pair in keys.windows(2).filter(|pair| pair[0] >> 32 == pair[1] >> 32 && pair[0] != pair[1]) {
-        if are_twins(pair[0] as u32, pair[1] as u32) {
-            twins[pair[1] as u32 as usize] = Some(pair[0] as u32);
+            meet(open.wrapping_add(spread(node)));
         }
     }
     twins

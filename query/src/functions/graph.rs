@@ -99,7 +99,7 @@ fn subgraph(graph: &GraphRef, items: &[Value], context: SearchContext<'_>) -> Re
     for item in items {
         match item {
             _ if item.owner().is_some_and(|owner| owner.key() != graph.key()) => {
-                return Err(item.mismatch("a node or edge of this graph"));
+                return Err(Error::value(format!("this {} is of another graph", item.type_name())));
             }
             Value::Edge(edge) => edges.push(edge.id),
             _ => nodes.push(graph.node(item.get()?)?.id),

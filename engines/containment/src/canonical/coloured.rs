@@ -2,6 +2,8 @@
 
 use hassedb_graph::Csr;
 
+use crate::hash::mix;
+
 /// A simple graph with a colour on each node and on each direction of each edge.
 #[derive(Debug)]
 pub(crate) struct Coloured {
@@ -70,6 +72,18 @@ impl Coloured {
             self.arcs(image(node)).iter().for_each(|&(far, colour)| seen[far as usize] = (node, colour));
             self.arcs(node).iter().all(|&(far, colour)| seen[image(far) as usize] == (node, colour))
         })
+    }
+
+    /// A hash of the arcs, with each node at its position.
+    pub(super) fn hash(&self, positions: &[u32]) -> u64 {
+        let codes: Vec<_> = positions.iter().map(|&position| mix(position.into())).collect();
+        let mut hash = 0_u64;
+        for (row, &own) in self.arcs.rows().zip(&codes) {
+            let term =
+                |&(far, colour): &(u32, u32)| codes[far as usize].wrapping_mul(2 * u64::from(colour) + 1);
+            hash = hash.wrapping_add(mix(row.iter().map(term).fold(mix(own), u64::wrapping_add)));
+        }
+        hash
     }
 
     /// The whole graph, written out with its nodes in `order`.

@@ -16,10 +16,10 @@ const MAX_WORK: usize = 1 << 28;
 /// For each node, a hash of how many triangles and cliques of four lie on each of its edges, if that is worth its cost.
 pub(super) fn clique_profiles(graph: &Coloured) -> Option<Vec<u64>> {
     let count = graph.colours.len();
-    if !(MIN_NODES..=MAX_NODES).contains(&count) || graph.arc_count() < MIN_DEGREE * count {
+    let width = count.div_ceil(64);
+    if !(MIN_NODES..=MAX_NODES).contains(&count) || graph.arc_count() < MIN_DEGREE.max(width / 2) * count {
         return None;
     }
-    let width = count.div_ceil(64);
     let wedges: u64 = graph.nodes().map(|node| (graph.arcs(node).len() as u64).pow(2)).sum();
     // Only the wedges that close cost anything.
     let is_affordable = wedges / 8 * width as u64 <= MAX_WORK as u64;

@@ -80,6 +80,7 @@ impl Labeller<'_> {
         let mut residual = Residual::of(&partition, &mut joins);
         if residual.largest_cyclic() == count
             && let Some(profiles) = clique_profiles(graph)
+            && profiles.iter().any(|&profile| profile != profiles[0])
         {
             partition.distinguish(&profiles, &mut self.pulse)?;
             residual = Residual::of(&partition, &mut joins);

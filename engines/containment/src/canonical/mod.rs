@@ -43,7 +43,9 @@ pub fn canonical(graph: &Graph, monitor: &Monitor) -> Result<String, Error> {
 
     let label = |node: &u32| view.node_labels()[*node as usize];
     for run in order.chunk_by(|a, b| label(a) == label(b)) {
-        text.extend((!text.is_empty()).then_some(' '));
+        if !text.is_empty() {
+            text.push(' ');
+        }
         match graph.node_label(NodeId(run[0])) {
             Some(label) => push_label(&mut text, label),
             None => text.push('.'),
@@ -97,9 +99,13 @@ fn push_label(text: &mut String, label: &str) {
 }
 
 /// Numbers are most of the text, so they do not go through a formatter.
+#[inline]
 fn push_number(text: &mut String, number: u32) {
+    if number >= 100 {
+        push_number(text, number / 100);
+    }
     if number >= 10 {
-        push_number(text, number / 10);
+        text.push(char::from(b'0' + (number / 10 % 10) as u8));
     }
     text.push(char::from(b'0' + (number % 10) as u8));
 }

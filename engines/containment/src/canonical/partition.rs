@@ -10,6 +10,14 @@ use hassedb_graph::{Interrupted, Pulse};
 use super::coloured::{Coloured, inverse};
 use crate::hash::mix;
 
+/// What an arc of some colour adds to the weight of its far node.
+#[inline]
+fn weight_of(colour: u32) -> u64 {
+    const FIRST: [u64; 4] = [mix(0), mix(1), mix(2), mix(3)];
+
+    FIRST.get(colour as usize).copied().unwrap_or_else(|| mix(colour.into()))
+}
+
 #[derive(Clone, Copy, Default)]
 struct Cell {
     size: u32,
@@ -153,7 +161,7 @@ impl<'a> Partition<'a> {
                     let weight = &mut weights[far as usize];
                     touched_nodes[touched] = far;
                     touched += usize::from(*weight == 0);
-                    *weight = weight.wrapping_add(mix(colour.into()));
+                    *weight = weight.wrapping_add(weight_of(colour));
                 }
             }
             self.work += work;

@@ -46,6 +46,32 @@ impl Joins {
         let arcs = partition.graph.arcs(partition.order[cell as usize]);
         self.with_test(partition, cell, |is_residual| arcs.iter().any(|&(far, _)| is_residual(far)))
     }
+
+    /// Whether the residual component of a node has a cycle and more than so many nodes. It reads no more of it than it must.
+    pub fn is_large_and_cyclic(&mut self, partition: &Partition<'_>, start: u32, most: usize) -> bool {
+        let mut is_reached = vec![false; partition.order.len()];
+        is_reached[start as usize] = true;
+        // Each node that is reached, with the one that it was reached from.
+        let (mut queue, mut done, mut is_cyclic) = (vec![(start, start)], 0, false);
+        while let Some(&(node, parent)) = queue.get(done) {
+            self.with_test(partition, partition.cell_of[node as usize], |is_residual| {
+                for &(far, _) in
+                    partition.graph.arcs(node).iter().filter(|&&(far, _)| far != parent && is_residual(far))
+                {
+                    if std::mem::replace(&mut is_reached[far as usize], true) {
+                        is_cyclic = true;
+                    } else {
+                        queue.push((far, node));
+                    }
+                }
+            });
+            if is_cyclic && queue.len() > most {
+                return true;
+            }
+            done += 1;
+        }
+        false
+    }
 }
 
 pub(super) struct Residual {

@@ -15,10 +15,12 @@ use super::labelling::{Labeller, Labelling, Orbits};
 use super::partition::Partition;
 use super::residual::{Joins, Residual};
 use crate::Error;
-use crate::hash::mix;
 
 /// The search does so many times the work of one such experimental path between two of them.
 const EXPERIMENT_INTERVAL: usize = 8;
+/// A root with so many children has them compared first, for at most this many times the work of reading the graph.
+const MANY_CHILDREN: usize = 32;
+const MOST_COMPARING: usize = 64;
 /// The most nodes in all the leaves that are remembered.
 const LEAF_NODES: usize = 1 << 22;
 
@@ -108,6 +110,7 @@ pub(super) fn search<'a>(
         next_experiment: 0,
     };
     let mut child = search.enter()?;
+    search.compare_roots_children()?;
     while let Some(node) = child.or_else(|| search.next_child()) {
         child = search.visit(node)?;
     }
@@ -120,6 +123,30 @@ pub(super) fn search<'a>(
 }
 
 impl Search<'_, '_> {
+    /// Finds the least trace of the root's children before any is searched, since a later and lesser one would waste that search.
+    /// It stops once many tie: automorphisms rule those out for less.
+    fn compare_roots_children(&mut self) -> Result<(), Error> {
+        let Some(&Level { cell, cell_count, trace_position, .. }) = self.levels.first() else {
+            return Ok(());
+        };
+        if self.partition.members(cell).len() < MANY_CHILDREN {
+            return Ok(());
+        }
+        let most_work = self.partition.work + MOST_COMPARING * self.partition.graph.arc_count();
+        let (children, mut admitted) = (self.partition.members(cell).to_vec(), 0);
+        for (compared, node) in children.into_iter().enumerate() {
+            let trace = &mut |digest| self.trace.admits(digest, 1);
+            admitted += usize::from(self.partition.individualise(node, trace, &mut self.labeller.pulse)?);
+            self.partition.undo(cell_count);
+            self.trace.position = trace_position;
+            if admitted > 3 + compared / 4 || self.partition.work > most_work {
+                break;
+            }
+        }
+        self.next_experiment = 2 * self.partition.work;
+        Ok(())
+    }
+
     /// Goes down to a child of the deepest level. Gives that child's first child, if it has one that is worth a visit.
     fn visit(&mut self, node: u32) -> Result<Option<u32>, Error> {
         self.path.push(node);
@@ -171,8 +198,14 @@ impl Search<'_, '_> {
         if self.partition.is_discrete() || !(depth.is_power_of_two() && depth.ilog2() % 2 == 1) {
             return Ok(None);
         }
+        let most = (count / 2).min(2 * count.isqrt());
+        if let Some(cell) = self.target()
+            && self.joins.is_large_and_cyclic(&self.partition, self.partition.members(cell)[0], most)
+        {
+            return Ok(None);
+        }
         let residual = Residual::of(&self.partition, &mut self.joins);
-        let is_small = residual.largest_cyclic() <= (count / 2).min(2 * count.isqrt());
+        let is_small = residual.largest_cyclic() <= most;
         is_small.then(|| self.labeller.assemble(&self.partition, &residual)).transpose()
     }
 
@@ -200,13 +233,7 @@ impl Search<'_, '_> {
         let (order, orbits) =
             finished.map_or_else(|| (partition.order.clone(), None), |it| (it.order, Some(it.orbits)));
         let positions = inverse(&order);
-        let mut hash = 0_u64;
-        for (near, &own) in graph.nodes().zip(&positions) {
-            for &(far, colour) in graph.arcs(near) {
-                let ends = u64::from(own) << 32 | u64::from(positions[far as usize]);
-                hash = hash.wrapping_add(mix(ends ^ u64::from(colour).wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-            }
-        }
+        let hash = graph.hash(&positions);
         self.labeller.pulse.step(graph.arc_count())?;
 
         if let Some(earlier) = self.leaves.get(&hash) {
