@@ -44,7 +44,7 @@ def accuracy(classifier: Any, vectors: Any, classes: Any) -> str:
 
 def svm_accuracy(vectors: Any, classes: Any) -> str:
     numpy = module("numpy")
-    squares = module("sklearn.metrics").pairwise_distances(vectors, metric="sqeuclidean")
+    squares = module("sklearn.metrics").euclidean_distances(vectors, squared=True)
     choices = [
         (numpy.exp(-g * squares / squares.mean()), c) for g in (0.3, 3) for c in (1, 10, 100)
     ]

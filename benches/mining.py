@@ -15,13 +15,15 @@ The folder holds these programs, each built for one thread:
 graphset, traces and bliss print `seconds T`, for their work without reading. SCOPE's time for one
 pattern is what it reports for execution, scaled by the share of a core that it got. Ours for those
 tables is what a repeat of the query adds to a process. In the others both sides are timed as whole
-processes, and no miner writes its patterns out. A peer is stopped once another has beaten it.
+processes, and no miner writes its patterns out. gBolt and GraphSet are stopped once the
+other peer has beaten them.
 """
 
 import csv
 import gzip
 import itertools
 import math
+import os
 import random
 import re
 import resource
@@ -79,6 +81,16 @@ def finish_peer(hasse: Hasse, name: str, *arguments: object) -> Finished:
     return finished
 
 
+def mine(hasse: Hasse, query: str) -> tuple[list[list[str]], float, int]:
+    """A query's rows, and the processor time and the peak memory in MiB of its process."""
+    process = subprocess.Popen(
+        hasse.command(query), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
+    rows = list(csv.reader(process.stdout or ()))[1:]
+    _, _, usage = os.wait4(process.pid, 0)
+    return rows, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
 def verdict(is_right: bool) -> str:
     return "equal" if is_right else "**WRONG**"
 
@@ -117,13 +129,14 @@ def frequent(hasse: Hasse) -> Iterator[list[str]]:
                 "RETURN edges, count(*), sum(support) ORDER BY edges"
             )
             expected = [[row["edges"], row["patterns"], row["support_sum"]] for row in rows]
-            answers, ours = verdict(hasse.rows(query) == expected), hasse.process_seconds(query)
+            found, ours, peak = mine(hasse, query)
             nodes = ["-m", int(edges) + 1] if edges else []
             gaston = finish_peer(hasse, "gaston", *nodes, least, path).seconds
             gbolt = run_peer(hasse, "gbolt", path, least, *edges.split(), limit=gaston)
             peers = {"Gaston": gaston, "gBolt": gbolt.seconds if gbolt else "slower"}
             work = f"{data}, {percent}%" + (f", {edges} edges" if edges else "")
-            yield speed_row(work, ours, peers, 10 if data.startswith("aids") else 2, answers)
+            target = 10 if data.startswith("aids") else 2
+            yield [*speed_row(work, ours, peers, target, verdict(found == expected)), str(peak)]
 
 
 def load_network(hasse: Hasse, name: str) -> Path:
@@ -177,15 +190,10 @@ def all_motifs(hasse: Hasse) -> Iterator[list[str]]:
                 peers["SCOPE"] = finish_peer(
                     hasse, "scope_5voc", "-d", "scope.txt", "-t", "scope.bin"
                 ).seconds
-            escape = run_peer(hasse, program, path, limit=float(peers.get("SCOPE", LONGEST_S)))
-            peers["ESCAPE"] = escape.seconds if escape else "slower"
+            peers["ESCAPE"] = finish_peer(hasse, program, path).seconds
             query = f"FROM net g CALL graph.motifs(g, size: {size}, induced: false) RETURN count"
-            answers = ""
-            if escape:
-                theirs = {
-                    str(int(float(it))) for it in (hasse.scratch / "out.txt").read_text().split()
-                }
-                answers = verdict(all(count in theirs for (count,) in hasse.rows(query)))
+            theirs = {str(int(float(it))) for it in (hasse.scratch / "out.txt").read_text().split()}
+            answers = verdict(all(count in theirs for (count,) in hasse.rows(query)))
             yield speed_row(
                 f"motifs of {size}, {name}", hasse.process_seconds(query), peers, 2, answers
             )
@@ -251,5 +259,6 @@ def threads(hasse: Hasse) -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    tables = (frequent, single_motifs, all_motifs, canonical, threads)
-    main(__doc__, {table.__name__: Table(SPEED_COLUMNS, table) for table in tables})
+    others = (single_motifs, all_motifs, canonical, threads)
+    tables = {table.__name__: Table(SPEED_COLUMNS, table) for table in others}
+    main(__doc__, {"frequent": Table((*SPEED_COLUMNS, "MiB"), frequent), **tables})

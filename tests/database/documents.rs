@@ -52,7 +52,11 @@ fn the_examples_on_public_data_run() {
     for file in files {
         std::fs::copy(data.join(file), folder.file(file.split_once('/').unwrap().1)).unwrap();
     }
-    for page in [include_str!("../../docs/embeddings.md"), include_str!("../../docs/spectral.md")] {
+    for page in [
+        include_str!("../../docs/embeddings.md"),
+        include_str!("../../docs/spectral.md"),
+        include_str!("../../docs/mining.md"),
+    ] {
         run_blocks(page, "```hql with-files\n", &folder);
     }
 }

@@ -81,6 +81,24 @@ fn motifs_of_enron() {
 }
 
 #[test]
+fn orbits_come_in_the_order_of_orca() {
+    /// From ORCA's output for Cora: each orbit's sum of squares, modulo 9973.
+    const CHECKSUMS: [i64; 73] = [
+        5455, 2648, 1306, 7948, 5728, 8708, 6592, 7118, 4261, 1699, 9055, 1907, 6511, 6660, 4000, 3179, 3294,
+        7264, 6639, 8503, 5235, 9253, 6083, 9397, 2193, 1147, 8352, 354, 977, 1047, 4497, 1004, 3707, 490,
+        9021, 5379, 8727, 8364, 7611, 1878, 4505, 373, 2408, 2991, 5834, 7784, 9428, 468, 3662, 7764, 2662,
+        9510, 239, 5667, 1686, 9910, 4369, 3862, 9670, 7616, 7444, 4001, 3090, 6697, 3949, 4151, 2097, 4376,
+        4814, 940, 766, 2657, 63,
+    ];
+
+    let Some(folder) = shared("graphs") else { return };
+    let query = "FROM data g CALL graph.orbits(g, size: 5) UNWIND range(0, 72) AS orbit UNWIND [to_integer(vector[orbit])] AS n
+        RETURN orbit, sum(n * n) ORDER BY orbit";
+    let sums = rows(&mut import(&folder.join("cora.cites.gz")), query);
+    assert_eq!(Vec::from_iter(sums.iter().map(|row| row[1] % 9973)), CHECKSUMS);
+}
+
+#[test]
 fn canonical_forms_of_hard_families() {
     let Some(folder) = shared("") else { return };
     let hard = ["cfi-1000", "cube-12", "latin-20", "pg2-13"]
