@@ -4,13 +4,15 @@
     python benches/cliqueph.py --data ../shared/data
 
 Accuracy is on 100 held-out graphs of 400. All are 4-regular, so message passing cannot tell them
-apart; half have two planted cliques of 4 nodes, and half two of 3.
+apart; half have two planted cliques of 4 nodes, and half two of 3. Every node has the same input,
+which leaves batch normalisation no variance to divide by, so this network has none.
 
 An epoch is timed by the processor, on one thread, batching included, from graphs that are in
 memory. Epochs with and without the layer alternate, and the best of each counts.
 """
 
 import argparse
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -22,13 +24,15 @@ from topology_peers import module
 BATCH, DROPOUT = 32, 0.1
 # The convolution, the width and the depth.
 NETWORKS = (("GIN", 128, 4), ("GCN", 128, 4), ("GCN", 64, 3))
-TIMED_EPOCHS, TRAINING_EPOCHS, HELD_OUT = 5, 20, 100
+TIMED_EPOCHS, TRAINING_EPOCHS, HELD_OUT = 4, 10, 100
 
 
 class Network:
-    """Residual convolutions with batch normalisation; CliquePH, if any, follows the first."""
+    """Residual convolutions; CliquePH, if any, follows the first."""
 
-    def __init__(self, shape: tuple[str, int, int], dataset: Any, max_size: int | None) -> None:
+    def __init__(
+        self, shape: tuple[str, int, int], dataset: Any, max_size: int | None, norm: bool = True
+    ) -> None:
         torch, nn, self.geometric = map(module, ("torch", "torch.nn", "torch_geometric.nn"))
         kind, width, depth = shape
         torch.manual_seed(0)
@@ -39,7 +43,8 @@ class Network:
             else:
                 inner = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
                 convolution = self.geometric.GINConv(inner)
-            ending = nn.Sequential(nn.BatchNorm1d(width), nn.ReLU(), nn.Dropout(DROPOUT))
+            normalise = nn.BatchNorm1d(width) if norm else nn.Identity()
+            ending = nn.Sequential(normalise, nn.ReLU(), nn.Dropout(DROPOUT))
             return nn.ModuleList([convolution, ending])
 
         self.input = nn.Linear(dataset.num_node_features, width)
@@ -90,20 +95,23 @@ def planted_cliques() -> None:
         dataset, graphs = load(Path(scratch) / "regular.txt")
     print("| GCN, 3 layers of 64 | accuracy on planted cliques |\n|---|---|")
     for max_size in (None, 2, 3, 4):
-        network = Network(NETWORKS[-1], dataset, max_size)
+        network = Network(NETWORKS[-1], dataset, max_size, norm=False)
         for _ in range(TRAINING_EPOCHS):
             network.epoch(graphs[HELD_OUT:])
         title = f"`max_size={max_size}`" if max_size else "plain"
         print(f"| {title} | {network.accuracy(graphs[:HELD_OUT]):.0%} |", flush=True)
 
 
-def epochs(data: Path) -> None:
+def epochs(data: Path, only: str) -> None:
     print("| data | network | plain s | with the layer (2x) | with stored cliques |")
     print("|---" * 5 + "|")
     for name in ("ENZYMES", "PROTEINS"):
+        shapes = [it for it in NETWORKS if re.search(only, f"{name} {it[0]} {it[1]}")]
+        if not shapes:
+            continue
         dataset, graphs = load(data / f"tu/{name}.zip")
         _, lifted = load(data / f"tu/{name}.zip", cliques=3)
-        for shape in NETWORKS:
+        for shape in shapes:
             cases = ((None, graphs), (3, graphs), (3, lifted))
             runs = [(Network(shape, dataset, max_size), given) for max_size, given in cases]
             rounds = [
@@ -123,14 +131,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds tu/")
-    parser.add_argument("--only", choices=("accuracy", "epochs"), help="just that table")
+    parser.add_argument("--only", default="", metavar="REGEX", help="as 'planted' or 'ENZYMES GIN'")
     options = parser.parse_args()
     module("torch").set_num_threads(1)
-    if options.only != "epochs":
+    if re.search(options.only, "planted"):
         planted_cliques()
         print()
-    if options.only != "accuracy":
-        epochs(options.data)
+    epochs(options.data, options.only)
 
 
 if __name__ == "__main__":

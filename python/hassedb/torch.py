@@ -78,8 +78,10 @@ class CliquePH(nn.Module):  # type: ignore[misc]
         self.project = nn.Linear(channels, max_size * hidden)
         self.filter = _Linears(max_size, hidden, filtrations)
         self.embed = _Linears(max_size, 4 * filtrations, hidden)
-        self.summarize = nn.Linear(max_size * hidden, hidden)
-        self.output = nn.Linear((max_size + 1) * hidden, channels)
+        self.output = nn.Linear(hidden, channels, bias=False)
+        self.summarize = nn.Sequential(
+            nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, channels)
+        )
 
     def forward(
         self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None, cliques: Any = None
@@ -93,11 +95,11 @@ class CliquePH(nn.Module):  # type: ignore[misc]
         pairing = self._pair(x, lifted)
         diagrams = pairing.diagrams()
         rows = torch.cat([diagrams, pairing.essential.float().log1p().to(diagrams.dtype)], 1)
-        classes = torch.cat(self.embed(rows.flatten(1), lifted.counts)).relu()
-        local = lifted.members.pool(classes).view(len(x), self.max_size * self.hidden)
+        classes = torch.cat(self.embed(rows.flatten(1), lifted.counts)).relu_()
+        local = lifted.members.pool(classes).view(len(x), self.max_size, self.hidden).sum(1)
         # Every node also sees the sum over its graph, which makes the whole an equivariant DeepSet.
-        summary = self.summarize(lifted.owners.pool(local)).relu()
-        return x + self.output(torch.cat([local, lifted.owners.gather(summary)], 1))
+        summary = self.summarize(lifted.owners.pool(local))
+        return x + self.output(local) + lifted.owners.gather(summary)
 
     def pairing(
         self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None, cliques: Any = None
@@ -120,11 +122,13 @@ class CliquePH(nn.Module):  # type: ignore[misc]
         return _Lifted(Batch(edges, owners, self.max_size, self.max_cliques, stored), x.device)
 
     def _pair(self, x: Tensor, lifted: "_Lifted") -> Pairing:
-        features = lifted.members.gather(self.project(x).view(-1, self.hidden)).relu()
+        features = lifted.members.gather(self.project(x).view(-1, self.hidden)).relu_()
         nodes, delays, *cliques = self.filter(features, lifted.counts)
-        ends = (nodes.index_select(0, end) for end in lifted.cells[1].unbind(1))
-        values = torch.cat([nodes, torch.maximum(*ends) + delays.relu(), *cliques])
-        # Only the order of the values goes to the processor, and only indices come back.
+        edges = lifted.cells[1]
+        first, second = (nodes.detach().index_select(0, ends) for ends in edges.unbind(1))
+        later = torch.where(first > second, *edges.split(1, dim=1))
+        values = torch.cat([nodes, nodes.gather(0, later) + delays.relu(), *cliques])
+        # Only the values go to the processor, and only indices come back.
         exact = values.detach().to("cpu", torch.promote_types(values.dtype, torch.float32))
         pairs, essential = (
             torch.from_numpy(table).to(x.device).view(len(values), 2, self.filtrations)
