@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stdout
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import hassedb
 from cluster import Cluster
 from conftest import ROOT
 
@@ -40,6 +42,17 @@ def run_examples(page, scope):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_examples(page, {})
+
+
+def test_the_hits_of_the_chemistry_page_reach_pandas(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("pandas")
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/chemistry.md").read_text()
+    with pytest.warns(hassedb.Note), hassedb.connect("library.db") as db:
+        db.execute("".join(re.findall(r"(?s)```hql\n(.*?)```", page)))
+    run_examples("docs/chemistry.md", {})
+    assert f"```text\n{capsys.readouterr().out}```" in page
 
 
 def test_the_examples_of_shards_run(tmp_path, monkeypatch):

@@ -187,7 +187,7 @@ impl Export {
         let mut captions = Vec::new();
         for (name, value) in self.columns.iter().zip(row) {
             let plain = value.storable().ok().filter(|plain| !plain.is_null());
-            captions.extend(plain.map(|plain| format!("{name} = {plain}")));
+            captions.extend(plain.map(|plain| format!("{name} = {}", rounded(&plain))));
         }
         for graph in graphs {
             let mut marks = Marks { caption: captions.join(", "), ..Marks::default() };
@@ -202,6 +202,20 @@ impl Export {
             writer.write(&*graph.load()?, &marks)?;
         }
         Ok(())
+    }
+}
+
+/// A value as a caption shows it: with four significant digits, but never fewer than its whole part has.
+fn rounded(value: &Property) -> Property {
+    let round = |number: f64| match number.abs() {
+        1e3..1e16 => number.round(),
+        _ => format!("{number:.3e}").parse().unwrap_or(number),
+    };
+    match value {
+        Property::Float(number) => round(*number).into(),
+        Property::Vector(numbers) => Property::Vector(numbers.iter().copied().map(round).collect()),
+        Property::List(items) => Property::List(items.iter().map(rounded).collect()),
+        other => other.clone(),
     }
 }
 

@@ -26,16 +26,75 @@ fn numbers(session: &mut Session, query: &str) -> Vec<Vec<i64>> {
 }
 
 #[test]
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", feature = "inchi"))]
 fn the_manual_runs() {
-    let folder = crate::program::Folder::new();
-    for name in ["drugs.csv", "alerts.smarts"] {
-        std::fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name), folder.file(name))
-            .unwrap();
+    crate::documents::run_examples(include_str!("../../docs/molecules.md"), &crate::program::Folder::new());
+    crate::documents::run_examples(include_str!("../../docs/chemistry.md"), &crate::program::Folder::new());
+}
+
+#[test]
+#[cfg(feature = "depiction")]
+fn hits_are_drawn_alike_under_rounded_captions() {
+    let (folder, session) = (tempfile::tempdir().unwrap(), &mut Database::temporary().unwrap().session());
+    let path = folder.path().join("hits.svg");
+    let export = "UNWIND ['OC(=O)CCc1ccccc1', 'Clc1ccc(cc1)CC(C)C(=O)O', 'n1ccc(cc1)-c1cccc(CCC(O)=O)c1'] AS text
+        INSERT smiles(text) INTO mols;
+        EXPORT (FROM mols g WHERE g CONTAINS smarts('c1ccccc1CCC(=O)O') RETURN g, 1 / 3 AS a, [98765.43, 2e-7 / 3] AS b)
+        TO $file";
+    session.execute(export, &Parameters::new().with("file", path.display().to_string())).unwrap();
+    let picture = std::fs::read_to_string(path).unwrap();
+    assert!(picture.contains("<title>a = 0.3333, b = [98765.0,6.667e-8]</title>"), "{picture}");
+
+    // A match starts with a dot on each of its atoms.
+    let atoms = |marks: &str| {
+        let dots = marks.split("d=\"M").skip(1).take(11).map(|path| path.split_once('L').unwrap().0);
+        let points =
+            dots.map(|dot| dot.split(' ').map(|number| number.parse().unwrap()).collect::<Vec<f32>>());
+        let points: Vec<_> = points.collect();
+        points.iter().flat_map(|point| [point[0] - points[0][0], point[1] - points[0][1]]).collect::<Vec<_>>()
+    };
+    let cores: Vec<_> = picture.split("<g class=\"match\">").skip(1).map(atoms).collect();
+    assert_eq!(cores.len(), 3);
+    assert!(
+        cores.iter().all(|core| core.iter().zip(&cores[0]).all(|(a, b)| (a - b).abs() < 2.0)),
+        "{cores:?}"
+    );
+}
+
+#[test]
+#[cfg(feature = "inchi")]
+fn descriptors_of_tox21_are_rdkits() {
+    let Some(data) = shared("chem") else { return };
+    let session = &mut Database::temporary().unwrap().session();
+    import(session, &data.join("tox21.csv.gz"), "mols");
+    let file = Parameters::new().with("file", data.join("tox21.descriptors.csv.gz").display().to_string());
+    session
+        .execute("IMPORT $file INTO mols GRAPHS WITH (key: 'record', on: 'source_record')", &file)
+        .unwrap();
+    let mut differing = |test: String| {
+        numbers(session, &format!("FROM mols g WHERE NOT coalesce({test}, false) RETURN count(*)"))[0][0]
+    };
+
+    let exact = [
+        "formula",
+        "h_donors",
+        "h_acceptors",
+        "rotatable_bonds",
+        "ring_count",
+        "aromatic_rings",
+        "inchi_key",
+    ];
+    for name in exact {
+        assert_eq!(differing(format!("{name}(g) = g.{name}")), 0, "{name}");
     }
-    crate::documents::run_examples(include_str!("../../docs/chemistry.md"), &folder);
-    let picture = std::fs::read_to_string(folder.file("acids.svg")).unwrap();
-    assert!(!cfg!(feature = "depiction") || picture.contains("<g class=\"match\"><path"));
+    for name in ["mol_weight", "exact_mass", "logp", "tpsa"] {
+        assert_eq!(differing(format!("abs({name}(g) - g.{name}) < 1e-3")), 0, "{name}");
+    }
+    // The manual lists the differences. Two of RDKit's parents are no valid SMILES.
+    let parents = "CASE WHEN g.parent IN ['c1cccc1', '[SbH9]'] THEN false ELSE isomorphic(parent(g), smiles(g.parent)) END";
+    assert_eq!(differing(parents.into()), 11);
+    let scaffolds = "coalesce(canonical(scaffold(g)), '') = coalesce(canonical(smiles(g.scaffold)), '')";
+    assert!(differing(scaffolds.into()) <= 24);
 }
 
 #[test]

@@ -131,3 +131,18 @@ impl Element {
         matches!(self.0, 5..=8 | 14..=16 | 33 | 34 | 52)
     }
 }
+
+/// Atomic numbers, for the rules that list elements.
+pub(crate) mod numbers {
+    pub const H: u8 = 1;
+    pub const B: u8 = 5;
+    pub const C: u8 = 6;
+    pub const N: u8 = 7;
+    pub const O: u8 = 8;
+    pub const F: u8 = 9;
+    pub const P: u8 = 15;
+    pub const S: u8 = 16;
+    pub const CL: u8 = 17;
+    pub const BR: u8 = 35;
+    pub const I: u8 = 53;
+}

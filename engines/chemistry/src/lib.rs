@@ -13,23 +13,30 @@
 //! # Ok::<(), hassedb_chemistry::Error>(())
 //! ```
 
+mod alignment;
 mod canonical;
 mod depiction;
+mod descriptors;
 mod drawing;
 mod element;
 mod error;
 mod fingerprint;
 mod graph;
+#[cfg(feature = "inchi")]
+mod inchi;
 mod molecule;
 mod molfile;
 mod notation;
+mod parent;
 mod part;
 mod perception;
+mod scaffold;
 mod search;
 mod stereo;
 #[cfg(test)]
 mod tests;
 
+pub use descriptors::Descriptors;
 pub use drawing::Drawing;
 pub use element::Element;
 pub use error::Error;

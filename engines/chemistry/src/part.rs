@@ -1,6 +1,6 @@
 //! A part cut from a molecule. It keeps the whole's bonds, aromatic ones too, so that the whole contains it.
 
-use hassedb_graph::{Graph, GraphView, Monitor, NodeId};
+use hassedb_graph::{Graph, Monitor, NodeId};
 
 use crate::error::Result;
 use crate::perception::rings::systems;
@@ -24,17 +24,29 @@ impl Molecule {
     pub fn cut(mut self, atoms: &[NodeId], part: &mut Graph, monitor: &Monitor) -> Result<()> {
         // A mark that says nothing of the whole must not come to say something of the part.
         self.drop_idle_stereo(monitor)?;
-        let mut molecule = self.restricted(atoms, part.view());
+        let view = part.view();
+        let mut molecule =
+            self.restricted(atoms, |[a, b]| view.edges_between(NodeId(a), NodeId(b)).len() > 0);
         molecule.drop_idle_stereo(monitor)?;
         molecule.describe_in(part);
         Ok(())
     }
 
-    fn restricted(&self, kept: &[NodeId], view: GraphView<'_>) -> Self {
+    /// The atoms that pass a test, with their coordinates and the bonds among them. Hydrogens fill open valences.
+    pub(crate) fn keeping(&self, is_kept: impl Fn(u32) -> bool) -> Self {
+        let kept: Vec<_> = self.positions().filter(|&atom| is_kept(atom)).map(NodeId).collect();
+        let mut part = self.restricted(&kept, |_| true);
+        part.coordinates =
+            kept.iter().filter_map(|atom| self.coordinates.get(atom.index())).copied().collect();
+        part
+    }
+
+    /// `has_bond` is asked about the new numbers of a bond's ends.
+    fn restricted(&self, kept: &[NodeId], has_bond: impl Fn([u32; 2]) -> bool) -> Self {
         let number = |atom: u32| kept.binary_search(&NodeId(atom)).map_or(HYDROGEN, |place| place as u32);
         let is_lost = |ends: [u32; 2]| {
             let [a, b] = ends.map(number);
-            a == HYDROGEN || b == HYDROGEN || view.edges_between(NodeId(a), NodeId(b)).len() == 0
+            a == HYDROGEN || b == HYDROGEN || !has_bond([a, b])
         };
         let bonds = self.bonds.iter().filter(|bond| !is_lost(bond.ends));
         let atoms = kept.iter().map(|atom| Atom { aromatic: false, ..*self.atom(atom.0) });

@@ -21,6 +21,9 @@ pub struct Marks {
     pub nodes: Vec<NodeId>,
     /// The edges to highlight.
     pub edges: Vec<EdgeId>,
+    /// Of a near match, the node that stands for each node of the pattern. Molecules are aligned by these, or if there
+    /// are none, by the order of [`Self::nodes`].
+    pub images: Vec<Option<NodeId>>,
     /// The labels of nodes that the graph lacks. They are numbered after its own.
     pub missing_nodes: Vec<String>,
     /// The ends and labels of edges that it lacks.

@@ -17,8 +17,9 @@ use crate::extend::{
 };
 use crate::{Column, Error, ErrorKind, GraphRef, Monitor, Property, Pruning, Result, Unit};
 
-/// The fields that a fingerprint depends on: the facts, and then the kinds of the graphs.
-static FIELDS: LazyLock<Vec<Field>> = LazyLock::new(|| FACTS.iter().cloned().chain([Field::KINDS]).collect());
+/// The fields that a fingerprint or a descriptor depends on: the facts, and then the kinds of the graphs.
+pub(super) static FIELDS: LazyLock<Vec<Field>> =
+    LazyLock::new(|| FACTS.iter().cloned().chain([Field::KINDS]).collect());
 
 pub(super) struct FingerprintIndex;
 

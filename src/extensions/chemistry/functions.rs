@@ -11,7 +11,7 @@ use crate::{Error, FromValue, GraphRef, Pruning, Result, Value};
 /// The default size of a fingerprint.
 pub(super) const RADIUS: u32 = 2;
 pub(super) const WIDTH: u32 = 2048;
-const MOLECULE_WANTED: &str = "a molecule, such as smiles('CCO')";
+pub(super) const MOLECULE_WANTED: &str = "a molecule, such as smiles('CCO')";
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("smiles(text, stereo?)", "the molecule that a SMILES spells", |a, _| {

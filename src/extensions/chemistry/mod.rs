@@ -1,6 +1,7 @@
 //! Molecules and chemical patterns: their kind of graph, their indexes and their functions.
 
 mod atom_types;
+mod descriptors;
 mod fingerprints;
 pub(crate) mod format1;
 mod functions;
@@ -16,6 +17,8 @@ use hassedb_graph::Pattern;
 use hassedb_query::Registry;
 use hassedb_search::{CompiledPattern, GraphKind};
 
+#[cfg(feature = "learning")]
+pub(crate) use self::descriptors::scaffold_key;
 pub(crate) use self::shared::with_shared_facts;
 use self::verifier::{ChemicalPattern, PlainPattern};
 use crate::extend::{Field, Scope};
@@ -26,7 +29,8 @@ pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.extensions.add_index(Arc::new(atom_types::AtomTypes))?;
     registry.extensions.add_index(Arc::new(fingerprints::FingerprintIndex))?;
     registry.extensions.add_ranker(Arc::new(tanimoto::TanimotoRanker))?;
-    functions::FUNCTIONS.iter().try_for_each(|&function| registry.register_function(function))
+    let mut functions = functions::FUNCTIONS.iter().chain(descriptors::FUNCTIONS);
+    functions.try_for_each(|&function| registry.register_function(function))
 }
 
 /// The fields that say what atoms and bonds are.

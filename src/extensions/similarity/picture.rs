@@ -68,6 +68,7 @@ pub(crate) fn mark_nearest(
 fn mark(other: &Graph, drawn: &Graph, mapping: &Correspondence, marks: &mut Marks) {
     marks.nodes.extend(mapping.node_pairs().map(|(_, image)| image));
     marks.edges.extend(mapping.edge_pairs().map(|(_, image)| image));
+    marks.images.clone_from(&mapping.nodes);
     let mut places = Vec::with_capacity(other.node_count());
     for (node, image) in other.view().nodes().zip(&mapping.nodes) {
         places.push(image.unwrap_or(NodeId((drawn.node_count() + marks.missing_nodes.len()) as u32)));

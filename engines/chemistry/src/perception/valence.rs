@@ -78,7 +78,7 @@ impl Molecule {
 
     /// Fails if an atom may not have this valence.
     #[inline]
-    pub(super) fn require_room(&self, atom: u32, valence: i32) -> Result<()> {
+    pub(crate) fn require_room(&self, atom: u32, valence: i32) -> Result<()> {
         let (own, (allowed, taken)) = (self.atom(atom), self.allowed(atom));
         let is_hydride = (own.element.number(), own.charge) == (1, -1);
         let most = if is_hydride { 2 } else { allowed[allowed.len() - 1] };

@@ -1,5 +1,6 @@
 //! Each fast path beside a plain twin, on seeded random molecules.
 
+mod descriptors;
 mod drawings;
 mod fingerprints;
 mod notation;

@@ -1,5 +1,7 @@
 //! Pictures: the graphs in a grid, each over a caption, with marked nodes and edges highlighted.
 
+#[cfg(feature = "chemistry")]
+mod cores;
 mod drawing;
 mod layout;
 mod missing;
@@ -22,8 +24,15 @@ pub(super) const FORMAT: Format = Format {
     recognise: |_| false,
     read: None,
     write: |target| {
-        let (palette, cells) = Default::default();
-        Ok(Box::new(Writer { out: target.open()?, palette, cells, nodes: 0, edges: 0 }))
+        Ok(Box::new(Writer {
+            out: target.open()?,
+            palette: Palette::default(),
+            #[cfg(feature = "chemistry")]
+            cores: cores::Cores::default(),
+            cells: Vec::new(),
+            nodes: 0,
+            edges: 0,
+        }))
     },
 };
 
@@ -34,8 +43,10 @@ const MAX_EDGES: usize = 100_000;
 
 /// In pixels. A wider picture is shown scaled down.
 const SHOWN_WIDTH: f32 = 1600.0;
-const CAPTION_HEIGHT: f32 = 26.0;
+const LINE_HEIGHT: f32 = 16.0;
+const LETTER_WIDTH: f32 = 7.0;
 const GAP: f32 = 10.0;
+const MAX_CAPTION_LINES: usize = 3;
 
 const STYLE: &str = "\
 text{font-family:Helvetica,Arial,sans-serif;text-anchor:middle;fill:#1c2430}
@@ -66,6 +77,8 @@ text{font-family:Helvetica,Arial,sans-serif;text-anchor:middle;fill:#1c2430}
 struct Writer {
     out: Destination,
     palette: Palette,
+    #[cfg(feature = "chemistry")]
+    cores: cores::Cores,
     /// Each with its caption.
     cells: Vec<(Drawing, String)>,
     nodes: usize,
@@ -89,7 +102,8 @@ impl Encoder for Writer {
         };
         let drawing = match graph.kind {
             #[cfg(feature = "chemistry")]
-            hassedb_graph::Kind::Molecule if let Some(molecule) = structure::flat_molecule(graph) => {
+            hassedb_graph::Kind::Molecule if let Some(mut molecule) = structure::flat_molecule(graph) => {
+                self.cores.align(&mut molecule, record.marks);
                 structure::draw(&molecule, record.marks)
             }
             _ => draw(graph, record.marks, &mut self.palette),
@@ -106,7 +120,9 @@ impl Encoder for Writer {
         let columns = ((1.3 * count as f32 * area.y / area.x).sqrt().round() as usize).clamp(1, count);
         let zoom = (columns as f32 * area.x / SHOWN_WIDTH).clamp(1.0, (area.x / 200.0).max(1.0));
         let area = area * (1.0 / zoom);
-        let pitch = area + Point::new(GAP, GAP + CAPTION_HEIGHT);
+        let lines = self.cells.iter().map(|(_, caption)| wrapped(caption, area.x).len()).max().unwrap_or(1);
+        let height = area.y + GAP + LINE_HEIGHT * lines as f32;
+        let (cell, pitch) = (Point::new(area.x, height), Point::new(area.x + GAP, height + GAP));
         let corner =
             |column: usize, row: usize| Point::new(column as f32 * pitch.x + GAP, row as f32 * pitch.y + GAP);
 
@@ -125,7 +141,7 @@ impl Encoder for Writer {
                 r#"<g transform="translate({})">"#,
                 corner(position % columns, position / columns)
             )?;
-            write_cell(&mut self.out, drawing, caption, area, 1.0 / zoom)?;
+            write_cell(&mut self.out, drawing, caption, area, cell, 1.0 / zoom)?;
             writeln!(self.out, "</g>")?;
         }
         writeln!(self.out, "</svg>")?;
@@ -142,20 +158,41 @@ impl Writer {
     }
 }
 
+/// A caption in lines that fit a width. They break after commas, and what is left over is cut.
+fn wrapped(caption: &str, width: f32) -> Vec<String> {
+    let letters = (width / LETTER_WIDTH) as usize;
+    let mut lines: Vec<String> = Vec::new();
+    for part in caption.split_inclusive(", ") {
+        let is_last = lines.len() == MAX_CAPTION_LINES;
+        match lines.last_mut() {
+            Some(line) if is_last || line.chars().chain(part.trim_end().chars()).count() <= letters => {
+                *line += part
+            }
+            _ => lines.push(part.to_owned()),
+        }
+    }
+    lines.iter().map(|line| shortened(line.trim_end(), letters)).collect()
+}
+
+/// The drawing takes the `area` at the top of the `cell`.
 fn write_cell(
     out: &mut impl Write,
     drawing: &Drawing,
     caption: &str,
     area: Point,
+    cell: Point,
     scale: f32,
 ) -> io::Result<()> {
-    let (width, height) = (area.x, area.y + CAPTION_HEIGHT);
+    let (width, height) = (cell.x, cell.y);
     writeln!(out, r#"<rect class="cell" width="{width:.1}" height="{height:.1}" rx="6"/>"#)?;
     let scale = scale.min(area.x / drawing.size.x).min(area.y / drawing.size.y);
     let corner = (area - drawing.size * scale) * 0.5;
     writeln!(out, "<g transform=\"translate({corner}) scale({scale:.4})\">\n{}</g>", drawing.elements)?;
 
-    let (x, y, short) = (width / 2.0, height - 10.0, shortened(caption, (width / 7.0) as usize));
-    let (whole, short) = (Escaped(caption), Escaped(&short));
-    writeln!(out, r#"<g><title>{whole}</title><text x="{x:.1}" y="{y:.1}" font-size="13">{short}</text></g>"#)
+    write!(out, "<g><title>{}</title>", Escaped(caption))?;
+    for (number, line) in wrapped(caption, width).iter().enumerate() {
+        let (x, y) = (width / 2.0, area.y + LINE_HEIGHT * (number + 1) as f32);
+        write!(out, r#"<text x="{x:.1}" y="{y:.1}" font-size="13">{}</text>"#, Escaped(line))?;
+    }
+    writeln!(out, "</g>")
 }
