@@ -30,4 +30,4 @@ pub use registry::Registry;
 pub use rows::{FromRow, Receiver, Row, Rows};
 pub use shard::{IDS_PER_SHARD, Shard, unsplittable};
 pub use stored::StoredProcedure;
-pub use value::{Copier, Footprint, FromValue, Value};
+pub use value::{Copier, Footprint, FromValue, Value, group_order};

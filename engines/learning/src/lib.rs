@@ -16,7 +16,9 @@ mod tests;
 mod weights;
 
 pub use adam::Descent;
-pub use classify::{Classifier, Dataset, Design, Example, Schedule, Scores, Targets, cross_validate};
+pub use classify::{
+    Classifier, Dataset, Design, Example, LabelUse, Schedule, Scores, Targets, cross_validate,
+};
 pub use error::{Error, Result};
 pub use metrics::{Metrics, metrics};
 pub use network::{

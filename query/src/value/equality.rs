@@ -53,7 +53,7 @@ fn are_equal(a: &Value, b: &Value) -> bool {
 }
 
 /// An order in which exactly the equal values tie. Null ties with null.
-pub(crate) fn group_order(a: &Value, b: &Value) -> Ordering {
+pub fn group_order(a: &Value, b: &Value) -> Ordering {
     match (a.number(), b.number()) {
         (None, None) if a.item_count().is_some() && b.item_count().is_some() => {
             let [a, b] = [a, b].map(|list| list.items().unwrap_or_default());

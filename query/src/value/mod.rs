@@ -12,7 +12,8 @@ use std::sync::Arc;
 use hassedb_graph::{EdgeId, Fingerprint, NodeId, Property};
 
 pub use convert::FromValue;
-pub(crate) use equality::{Key, ValueSet, group_order};
+pub use equality::group_order;
+pub(crate) use equality::{Key, ValueSet};
 pub use footprint::Footprint;
 pub(crate) use footprint::Held;
 pub use portable::Copier;

@@ -5,11 +5,12 @@ use hassedb_learning::{Classifier, Example, Scores, cross_validate, metrics};
 
 use super::examples::{TrainingSet, example};
 use super::settings::{declare_budget, declare_model, declare_training, network, schedule};
+use super::targets::Labelled;
 use super::vector;
 use crate::procedures::Emit;
 use crate::procedures::arguments::{budget, within};
 use crate::procedures::models::store;
-use crate::{Arguments, Error, GraphRef, Monitor, Procedure, Result, Signature};
+use crate::{Arguments, Error, GraphRef, Monitor, Procedure, Result, Signature, Value};
 
 const KIND: &str = "classifier";
 const MAX_FOLDS: usize = 1000;
@@ -36,6 +37,32 @@ impl Procedure for CrossValidate {
             emit(&[fold.into(), accuracy.into(), auroc.into(), rmse.into(), r2.into(), skipped.into()])?;
         }
         Ok(())
+    }
+}
+
+pub(super) struct Folds;
+
+impl Procedure for Folds {
+    fn signature(&self) -> Signature {
+        Signature::new("learn.folds", "the fold in which learn.cross_validate tests each graph")
+            .required("collection")
+            .optional("target", "class")
+            .optional("folds", 10)
+            .optional("groups", Value::Null)
+            .optional("seed", 0)
+            .optional("train", Value::Null)
+            .optional("task", "auto")
+            .yields(["id", "fold"])
+    }
+
+    fn call(&self, arguments: &Arguments<'_>, emit: &mut Emit<'_>) -> Result<()> {
+        let count = within(arguments, "folds", 2..=MAX_FOLDS)?;
+        let Labelled { graphs, targets, .. } = Labelled::read(arguments)?;
+        let mut folds = vec![0; graphs.len()];
+        for (fold, members) in targets.folds(count, arguments.get("seed")?)?.into_iter().enumerate() {
+            members.into_iter().for_each(|member| folds[member] = fold);
+        }
+        graphs.iter().zip(folds).try_for_each(|(graph, fold)| emit(&[graph.id().into(), fold.into()]))
     }
 }
 

@@ -1,13 +1,13 @@
-//! Reads what a model learns from: targets and features.
+//! Reads what a model learns from: its features.
 
 use hassedb_graph::did_you_mean;
-use hassedb_learning::{Dataset, Design, Example, Matrix, Network, Targets};
+use hassedb_learning::{Dataset, Design, Example, LabelUse, Matrix, Network};
 use hassedb_storage::Scope;
 
 use super::structure;
+use super::targets::Labelled;
 use crate::extensions::containment::stored_lift;
-use crate::procedures::arguments::{budget, choice, feature_names, title};
-use crate::procedures::models::training_graphs;
+use crate::procedures::arguments::{budget, feature_names, title};
 use crate::procedures::properties::{append_numbers, require};
 use crate::{Arguments, Error, GraphRef, Property, Result};
 
@@ -21,43 +21,27 @@ pub(super) struct TrainingSet {
 
 impl TrainingSet {
     pub fn read(arguments: &Arguments<'_>, network: Option<Network>) -> Result<Self> {
-        type Reader = fn(&[Property]) -> hassedb_learning::Result<Targets>;
-        let tasks: [(_, Reader); 3] = [
-            ("auto", Targets::guess),
-            ("classification", Targets::classes),
-            ("regression", Targets::numbers),
-        ];
-        let task = choice(arguments, "task", &tasks)?;
-        let target = arguments.get::<String>("target")?;
-        let graphs = training_graphs(arguments)?;
-        require(&graphs[0], Scope::Graph, &target)?;
-        let design = design(arguments, network, &graphs[0], &target)?;
+        let Labelled { graphs, targets, skipped } = Labelled::read(arguments)?;
+        let mut design = design(arguments, network, &graphs[0], &arguments.get::<String>("target")?)?;
 
-        let (mut examples, mut values) = (Vec::new(), Vec::new());
+        let mut examples = Vec::new();
         let mut widths = Widths::default();
         for graph in &graphs {
             arguments.monitor().check()?;
-            let value = graph.property(&target)?;
-            if !value.is_null() {
-                let example = example(graph, &design)?.map_err(|name| {
-                    Error::value(format!(
-                        "the feature `{name}` is null in {}, which has a target",
-                        title(graph)
-                    ))
-                })?;
-                widths.check(graph, &example)?;
-                examples.push(example);
-                values.push(value);
-            }
+            let example = example(graph, &design)?.map_err(|name| {
+                Error::value(format!("the feature `{name}` is null in {}, which has a target", title(graph)))
+            })?;
+            widths.check(graph, &example)?;
+            examples.push(example);
         }
-        let about_target =
-            |error: Error| Error::new(error.kind(), format!("`{target}`: {}", error.message()));
-        let targets = task(&values).map_err(Error::from).map_err(about_target)?;
+        if arguments.get("edge_labels")? && network.is_some() && design.labels == LabelUse::Nodes {
+            design.labels = LabelUse::all_of(&examples);
+        }
         let budget = budget(arguments)?;
         let monitor = arguments.monitor();
         let dataset = arguments
             .install(|| Dataset::new(design, examples, targets, budget, monitor).map_err(Error::from))?;
-        Ok(Self { dataset, graphs: values.len(), skipped: graphs.len() - values.len() })
+        Ok(Self { dataset, graphs: graphs.len(), skipped })
     }
 }
 
@@ -88,15 +72,19 @@ fn design(
     first: &GraphRef,
     target: &str,
 ) -> Result<Design> {
-    let mut design =
-        Design { network, labels: false, node_properties: Vec::new(), graph_properties: Vec::new() };
+    let mut design = Design {
+        network,
+        labels: LabelUse::Nothing,
+        node_properties: Vec::new(),
+        graph_properties: Vec::new(),
+    };
     let (of_nodes, of_graphs) = (first.property_names(Scope::Node), first.property_names(Scope::Graph));
     // A property of the nodes, or a keyword, may have the name of the graphs' target.
     let is_other = ["none", "labels"].contains(&target) || network.is_some() && of_nodes.contains(&target);
     for name in feature_names(arguments, (!is_other).then_some(target))?.into_iter().flatten() {
         match name.as_str() {
             "none" => {}
-            "labels" => design.labels = true,
+            "labels" => design.labels = LabelUse::Nodes,
             known if network.is_some() && of_nodes.contains(&known) => design.node_properties.push(name),
             known if of_graphs.contains(&known) => design.graph_properties.push(name),
             _ if network.is_none() => return require(first, Scope::Graph, &name).map(|()| design),

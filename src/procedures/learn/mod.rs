@@ -6,6 +6,7 @@ mod near;
 mod order;
 mod ranking;
 mod settings;
+mod targets;
 
 use hassedb_graph::Graph;
 use hassedb_query::Registry;
@@ -16,6 +17,7 @@ use crate::{GraphRef, Result};
 
 pub(super) fn register(registry: &mut Registry) -> Result<()> {
     registry.register(classifier::CrossValidate)?;
+    registry.register(classifier::Folds)?;
     registry.register(classifier::GraphVector)?;
     registry.register(classifier::Predict)?;
     registry.register(classifier::Train)?;

@@ -40,7 +40,7 @@ pub(super) fn declare_training(signature: Signature) -> Signature {
         .optional("learning_rate", Value::Null)
         .optional("weight_decay", Value::Null)
         .optional("dropout", 0.1);
-    declare_budget(signature)
+    declare_budget(signature).optional("groups", Value::Null).optional("edge_labels", true)
 }
 
 pub(super) fn declare_budget(signature: Signature) -> Signature {

@@ -22,12 +22,37 @@ pub(crate) const MAX_LABELS: usize = 1024;
 pub struct Design {
     /// Absent for a linear model, which reads the graph's properties alone.
     pub network: Option<Network>,
-    /// Whether it reads the labels of nodes.
-    pub labels: bool,
+    /// The labels that it reads.
+    pub labels: LabelUse,
     /// The properties whose numbers are [`Example::node_values`].
     pub node_properties: Vec<String>,
     /// The properties whose numbers are [`Example::graph_values`].
     pub graph_properties: Vec<String>,
+}
+
+/// Which labels a network reads. The order of the variants is part of the format of a stored model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum LabelUse {
+    /// None.
+    Nothing,
+    /// Those of nodes.
+    Nodes,
+    /// Those of nodes, and these of edges.
+    NodesAndEdges(Vocabulary),
+}
+
+impl LabelUse {
+    /// Those of nodes, and those that the edges of some graphs have.
+    pub fn all_of(examples: &[Example]) -> Self {
+        let graphs = examples.iter().map(|example| &example.graph);
+        let labels = graphs.flat_map(|graph| graph.view().edges().filter_map(|edge| graph.edge_label(edge)));
+        let vocabulary = Vocabulary::commonest(labels, MAX_LABELS);
+        if vocabulary == Vocabulary::default() { Self::Nodes } else { Self::NodesAndEdges(vocabulary) }
+    }
+
+    fn of_edges(&self) -> Option<&Vocabulary> {
+        if let Self::NodesAndEdges(vocabulary) = self { Some(vocabulary) } else { None }
+    }
 }
 
 /// One graph, as a model reads it. Its numbers are finite.
@@ -65,8 +90,10 @@ pub(super) struct Prepared {
 
 impl Prepared {
     pub fn new(mut example: Example, design: &Design, budget: Budget, monitor: &Monitor) -> Result<Self> {
-        let (view, lift) = (example.graph.view(), example.lift.take());
-        let structure = design.network.map(|network| network.structure(view, lift, budget, monitor));
+        let (lift, edge_labels) = (example.lift.take(), design.labels.of_edges());
+        let structure = design
+            .network
+            .map(|network| network.structure(&example.graph, edge_labels, lift, budget, monitor));
         Ok(Self { structure: structure.transpose().map_err(|error| error.inside(&example.name))?, example })
     }
 
@@ -180,7 +207,7 @@ pub(super) struct Encoder {
 impl Encoder {
     pub fn fit(design: &Design, graphs: &[&Prepared]) -> Self {
         let examples = || graphs.iter().map(|graph| &graph.example);
-        let labelled = examples().filter(|_| design.labels);
+        let labelled = examples().filter(|_| design.labels != LabelUse::Nothing);
         Self {
             labels: Vocabulary::commonest(
                 labelled.flat_map(|example| node_labels(&example.graph)).flatten(),

@@ -1,6 +1,7 @@
 //! Models that predict a class or a number for a whole graph.
 
 mod dataset;
+mod folds;
 mod targets;
 mod training;
 
@@ -8,7 +9,7 @@ use hassedb_cliques::Budget;
 use hassedb_graph::{Monitor, Property, model};
 use serde::{Deserialize, Serialize};
 
-pub use self::dataset::{Dataset, Design, Example};
+pub use self::dataset::{Dataset, Design, Example, LabelUse};
 use self::dataset::{Encoder, Prepared, Standardizer};
 pub(crate) use self::dataset::{MAX_LABELS, node_labels};
 use self::targets::Class;

@@ -1,6 +1,5 @@
-//! What is to be predicted, how it is split fairly, and how predictions are scored.
+//! What is to be predicted, and how predictions are scored.
 
-use fastrand::Rng;
 use hassedb_graph::Property;
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +49,8 @@ pub struct Targets {
     pub(super) classes: Vec<Class>,
     /// The number, or the position of the class.
     pub(super) values: Vec<f64>,
+    /// Graphs with the same number are never split apart.
+    pub(super) groups: Option<Vec<usize>>,
 }
 
 /// How good some predictions are. A score is absent where it has no meaning.
@@ -99,7 +100,7 @@ impl Targets {
             return Err(Error::TooLarge(format!("{problem}; for numbers, say `task: 'regression'`")));
         }
         let position = |class| classes.partition_point(|other| order(other, class).is_lt()) as f64;
-        Self { values: each.iter().map(position).collect(), classes }.varied(values)
+        Self { values: each.iter().map(position).collect(), classes, groups: None }.varied(values)
     }
 
     /// Each value is a number.
@@ -109,7 +110,8 @@ impl Targets {
             Property::Float(number) if (number as f32).is_finite() => Ok(number),
             _ => Err(unsuitable(value, "a finite number")),
         };
-        Self { classes: Vec::new(), values: values.iter().map(number).collect::<Result<_>>()? }.varied(values)
+        let numbers = values.iter().map(number).collect::<Result<_>>()?;
+        Self { classes: Vec::new(), values: numbers, groups: None }.varied(values)
     }
 
     fn varied(self, values: &[Property]) -> Result<Self> {
@@ -122,30 +124,6 @@ impl Targets {
             }
             Some(_) => Ok(self),
         }
-    }
-
-    /// Some graphs in order of target, and at random where that is equal. Taking every k-th is stratified.
-    pub(super) fn stratify(&self, mut graphs: Vec<usize>, random: &mut Rng) -> Vec<usize> {
-        random.shuffle(&mut graphs);
-        graphs.sort_by(|&a, &b| self.values[a].total_cmp(&self.values[b]));
-        graphs
-    }
-
-    /// The graphs to train on, and about `share` of them to validate on. A class's last stays in training.
-    pub(super) fn hold_out(&self, graphs: Vec<usize>, share: f64, random: &mut Rng) -> [Vec<usize>; 2] {
-        let graphs = self.stratify(graphs, random);
-        let mut parts = [Vec::new(), Vec::new()];
-        let mut owed = 0.0;
-        for (position, &graph) in graphs.iter().enumerate() {
-            let is_spare = graphs
-                .get(position + 1)
-                .is_some_and(|&next| self.classes.is_empty() || self.values[next] == self.values[graph]);
-            owed += share;
-            let is_held = owed >= 1.0 && is_spare;
-            owed -= f64::from(is_held);
-            parts[usize::from(is_held)].push(graph);
-        }
-        parts
     }
 
     /// Scores a row of probabilities, or a number, for each of some graphs.

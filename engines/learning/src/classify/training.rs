@@ -9,7 +9,7 @@ use crate::adam::Adam;
 use crate::metrics::{Metrics, metrics};
 use crate::tensor::Tensor;
 use crate::weights::{Pass, Weights};
-use crate::{Descent, Error, Matrix, Result};
+use crate::{Descent, Matrix, Result};
 
 /// The moments of normalisation are measured on at most this many training graphs, of this total size.
 const MEASURED_GRAPHS: usize = 256;
@@ -170,24 +170,17 @@ impl Classifier {
 }
 
 /// For each stratified fold, the scores on it of a model that was fitted, validation included, to the others.
-/// The folds follow from the targets and the seed alone, so that models can be compared on them.
+/// The folds follow from the targets, their groups and the seed alone, so that models can be compared on them.
 pub fn cross_validate(
     dataset: &Dataset,
     folds: usize,
     schedule: &Schedule,
     monitor: &Monitor,
 ) -> Result<Vec<Scores>> {
-    let count = dataset.graphs.len();
     let mut random = Rng::with_seed(schedule.seed);
-    if !(2..=count).contains(&folds) {
-        return Err(Error::Unsuitable(format!(
-            "{count} graphs with a target cannot be cut into {folds} folds"
-        )));
-    }
-    let order = dataset.targets.stratify((0..count).collect(), &mut random);
+    let assigned = dataset.targets.assign_folds(folds, &mut random)?;
     let split = |fold: usize| {
-        let part =
-            |is_test| (0..count).filter(|at| (at % folds == fold) == is_test).map(|at| order[at]).collect();
+        let part = |is_test| assigned.iter().filter(|it| (it.1 == fold) == is_test).map(|it| it.0).collect();
         let (test, mut random): (Vec<_>, _) = (part(true), random.fork());
         (Trainer::new(dataset, part(false), schedule, &mut random, monitor), test, random)
     };

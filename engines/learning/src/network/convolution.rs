@@ -6,6 +6,7 @@ use hassedb_graph::WeightedGraph;
 use hassedb_spectral::{Kind, Laplacian, Step};
 use serde::{Deserialize, Serialize};
 
+use super::EdgeLabels;
 use crate::Result;
 use crate::tensor::Activation::{Identity, Relu};
 use crate::tensor::{Matrix, Sparse, Tensor, attend, multiply, symmetric_map};
@@ -36,11 +37,13 @@ pub(crate) struct Operator {
     /// Each node's row holds itself and its neighbours. ChebNet has none.
     arcs: Arc<Sparse>,
     laplacians: Vec<Arc<Laplacian>>,
+    pub edge_labels: Option<EdgeLabels>,
 }
 
 impl Operator {
     pub fn new(convolution: Convolution, graph: &WeightedGraph) -> Self {
-        let mut operator = Self { convolution, arcs: Sparse::new(0).into(), laplacians: Vec::new() };
+        let mut operator =
+            Self { convolution, arcs: Sparse::new(0).into(), laplacians: Vec::new(), edge_labels: None };
         let nodes = 0..graph.node_count() as u32;
         let factors: Vec<_> = match convolution {
             Convolution::Cheb => {
@@ -68,6 +71,7 @@ impl Operator {
             convolution,
             arcs: Sparse::diagonal(parts.iter().map(|part| &*part.arcs)).into(),
             laplacians: parts.iter().flat_map(|part| &part.laplacians).cloned().collect(),
+            edge_labels: EdgeLabels::union(parts.iter().flat_map(|part| &part.edge_labels)),
         }
     }
 
@@ -86,12 +90,21 @@ impl Operator {
     ) -> Result<Tensor> {
         let projected = project(pass)?;
         let width = projected.columns();
+        let labelled = self.edge_labels.as_ref().map(|edges| edges.messages(pass, &projected)).transpose()?;
+        let with_labelled = |sum: Tensor| labelled.as_ref().map_or(sum.clone(), |labelled| sum.add(labelled));
         match self.convolution {
-            Convolution::Gcn => Ok(multiply(&self.arcs, &projected, Identity)),
-            Convolution::Gin => pass.dense(&multiply(&self.arcs, &projected, Relu), width, Identity),
+            Convolution::Gcn => Ok(with_labelled(multiply(&self.arcs, &projected, Identity))),
+            Convolution::Gin => {
+                let hidden = match &labelled {
+                    Some(labelled) => multiply(&self.arcs, &projected, Identity).add(labelled).relu(),
+                    None => multiply(&self.arcs, &projected, Relu),
+                };
+                pass.dense(&hidden, width, Identity)
+            }
             Convolution::Gat => {
                 let heads = (1..=HEADS).rfind(|&heads| width.is_multiple_of(heads)).unwrap_or(1);
-                Ok(attend(&self.arcs, &projected, &pass.dense(&projected, 2 * heads, Identity)?))
+                let scores = pass.dense(&projected, 2 * heads, Identity)?;
+                Ok(with_labelled(attend(&self.arcs, &projected, &scores)))
             }
             Convolution::Cheb => {
                 // Clenshaw's recurrence, from the highest degree down.
@@ -101,7 +114,7 @@ impl Operator {
                     let next = before.map_or(next.clone(), |before| next.add_scaled(-1.0, &before));
                     (sum, before) = (next, Some(sum));
                 }
-                Ok(sum)
+                Ok(with_labelled(sum))
             }
         }
     }

@@ -2,16 +2,19 @@
 
 mod convolution;
 mod diagrams;
+mod edge_labels;
 mod topological;
 
 use std::sync::Arc;
 
 use hassedb_cliques::{Budget, Lift};
-use hassedb_graph::{GraphView, Monitor, SimpleGraph, WeightedGraph};
+use hassedb_containment::learned::Vocabulary;
+use hassedb_graph::{Graph, Monitor, SimpleGraph, WeightedGraph};
 use serde::{Deserialize, Serialize};
 
 pub use self::convolution::Convolution;
 pub(crate) use self::convolution::{Operator, apply_laplacians};
+pub(crate) use self::edge_labels::EdgeLabels;
 use self::topological::LiftedGraph;
 pub use self::topological::Topology;
 use crate::tensor::Activation::Identity;
@@ -111,21 +114,26 @@ impl Network {
         (1..=MAX_WIDTH).contains(&self.width) && self.depth <= MAX_DEPTH && self.topology.is_none_or(fits)
     }
 
-    /// Prepares the simple undirected graph under a view.
+    /// Prepares the simple undirected graph under a graph, and the labels of its edges if there is a vocabulary.
     pub(crate) fn structure(
         &self,
-        view: GraphView<'_>,
+        graph: &Graph,
+        edge_labels: Option<&Vocabulary>,
         lift: Option<Arc<Lift>>,
         budget: Budget,
         monitor: &Monitor,
     ) -> Result<Structure> {
-        let graph = WeightedGraph::new(view, None);
+        let view = graph.view();
+        let simple = WeightedGraph::new(view, None);
         let lifts = match &self.topology {
             Some(topology) => LiftedGraph::all(SimpleGraph::new(view), lift, topology, budget, monitor)?,
             None => Vec::new(),
         };
-        let degrees = view.nodes().map(|node| graph.neighbors(node.0).len() as u32).collect();
-        Ok(Structure { degrees, operator: Operator::new(self.convolution, &graph), lifts })
+        let degrees: Vec<_> = view.nodes().map(|node| simple.neighbors(node.0).len() as u32).collect();
+        let mut operator = Operator::new(self.convolution, &simple);
+        operator.edge_labels =
+            edge_labels.map(|known| EdgeLabels::new(graph, &degrees, known, self.convolution));
+        Ok(Structure { degrees, operator, lifts })
     }
 
     /// The embedding of each node of some graphs, from its row of `input`.
@@ -138,7 +146,9 @@ impl Network {
     ) -> Result<Tensor> {
         let cells: usize = graphs.iter().map(|graph| graph.cells()).sum();
         let for_each_cell = self.topology.map_or(0, |topology| 160 + 20 * topology.filtrations);
-        admit_pass(input.rows() * self.width * 5 * (self.depth + 1) + cells * for_each_cell)?;
+        let for_each_unit =
+            if graphs.iter().any(|graph| graph.operator.edge_labels.is_some()) { 8 } else { 5 };
+        admit_pass(input.rows() * self.width * for_each_unit * (self.depth + 1) + cells * for_each_cell)?;
 
         let operators: Vec<_> = graphs.iter().map(|graph| &graph.operator).collect();
         let operator = Operator::union(self.convolution, &operators);

@@ -87,7 +87,7 @@ impl OrderSpec {
         monitor: &Monitor,
     ) -> Result<Tensor> {
         let structure = |around: &&Neighborhood| {
-            self.network.structure(around.graph.view(), None, Budget::DEFAULT, monitor)
+            self.network.structure(&around.graph, None, None, Budget::DEFAULT, monitor)
         };
         let structures = neighborhoods.iter().map(structure).collect::<Result<Vec<_>>>()?;
         let input = self.input(neighborhoods, monitor)?;

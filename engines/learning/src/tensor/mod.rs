@@ -6,6 +6,7 @@
 mod arithmetic;
 mod attention;
 mod dense;
+mod gated;
 mod matrix;
 mod norm;
 mod select;
@@ -14,6 +15,7 @@ mod tape;
 
 pub(crate) use self::attention::attend;
 pub(crate) use self::dense::{Activation, dense, join};
+pub(crate) use self::gated::{LabelledArc, gated_sum};
 pub use self::matrix::Matrix;
 pub(crate) use self::matrix::{View, sum_over_pairs, vectorized};
 pub(crate) use self::norm::{Dropout, moments, normalize};

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 use hassedb_cliques::Budget;
+use hassedb_containment::learned::Vocabulary;
 use hassedb_graph::{Monitor, WeightedGraph};
 
-use super::{CONVOLUTIONS, random_graph, random_matrix};
+use super::{CONVOLUTIONS, random_graph, random_matrix, with_edge_labels};
 use crate::loss::squared_error;
 use crate::nodes::NodeNetwork;
 use crate::tensor::{Sparse, Tensor};
@@ -46,13 +47,19 @@ fn check(context: &str, loss: impl Fn(&mut Pass<'_>) -> Result<Tensor>) -> usize
     live
 }
 
-fn check_network(convolution: Convolution, topology: Option<Topology>, pool: Pool) -> usize {
+fn check_network(
+    convolution: Convolution,
+    topology: Option<Topology>,
+    pool: Pool,
+    edge_labels: Option<&Vocabulary>,
+) -> usize {
     let (random, monitor) = (&mut Rng::with_seed(0), &Monitor::default());
     let network = Network { convolution, width: 8, depth: 2, topology, pool };
     let graphs = [(7, 0.75), (1, 0.0), (5, 0.4)].map(|(nodes, density)| random_graph(nodes, density, random));
+    let graphs = graphs.map(|graph| with_edge_labels(&graph, &mut Rng::with_seed(1)));
     let structures = graphs
         .each_ref()
-        .map(|graph| network.structure(graph.view(), None, Budget::DEFAULT, monitor).unwrap());
+        .map(|graph| network.structure(graph, edge_labels, None, Budget::DEFAULT, monitor).unwrap());
     let (features, probe) = (random_matrix(13, 3, random), random_matrix(3, 8, random));
     check(&format!("{network:?}"), |pass| {
         let input = Sparse::from_rows(3, features.iter().map(|row| (0..).zip(row.iter().copied())));
@@ -64,7 +71,10 @@ fn check_network(convolution: Convolution, topology: Option<Topology>, pool: Poo
 #[test]
 fn convolutions_and_pools() {
     for (convolution, pool) in CONVOLUTIONS.into_iter().zip([Pool::Mean, Pool::Sum, Pool::Max, Pool::Mean]) {
-        assert!(check_network(convolution, None, pool) >= 5);
+        let plain = check_network(convolution, None, pool, None);
+        assert!(plain >= 5);
+        let labels = Vocabulary::commonest(["x", "y"], 2);
+        assert!(check_network(convolution, None, pool, Some(&labels)) >= plain + 2);
     }
 }
 
@@ -72,7 +82,7 @@ fn convolutions_and_pools() {
 fn the_topological_layer_at_every_position() {
     for (position, max_size, clique_edges) in [(0, 2, false), (1, 4, false), (2, 3, true)] {
         let topology = Topology { position, filtrations: 2, max_size, clique_edges };
-        assert!(check_network(Convolution::Gcn, Some(topology), Pool::Sum) >= 14, "{topology:?}");
+        assert!(check_network(Convolution::Gcn, Some(topology), Pool::Sum, None) >= 14, "{topology:?}");
     }
 }
 

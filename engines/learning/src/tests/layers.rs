@@ -1,11 +1,12 @@
 //! What the layers compute, against the textbook formulas in dense matrices.
 
 use fastrand::Rng;
+use hassedb_containment::learned::Vocabulary;
 use hassedb_graph::WeightedGraph;
 
-use super::{CONVOLUTIONS, random_graph, random_matrix};
+use super::{CONVOLUTIONS, random_graph, random_matrix, with_edge_labels};
 use crate::metrics::auroc;
-use crate::network::Operator;
+use crate::network::{EdgeLabels, Operator};
 use crate::tensor::{Activation, Dropout, Sparse, Tensor, multiply};
 use crate::weights::Weights;
 use crate::{Convolution, Matrix, Result};
@@ -94,6 +95,36 @@ fn convolutions_of_a_union_follow_their_definitions() -> Result<()> {
         let found = operator.layer(pass, &x)?;
         assert_close(&found, &textbook(convolution, &adjacency, &x, &pass.taken));
     }
+    Ok(())
+}
+
+#[test]
+fn labelled_messages_and_their_gradients_follow_their_definition() -> Result<()> {
+    let random = &mut Rng::with_seed(0);
+    let graphs = [9, 6].map(|nodes| with_edge_labels(&random_graph(nodes, 0.5, random), random));
+    let vocabulary = Vocabulary::commonest(["x", "y"], 2);
+    let parts = graphs
+        .each_ref()
+        .map(|graph| EdgeLabels::new(graph, &vec![0; graph.node_count()], &vocabulary, Convolution::Gin));
+    let (x, gates) = (Tensor::weight(random_matrix(15, 4, random)), random_matrix(3, 4, random));
+    let mut weights = Weights::default();
+    weights.matrices.push(gates.clone());
+    let found = EdgeLabels::union(parts.iter()).unwrap().messages(&mut weights.inference(), &x)?;
+
+    let mut expected = Tensor::constant(Matrix::zeros(15, 4));
+    for (first, graph) in [0, 9].into_iter().zip(&graphs) {
+        for edge in graph.view().edges() {
+            let ends = [first + edge.source.0, first + edge.target.0];
+            let other = |node| ends.iter().position(|&end| end == node).map(|end| (ends[1 - end], 1.0));
+            let swapped =
+                multiply(&Sparse::from_rows(15, (0..15).map(other)).into(), &x, Activation::Identity);
+            let gate = fill(&x, |_, column| 2.0 * gates.row(vocabulary.row(graph.edge_label(edge)))[column]);
+            expected = expected.add(&swapped.times(&Tensor::constant(gate)));
+        }
+    }
+    assert_close(&found, &expected);
+    let by_x = |y: Tensor| y.square().sum().affine(0.01, 0.0).backward().get(&x).unwrap().clone();
+    assert_close(&by_x(found), &by_x(expected));
     Ok(())
 }
 

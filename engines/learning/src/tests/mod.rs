@@ -25,6 +25,16 @@ pub(crate) fn random_graph(nodes: u32, density: f32, random: &mut Rng) -> Graph 
     graph_of(&labels, (0..nodes).flat_map(|a| (0..a).map(move |b| [b, a])).filter(|_| random.f32() < density))
 }
 
+/// The same graph, with each edge labelled `x`, `y` or not at all.
+fn with_edge_labels(graph: &Graph, random: &mut Rng) -> Graph {
+    let mut builder = GraphBuilder::undirected();
+    graph.view().nodes().for_each(|node| _ = builder.add_node(graph.node_label(node).unwrap_or_default()));
+    for edge in graph.view().edges() {
+        builder.add_edge(edge.source, edge.target, ["x", "y", ""][random.usize(..3)]);
+    }
+    builder.build().unwrap()
+}
+
 fn random_matrix(rows: usize, columns: usize, random: &mut Rng) -> Matrix {
     Matrix::new(rows, columns, (0..rows * columns).map(|_| 2.0 * random.f32() - 1.0).collect())
 }

@@ -6,8 +6,8 @@ use hassedb_graph::{Graph, Monitor, Property, WeightedGraph};
 
 use super::{graph_of, random_graph, random_matrix};
 use crate::{
-    Classifier, Convolution, Dataset, Descent, Design, Error, Example, Network, NodeTraining, Pool, Schedule,
-    Targets, Topology, cross_validate, label_nodes,
+    Classifier, Convolution, Dataset, Descent, Design, Error, Example, LabelUse, Network, NodeTraining, Pool,
+    Schedule, Targets, Topology, cross_validate, label_nodes,
 };
 
 const SCHEDULE: Schedule = Schedule {
@@ -22,10 +22,14 @@ const CLIQUEPH: Topology = Topology { position: 1, filtrations: 2, max_size: 4, 
 
 fn dataset(graphs: &[Graph], classes: impl Iterator<Item = i64>, topology: Option<Topology>) -> Dataset {
     let network = Network { convolution: Convolution::Gin, width: 8, depth: 2, topology, pool: Pool::Mean };
-    let design =
-        Design { network: Some(network), labels: true, node_properties: vec![], graph_properties: vec![] };
+    let examples: Vec<_> = graphs.iter().cloned().map(Example::from).collect();
+    let design = Design {
+        network: Some(network),
+        labels: LabelUse::all_of(&examples),
+        node_properties: vec![],
+        graph_properties: vec![],
+    };
     let targets = Targets::classes(&classes.map(Property::Int).collect::<Vec<_>>()).unwrap();
-    let examples = graphs.iter().cloned().map(Example::from).collect();
     Dataset::new(design, examples, targets, Budget::DEFAULT, &Monitor::default()).unwrap()
 }
 
@@ -57,7 +61,12 @@ fn test_folds_are_never_learned() {
         graph_values: random_matrix(1, 400, random).values().to_vec(),
         ..graph_of(&[], []).into()
     });
-    let design = Design { network: None, labels: false, node_properties: vec![], graph_properties: vec![] };
+    let design = Design {
+        network: None,
+        labels: LabelUse::Nothing,
+        node_properties: vec![],
+        graph_properties: vec![],
+    };
     let targets =
         Targets::classes(&(0..200).map(|graph| Property::Int(graph % 2)).collect::<Vec<_>>()).unwrap();
     let (monitor, schedule) = (&Monitor::default(), &Schedule { validation: 0.0, ..SCHEDULE });
@@ -71,6 +80,34 @@ fn test_folds_are_never_learned() {
     );
     let folds = cross_validate(&dataset, 5, schedule, monitor).unwrap();
     assert!(folds.iter().map(|fold| fold.accuracy.unwrap()).sum::<f64>() / 5.0 < 0.62, "{folds:?}");
+}
+
+#[test]
+fn groups_stay_whole_and_parts_get_their_share() {
+    for seed in 0..20 {
+        let random = &mut Rng::with_seed(seed);
+        let groups: Vec<_> = (0..1000).map(|_| random.usize(..20) * random.usize(..20)).collect();
+        let classes: Vec<_> = groups.iter().map(|group| random.usize(..20) <= group % 4).collect();
+        let values: Vec<_> = classes.iter().map(|&class| Property::Int(class.into())).collect();
+        let read = if seed % 2 == 0 { Targets::classes } else { Targets::numbers };
+        let targets = read(&values).unwrap().grouped(groups.clone());
+
+        let folds = targets.folds(5, seed).unwrap();
+        let mut all = folds.concat();
+        all.sort_unstable();
+        assert!(all.into_iter().eq(0..1000));
+        let share_none =
+            |a: &[usize], b: &[usize]| a.iter().all(|&a| b.iter().all(|&b| groups[a] != groups[b]));
+        let actives = |graphs: &[usize]| graphs.iter().filter(|&&graph| classes[graph]).count();
+        for (number, fold) in folds.iter().enumerate() {
+            assert!(folds[..number].iter().all(|other| share_none(fold, other)));
+            assert!(fold.len().abs_diff(200) <= 25, "{}", fold.len());
+            assert!(actives(fold).abs_diff(actives(&folds.concat()) / 5) <= 6);
+        }
+        let [training, validation] = targets.hold_out((0..1000).collect(), 0.2, random);
+        assert!(share_none(&training, &validation) && validation.len().abs_diff(200) <= 25);
+        assert_ne!(folds, targets.folds(5, seed + 1).unwrap());
+    }
 }
 
 fn train_small(threads: usize, seed: u64) -> Classifier {
