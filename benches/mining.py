@@ -34,9 +34,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ours import quoted
-from spectral_timing import SPEED_COLUMNS, Hasse, Table, main, speed_row
+from spectral_timing import ENOUGH_S, SPEED_COLUMNS, Hasse, Table, main, speed_row
 
 LONGEST_S = 120.0
+# A quick run of Gaston, and ours beside it, are repeated so often. The least time counts.
+REPEATS = 4
 NETWORKS = ("Email-Enron", "facebook_combined")
 HARD_GRAPHS = ("cfi-1000", "latin-20", "cube-12", "pg2-13")
 
@@ -132,6 +134,9 @@ def frequent(hasse: Hasse) -> Iterator[list[str]]:
             found, ours, peak = mine(hasse, query)
             nodes = ["-m", int(edges) + 1] if edges else []
             gaston = finish_peer(hasse, "gaston", *nodes, least, path).seconds
+            for _ in range(REPEATS if gaston < ENOUGH_S else 0):
+                ours = min(ours, hasse.process_seconds(query))
+                gaston = min(gaston, finish_peer(hasse, "gaston", *nodes, least, path).seconds)
             gbolt = run_peer(hasse, "gbolt", path, least, *edges.split(), limit=gaston)
             peers = {"Gaston": gaston, "gBolt": gbolt.seconds if gbolt else "slower"}
             work = f"{data}, {percent}%" + (f", {edges} edges" if edges else "")
