@@ -193,6 +193,30 @@ impl Arguments<'_> {
     }
 }
 
+/// The name of the one procedure that the planner binds itself, since it takes a pattern.
+pub(crate) const MATCHES: &str = "graph.matches";
+
+/// Its declaration.
+pub(crate) struct Matches;
+
+impl Procedure for Matches {
+    fn signature(&self) -> Signature {
+        Signature::new(
+            MATCHES,
+            "the nodes of each embedding of a pattern, in the order of the pattern's nodes",
+        )
+        .required("pattern")
+        .required("graph")
+        .optional("unique", false)
+        .optional("induced", false)
+        .yields(["nodes"])
+    }
+
+    fn call(&self, _: &Arguments<'_>, _: &mut dyn FnMut(&[Value]) -> Result<()>) -> Result<()> {
+        Err(Error::invalid(format!("`{MATCHES}` yields several rows; use CALL ... YIELD")))
+    }
+}
+
 pub(crate) struct Registered {
     pub signature: Signature,
     pub code: Box<dyn Procedure>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hassedb_search::Extensions;
 
 use crate::functions::{self, Function, name_in};
-use crate::procedure::Registered;
+use crate::procedure::{MATCHES, Matches, Registered};
 use crate::syntax::ast;
 use crate::{Error, Procedure, Result, Signature};
 
@@ -23,7 +23,8 @@ pub struct Registry {
 impl Default for Registry {
     fn default() -> Self {
         let functions = functions::CORE.into_iter().flatten().copied().collect();
-        Self { functions, procedures: BTreeMap::new(), extensions: Extensions::default() }
+        let procedures = BTreeMap::from([(MATCHES.to_owned(), Registered::new(Matches))]);
+        Self { functions, procedures, extensions: Extensions::default() }
     }
 }
 

@@ -27,7 +27,7 @@ impl StoredProcedure {
     /// The procedure that a statement of `script` defines.
     pub fn new(definition: &ast::ProcedureDefinition, script: &str, registry: &Registry) -> Result<Self> {
         let ast::ProcedureDefinition { name, parameters, query, .. } = definition;
-        let ast::Ending::Return { items, .. } = &query.ending else {
+        let Some(items) = query.items() else {
             return Err(
                 Error::invalid("a procedure ends in RETURN with its columns; it cannot write").at(query.span)
             );

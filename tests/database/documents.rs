@@ -79,6 +79,7 @@ fn the_formats_page_runs() {
 }
 
 #[test]
+#[cfg(feature = "chemistry")]
 fn the_language_reference_runs_and_names_every_function() {
     run_examples(REFERENCE, &Folder::new());
     for (name, ..) in functions() {
@@ -90,6 +91,12 @@ fn the_language_reference_runs_and_names_every_function() {
 #[cfg(feature = "chemistry")]
 fn the_mining_page_runs() {
     run_examples(include_str!("../../docs/mining.md"), &Folder::new());
+}
+
+#[test]
+#[cfg(feature = "chemistry")]
+fn the_page_on_cypher_and_sql_runs() {
+    run_examples(include_str!("../../docs/cypher-and-sql.md"), &Folder::new());
 }
 
 #[test]

@@ -28,6 +28,7 @@ const CALLS: &[(&str, &str, &str)] = &[
     ("graph.common_subgraph", "dense", "g, neighborhood(nodes(g)[399], 1), connected: false"),
     ("graph.components", "large", "g"),
     ("graph.edits", "dense", "g, subgraph(g, [x IN range(0, 199) | nodes(g)[2 * x]])"),
+    ("graph.matches", "dense", "(a)--(b)--(c)--(d)--(e)--(f)--(a), g, unique: true"),
     ("graph.motifs", "dense", "g, size: 5"),
     ("graph.orbits", "dense", "g, size: 5"),
     ("embed.graph", "large", "g, model: 'walks', samples: 100000000"),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::sink::Sink;
-use super::{Flow, Worker};
+use super::{Flow, Worker, emitting};
 use crate::functions::{Function, operator};
 use crate::plan::tree::{Expr, Output, Step, Widening};
 use crate::syntax::ast::Operator::{self, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
@@ -124,14 +124,15 @@ impl Worker<'_> {
 
         // If too few rows have a distance, no round would be the last, and every distance is wanted anyway.
         let (enough, mut found) = (Output { limit: Some(count as u64), ..Output::default() }, 0);
-        let mut counter = |_: &[Value]| {
+        let mut counter = emitting(|_| {
             found += 1;
             Ok(())
-        };
+        });
         let profile = std::mem::replace(&mut self.profile, super::Profile::new(false));
         let counted =
             run(self, Some((0, i64::MAX)), &mut Sink::new(&enough, &mut counter, self.run.context.monitor));
         self.profile = profile;
+        drop(counter);
         let _ = counted?;
         if found < count {
             return run(self, None, sink);

@@ -1,16 +1,16 @@
 //! Computes the value of an expression in the current frame.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hassedb_graph::{GraphBuilder, NodeId, Parallel};
 use hassedb_storage::Field;
 
-use super::Worker;
+use super::{Worker, emitting};
 use crate::functions::{Function, InnerItems, graph, operator};
 use crate::plan::find_property;
 use crate::plan::tree::{Call, Expr, ExprKind, GraphLiteral, Select, Slot};
-use crate::syntax::ast::{Operator, Reading};
+use crate::syntax::ast::{Operator, Quantifier, Reading};
 use crate::value::{Held, ValueSet};
 use crate::{Arguments, Error, ErrorKind, Result, Value};
 
@@ -146,6 +146,17 @@ impl Worker<'_> {
             ExprKind::Comprehension { slot, list, condition, value } => {
                 self.comprehension(*slot, list, condition.as_deref(), value)
             }
+            ExprKind::Quantified { quantifier, slot, list, condition } => {
+                self.quantified(*quantifier, *slot, list, condition)
+            }
+            ExprKind::Map(entries) => self.map(entries),
+            ExprKind::Labelled(tested, test) => {
+                let tested = self.borrow(tested)?;
+                if tested.is_null() {
+                    return Ok(Value::Null);
+                }
+                Ok(test.accepts(graph::label(&tested)?.as_deref()).into())
+            }
             ExprKind::Slice(operands) => {
                 let values = self.evaluate_all(&operands[..])?;
                 operator::slice(&values[0], &values[1], &values[2])
@@ -203,13 +214,14 @@ impl Worker<'_> {
             }
             ExprKind::MergedFits(procedure, select) => {
                 let mut merged = Value::Null;
-                let mut merge = |row: &[Value]| {
+                let merge = |row: &[Value]| {
                     procedure
                         .code
                         .merge_fits(std::mem::take(&mut merged), row[0].clone())
                         .map(|both| merged = both)
                 };
-                self.select(select, &mut merge).map(|()| merged)
+                self.select(select, &mut emitting(merge))?;
+                Ok(merged)
             }
             ExprKind::Subquery(reading, select) => self.subquery(*reading, select),
             ExprKind::Search(question, search) => self.answer(*question, search, true),
@@ -262,6 +274,36 @@ impl Worker<'_> {
         Ok(values.into())
     }
 
+    fn quantified(
+        &mut self,
+        quantifier: Quantifier,
+        slot: Slot,
+        list: &Expr,
+        condition: &Expr,
+    ) -> Result<Value> {
+        let mut held = None;
+        let list = self.evaluate_held(list, &mut held)?;
+        if list.is_null() {
+            return Ok(Value::Null);
+        }
+        let items = list.items()?;
+        let truths = items.iter().map(|item| {
+            self.tick()?;
+            self.frame[slot] = item.clone();
+            Ok(self.truth(condition)?.map(|truth| truth != (quantifier == Quantifier::None)))
+        });
+        connect(quantifier == Quantifier::Any, truths)
+    }
+
+    fn map(&mut self, entries: &[(Arc<str>, Expr)]) -> Result<Value> {
+        let (mut held, mut inner) = (None, InnerItems::default());
+        let entry = |(key, value): &(Arc<str>, Expr)| {
+            let value = self.evaluate_held(value, &mut held)?;
+            inner.add(&value).map(|()| (key.clone(), value))
+        };
+        entries.iter().map(entry).collect::<Result<_>>().map(Value::Map)
+    }
+
     fn case(&mut self, subject: Option<&Expr>, branches: &[(Expr, Expr)], otherwise: &Expr) -> Result<Value> {
         let subject = subject.map(|subject| self.evaluate(subject)).transpose()?;
         for (test, value) in branches {
@@ -296,18 +338,22 @@ impl Worker<'_> {
 
     fn subquery(&mut self, reading: Reading, select: &Select) -> Result<Value> {
         let (mut rows, mut values, mut held) = (0_u64, Vec::new(), Held::new(self.run.context.monitor));
-        self.select(select, &mut |row| {
+        let keep = |row: &[Value]| {
             rows += 1;
-            if matches!(reading, Reading::Single | Reading::List) {
-                held.add(&row[..1], size_of::<Value>())?;
-                values.push(row[0].clone());
-            }
+            let value = match reading {
+                Reading::Exists | Reading::Count => return Ok(()),
+                Reading::Single | Reading::List => row[0].clone(),
+                Reading::Rows => Value::List(row.into()),
+            };
+            held.add(std::slice::from_ref(&value), size_of::<Value>())?;
+            values.push(value);
             Ok(())
-        })?;
+        };
+        self.select(select, &mut emitting(keep))?;
         match reading {
             Reading::Exists => Ok((rows > 0).into()),
             Reading::Count => Ok(rows.into()),
-            Reading::List => Ok(values.into()),
+            Reading::List | Reading::Rows => Ok(values.into()),
             Reading::Single if rows <= 1 => Ok(values.pop().into()),
             Reading::Single => {
                 Err(Error::value("this subquery returns several rows; use IN, COLLECT {...} or LIMIT 1"))
@@ -355,10 +401,11 @@ fn connect(decisive: bool, operands: impl Iterator<Item = Result<Option<bool>>>)
 fn property(of: &Value, [of_graph, of_node, of_edge]: &[Field; 3], checked: bool) -> Result<Value> {
     let (graph, field, element) = match of {
         Value::Null => return Ok(Value::Null),
+        Value::Map(_) => return Ok(of.entry(of_graph.name.as_deref().unwrap_or_default())),
         Value::Graph(graph) => (graph, of_graph, 0),
         Value::Node(node) => (&node.graph, of_node, node.id.index()),
         Value::Edge(edge) => (&edge.graph, of_edge, edge.id.index()),
-        other => return Err(other.mismatch("a graph, node or edge")),
+        other => return Err(other.mismatch("a graph, node, edge or map")),
     };
     let value = graph.value(field, element)?;
     let Some(segment) = graph.segment().filter(|_| !checked && value.is_null()) else {

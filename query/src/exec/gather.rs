@@ -4,7 +4,7 @@
 //! its columns and then its sort keys, and there are no more than `SKIP` and `LIMIT` can use.
 
 use super::sink::Sink;
-use super::{Emit, Run};
+use super::{Emit, Run, emitting};
 use crate::plan::tree::{Action, Expr, ExprKind, Output};
 use crate::shard::unsplittable;
 use crate::value::Held;
@@ -56,14 +56,15 @@ impl Plan {
             return Ok(vec![vec![worker.evaluate(fit)?].into()]);
         }
         let mut held = Held::new(context.monitor);
-        let mut keep = |row: &[Value]| {
+        let mut keep = emitting(|row| {
             held.add(row, 2 * size_of::<Value>())?;
             rows.push(Value::List(row.into()));
             Ok(())
-        };
+        });
         let mut sink = Sink::for_part(&select.output, &mut keep, context.monitor);
         let _ = worker.fill(select, &mut sink)?;
         sink.finish_part(&mut worker)?;
+        drop(keep);
         self.hints.get_or_init(|| run.hints.messages());
         Ok(rows)
     }

@@ -7,10 +7,9 @@ use hassedb_graph::{EdgeId, NodeId};
 use hassedb_search::{Conditions, Embedding, MatchContext, NodeTest, Verifier};
 
 use super::prepared::PreparedSearch;
-use super::sink::Sink;
 use super::{Flow, Stage, Worker};
 use crate::functions::aggregate::count_value;
-use crate::plan::tree::{Anchor, LARGE_HOST, PatternExpr, Question, Search, Slot, Step, WrittenPattern};
+use crate::plan::tree::{Anchor, LARGE_HOST, PatternExpr, Question, Search, WrittenPattern};
 use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
 
 /// Pattern nodes, each with the one node of a host that has its key, if any has.
@@ -101,7 +100,7 @@ impl Conditions for PatternConditions<'_, '_> {
 }
 
 /// What the index and the pattern's value leave to do for one graph.
-enum Verdict {
+pub(super) enum Verdict {
     /// The pattern is null.
     Unknown,
     Impossible,
@@ -124,7 +123,7 @@ impl<'w> Worker<'w> {
         }
     }
 
-    fn bind(&mut self, written: &WrittenPattern, host: &GraphRef, embedding: &Embedding<'_>) {
+    pub(super) fn bind(&mut self, written: &WrittenPattern, host: &GraphRef, embedding: &Embedding<'_>) {
         for (part, &node) in written.nodes.iter().zip(embedding.nodes) {
             if let Some(slot) = part.slot {
                 self.frame[slot].set_node(host, node);
@@ -147,7 +146,7 @@ impl<'w> Worker<'w> {
             .map(Some))
     }
 
-    fn verdict(
+    pub(super) fn verdict(
         &mut self,
         question: Question,
         search: &Search,
@@ -200,7 +199,7 @@ impl<'w> Worker<'w> {
         host: &GraphRef,
         run: impl FnOnce(&dyn Verifier, &mut MatchContext<'_>, &dyn Fn(&mut dyn FnMut(&mut Self))) -> Result<T>,
     ) -> Result<T> {
-        let written = if let PatternExpr::Written(written) = &search.pattern { Some(written) } else { None };
+        let written = search.written();
         let keyed = written.map_or(Ok(Vec::new()), |written| self.keyed_nodes(written, host))?;
         let anchored;
         let prepared = if keyed.is_empty() {
@@ -327,57 +326,5 @@ impl<'w> Worker<'w> {
             }
             _ => Err(whole.mismatch("a graph").at(search.host.span)),
         }
-    }
-
-    /// A `MATCH`: runs the rest for each embedding.
-    pub(super) fn matches(
-        &mut self,
-        search: &Search,
-        screened: bool,
-        rest: &[Step],
-        sink: &mut Sink<'_>,
-    ) -> Result<Flow> {
-        let graph: Option<GraphRef> =
-            self.evaluate(&search.host)?.get().map_err(|error| error.at(search.host.span))?;
-        let (Some(graph), PatternExpr::Written(written)) = (graph, &search.pattern) else {
-            return Ok(Flow::Continue(()));
-        };
-        let Verdict::Open(prepared) = self.verdict(Question::Count, search, &graph, !screened)? else {
-            return Ok(Flow::Continue(()));
-        };
-        let (mut outcome, mut count) = (Ok(Flow::Continue(())), 0_u128);
-        let counts_by = |key: Option<Slot>| {
-            rest.is_empty()
-                && sink.only_counts(|&slot| written.parts.contains_key(&slot) && Some(slot) != key)
-        };
-        let mut nodes = written.nodes.iter().enumerate().filter_map(|(node, part)| Some((node, part.slot?)));
-        if counts_by(None) {
-            count = self.count(&prepared, search, &graph)?;
-            outcome = sink.push_times(self, count);
-        } else if let Some((root, slot)) = nodes.find(|&(_, slot)| counts_by(Some(slot)))
-            && let Some(counts) = self.count_by_node(&prepared, search, &graph, root)?
-        {
-            for (node, times) in counts {
-                self.frame[slot].set_node(&graph, node);
-                count = count.saturating_add(times);
-                self.tick()?;
-                // A sink that only counts never has enough.
-                let _ = sink.push_times(self, times)?;
-            }
-        } else {
-            self.verify(&prepared, search, &graph, |verifier, context, with_worker| {
-                verifier.for_each(&graph, context, &mut |embedding| {
-                    count += 1;
-                    with_worker(&mut |worker| {
-                        worker.bind(written, &graph, embedding);
-                        outcome = worker.tick().and_then(|()| worker.steps(rest, sink));
-                    });
-                    *outcome.as_ref().unwrap_or(&Flow::Break(()))
-                })
-            })?;
-        }
-        self.profile.count(Stage::Verify, 1, (count > 0).into());
-        self.profile.count(Stage::Match, 1, count.try_into().unwrap_or(usize::MAX));
-        outcome
     }
 }

@@ -2,11 +2,13 @@
 
 mod counting;
 mod distance;
+mod embeddings;
 mod evaluate;
 mod gather;
 mod groups;
 mod hints;
 mod matching;
+mod nested;
 mod patterns;
 mod prepared;
 mod profile;
@@ -46,6 +48,16 @@ fn until_break(mut visits: impl Iterator<Item = Result<Flow>>) -> Result<()> {
 
 /// Takes the finished rows of a query.
 type Emit<'a> = dyn FnMut(&[Value]) -> Result<()> + 'a;
+
+/// The same, for what goes on with them in the frame.
+type Visit<'a> = dyn FnMut(&mut Worker<'_>, &[Value]) -> Result<Flow> + 'a;
+
+/// The visit that emits each row.
+fn emitting(
+    mut emit: impl FnMut(&[Value]) -> Result<()>,
+) -> impl FnMut(&mut Worker<'_>, &[Value]) -> Result<Flow> {
+    move |_, row| emit(row).map(Flow::Continue)
+}
 
 /// What the workers of one statement share.
 pub(crate) struct Run<'a> {
@@ -182,7 +194,7 @@ impl Plan {
     fn execute(&self, run: &Run<'_>, emit: &mut Emit<'_>) -> Result<Profile> {
         let mut worker = run.worker(self.frame_size);
         worker.prepare(&self.prelude);
-        worker.select(&self.select, emit)?;
+        worker.select(&self.select, &mut emitting(emit))?;
         worker.profile.enter(Stage::Idle);
         Ok(worker.profile)
     }

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::gather::check_identity;
 use super::groups::Groups;
 use super::sort::Sorter;
-use super::{Emit, Flow, Stage, Worker};
+use super::{Flow, Stage, Visit, Worker};
 use crate::plan::tree::{Output, Slot};
 use crate::value::{Held, Key};
 use crate::{Result, Value};
@@ -94,7 +94,7 @@ struct Seen {
 
 /// The way out, through `DISTINCT`, `SKIP` and `LIMIT`.
 struct Exit<'a> {
-    emit: &'a mut Emit<'a>,
+    emit: &'a mut Visit<'a>,
     seen: Option<Seen>,
     skip: u64,
     left: u64,
@@ -114,7 +114,7 @@ pub(super) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(output: &'a Output, emit: &'a mut Emit<'a>, monitor: &Monitor) -> Self {
+    pub fn new(output: &'a Output, emit: &'a mut Visit<'a>, monitor: &Monitor) -> Self {
         let seen = output.distinct.then(|| Seen { rows: IndexSet::default(), held: Held::new(monitor) });
         let left = output.limit.unwrap_or(u64::MAX);
         Self {
@@ -124,7 +124,7 @@ impl<'a> Sink<'a> {
     }
 
     /// A sink for one shard's part, which leaves `SKIP` to the merge.
-    pub fn for_part(output: &'a Output, emit: &'a mut Emit<'a>, monitor: &Monitor) -> Self {
+    pub fn for_part(output: &'a Output, emit: &'a mut Visit<'a>, monitor: &Monitor) -> Self {
         let mut sink = Self::new(output, emit, monitor);
         if let Some(exit) = &mut sink.exit {
             (exit.skip, exit.left) = (0, exit.left.saturating_add(exit.skip));
@@ -268,7 +268,7 @@ impl<'a> Sink<'a> {
     pub fn finish_part(self, worker: &mut Worker<'_>) -> Result<()> {
         match self {
             Self { partial: Partial::Groups(groups), exit: Some(exit), .. } => {
-                groups.emit_part(worker.run.context, exit.emit)
+                groups.emit_part(worker.run.context, &mut |row| (exit.emit)(worker, row).map(drop))
             }
             Self { exit: Some(Exit { seen: Some(seen), .. }), .. } => {
                 seen.rows.iter().try_for_each(|row| check_identity(&row.0))
@@ -320,8 +320,8 @@ impl Exit<'_> {
             return Ok(Flow::Continue(()));
         }
         worker.profile.count(Stage::Return, 0, 1);
-        (self.emit)(row)?;
+        let flow = (self.emit)(worker, row)?;
         self.left -= 1;
-        Ok(if self.left == 0 { Flow::Break(()) } else { Flow::Continue(()) })
+        Ok(if self.left == 0 { Flow::Break(()) } else { flow })
     }
 }

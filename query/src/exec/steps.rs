@@ -1,7 +1,7 @@
 //! Runs a query's steps as nested loops.
 
 use super::sink::Sink;
-use super::{Emit, Flow, Stage, Worker};
+use super::{Flow, Stage, Visit, Worker};
 use crate::plan::tree::{Call, Expr, HashJoin, Select, Slot, Step};
 use crate::{Arguments, Error, Result, Value};
 
@@ -9,7 +9,7 @@ use crate::{Arguments, Error, Result, Value};
 const CHEAP_SHARE: usize = 8;
 
 impl Worker<'_> {
-    pub(super) fn select(&mut self, select: &Select, emit: &mut Emit<'_>) -> Result<()> {
+    pub(super) fn select(&mut self, select: &Select, emit: &mut Visit<'_>) -> Result<()> {
         if select.output.limit == Some(0) {
             return Ok(());
         }
@@ -53,6 +53,13 @@ impl Worker<'_> {
             Step::Unwind { list, slot, join } => {
                 self.in_stage(Stage::Unwind, |worker| worker.unwind(list, *slot, join.as_deref(), rest, sink))
             }
+            Step::Let(value, slot) => {
+                let mut held = None;
+                self.frame[*slot] =
+                    self.in_stage(Stage::Return, |worker| worker.evaluate_held(value, &mut held))?;
+                self.steps(rest, sink)
+            }
+            Step::Nested(queries, slots) => self.nested(queries, slots, rest, sink),
             Step::Call(call, slots) => self.in_stage(Stage::Call, |worker| {
                 worker.profile.count(Stage::Call, 1, 0);
                 worker.call(call, Some(slots), &mut |worker, row| {

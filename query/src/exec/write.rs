@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::fast::RandomState;
-use hassedb_graph::{GraphId, Properties, Property, same_name};
+use hassedb_graph::{Graph, GraphId, Properties, Property, same_name};
 use hassedb_storage::{Change, Collection, Scope, Segment, Spellings, Transaction};
 use indexmap::IndexMap;
 
@@ -103,9 +103,13 @@ impl Plan {
         context: Context<'_>,
     ) -> Result<(&'a Collection, GraphId)> {
         let graph = value.owner().ok_or_else(|| value.mismatch("a graph, node or edge"))?;
-        let segment = graph
-            .segment()
-            .ok_or_else(|| Error::value("this graph is not stored, so it cannot be changed"))?;
+        let segment = graph.segment().ok_or_else(|| match context.shard.zip(graph.id()) {
+            Some(_) => unsplittable(
+                "it changes a graph that a merging WITH, UNION or subquery has copied; \
+                 pass on its id, and write `FROM collection g WHERE id(g) = ...`",
+            ),
+            None => Error::value("this graph is not stored, so it cannot be changed"),
+        })?;
         if !checked.as_ref().is_some_and(|checked| Arc::ptr_eq(checked, segment.collection())) {
             self.check_changeable(segment, context)?;
             *checked = Some(segment.collection().clone());
@@ -228,16 +232,34 @@ impl Plan {
         let appender = transaction.appender(collection, context.monitor);
         let (mut appender, mut count) = (appender.starting_at(context.first_id(collection)), 0);
         self.run(context, &mut |row| {
-            let mut graph = row[0].graph().map_err(self.blame(0))?.load()?;
-            for (column, name) in (1..).zip(properties) {
-                let value = row[column].storable().map_err(self.blame(column))?;
-                put(&mut Arc::make_mut(&mut graph).properties, name, value, properties);
-            }
+            let graph = self.new_graph(row, properties)?;
             count += 1;
             appender.push(&graph).map(drop).map_err(|error| self.blame(0)(error.into()))
         })?;
         appender.finish(directed)?;
         Ok(count)
+    }
+
+    /// The graph that a row of an `INSERT` stands for.
+    fn new_graph(&self, row: &[Value], properties: &[String]) -> Result<Arc<Graph>> {
+        let mut graph = row[0].graph().map_err(self.blame(0))?.load()?;
+        for (column, name) in (1..).zip(properties) {
+            let value = row[column].storable().map_err(self.blame(column))?;
+            put(&mut Arc::make_mut(&mut graph).properties, name, value, properties);
+        }
+        Ok(graph)
+    }
+
+    /// The graph that it would insert, if it is an `INSERT` with no clauses that reads nothing from the database.
+    pub fn only_graph(&self, context: Context<'_>) -> Result<Option<Arc<Graph>>> {
+        let mut graph = None;
+        if let Action::Insert { properties, .. } = &self.action
+            && self.select.steps.is_empty()
+            && !self.reads_data
+        {
+            self.run(context, &mut |row| self.new_graph(row, properties).map(|made| graph = Some(made)))?;
+        }
+        Ok(graph)
     }
 }
 

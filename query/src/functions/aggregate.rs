@@ -4,9 +4,10 @@ use hassedb_graph::Number;
 use indexmap::IndexSet;
 
 use super::sum::{Moments, Sum};
+use super::vector::VectorSum;
 use super::{name_in, overflow};
 use crate::value::{Held, Key};
-use crate::{Result, Value};
+use crate::{Error, Result, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Aggregate {
@@ -22,8 +23,12 @@ pub(crate) enum Aggregate {
 
 pub(crate) const AGGREGATES: &[(Aggregate, &str, &str)] = &[
     (Aggregate::Count, "count(x)", "aggregate: the values that are not null; `count(*)` counts rows"),
-    (Aggregate::Sum, "sum(number)", "aggregate: the exact sum, rounded once; true counts 1"),
-    (Aggregate::Avg, "avg(number)", "aggregate: the mean"),
+    (
+        Aggregate::Sum,
+        "sum(number)",
+        "aggregate: the exact sum of numbers or vectors, rounded once; true counts 1",
+    ),
+    (Aggregate::Avg, "avg(number)", "aggregate: the mean of numbers or vectors"),
     (Aggregate::Min, "min(x)", "aggregate: the smallest value"),
     (Aggregate::Max, "max(x)", "aggregate: the largest value"),
     (Aggregate::Collect, "collect(x)", "aggregate: the list of the values, in order of the rows"),
@@ -42,6 +47,8 @@ pub(crate) enum State {
     Count(u128),
     Sum(Sum),
     Avg(Sum),
+    /// What either of those becomes if its first value is a vector.
+    Vectors(Aggregate, VectorSum),
     Stdev(Box<Moments>),
     Min(Value),
     Max(Value),
@@ -74,7 +81,12 @@ impl State {
         match self {
             _ if value.is_null() => {}
             Self::Count(count) => *count += 1,
+            Self::Sum(_) | Self::Avg(_) if matches!(value, Value::Vector(_)) => {
+                self.add_vectors(VectorSum::of(&value)?, held)?
+            }
             Self::Sum(sum) | Self::Avg(sum) => sum.add(&value)?,
+            Self::Vectors(_, sum) if matches!(value, Value::Vector(_)) => sum.add(&value)?,
+            Self::Vectors(..) => return Err(mixed()),
             Self::Stdev(moments) => moments.add(&value)?,
             Self::Min(kept) | Self::Max(kept) if kept.is_null() => {
                 held.add(std::slice::from_ref(&value), 0)?;
@@ -102,11 +114,26 @@ impl State {
         Ok(())
     }
 
+    fn add_vectors(&mut self, more: VectorSum, held: &mut Held) -> Result<()> {
+        let aggregate = match self {
+            Self::Vectors(_, sum) => return sum.merge(more),
+            Self::Sum(sum) if sum.terms == 0 => Aggregate::Sum,
+            Self::Avg(sum) if sum.terms == 0 => Aggregate::Avg,
+            _ => return Err(mixed()),
+        };
+        held.add(&[], more.bytes())?;
+        *self = Self::Vectors(aggregate, more);
+        Ok(())
+    }
+
     /// Adds the state of the rows that follow this one's.
     pub fn merge(&mut self, later: Self, held: &mut Held) -> Result<()> {
         match (self, later) {
             (Self::Count(count), Self::Count(more)) => *count = count.saturating_add(more),
             (Self::Sum(sum) | Self::Avg(sum), Self::Sum(more) | Self::Avg(more)) => sum.merge(more),
+            (state, Self::Vectors(_, more)) => state.add_vectors(more, held)?,
+            (Self::Vectors(..), Self::Sum(more) | Self::Avg(more)) if more.terms == 0 => {}
+            (Self::Vectors(..), _) => return Err(mixed()),
             (Self::Stdev(moments), Self::Stdev(more)) => moments.merge(*more),
             (state, Self::Min(value) | Self::Max(value)) => state.add(value, held)?,
             (state, Self::Median(numbers)) => state.add_all(numbers.into_iter().map(Value::from), held)?,
@@ -126,6 +153,7 @@ impl State {
         Ok(match self {
             Self::Count(count) => count_value(count)?,
             Self::Sum(sum) | Self::Avg(sum) => sum.to_part(),
+            Self::Vectors(_, sum) => sum.to_part(),
             Self::Stdev(moments) => moments.to_part(),
             Self::Min(value) | Self::Max(value) => value,
             Self::Median(numbers) => numbers.into(),
@@ -138,7 +166,10 @@ impl State {
     pub fn add_part(&mut self, part: &Value, held: &mut Held) -> Result<()> {
         match self {
             Self::Count(count) => *count = count.saturating_add(part.get::<u64>()?.into()),
-            Self::Sum(sum) | Self::Avg(sum) => sum.merge(Sum::from_part(part)?),
+            Self::Sum(_) | Self::Avg(_) | Self::Vectors(..) => match VectorSum::from_part(part)? {
+                Some(more) => self.add_vectors(more, held)?,
+                None => self.merge(Self::Sum(Sum::from_part(part)?), held)?,
+            },
             Self::Stdev(moments) => moments.merge(Moments::from_part(part)?),
             Self::Min(_) | Self::Max(_) => self.add(part.clone(), held)?,
             Self::Median(_) | Self::Collect(_) | Self::Distinct(..) => {
@@ -154,6 +185,8 @@ impl State {
             Self::Sum(sum) | Self::Avg(sum) if sum.terms == 0 => Value::Null,
             Self::Sum(sum) => sum.total()?,
             Self::Avg(sum) => sum.mean().into(),
+            Self::Vectors(Aggregate::Sum, sum) => sum.total()?,
+            Self::Vectors(_, sum) => sum.mean(),
             Self::Stdev(moments) => moments.deviation().into(),
             Self::Min(value) | Self::Max(value) => value,
             Self::Median(numbers) => median(numbers)?,
@@ -167,6 +200,10 @@ impl State {
             }
         })
     }
+}
+
+fn mixed() -> Error {
+    Error::value("vectors can be summed only with other vectors")
 }
 
 pub(crate) fn count_value(count: u128) -> Result<Value> {

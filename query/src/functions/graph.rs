@@ -1,11 +1,19 @@
 //! Functions of graphs, nodes and edges.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use hassedb_graph::{EdgeId, Graph, NodeId, Star};
 use hassedb_search::SearchContext;
 
 use super::{Function, Returns};
 use crate::{EdgeRef, Error, GraphRef, NodeRef, Result, Value};
+
+pub(crate) const GRAPH_OF: Function =
+    Function::new("graph_of(x)", "the graph that a node or edge belongs to", |a, _| {
+        a[0].owner().cloned().map(Value::from).ok_or_else(|| a[0].mismatch("a node or edge"))
+    })
+    .returning(Returns::Owner);
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("id(x)", "a graph's id, or a node's or edge's position in its graph", |a, _| id(&a[0])),
@@ -16,11 +24,9 @@ pub(super) const FUNCTIONS: &[Function] = &[
             other => Err(other.mismatch("a node or graph")),
         }
     }),
-    Function::new("label(x)", "a node's or edge's label", |a, _| match &a[0] {
-        Value::Node(node) => Ok(node.label()?.into()),
-        Value::Edge(edge) => Ok(edge.label()?.into()),
-        other => Err(other.mismatch("a node or edge")),
-    }),
+    Function::new("label(x)", "a node's or edge's label", |a, _| label(&a[0]).map(Value::from)),
+    Function::new("type(edge)", "the same as `label`", |a, _| label(&a[0]).map(Value::from)),
+    GRAPH_OF,
     Function::new("degree(node)", "the edge ends at a node; a loop counts twice", |a, _| {
         at_node(&a[0], |star| star.degree())
     }),
@@ -120,6 +126,14 @@ pub(crate) fn id(of: &Value) -> Result<Value> {
         Value::Edge(edge) => Ok(edge.id.0.into()),
         Value::Null => Ok(Value::Null),
         other => Err(other.mismatch("a graph, node or edge")),
+    }
+}
+
+pub(crate) fn label(of: &Value) -> Result<Option<Arc<str>>> {
+    match of {
+        Value::Node(node) => node.label(),
+        Value::Edge(edge) => edge.label(),
+        other => Err(other.mismatch("a node or edge")),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{Error, Result, Value};
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("size(x)", "the items of a list or vector, or the characters of a text", size),
     Function::new("length(x)", "the same as `size`", size),
-    Function::new("range(first, last, step?)", "the integers from `first` to `last`, both included", range),
+    Function::new("range(first, last, step: 1)", "the integers from `first` to `last`, both included", range),
     Function::new("head(list)", "the first item", |a, _| Ok(a[0].items()?.first().cloned().into()))
         .returning(Returns::Item),
     Function::new("last(list)", "the last item", |a, _| Ok(a[0].items()?.last().cloned().into()))

@@ -5,9 +5,12 @@ pub(crate) mod graph;
 mod list;
 mod number;
 pub(crate) mod operator;
+mod path;
+mod random;
 mod regex;
 mod sum;
 mod text;
+mod vector;
 
 use std::any::Any;
 use std::ops::RangeInclusive;
@@ -15,16 +18,24 @@ use std::ops::RangeInclusive;
 use hassedb_graph::Monitor;
 use hassedb_search::SearchContext;
 
-use crate::{Error, ErrorKind, Result, Value};
+use crate::{Error, ErrorKind, Registry, Result, Value};
 
 /// The most items, or bytes, that a function may make of a short argument.
 const MAX_GENERATED: usize = 50_000_000;
 
+/// In a usage, the marks of an optional parameter.
+const OPTIONAL: [char; 2] = ['?', ':'];
+
 /// The usage of the one function that the planner binds itself, since it takes a pattern.
 pub(crate) const COUNT_EMBEDDINGS: &str = "count_embeddings(pattern, graph, induced: false, unique: false)";
 
-pub(crate) const CORE: [&[Function]; 4] =
-    [graph::FUNCTIONS, number::FUNCTIONS, text::FUNCTIONS, list::FUNCTIONS];
+pub(crate) const CORE: [&[Function]; 5] = [
+    graph::FUNCTIONS,
+    &[path::SHORTEST_PATH, random::RANDOM],
+    number::FUNCTIONS,
+    text::FUNCTIONS,
+    list::FUNCTIONS,
+];
 
 type PlainBody = fn(&[Value], &SearchContext<'_>) -> Result<Value>;
 type DistanceBody = fn(&[Value], RangeInclusive<i64>, &mut Notes, &SearchContext<'_>) -> Result<Option<i64>>;
@@ -59,6 +70,8 @@ pub enum Returns {
     Graph,
     /// A new graph with the properties of the graph in its first argument.
     Subgraph,
+    /// The graph of the node or edge in its first argument.
+    Owner,
     /// A node of that graph.
     Node,
     /// A list of nodes of that graph.
@@ -72,6 +85,7 @@ pub enum Returns {
 impl Function {
     /// `usage` declares the name and the parameters, as in `substring(text, start, length?)`: `?` marks an optional
     /// one, and a last `...` allows any number more. The body gets as many arguments as that allows, and none is null.
+    /// `step: 1` is optional too, and shows the default that the body takes; a call that passes over it gives that.
     pub const fn new(usage: &'static str, help: &'static str, body: PlainBody) -> Self {
         Self::with_body(usage, help, Body::Plain(body))
     }
@@ -126,8 +140,8 @@ impl Function {
         let has_list = self.usage[self.name().len()..].starts_with('(') && self.usage.ends_with(')');
         let has_names =
             self.usage.ends_with("()") || self.parameters().into_iter().all(|it| is_name(it) || it == "...");
-        let is_ordered = self.usage.split(", ").is_sorted_by_key(|parameter| parameter.contains('?'));
-        let marks_fit = self.usage.matches('?').count() <= self.parameters().len();
+        let is_ordered = self.usage.split(", ").is_sorted_by_key(|parameter| parameter.contains(OPTIONAL));
+        let marks_fit = self.usage.matches(OPTIONAL).count() <= self.parameters().len();
         if !(is_name(self.name()) && has_list && has_names && is_ordered && marks_fit) {
             return Err(Error::invalid(format!("`{}` is not a usage such as `name(x, y?)`", self.usage)));
         }
@@ -139,8 +153,19 @@ impl Function {
 
     /// The names of the parameters, by which arguments may be given.
     pub(crate) fn parameters(&self) -> Vec<&'static str> {
-        let listed = self.usage[self.name().len()..].trim_matches(['(', ')']);
-        listed.split(", ").map(|name| name.trim_end_matches('?')).collect()
+        self.declarations()
+            .map(|it| it.split_once(": ").map_or(it.trim_end_matches('?'), |(name, _)| name))
+            .collect()
+    }
+
+    fn declarations(&self) -> impl Iterator<Item = &'static str> {
+        self.usage[self.name().len()..].trim_matches(['(', ')']).split(", ")
+    }
+
+    /// The value of an argument that a call passes over.
+    pub(crate) fn default_of(&self, position: usize, registry: &Registry) -> Value {
+        let written = self.declarations().nth(position).and_then(|it| it.split_once(": "));
+        written.map(|(_, default)| registry.parse_value(default)).into()
     }
 
     pub(crate) fn arity(&self) -> RangeInclusive<usize> {
@@ -148,7 +173,7 @@ impl Function {
         if self.usage.contains("...") {
             listed - 1..=usize::MAX
         } else {
-            listed - self.usage.matches('?').count()..=listed
+            listed - self.usage.matches(OPTIONAL).count()..=listed
         }
     }
 
@@ -211,10 +236,13 @@ pub(crate) struct InnerItems(usize);
 impl InnerItems {
     #[inline]
     pub fn add(&mut self, item: &Value) -> Result<()> {
-        let Value::List(items) = item else { return Ok(()) };
-        self.0 += items.len();
+        self.0 += match item {
+            Value::List(items) => items.len(),
+            Value::Map(entries) => entries.len(),
+            _ => return Ok(()),
+        };
         check_generated(self.0 as u128)?;
-        self.add_all(items)
+        item.inner().try_for_each(|inner| self.add(inner))
     }
 
     pub fn add_all(&mut self, items: &[Value]) -> Result<()> {

@@ -15,7 +15,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("ceil(number)", "the integer at or above", |a, _| whole(&a[0], f64::ceil)),
     Function::new(
         "round(number, digits?)",
-        "the nearest integer, or decimal; halves go away from 0",
+        "the nearest integer, or with `digits` the nearest decimal; halves go away from 0",
         |a, _| {
             let Some(digits) = a.get(1) else { return whole(&a[0], f64::round) };
             let (value, digits): (f64, i32) = (a[0].get()?, digits.get()?);

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use hassedb_graph::Monitor;
 
 use super::text::printed;
-use super::{InnerItems, check_generated, check_list, overflow, regex};
+use super::{InnerItems, check_generated, check_list, overflow, regex, vector};
 use crate::syntax::ast::Operator::{self, *};
 use crate::{Error, Result, Value};
 
@@ -20,7 +20,7 @@ pub(crate) fn apply(operator: Operator, left: &Value, right: &Value, monitor: &M
         LessOrEqual => ordered(Ordering::is_le),
         Greater => ordered(Ordering::is_gt),
         GreaterOrEqual => ordered(Ordering::is_ge),
-        Add if matches!(left, Value::Text(_) | Value::List(_)) && !right.is_number() => {
+        Add if matches!(left, Value::Text(_) | Value::List(_)) && !right.is_number() && !is_vector(right) => {
             concatenate(left, right, monitor)
         }
         Add => arithmetic(left, right, i64::checked_add, |a, b| a + b),
@@ -29,12 +29,13 @@ pub(crate) fn apply(operator: Operator, left: &Value, right: &Value, monitor: &M
         Divide | Remainder if matches!((left, right), (Value::Int(_), Value::Int(0))) => {
             Err(division_by_zero())
         }
-        Divide => Ok((left.get::<f64>()? / right.get::<f64>()?).into()),
+        Divide => on_floats(left, right, |a, b| a / b),
         Remainder => arithmetic(left, right, |a, b| Some(a.wrapping_rem(b)), |a, b| a % b),
         Concatenate => concatenate(left, right, monitor),
         StartsWith => Ok(left.text()?.starts_with(right.text()?).into()),
         EndsWith => Ok(left.text()?.ends_with(right.text()?).into()),
         Matches => regex::matches(left.text()?, right.text()?, monitor).map(Value::from),
+        Index if matches!(left, Value::Map(_)) => Ok(left.entry(right.text()?)),
         Index => index(left, right.get()?),
     }
 }
@@ -52,8 +53,20 @@ fn arithmetic(
 ) -> Result<Value> {
     match (left, right) {
         (Value::Int(a), Value::Int(b)) => whole(*a, *b).map(Value::Int).ok_or_else(overflow),
-        _ => Ok(real(left.get()?, right.get()?).into()),
+        _ => on_floats(left, right, real),
     }
+}
+
+fn is_vector(value: &Value) -> bool {
+    matches!(value, Value::Vector(_))
+}
+
+#[inline]
+fn on_floats(left: &Value, right: &Value, operator: fn(f64, f64) -> f64) -> Result<Value> {
+    if is_vector(left) || is_vector(right) {
+        return vector::combine(left, right, operator);
+    }
+    Ok(operator(left.get()?, right.get()?).into())
 }
 
 fn concatenate(left: &Value, right: &Value, monitor: &Monitor) -> Result<Value> {

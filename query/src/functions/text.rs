@@ -13,10 +13,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("to_lower(text)", "the same as `lower`", lower),
     Function::new("to_upper(text)", "the same as `upper`", upper),
     Function::new("trim(text)", "without white space at either end", |a, _| Ok(a[0].text()?.trim().into())),
-    Function::new("substring(text, start, length?)", "part of a text; the first character is 0", |a, _| {
-        let length = a.get(2).map_or(Ok(usize::MAX), Value::get)?;
-        Ok(a[0].text()?.chars().skip(a[1].get()?).take(length).collect::<String>().into())
-    }),
+    Function::new(
+        "substring(text, start, length?)",
+        "part of a text, by default to its end; the first character is 0",
+        |a, _| {
+            let length = a.get(2).map_or(Ok(usize::MAX), Value::get)?;
+            Ok(a[0].text()?.chars().skip(a[1].get()?).take(length).collect::<String>().into())
+        },
+    ),
     Function::new("left(text, length)", "the first characters", |a, _| {
         Ok(a[0].text()?.chars().take(a[1].get()?).collect::<String>().into())
     }),

@@ -12,6 +12,9 @@ use crate::syntax::{Span, ast};
 use crate::value::Held;
 use crate::{Context, Error, Result, Value};
 
+type Scope = IndexMap<String, Variable, foldhash::fast::RandomState>;
+
+#[derive(Clone)]
 pub(crate) struct Variable {
     pub slot: Slot,
     pub shape: Shape,
@@ -46,7 +49,13 @@ pub(crate) struct Binder<'a> {
     pub context: Context<'a>,
     evaluator: &'a dyn Evaluator,
     /// The innermost last.
-    scopes: Vec<IndexMap<String, Variable, foldhash::fast::RandomState>>,
+    scopes: Vec<Scope>,
+    /// The names that a `WITH` has left behind.
+    dropped: Vec<String>,
+    /// By slot, the values of `WITH` that are put in place of their variables.
+    pub(super) definitions: foldhash::HashMap<Slot, Expr>,
+    /// The slots that tell the current query's rows apart.
+    pub(super) row: Vec<Slot>,
     pub slots: usize,
     /// Every read of a slot so far; an expression's reads are those logged while it was bound.
     reads: Vec<Slot>,
@@ -54,6 +63,7 @@ pub(crate) struct Binder<'a> {
     /// The costly constructs bound so far.
     pub costly: usize,
     pub searches: usize,
+    pub reads_data: bool,
     pub prelude: Vec<Arc<Once>>,
     /// Present where an aggregate may stand.
     pub groups: Option<Groups>,
@@ -71,11 +81,15 @@ impl<'a> Binder<'a> {
             context,
             evaluator,
             scopes: Vec::new(),
+            dropped: Vec::new(),
+            definitions: <_>::default(),
+            row: Vec::new(),
             slots: 0,
             reads: Vec::new(),
             ever_read: <_>::default(),
             costly: 0,
             searches: 0,
+            reads_data: false,
             prelude: Vec::new(),
             groups: None,
             fits: Fits::default(),
@@ -105,9 +119,10 @@ impl<'a> Binder<'a> {
     /// Binds something whose variables end with it, and in which no outer aggregate may stand.
     pub fn scoped<T>(&mut self, bind: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.scopes.push(IndexMap::default());
-        let groups = self.groups.take();
+        let (groups, width) = (self.groups.take(), self.row.len());
         let bound = bind(self);
         self.groups = groups;
+        self.row.truncate(width);
         self.scopes.pop();
         bound
     }
@@ -118,14 +133,31 @@ impl<'a> Binder<'a> {
     }
 
     pub fn declare(&mut self, name: &ast::Name, shape: Shape, scanned: bool) -> Result<Slot> {
+        let slot = self.new_slot();
+        self.add_variable(name, Variable { slot, shape, scanned })?;
+        self.row.push(slot);
+        Ok(slot)
+    }
+
+    /// Gives a slot a name that is new in this scope.
+    pub fn add_variable(&mut self, name: &ast::Name, variable: Variable) -> Result<()> {
         if self.scopes.last().is_some_and(|scope| scope.contains_key(&name.text)) {
             return Err(
                 Error::invalid(format!("the variable `{}` is declared twice", name.text)).at(name.span)
             );
         }
-        let slot = self.new_slot();
-        self.name_slot(&name.text, Variable { slot, shape, scanned });
-        Ok(slot)
+        self.name_slot(&name.text, variable);
+        Ok(())
+    }
+
+    /// Ends the variables of this scope.
+    pub fn drop_variables(&mut self) {
+        let scope = self.scopes.last_mut().map(std::mem::take).unwrap_or_default();
+        self.dropped.extend(scope.into_keys());
+    }
+
+    pub fn has_dropped(&self) -> bool {
+        !self.dropped.is_empty()
     }
 
     /// Gives a slot a name, hiding any variable that has it.
@@ -144,6 +176,11 @@ impl<'a> Binder<'a> {
 
     pub fn variable(&mut self, name: &str) -> Result<(ExprKind, Shape)> {
         let Some(Variable { slot, shape, .. }) = self.find(name) else {
+            if self.dropped.iter().any(|dropped| dropped == name) {
+                return Err(Error::invalid(format!(
+                    "`{name}` ends at the WITH before; list it there to keep it"
+                )));
+            }
             let mut hint = did_you_mean(name, self.scopes().flatten().map(|(name, _)| name));
             if hint.is_empty() {
                 let graph = self.scopes().flatten().find(|(_, variable)| {
@@ -158,7 +195,20 @@ impl<'a> Binder<'a> {
             return Err(Error::invalid(format!("there is no variable `{name}`{hint}")));
         };
         let (slot, shape) = (*slot, shape.clone());
-        Ok((self.read(slot), shape))
+        // An inner scope is a loop, which would compute the value again for each turn.
+        let is_innermost = self.scopes.last().is_some_and(|scope| scope.contains_key(name));
+        match self.definitions.get(&slot).filter(|value| is_innermost || value.reads.is_empty()).cloned() {
+            Some(Expr { kind, reads, .. }) => {
+                self.read_all(&reads);
+                Ok((kind, shape))
+            }
+            None => Ok((self.read(slot), shape)),
+        }
+    }
+
+    pub fn read_all(&mut self, slots: &[Slot]) {
+        self.reads.extend(slots);
+        self.ever_read.extend(slots);
     }
 
     pub fn read(&mut self, slot: Slot) -> ExprKind {

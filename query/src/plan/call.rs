@@ -10,11 +10,11 @@ use super::binder::{Binder, constant};
 use super::expression::check_groupable;
 use super::origin::Origin;
 use super::output::check_count;
-use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Shape};
+use super::tree::{Aggregation, Call, Expr, ExprKind, Question, Search, Shape};
 use crate::functions::aggregate::Aggregate;
-use crate::functions::{COUNT_EMBEDDINGS, Function, Returns};
+use crate::functions::{Function, Returns};
 use crate::procedure::Registered;
-use crate::syntax::{Span, ast};
+use crate::syntax::{Span, ast, instead_of_call};
 use crate::{Error, Result, StoredProcedure, Value};
 
 impl Binder<'_> {
@@ -30,11 +30,25 @@ impl Binder<'_> {
             )));
         }
         if name.eq_ignore_ascii_case("count_embeddings") {
-            return Ok((self.count_embeddings(call, span)?, Shape::Unknown));
+            let search = self.search_call(call, &["induced", "unique"], span)?;
+            return Ok((ExprKind::Search(Question::Count, search.into()), Shape::Unknown));
+        }
+        if let ([only], []) = (&call.positional[..], &call.named[..]) {
+            match (name.to_lowercase().as_str(), &*only.kind) {
+                ("exists", ast::ExprKind::Pattern(pattern)) => {
+                    return Ok((self.pattern_condition(pattern)?, Shape::Unknown));
+                }
+                ("shortestpath" | "shortest_path", ast::ExprKind::Pattern(_)) => {
+                    return Err(Error::invalid(
+                        "give the two ends, as in `MATCH (a), (b) RETURN shortest_path(a, b)`",
+                    ));
+                }
+                _ => {}
+            }
         }
         let Some(function) = self.context.registry.function(name) else {
             let Some(procedure) = self.procedure(&call.name)? else {
-                let hint = did_you_mean(
+                let hint = hint_for_call(
                     name,
                     self.procedure_names()
                         .chain(self.context.registry.functions().map(|(name, ..)| name as &str)),
@@ -49,10 +63,14 @@ impl Binder<'_> {
             return Ok((ExprKind::Procedure(call), shape));
         };
         let given = in_order(function, call)?;
-        let arguments = given
-            .into_iter()
-            .map(|argument| argument.map_or(Ok(constant(Value::Null, span)), |it| self.expr(it)))
-            .collect::<Result<Vec<_>>>()?;
+        let bind = |(position, argument): (usize, Option<_>)| match argument {
+            Some(argument) => self.expr(argument),
+            None => Ok(constant(function.default_of(position, self.context.registry), span)),
+        };
+        let mut arguments = given.into_iter().enumerate().map(bind).collect::<Result<Vec<_>>>()?;
+        if function.name() == "random" {
+            arguments.extend(self.row_values(span)?);
+        }
         if function.compares_vectors {
             self.check_comparable(&arguments[0], &arguments[1])?;
         }
@@ -61,10 +79,20 @@ impl Binder<'_> {
         Ok((variable.map_or(ExprKind::Function((*function).into(), arguments), ExprKind::Id), shape))
     }
 
+    /// The values that tell the current row, or group, from the others.
+    fn row_values(&mut self, span: Span) -> Result<Vec<Expr>> {
+        let keys = self.groups.as_ref().map(|groups| groups.keys.iter().map(|(_, slot, _)| *slot).collect());
+        let slots: Vec<_> = keys.unwrap_or_else(|| self.row.clone());
+        slots
+            .into_iter()
+            .map(|slot| self.node(span, |binder| Ok((binder.read(slot), Shape::Unknown))))
+            .collect()
+    }
+
     fn aggregate(&mut self, aggregate: Aggregate, call: &ast::Call, span: Span) -> Result<(ExprKind, Shape)> {
         let Some(groups) = &self.groups else {
             return Err(Error::invalid(
-                "an aggregate belongs in RETURN, HAVING or ORDER BY, and not inside another",
+                "an aggregate belongs in RETURN, WITH, HAVING or ORDER BY, and not inside another",
             ));
         };
         check_count(groups.aggregates.len() + 1, "aggregates")?;
@@ -89,18 +117,20 @@ impl Binder<'_> {
         Ok((self.read(slot), shape))
     }
 
-    fn count_embeddings(&mut self, call: &ast::Call, span: Span) -> Result<ExprKind> {
-        let [pattern, host] = &call.positional[..] else {
-            return Err(Error::invalid(format!("the arguments do not fit `{COUNT_EMBEDDINGS}`")));
+    /// A call that takes a pattern, a graph, and then `induced` and `unique` in the order of `flags`.
+    pub(super) fn search_call(&mut self, call: &ast::Call, flags: &[&str; 2], span: Span) -> Result<Search> {
+        let names = ["pattern", "graph", flags[0], flags[1]];
+        let given = arrange(&call.name.text, &names, &call.positional, &call.named)?;
+        let (Some(pattern), Some(host)) = (given[0], given[1]) else {
+            return Err(Error::invalid(format!("`{}` needs a pattern and a graph", call.name.text)).at(span));
         };
-        let mut flags = [false; 2];
-        for (position, given) in
-            arrange(&call.name.text, &["induced", "unique"], &[], &call.named)?.iter().enumerate()
-        {
-            flags[position] = given.map_or(Ok(false), |flag| self.constant_as(flag))?;
-        }
-        let semantics = Semantics { induced: flags[0], unique: flags[1] };
-        Ok(ExprKind::Search(Question::Count, self.search(host, pattern, semantics, span)?))
+        let mut flag = |wanted| {
+            let written =
+                names.iter().zip(&given).find_map(|(name, given)| given.filter(|_| *name == wanted));
+            written.map_or(Ok(false), |flag| self.constant_as(flag))
+        };
+        let semantics = Semantics { induced: flag("induced")?, unique: flag("unique")? };
+        self.search(host, pattern, semantics, span)
     }
 
     /// The registered or stored procedure with a name.
@@ -150,6 +180,7 @@ impl Binder<'_> {
         call: &ast::Call,
     ) -> Result<(Vec<Expr>, Option<usize>)> {
         self.costly += 1;
+        self.reads_data = true;
         let (signature, span) = (&procedure.signature, call.name.span);
         let names: Vec<_> = signature.parameters.iter().map(|(name, _)| name.as_str()).collect();
         let given = arrange(&signature.name, &names, &call.positional, &call.named)?;
@@ -163,6 +194,11 @@ impl Binder<'_> {
         };
         Ok((given.into_iter().zip(&signature.parameters).map(bind).collect::<Result<_>>()?, unfitted))
     }
+}
+
+/// The end of the message for a function or procedure that does not exist.
+pub(super) fn hint_for_call<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    instead_of_call(name).unwrap_or_else(|| did_you_mean(name, known))
 }
 
 /// The argument given for each parameter, by position or by name.
@@ -213,7 +249,7 @@ fn shape_of(function: &Function, arguments: &[Expr]) -> Shape {
     match function.returns {
         Returns::Value => Shape::Unknown,
         Returns::Graph => Shape::Graph(None),
-        Returns::Subgraph => Shape::Graph(collection()),
+        Returns::Subgraph | Returns::Owner => Shape::Graph(collection()),
         Returns::Node => Shape::Part(Scope::Node, collection()),
         Returns::Nodes => Shape::List(Shape::Part(Scope::Node, collection()).into()),
         Returns::Edges => Shape::List(Shape::Part(Scope::Edge, collection()).into()),

@@ -2,12 +2,17 @@
 
 use hassedb_graph::did_you_mean;
 use hassedb_search::Semantics;
+use hassedb_storage::Scope;
 
 use super::binder::{Binder, constant};
+use super::call::hint_for_call;
 use super::origin::Origin;
 use super::pushdown::{Bound, Source, arrange};
-use super::tree::{Action, Expr, ExprKind, Output, PatternExpr, Question, Scan, Select, Shape, Slot, Step};
-use crate::syntax::Span;
+use super::tree::{
+    Action, Expr, ExprKind, Output, PatternExpr, Question, Scan, Search, Select, Shape, Slot, Step,
+};
+use super::with::needs_all_rows;
+use crate::procedure::MATCHES;
 use crate::syntax::ast::{self, Clause, Ending, Reading};
 use crate::{Error, Result};
 
@@ -40,41 +45,92 @@ fn show_distances(output: &mut Output, conditions: &[Expr]) {
     }
 }
 
+/// The clauses of a query so far.
+#[derive(Default)]
+struct Body {
+    sources: Vec<Bound>,
+    conditions: Vec<Expr>,
+    /// What its patterns match, if that is wanted.
+    matches: Option<Vec<Expr>>,
+}
+
 impl Binder<'_> {
     pub fn query(&mut self, query: &ast::Query, with_matches: bool) -> Result<(Select, Action)> {
-        self.scoped(|binder| {
+        let (select, action, _) = self.select_of(&query.clauses, query, with_matches)?;
+        self.check_split_write(&select, &action).map_err(|error| error.at(query.span))?;
+        Ok((select, action))
+    }
+
+    /// Binds some clauses, and then the ending and the window of `end`. Also returns the slots of the scanned graphs.
+    pub(super) fn select_of(
+        &mut self,
+        clauses: &[Clause],
+        end: &ast::Query,
+        with_matches: bool,
+    ) -> Result<(Select, Action, Vec<Slot>)> {
+        let outer_row = std::mem::take(&mut self.row);
+        let bound = self.scoped(|binder| {
             let outer_slots = binder.slots;
-            let (mut sources, mut conditions, mut matches) = (Vec::new(), Vec::new(), Vec::new());
-            for clause in &query.clauses {
-                if let Clause::Where(condition) = clause {
-                    for conjunct in conjuncts(condition) {
-                        conditions.push(binder.expr(conjunct)?);
-                    }
-                } else {
-                    let first_slot = binder.slots;
-                    let (source, reads) =
-                        binder.noting_reads(|binder| binder.source(clause, with_matches))?;
-                    sources.push(Bound { source, slots: first_slot..binder.slots, reads });
-                }
-                if with_matches {
-                    binder.matched_parts(clause, sources.last().map(|bound| &bound.source), &mut matches)?;
-                }
-            }
-            let (mut output, action) = binder.output(query, outer_slots, with_matches.then_some(matches))?;
+            let Body { sources, mut conditions, matches } = binder.body(clauses, with_matches)?;
+            let (mut output, action) = binder.output(end, outer_slots, matches)?;
             if with_matches {
                 show_distances(&mut output, &conditions);
             }
             conditions.splice(..0, binder.widen(&mut output, &sources));
             let mut steps = arrange(sources, conditions, binder.context.search())?;
+            steps.retain(|step| !matches!(step, Step::Let(_, slot) if !binder.is_read(*slot)));
             for step in &mut steps {
                 if let Step::Call(_, yielded) = step {
                     yielded.retain(|&(_, slot)| binder.is_read(slot));
                 }
             }
-            let select = binder.select(steps, output).map_err(|error| error.at(query.span))?;
-            binder.check_split_write(&select, &action).map_err(|error| error.at(query.span))?;
-            Ok((select, action))
-        })
+            let scanned = binder.scopes().flatten().filter(|(_, variable)| variable.scanned);
+            let scanned = scanned.map(|(_, variable)| variable.slot).collect();
+            // The ending of a `WITH` has no clauses of its own.
+            if end.clauses.is_empty() {
+                binder.drop_variables();
+            }
+            Ok((binder.select(steps, output).map_err(|error| error.at(end.span))?, action, scanned))
+        });
+        self.row = outer_row;
+        bound
+    }
+
+    /// Up to the last `WITH` that needs all rows, the clauses are a query of their own.
+    fn body(&mut self, mut clauses: &[Clause], with_matches: bool) -> Result<Body> {
+        let mut body = Body { matches: with_matches.then(Vec::new), ..Body::default() };
+        let last =
+            clauses.iter().rposition(|clause| matches!(clause, Clause::With(it) if needs_all_rows(it)));
+        if let Some(last) = last
+            && let Clause::With(end) = &clauses[last]
+        {
+            let nested = |binder: &mut Self| binder.nested(&[(&clauses[..last], end)]);
+            body.sources.push(self.bound(|binder| Ok(Source::Other(nested(binder)?.into())))?);
+            clauses = &clauses[last + 1..];
+        }
+        for clause in clauses {
+            match clause {
+                Clause::Where(condition) => {
+                    for conjunct in conjuncts(condition) {
+                        body.conditions.push(self.condition(conjunct)?);
+                    }
+                }
+                Clause::With(with) => body.sources.extend(self.name_values(with)?),
+                _ => body.sources.push(self.bound(|binder| binder.source(clause, with_matches))?),
+            }
+            if let Some(matches) = &mut body.matches {
+                self.matched_parts(clause, body.sources.last().map(|bound| &bound.source), matches)?;
+            }
+        }
+        Ok(body)
+    }
+
+    /// Binds a clause that loops. From there on, a value of `WITH` is read from its slot unless it is a constant.
+    fn bound(&mut self, bind: impl FnOnce(&mut Self) -> Result<Source>) -> Result<Bound> {
+        self.definitions.retain(|_, value| value.reads.is_empty());
+        let first_slot = self.slots;
+        let (source, reads) = self.noting_reads(bind)?;
+        Ok(Bound { source, slots: first_slot..self.slots, reads })
     }
 
     pub fn subquery(&mut self, reading: Reading, query: &ast::Query) -> Result<ExprKind> {
@@ -87,7 +143,7 @@ impl Binder<'_> {
                 ast::Call { name, distinct: false, star: true, positional: Vec::new(), named: Vec::new() };
             let items =
                 vec![ast::Item { expr: ast::Expr::new(ast::ExprKind::Call(call), query.span), alias: None }];
-            let ending = Ending::Return { distinct: false, items, groups: Vec::new(), having: None };
+            let ending = Ending::returning(items);
             return self
                 .subquery(Reading::Single, &ast::Query { ending, order: Vec::new(), ..query.clone() });
         }
@@ -107,16 +163,17 @@ impl Binder<'_> {
     fn source(&mut self, clause: &Clause, every_part: bool) -> Result<Source> {
         Ok(match clause {
             Clause::From { collection, variable } => Source::Scan(self.scan(collection, variable)?.into()),
-            Clause::Match { induced, unique, pattern, host } => {
+            Clause::Match { optional, induced, unique, pattern, host } => {
                 let host = match host {
                     Some(host) => self.expr(host)?,
-                    None => self.only_graph(pattern.span)?,
+                    None => self.host_of(pattern)?,
                 };
                 let mut written = self.pattern(pattern, host.shape.collection(), every_part)?;
                 written.list_named_edges(pattern);
                 let sought = PatternExpr::Written(written);
                 let semantics = Semantics { induced: *induced, unique: *unique };
-                Source::Match(self.new_search(host, sought, semantics, pattern.span).into())
+                let search = self.new_search(host, sought, semantics, pattern.span);
+                Source::Match(Search { is_optional: *optional, ..search }.into())
             }
             Clause::Unwind { list, variable } => {
                 let list = self.expr(list)?;
@@ -130,12 +187,17 @@ impl Binder<'_> {
                 )
             }
             Clause::Call { call, yields } => Source::Other(self.call_step(call, yields.as_deref())?.into()),
-            Clause::Where(_) => unreachable!("a condition is no source"),
+            Clause::Nested(queries) => {
+                let queries: Vec<_> = queries.iter().map(|query| (&query.clauses[..], query)).collect();
+                Source::Other(self.nested(&queries)?.into())
+            }
+            Clause::Where(_) | Clause::With(_) => unreachable!("`body` binds these"),
         })
     }
 
     fn scan(&mut self, name: &ast::Name, variable: &ast::Name) -> Result<Scan> {
         let collection = self.context.collection(name)?;
+        self.reads_data = true;
         if self.for_feature && self.slots > 0 {
             return Err(Error::invalid(
                 "a feature depends on its own graph alone, so it reads no collection",
@@ -148,27 +210,13 @@ impl Binder<'_> {
         ))
     }
 
-    /// The graph that a `MATCH` without `IN` searches: that of the nearest `FROM`.
-    fn only_graph(&mut self, span: Span) -> Result<Expr> {
-        let mut scopes =
-            self.scopes().map(|scope| scope.filter(|(_, variable)| variable.scanned).collect::<Vec<_>>());
-        let names = scopes.find(|scanned| !scanned.is_empty()).unwrap_or_default();
-        let [(name, _)] = names[..] else {
-            return Err(Error::invalid("say which graph to search: `MATCH ... IN g`").at(span));
-        };
-        let name = name.clone();
-        drop(scopes);
-        self.node(span, |binder| binder.variable(&name))
-    }
-
     fn call_step(&mut self, call: &ast::Call, yields: Option<&[(ast::Name, ast::Name)]>) -> Result<Step> {
         let name = &call.name;
         let unknown = || {
-            let hint = did_you_mean(&name.text, self.procedure_names());
+            let hint = hint_for_call(&name.text, self.procedure_names());
             Error::invalid(format!("there is no procedure `{}`{hint}", name.text)).at(name.span)
         };
         let procedure = &self.procedure(name)?.ok_or_else(unknown)?;
-        let bound = self.procedure_call(procedure, call)?;
         let columns = &procedure.signature.columns;
         let all = || {
             procedure
@@ -179,7 +227,7 @@ impl Binder<'_> {
                 .map(|n| (n.clone(), n))
                 .collect()
         };
-        let mut slots: Vec<(usize, Slot)> = Vec::new();
+        let mut yielded = Vec::new();
         for (column, variable) in yields.map_or_else(all, <[_]>::to_vec) {
             let Some(position) = columns.iter().position(|known| *known == column.text) else {
                 let hint = did_you_mean(&column.text, columns);
@@ -187,9 +235,28 @@ impl Binder<'_> {
                     format!("`{}` yields {}, but no `{}`{hint}", name.text, columns.join(", "), column.text);
                 return Err(Error::invalid(message).at(column.span));
             };
-            slots.push((position, self.declare(&variable, Origin::of_call(&bound).into(), false)?));
+            yielded.push((position, variable));
         }
+        if procedure.signature.name == MATCHES {
+            let [(_, variable)] = &yielded[..] else {
+                return Err(Error::invalid("`nodes` is yielded twice").at(name.span));
+            };
+            return self.matches_step(call, variable);
+        }
+        let bound = self.procedure_call(procedure, call)?;
+        let declare = |(position, variable): (usize, ast::Name)| {
+            Ok((position, self.declare(&variable, Origin::of_call(&bound).into(), false)?))
+        };
+        let slots = yielded.into_iter().map(declare).collect::<Result<_>>()?;
         Ok(Step::Call(bound, slots))
+    }
+
+    /// `graph.matches` is a search like any other, so that its pattern is compiled once and prunes the scan.
+    fn matches_step(&mut self, call: &ast::Call, variable: &ast::Name) -> Result<Step> {
+        let search = self.search_call(call, &["unique", "induced"], call.name.span)?;
+        let node = Shape::Part(Scope::Node, search.host.shape.collection().cloned());
+        let listed = Some(self.declare(variable, Shape::List(node.into()), false)?);
+        Ok(Step::Match { search: Search { listed, ..search }.into(), screened: false })
     }
 
     /// Adds the expressions for what a clause matches: a `MATCH`'s parts, or a `CONTAINS`'s first embedding.
@@ -210,6 +277,13 @@ impl Binder<'_> {
                     matches.push(self.node(search.span, |binder| Ok((binder.read(slot), Shape::Unknown)))?);
                 }
             }
+            (Clause::Call { .. }, Some(Source::Other(step))) => {
+                if let Step::Match { search, .. } = &**step
+                    && let Some(slot) = search.listed
+                {
+                    matches.push(self.node(search.span, |binder| Ok((binder.read(slot), Shape::Unknown)))?);
+                }
+            }
             (Clause::Where(condition), _) => {
                 for conjunct in conjuncts(condition) {
                     let ast::ExprKind::Contains { host, pattern, induced } = &*conjunct.kind else {
@@ -222,7 +296,7 @@ impl Binder<'_> {
                             Semantics { induced: *induced, unique: false },
                             conjunct.span,
                         )?;
-                        Ok((ExprKind::Search(Question::First, search), Shape::Unknown))
+                        Ok((ExprKind::Search(Question::First, search.into()), Shape::Unknown))
                     })?);
                 }
             }

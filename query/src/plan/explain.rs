@@ -7,7 +7,8 @@ use hassedb_storage::Collection;
 
 use super::restriction::Restriction;
 use super::tree::{
-    Action, Anchor, Expr, ExprKind, LARGE_HOST, Output, PatternExpr, Question, Scan, Search, Select, Step,
+    Action, Anchor, Expr, ExprKind, LARGE_HOST, Nested, Output, PatternExpr, Question, Scan, Search, Select,
+    Step,
 };
 use super::{Plan, TopK};
 use crate::Context;
@@ -110,9 +111,23 @@ impl Explanation<'_> {
                     }
                 }
                 Step::Call(call, _) => self.add("call", self.text(call.span)),
+                Step::Let(value, _) => self.expressions("with", [value]),
+                Step::Nested(queries, _) => queries.iter().for_each(|query| self.nested(query)),
             }
         }
         self.output(&select.output);
+    }
+
+    fn nested(&mut self, query: &Nested) {
+        match query {
+            Nested::Streamed(select) => {
+                self.add("rows of", String::new());
+                self.depth += 1;
+                self.select(select);
+                self.depth -= 1;
+            }
+            Nested::Merged(rows) => self.add("rows of", self.text(rows.span)),
+        }
     }
 
     fn scan(&mut self, scan: &Scan, top: Option<TopK<'_>>) {
@@ -161,7 +176,7 @@ impl Explanation<'_> {
         if !screened {
             self.prune_host(search, Question::Count);
         }
-        self.add("match", self.text(search.span));
+        self.add(if search.is_optional { "optional match" } else { "match" }, self.text(search.span));
         let PatternExpr::Written(written) = &search.pattern else { return };
         let is_large = |collection: &Arc<Collection>| {
             collection.node_count() + collection.edge_count() >= LARGE_HOST * collection.graph_count().max(1)

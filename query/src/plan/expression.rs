@@ -47,6 +47,16 @@ impl Binder<'_> {
         written.iter().map(|expr| self.expr(expr)).collect()
     }
 
+    /// An expression where true or false is wanted, so that a pattern asks whether it has an embedding.
+    pub fn condition(&mut self, written: &ast::Expr) -> Result<Expr> {
+        let Written::Pattern(pattern) = &*written.kind else { return self.expr(written) };
+        self.node(written.span, |binder| Ok((binder.pattern_condition(pattern)?, Shape::Unknown)))
+    }
+
+    fn conditions(&mut self, written: &[ast::Expr]) -> Result<Vec<Expr>> {
+        written.iter().map(|expr| self.condition(expr)).collect()
+    }
+
     fn boxed(&mut self, written: &ast::Expr) -> Result<Box<Expr>> {
         self.expr(written).map(Box::new)
     }
@@ -102,19 +112,31 @@ impl Binder<'_> {
         Ok(match &*written.kind {
             Written::Literal(value) => ExprKind::Constant(value.clone().into()),
             Written::List(items) => ExprKind::List(self.exprs(items)?),
+            Written::Map(entries) => self.map(entries)?,
+            Written::Labelled(tested, labels) => {
+                ExprKind::Labelled(self.boxed(tested)?, self.label_test(labels)?.into())
+            }
+            Written::Quantified { quantifier, variable, list, condition } => {
+                let list = self.boxed(list)?;
+                self.scoped(|binder| {
+                    let slot = binder.declare(variable, list.shape.item(), false)?;
+                    let condition = binder.condition(condition)?.into();
+                    Ok(ExprKind::Quantified { quantifier: *quantifier, slot, list, condition })
+                })?
+            }
             Written::Slice(list, from, to) => {
                 let from = self.or_constant(from.as_ref(), 0.into(), written)?;
                 let to = self.or_constant(to.as_ref(), i64::MAX.into(), written)?;
                 ExprKind::Slice([self.expr(list)?, from, to].into())
             }
-            Written::Not(operand) => ExprKind::Not(self.boxed(operand)?),
+            Written::Not(operand) => ExprKind::Not(self.condition(operand)?.into()),
             Written::Negate(operand) => ExprKind::Binary(
                 Operator::Multiply,
                 [constant((-1).into(), written.span), self.expr(operand)?].into(),
             ),
             Written::IsNull(operand) => ExprKind::IsNull(self.boxed(operand)?),
-            Written::And(operands) => ExprKind::And(self.exprs(operands)?),
-            Written::Or(operands) => ExprKind::Or(self.exprs(operands)?),
+            Written::And(operands) => ExprKind::And(self.conditions(operands)?),
+            Written::Or(operands) => ExprKind::Or(self.conditions(operands)?),
             Written::Between(value, low, high) => {
                 ExprKind::Between([self.expr(value)?, self.expr(low)?, self.expr(high)?].into())
             }
@@ -125,13 +147,19 @@ impl Binder<'_> {
             }
             Written::Contains { host, pattern, induced } => {
                 let semantics = Semantics { induced: *induced, unique: false };
-                ExprKind::Search(Question::Contains, self.search(host, pattern, semantics, written.span)?)
+                ExprKind::Search(
+                    Question::Contains,
+                    self.search(host, pattern, semantics, written.span)?.into(),
+                )
             }
             Written::Case { subject, branches, otherwise } => ExprKind::Case {
                 subject: subject.as_ref().map(|subject| self.boxed(subject)).transpose()?,
                 branches: branches
                     .iter()
-                    .map(|(test, value)| Ok((self.expr(test)?, self.expr(value)?)))
+                    .map(|(test, value)| {
+                        let test = if subject.is_some() { self.expr(test) } else { self.condition(test) };
+                        Ok((test?, self.expr(value)?))
+                    })
                     .collect::<Result<_>>()?,
                 otherwise: self.or_constant(otherwise.as_ref(), Value::Null, written)?.into(),
             },
@@ -146,6 +174,17 @@ impl Binder<'_> {
         })
     }
 
+    fn map(&mut self, written: &[ast::Named]) -> Result<ExprKind> {
+        let (mut entries, mut keys) = (Vec::new(), foldhash::HashSet::default());
+        for (key, value) in written {
+            if !keys.insert(&key.text) {
+                return Err(Error::invalid(format!("the key `{}` is given twice", key.text)).at(key.span));
+            }
+            entries.push((key.text.as_str().into(), self.expr(value)?));
+        }
+        Ok(ExprKind::Map(entries))
+    }
+
     fn comprehension(
         &mut self,
         variable: &ast::Name,
@@ -156,7 +195,8 @@ impl Binder<'_> {
         let list = self.boxed(list)?;
         self.scoped(|binder| {
             let slot = binder.declare(variable, list.shape.item(), false)?;
-            let condition = condition.map(|condition| binder.boxed(condition)).transpose()?;
+            let condition =
+                condition.map(|condition| binder.condition(condition).map(Box::new)).transpose()?;
             let value = match value {
                 Some(value) => binder.expr(value)?,
                 None => binder.node(variable.span, |binder| binder.variable(&variable.text))?,
@@ -181,7 +221,7 @@ fn check_id_beside_part([left, right]: &[Expr; 2]) -> Result<()> {
 /// Fails if an expression makes a new graph for each row, so that no two rows would ever be equal.
 pub(super) fn check_groupable(key: &Expr) -> Result<()> {
     let is_made = match &key.kind {
-        ExprKind::Function(function, _) => function.returns != Returns::Item,
+        ExprKind::Function(function, _) => !matches!(function.returns, Returns::Item | Returns::Owner),
         kind => matches!(kind, ExprKind::Graph(_)),
     };
     if is_made && matches!(key.shape, Shape::Graph(_)) {

@@ -6,6 +6,7 @@ mod clauses;
 mod explain;
 mod expression;
 mod fit;
+mod host;
 mod origin;
 mod output;
 mod pattern;
@@ -16,6 +17,7 @@ mod top_k;
 pub(crate) mod tree;
 mod unique;
 mod widening;
+mod with;
 
 use std::sync::{Arc, OnceLock};
 
@@ -40,6 +42,8 @@ pub struct Plan {
     /// The part of the prelude that fits arguments to collections.
     pub(crate) fits: Vec<Arc<Once>>,
     pub(crate) for_feature: bool,
+    /// Whether it scans a collection, or calls a procedure, which may.
+    pub(crate) reads_data: bool,
     /// A subquery that must be merged from all shards before the rest can be planned.
     pub(crate) pending: Option<Expr>,
     pub(crate) hints: OnceLock<Vec<String>>,
@@ -59,6 +63,7 @@ impl Binder<'_> {
             searches: self.searches > 0,
             fits: self.fits.values,
             for_feature: self.for_feature,
+            reads_data: self.reads_data,
             pending,
             hints: OnceLock::new(),
             _constants: self.constants,

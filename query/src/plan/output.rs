@@ -15,7 +15,7 @@ pub(super) fn check_count(count: usize, what: &str) -> Result<()> {
 }
 
 /// Whether an aggregate stands in an expression, outside its subqueries and patterns.
-fn aggregates(expr: &ast::Expr) -> bool {
+pub(super) fn aggregates(expr: &ast::Expr) -> bool {
     use ast::ExprKind::*;
     match &*expr.kind {
         Call(call) => {
@@ -23,7 +23,9 @@ fn aggregates(expr: &ast::Expr) -> bool {
             Aggregate::find(&call.name.text).is_some() || arguments.any(aggregates)
         }
         Literal(_) | Parameter(_) | Variable(_) | Subquery(..) | Pattern(_) => false,
-        Property(a, _) | Not(a) | Negate(a) | IsNull(a) | Comprehension { list: a, .. } => aggregates(a),
+        Property(a, _) | Not(a) | Negate(a) | IsNull(a) | Labelled(a, _) => aggregates(a),
+        Comprehension { list, .. } | Quantified { list, .. } => aggregates(list),
+        Map(entries) => entries.iter().any(|(_, value)| aggregates(value)),
         Binary(_, a, b) | In(a, b) | Contains { host: a, pattern: b, .. } => aggregates(a) || aggregates(b),
         Between(a, b, c) => [a, b, c].into_iter().any(aggregates),
         Slice(list, from, to) => [list].into_iter().chain(from).chain(to).any(aggregates),
@@ -95,7 +97,10 @@ impl Binder<'_> {
     }
 
     fn returning(&mut self, query: &ast::Query, outer_slots: Slot, output: &mut Output) -> Result<()> {
-        let Ending::Return { distinct, items, groups, having } = &query.ending else { return Ok(()) };
+        let Ending::Return { distinct, star, items, groups, having } = &query.ending else { return Ok(()) };
+        let mut starred = if *star { self.variables_as_items(query) } else { Vec::new() };
+        starred.extend(items.iter().filter(|_| *star).cloned());
+        let items = if *star { &starred } else { items };
         let later = || having.iter().chain(query.order.iter().map(|key| &key.expr));
         let aggregated =
             !groups.is_empty() || items.iter().map(|item| &item.expr).chain(later()).any(aggregates);
@@ -137,8 +142,19 @@ impl Binder<'_> {
         Ok(())
     }
 
+    /// The columns that `*` stands for.
+    fn variables_as_items(&self, query: &ast::Query) -> Vec<Item> {
+        let item = |(name, _): (&String, _)| Item {
+            expr: ast::Expr::new(ast::ExprKind::Variable(name.clone()), query.span),
+            alias: Some(ast::Name { text: name.clone(), span: query.span }),
+        };
+        self.scopes().take(1).flatten().map(item).collect()
+    }
+
     /// Binds the plain columns and `GROUP BY` as keys, and starts binding against their groups.
     fn group_keys(&mut self, items: &[Item], group_by: &[ast::Expr]) -> Result<Vec<(Expr, Slot)>> {
+        // A key must be the variable itself, for the columns to read it from its slot.
+        self.definitions.retain(|_, value| matches!(value.kind, ExprKind::Once(_)));
         let mut written: Vec<_> =
             items.iter().map(|item| &item.expr).filter(|expr| !aggregates(expr)).collect();
         check_count(written.len() + group_by.len(), "keys of grouping or DISTINCT")?;
@@ -176,7 +192,7 @@ impl Binder<'_> {
                 self.name_slot(alias, Variable { slot, shape: column.value.shape.clone(), scanned: false });
             }
         }
-        output.having = having.map(|condition| self.expr(condition)).transpose()?;
+        output.having = having.map(|condition| self.condition(condition)).transpose()?;
         for key in &query.order {
             let expr = match column_named(items, &key.expr)? {
                 Some(column) => {
@@ -228,10 +244,8 @@ impl Binder<'_> {
                 Action::Insert { collection: collection.text.clone(), properties, directed }
             }
             Ending::Variables | Ending::Return { .. } => {
-                let names: Vec<_> = self.scopes().take(1).flatten().map(|(name, _)| name.clone()).collect();
-                for name in names {
-                    let value = self.node(query.span, |binder| binder.variable(&name))?;
-                    columns.push(Column { alias: Some(name), ..plain(value) });
+                for Item { expr, alias } in self.variables_as_items(query) {
+                    columns.push(Column { alias: alias.map(|alias| alias.text), ..plain(self.expr(&expr)?) });
                 }
                 Action::Return
             }

@@ -1,5 +1,6 @@
 //! Binds patterns: as something to search for, or as a graph written out.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -7,12 +8,12 @@ use hassedb_graph::{EdgeChoice, LabelTest, PatternEdge, PatternNode};
 use hassedb_search::{Semantics, arrow_error};
 use hassedb_storage::{Collection, Field, Scope};
 
-use super::binder::Binder;
+use super::binder::{Binder, Variable};
 use super::expression::property;
 use super::restriction::TestExpr;
 use super::tree::{
-    Anchor, Expr, ExprKind, GraphLiteral, LiteralPart, PatternExpr, PatternPart, Search, Shape, Slot,
-    WrittenPattern,
+    Anchor, Expr, ExprKind, GraphLiteral, LiteralPart, PatternExpr, PatternPart, Question, Search, Shape,
+    Slot, WrittenPattern,
 };
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Operator};
@@ -52,15 +53,34 @@ impl Binder<'_> {
         sought: &ast::Expr,
         semantics: Semantics,
         span: Span,
-    ) -> Result<Arc<Search>> {
+    ) -> Result<Search> {
         let host = self.expr(host)?;
         let pattern = match &*sought.kind {
-            ast::ExprKind::Pattern(pattern) => PatternExpr::Written(
-                self.scoped(|binder| binder.pattern(pattern, host.shape.collection(), false))?,
-            ),
+            ast::ExprKind::Pattern(pattern) => self.local_pattern(pattern, &host)?,
             _ => PatternExpr::Graph(self.expr(sought)?),
         };
-        Ok(self.new_search(host, pattern, semantics, span).into())
+        Ok(self.new_search(host, pattern, semantics, span))
+    }
+
+    /// A pattern whose new variables end with it.
+    fn local_pattern(&mut self, pattern: &ast::Pattern, host: &Expr) -> Result<PatternExpr> {
+        self.scoped(|binder| binder.pattern(pattern, host.shape.collection(), false))
+            .map(PatternExpr::Written)
+    }
+
+    /// A pattern as a condition. One that is only `(x:A)` tests the label of `x`, which may be an edge.
+    pub(super) fn pattern_condition(&mut self, pattern: &ast::Pattern) -> Result<ExprKind> {
+        if let ([only], None) = (&pattern.nodes[..], &pattern.condition)
+            && let Some(name) = only.variable.as_ref().filter(|name| self.find(&name.text).is_some())
+            && only.properties.is_empty()
+        {
+            let tested = self.node(name.span, |binder| binder.variable(&name.text))?;
+            return Ok(ExprKind::Labelled(tested.into(), self.label_test(only)?.into()));
+        }
+        let host = self.host_of(pattern)?;
+        let sought = self.local_pattern(pattern, &host)?;
+        let search = self.new_search(host, sought, Semantics::default(), pattern.span);
+        Ok(ExprKind::Search(Question::Contains, search.into()))
     }
 
     pub fn new_search(
@@ -72,7 +92,7 @@ impl Binder<'_> {
     ) -> Search {
         self.costly += 1;
         self.searches += 1;
-        Search { number: self.searches, host, pattern, semantics, span }
+        Search { number: self.searches, host, pattern, semantics, is_optional: false, listed: None, span }
     }
 
     /// Declares the pattern's variables in the current scope. With `every_part`, anonymous parts get slots too.
@@ -104,11 +124,12 @@ impl Binder<'_> {
             bound.edges.push(self.pattern_edge(link, host)?);
             let (source, target, label) =
                 (numbers[link.source], numbers[link.target], self.label_test(&link.element)?);
-            let (directed, walk) = (link.directed, link.walk.clone());
+            let walk =
+                link.walk.as_ref().map(|lengths| self.lengths(lengths, link.element.span)).transpose()?;
             bound.shape().edges.push(PatternEdge {
                 source,
                 target,
-                directed,
+                directed: link.directed,
                 label,
                 walk,
                 ..PatternEdge::default()
@@ -136,9 +157,19 @@ impl Binder<'_> {
             }
         }
         for conjunct in written.condition.iter().flat_map(super::clauses::conjuncts) {
-            bound.require(self.expr(conjunct)?);
+            bound.require(self.condition(conjunct)?);
         }
         Ok(bound)
+    }
+
+    /// A path with no greatest length gets one that no graph can reach.
+    fn lengths(&mut self, written: &ast::Lengths, span: Span) -> Result<RangeInclusive<u32>> {
+        let least = written.least.as_ref().map_or(Ok(1), |least| self.constant_as(least))?;
+        let most = written.most.as_ref().map_or(Ok(u32::MAX), |most| self.constant_as(most))?;
+        if least > most {
+            return Err(Error::value("the path's least length is above its greatest").at(span));
+        }
+        Ok(least..=most)
     }
 
     /// A variable that already names a node anchors the pattern there.
@@ -149,10 +180,7 @@ impl Binder<'_> {
     ) -> Result<PatternPart> {
         let Some(name) = &mention.variable else { return Ok(PatternPart::default()) };
         let shape = Shape::Part(Scope::Node, host.cloned());
-        if !self
-            .find(&name.text)
-            .is_some_and(|outer| matches!(outer.shape, Shape::Part(Scope::Node, _) | Shape::Unknown))
-        {
+        if !self.find(&name.text).is_some_and(Variable::may_be_node) {
             return Ok(PatternPart {
                 slot: Some(self.declare(name, shape, false)?),
                 ..PatternPart::default()
@@ -165,9 +193,8 @@ impl Binder<'_> {
     fn pattern_edge(&mut self, link: &ast::Link, host: Option<&Arc<Collection>>) -> Result<PatternPart> {
         let Some(name) = &link.element.variable else { return Ok(PatternPart::default()) };
         if link.walk.is_some() {
-            return Err(
-                Error::invalid("a path of bounded length has no variable: any walk will do").at(name.span)
-            );
+            let cause = "a path has no variable, since any walk will do; `shortest_path(a, b)` lists the nodes of one";
+            return Err(Error::invalid(cause).at(name.span));
         }
         if self.find(&name.text).is_some_and(|outer| matches!(outer.shape, Shape::Part(Scope::Edge, _))) {
             let message =
@@ -194,7 +221,7 @@ impl Binder<'_> {
         })
     }
 
-    fn label_test(&mut self, element: &ast::Element) -> Result<LabelTest> {
+    pub(super) fn label_test(&mut self, element: &ast::Element) -> Result<LabelTest> {
         let mut labels = Vec::new();
         for written in &element.labels {
             // A parameter may hold a list of labels.
@@ -229,7 +256,8 @@ impl Binder<'_> {
             if self.find(&name.text).is_some_and(|outer| matches!(outer.shape, Shape::Part(..))) {
                 return Err(Error::invalid(format!(
                     "this pattern stands for a new graph, so it cannot use `{}`, which is part of another. \
-                     A stored graph's structure never changes; use new variables, or subgraph(...)",
+                     To ask about a stored graph, write EXISTS {{pattern}} or COUNT {{pattern}}; \
+                     to copy a part of one, subgraph(...)",
                     name.text
                 ))
                 .at(name.span));
@@ -322,6 +350,18 @@ impl WrittenPattern {
             }
             return self.conditions.push(condition);
         };
+        if let ExprKind::Labelled(tested, test) = &condition.kind
+            && tested.slot().is_some()
+        {
+            let pattern = self.shape();
+            let label = if scope == Scope::Node {
+                &mut pattern.nodes[number].label
+            } else {
+                &mut pattern.edges[number].label
+            };
+            *label = both(std::mem::take(label), (**test).clone());
+            return;
+        }
         if scope == Scope::Edge {
             self.shape().edges[number].conditioned = true;
             return self.edges[number].conditions.push(condition);

@@ -56,7 +56,10 @@ pub(super) fn arrange(
         let step = match source {
             Source::Scan(scan) => Step::Scan(scan),
             Source::Match(search) => screen(search.into(), &mut steps),
-            Source::Other(step) => join_list(*step, &after, &mut steps, context),
+            Source::Other(step) => match *step {
+                Step::Match { search, .. } => screen(search, &mut steps),
+                step => join_list(step, &after, &mut steps, context),
+            },
         };
         steps.push(step);
         steps.extend(after.into_iter().map(Step::Filter));
@@ -66,8 +69,10 @@ pub(super) fn arrange(
 
 /// The step for a `MATCH`, whose pattern also prunes the scan of its host.
 fn screen(search: Arc<Search>, earlier: &mut [Step]) -> Step {
+    let is_fixed = !matches!(&search.pattern, PatternExpr::Graph(pattern) if !pattern.reads.is_empty());
+    let may_screen = is_fixed && !search.is_optional;
     let scan = earlier.iter_mut().find_map(|step| match step {
-        Step::Scan(scan) if search.host.slot() == Some(scan.slot) => Some(scan),
+        Step::Scan(scan) if search.host.slot() == Some(scan.slot) && may_screen => Some(scan),
         _ => None,
     });
     let screened = scan.map(|scan| scan.screens.push(search.clone())).is_some();
@@ -172,7 +177,9 @@ fn pattern_and_host(condition: &Expr) -> Option<[&Expr; 2]> {
 
 impl Search {
     fn take(&mut self, condition: Expr) -> Option<Expr> {
-        let PatternExpr::Written(written) = &mut self.pattern else { return Some(condition) };
+        let (PatternExpr::Written(written), false) = (&mut self.pattern, self.is_optional) else {
+            return Some(condition);
+        };
         written.require(condition);
         None
     }

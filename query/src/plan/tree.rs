@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use hassedb_graph::Pattern;
+use hassedb_graph::{LabelTest, Pattern};
 use hassedb_search::Semantics;
 use hassedb_storage::{Collection, Field, Scope};
 
@@ -13,7 +13,7 @@ use crate::functions::Function;
 use crate::functions::aggregate::Aggregate;
 use crate::procedure::Registered;
 use crate::syntax::Span;
-use crate::syntax::ast::{Operator, Reading};
+use crate::syntax::ast::{Operator, Quantifier, Reading};
 use crate::value::{Held, Key, ValueSet};
 use crate::{Error, Result, Value};
 
@@ -43,6 +43,17 @@ impl Shape {
 
     pub fn item(&self) -> Self {
         if let Self::List(item) = self { (**item).clone() } else { Self::Unknown }
+    }
+
+    /// What holds of a value that has one shape or the other.
+    pub fn or(self, other: Self) -> Self {
+        let shared =
+            self.collection().filter(|own| other.collection().is_some_and(|it| Arc::ptr_eq(own, it)));
+        match (&self, &other) {
+            (Self::Graph(_), Self::Graph(_)) => Self::Graph(shared.cloned()),
+            (Self::Part(own, _), Self::Part(scope, _)) if own == scope => Self::Part(*scope, shared.cloned()),
+            _ => Self::Unknown,
+        }
     }
 }
 
@@ -77,7 +88,15 @@ pub(crate) enum ExprKind {
         condition: Option<Box<Expr>>,
         value: Box<Expr>,
     },
+    Quantified {
+        quantifier: Quantifier,
+        slot: Slot,
+        list: Box<Expr>,
+        condition: Box<Expr>,
+    },
+    Map(Vec<(Arc<str>, Expr)>),
     Slice(Box<[Expr; 3]>),
+    Labelled(Box<Expr>, Box<LabelTest>),
     Not(Box<Expr>),
     IsNull(Box<Expr>),
     And(Vec<Expr>),
@@ -184,6 +203,10 @@ pub(crate) struct Search {
     pub host: Expr,
     pub pattern: PatternExpr,
     pub semantics: Semantics,
+    /// As a step, whether it gives a row of nulls where it has no embedding.
+    pub is_optional: bool,
+    /// As a step, where it puts the list of each embedding's nodes.
+    pub listed: Option<Slot>,
     pub span: Span,
 }
 
@@ -255,6 +278,17 @@ pub(crate) enum Step {
     },
     /// With the column and slot of each variable.
     Call(Call, Vec<(usize, Slot)>),
+    /// A value that `WITH` names.
+    Let(Expr, Slot),
+    /// The rows of each query in turn, with the slot of each column.
+    Nested(Vec<Nested>, Vec<Slot>),
+}
+
+/// A query whose rows another goes on with.
+pub(crate) enum Nested {
+    Streamed(Box<Select>),
+    /// The list of its rows, merged from all shards.
+    Merged(Box<Expr>),
 }
 
 /// Binds a variable to each graph of a collection that passes, in the order of the fields.

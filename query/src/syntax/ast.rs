@@ -119,7 +119,9 @@ pub enum Clause {
         collection: Name,
         variable: Name,
     },
+    /// The `WHERE` of an optional one is in its pattern.
     Match {
+        optional: bool,
         induced: bool,
         unique: bool,
         pattern: Pattern,
@@ -135,6 +137,10 @@ pub enum Clause {
         call: Call,
         yields: Option<Vec<(Name, Name)>>,
     },
+    /// The columns and the window of a `WITH`, as a query with no clauses.
+    With(Box<Query>),
+    /// The rows of each query in turn, for `UNION` and `CALL {...}`. Every column has an alias.
+    Nested(Vec<Query>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -144,6 +150,8 @@ pub enum Ending {
     Variables,
     Return {
         distinct: bool,
+        /// Whether every variable comes before the items.
+        star: bool,
         items: Vec<Item>,
         groups: Vec<Expr>,
         having: Option<Expr>,
@@ -157,7 +165,24 @@ pub enum Ending {
     },
 }
 
+impl Query {
+    /// Its columns, unless they depend on a `*`.
+    pub fn items(&self) -> Option<&[Item]> {
+        match (&self.ending, &self.clauses[..]) {
+            (Ending::Return { star: false, items, .. }, _) => Some(items),
+            (Ending::Return { items, .. }, _) if !items.is_empty() => None,
+            (Ending::Return { .. } | Ending::Variables, [Clause::Nested(queries)]) => queries[0].items(),
+            _ => None,
+        }
+    }
+}
+
 impl Ending {
+    /// A plain `RETURN` of some items.
+    pub fn returning(items: Vec<Item>) -> Self {
+        Self::Return { distinct: false, star: false, items, groups: Vec::new(), having: None }
+    }
+
     pub fn writes(&self) -> bool {
         matches!(self, Self::Set(_) | Self::Delete(_) | Self::Insert { .. })
     }
@@ -205,8 +230,22 @@ pub enum ExprKind {
     Variable(String),
     Property(Expr, Name),
     List(Vec<Expr>),
-    Comprehension { variable: Name, list: Expr, condition: Option<Expr>, value: Option<Expr> },
+    Comprehension {
+        variable: Name,
+        list: Expr,
+        condition: Option<Expr>,
+        value: Option<Expr>,
+    },
+    Quantified {
+        quantifier: Quantifier,
+        variable: Name,
+        list: Expr,
+        condition: Expr,
+    },
+    Map(Vec<Named>),
     Slice(Expr, Option<Expr>, Option<Expr>),
+    /// `n:C`. The element has only its labels.
+    Labelled(Expr, Element),
     Not(Expr),
     Negate(Expr),
     IsNull(Expr),
@@ -215,8 +254,16 @@ pub enum ExprKind {
     Binary(Operator, Expr, Expr),
     Between(Expr, Expr, Expr),
     In(Expr, Expr),
-    Contains { host: Expr, pattern: Expr, induced: bool },
-    Case { subject: Option<Expr>, branches: Vec<(Expr, Expr)>, otherwise: Option<Expr> },
+    Contains {
+        host: Expr,
+        pattern: Expr,
+        induced: bool,
+    },
+    Case {
+        subject: Option<Expr>,
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Option<Expr>,
+    },
     Call(Call),
     Subquery(Reading, Query),
     Pattern(Pattern),
@@ -229,6 +276,16 @@ pub enum Reading {
     Count,
     Single,
     List,
+    /// Each whole row, as a list.
+    Rows,
+}
+
+/// For how many items of a list a condition must hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quantifier {
+    Any,
+    All,
+    None,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -276,7 +333,14 @@ pub struct Link {
     pub source: usize,
     pub target: usize,
     pub directed: bool,
-    pub walk: Option<std::ops::RangeInclusive<u32>>,
+    pub walk: Option<Lengths>,
+}
+
+/// The bounds of a path, each a number or a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lengths {
+    pub least: Option<Expr>,
+    pub most: Option<Expr>,
 }
 
 impl Expr {

@@ -18,11 +18,13 @@ pub(super) struct Parser<'a> {
     depth: usize,
     /// The keywords that were looked for at this position, one of which the user may have misspelt.
     tried: Vec<&'static str>,
+    /// Whether a `|` may end the condition of a list comprehension here.
+    pub is_before_bar: bool,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(script: &'a str, tokens: Vec<(Token, Span)>) -> Self {
-        Self { script, tokens, position: 0, depth: 0, tried: Vec::with_capacity(32) }
+        Self { script, tokens, position: 0, depth: 0, tried: Vec::with_capacity(32), is_before_bar: false }
     }
 
     pub fn token(&self, ahead: usize) -> Token {
@@ -118,6 +120,11 @@ impl<'a> Parser<'a> {
             Token::Quoted if self.text(0) != "``" => Ok(Name { text: unquote(self.advance()), span }),
             _ => Err(self.expected(what)),
         }
+    }
+
+    /// Goes back to the token before, if there is one.
+    pub fn retreat(&mut self) -> bool {
+        self.position.checked_sub(1).map(|earlier| self.position = earlier).is_some()
     }
 
     /// Parses something that lies `cost` deeper, and forgets whatever depth it adds.

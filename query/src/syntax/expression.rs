@@ -2,9 +2,9 @@
 
 use hassedb_graph::Property;
 
-use super::ast::{Call, Expr, ExprKind, Name, Operator, Reading};
+use super::ast::{Call, Expr, ExprKind, Name, Operator, Quantifier, Reading};
 use super::cursor::{Parser, syntax_error, unquote};
-use super::{Span, Token};
+use super::{Span, Token, instead_of_call};
 use crate::Result;
 
 const BRACKET_DEPTH: usize = 4;
@@ -73,6 +73,12 @@ impl Parser<'_> {
         } else {
             return Ok(left);
         };
+        if ["<", "<=", ">", ">="].iter().any(|symbol| self.is(0, symbol)) {
+            return Err(syntax_error(
+                "comparisons do not chain; write `a < x AND x < b`, or BETWEEN",
+                self.span(),
+            ));
+        }
         let test = self.finish(kind, start);
         Ok(if negated { self.finish(ExprKind::Not(test), start) } else { test })
     }
@@ -151,11 +157,20 @@ impl Parser<'_> {
                 ExprKind::Property(value, self.name("the name of a property")?)
             } else if self.take("[") {
                 self.subscript(value)?
+            } else if !self.is(1, ":") && self.take(":") {
+                ExprKind::Labelled(value, self.labels(Self::at_further_label)?)
             } else {
                 return Ok(value);
             };
             self.deepen(1)?;
         }
+    }
+
+    /// In `[n IN list WHERE n:C|N | id(n)]`, a bar between labels is the one with no space before it.
+    fn at_further_label(&self) -> bool {
+        let is_joined = self.since(Span::default()).end == self.span().start;
+        let starts_value = [".", "(", "["].iter().any(|symbol| self.is(2, symbol));
+        self.is(0, "|") && (!self.is_before_bar || is_joined && !starts_value)
     }
 
     fn subscript(&mut self, list: Expr) -> Result<ExprKind> {
@@ -177,6 +192,7 @@ impl Parser<'_> {
             Token::Parameter => ExprKind::Parameter(self.advance()[1..].to_owned()),
             Token::Word | Token::Quoted => self.word()?,
             _ if self.at_pattern() => *self.pattern_operand(Self::sum)?.kind,
+            _ if self.is(0, "{") && (self.is(2, ":") || self.is(1, "}")) => self.map()?,
             _ if self.is(0, "{") => self.braced_query(Reading::Single)?,
             _ if self.take("[") => self.list()?,
             _ if self.take("(") => {
@@ -188,7 +204,7 @@ impl Parser<'_> {
         })
     }
 
-    fn number(&mut self, sign: &str) -> Result<ExprKind> {
+    pub(super) fn number(&mut self, sign: &str) -> Result<ExprKind> {
         let (token, span) = (self.token(0), self.span());
         let text = format!("{sign}{}", self.advance());
         let value = match token {
@@ -210,11 +226,41 @@ impl Parser<'_> {
             self.case()
         } else if NEVER_VARIABLES.iter().any(|word| self.is(0, word)) {
             Err(self.expected("an expression"))
+        } else if let Some(quantifier) = self.quantifier() {
+            self.quantified(quantifier)
         } else if self.at_call() {
             Ok(ExprKind::Call(self.call()?))
         } else {
             Ok(ExprKind::Variable(self.name("an expression")?.text))
         }
+    }
+
+    /// Takes `any`, `all` or `none`, if `(x IN` follows.
+    fn quantifier(&mut self) -> Option<Quantifier> {
+        let words = [("ANY", Quantifier::Any), ("ALL", Quantifier::All), ("NONE", Quantifier::None)];
+        let fits = self.is(1, "(") && self.is(3, "IN");
+        words.into_iter().find(|(word, _)| fits && self.take(word)).map(|(_, quantifier)| quantifier)
+    }
+
+    fn quantified(&mut self, quantifier: Quantifier) -> Result<ExprKind> {
+        self.expect("(")?;
+        let (variable, list) = self.each_item()?;
+        self.expect("WHERE")?;
+        let condition = self.expression()?;
+        self.expect(")")?;
+        Ok(ExprKind::Quantified { quantifier, variable, list, condition })
+    }
+
+    /// `x IN list`.
+    fn each_item(&mut self) -> Result<(Name, Expr)> {
+        let variable = self.name("a variable")?;
+        self.expect("IN")?;
+        Ok((variable, self.expression()?))
+    }
+
+    fn map(&mut self) -> Result<ExprKind> {
+        self.expect("{")?;
+        self.until("}", Self::named).map(ExprKind::Map)
     }
 
     fn at_call(&self) -> bool {
@@ -241,7 +287,15 @@ impl Parser<'_> {
             positional: Vec::new(),
             named: Vec::new(),
         };
-        self.until(")", |parser| parser.argument(&mut call))?;
+        // Some functions of other languages have a syntax of their own, such as `CAST(x AS INT)`.
+        let is_special =
+            ["CAST", "EXTRACT", "REDUCE", "SINGLE"].iter().any(|it| it.eq_ignore_ascii_case(&call.name.text));
+        self.until(")", |parser| parser.argument(&mut call)).map_err(|error| {
+            let advice = instead_of_call(&call.name.text).filter(|_| is_special);
+            advice.map_or(error, |advice| {
+                syntax_error(format!("there is no function `{}`{advice}", call.name.text), call.name.span)
+            })
+        })?;
         Ok(call)
     }
 
@@ -265,23 +319,29 @@ impl Parser<'_> {
     }
 
     fn braced_query(&mut self, reading: Reading) -> Result<ExprKind> {
-        self.expect("{")?;
-        let query = self.nested(2 * BRACKET_DEPTH, Self::subquery)?;
-        self.expect("}")?;
-        Ok(ExprKind::Subquery(reading, query))
+        Ok(ExprKind::Subquery(reading, self.nested(2 * BRACKET_DEPTH, Self::subquery)?))
     }
 
     fn list(&mut self) -> Result<ExprKind> {
         if !(self.is_name(0) && self.is(1, "IN")) {
-            return Ok(ExprKind::List(self.until("]", Self::expression)?));
+            return Ok(ExprKind::List(self.until("]", Self::item)?));
         }
-        let variable = self.name("a variable")?;
-        self.expect("IN")?;
-        let list = self.expression()?;
+        let (variable, list) = self.each_item()?;
+        let outer = std::mem::replace(&mut self.is_before_bar, true);
         let condition = self.after("WHERE", Self::expression)?;
+        self.is_before_bar = outer;
         let value = self.after("|", Self::expression)?;
         self.expect("]")?;
         Ok(ExprKind::Comprehension { variable, list, condition, value })
+    }
+
+    fn item(&mut self) -> Result<Expr> {
+        let item = self.expression()?;
+        if matches!(*item.kind, ExprKind::Pattern(_)) && (self.is(0, "|") || self.is(0, "WHERE")) {
+            let cause = "a list of matches is written `COLLECT {MATCH (a)--(b) RETURN b.name}`";
+            return Err(syntax_error(cause, item.span));
+        }
+        Ok(item)
     }
 
     fn case(&mut self) -> Result<ExprKind> {

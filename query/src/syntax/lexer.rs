@@ -5,6 +5,7 @@ use logos::Logos;
 
 /// Every word that has a meaning somewhere in the grammar.
 pub const KEYWORDS: &[&str] = &[
+    "ALL",
     "AND",
     "AS",
     "ASC",
@@ -59,6 +60,7 @@ pub const KEYWORDS: &[&str] = &[
     "NOT",
     "NULL",
     "ON",
+    "OPTIONAL",
     "OR",
     "ORDER",
     "PROCEDURE",
@@ -75,6 +77,7 @@ pub const KEYWORDS: &[&str] = &[
     "THEN",
     "TO",
     "TRUE",
+    "UNION",
     "UNIQUE",
     "UNWIND",
     "USING",

@@ -1,5 +1,6 @@
 //! From text to syntax trees.
 
+mod advice;
 pub mod ast;
 mod cursor;
 mod definition;
@@ -9,6 +10,7 @@ mod pattern;
 mod query;
 mod statement;
 
+pub(crate) use advice::instead_of_call;
 pub use hassedb_graph::Span;
 pub use lexer::{KEYWORDS, Token, tokens};
 pub use statement::Script;

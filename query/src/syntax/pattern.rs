@@ -1,9 +1,7 @@
 //! Parses Cypher's patterns.
 
-use std::ops::RangeInclusive;
-
 use super::Token;
-use super::ast::{Element, Expr, ExprKind, Link, Pattern};
+use super::ast::{Element, Expr, ExprKind, Lengths, Link, Pattern};
 use super::cursor::{Parser, syntax_error, unquote};
 use crate::Result;
 
@@ -14,8 +12,23 @@ impl Parser<'_> {
         let dashes = |ahead| self.is(ahead, "-") && (self.is(ahead + 1, "-") || self.is(ahead + 1, "["));
         let subquery = ["EXISTS", "COUNT", "COLLECT"].iter().any(|word| self.is(1, word));
         let linked = self.is(inside, ")") && (inside == 1 || dashes(3) || self.is(3, "<") && dashes(4));
-        let described = self.is(inside, ":") || self.is(inside, "{") && self.is(inside + 2, ":") && !subquery;
+        let labelled = self.is(inside, ":") && !self.joins_conditions(inside + 2);
+        let described = labelled || self.is(inside, "{") && self.is(inside + 2, ":") && !subquery;
         self.is(0, "{") && self.is(1, "(") || self.is(0, "(") && (linked || described)
+    }
+
+    /// Whether `AND` or `OR` follows the labels that go on at `ahead`, as in `(n:C OR n:N)`.
+    fn joins_conditions(&self, mut ahead: usize) -> bool {
+        let mut is_grouped = self.is(ahead - 1, "(");
+        while self.token(ahead) != Token::End && !self.is(ahead, "{") && (is_grouped || !self.is(ahead, ")"))
+        {
+            if !is_grouped && !self.is(ahead - 1, "|") && (self.is(ahead, "AND") || self.is(ahead, "OR")) {
+                return true;
+            }
+            is_grouped = self.is(ahead, "(") || is_grouped && !self.is(ahead, ")");
+            ahead += 1;
+        }
+        false
     }
 
     /// An operand in a place where `(` always opens a pattern.
@@ -93,23 +106,31 @@ impl Parser<'_> {
     /// An optional variable and an optional label test.
     fn element(&mut self) -> Result<Element> {
         let variable = self.is_name(0).then(|| self.name("a variable")).transpose()?;
-        let mut element = Element { variable, ..Element::default() };
-        if self.take(":") {
-            element.negated = self.take("!");
-            let grouped = self.take("(");
-            element.labels.push(self.label()?);
-            if element.negated && !grouped && self.is(0, "|") {
+        let test = self.after(":", |parser| parser.labels(|parser| parser.is(0, "|")))?;
+        Ok(Element { variable, ..test.unwrap_or_default() })
+    }
+
+    /// A label test, after its `:`. `goes_on` tells whether a `|` is next, and is the test's own.
+    pub(super) fn labels(&mut self, goes_on: fn(&Self) -> bool) -> Result<Element> {
+        let mut test = Element { negated: self.take("!"), ..Element::default() };
+        let grouped = self.take("(");
+        test.labels.push(self.label()?);
+        while goes_on(self) || grouped && self.is(0, "|") {
+            if test.negated && !grouped {
                 return Err(syntax_error("to exclude several labels, write `:!(A|B)`", self.span()));
             }
-            while self.take("|") {
-                self.take(":");
-                element.labels.push(self.label()?);
-            }
-            if grouped {
-                self.expect(")")?;
-            }
+            self.advance();
+            self.take(":");
+            test.labels.push(self.label()?);
         }
-        Ok(element)
+        if grouped {
+            self.expect(")")?;
+        }
+        if self.is(0, ":") || self.is(0, "&") {
+            let cause = "a node or edge has one label at most; `:A|B` matches either of two";
+            return Err(syntax_error(cause, self.span()));
+        }
+        Ok(test)
     }
 
     /// A label is text, so `6`, `-1`, `007` and `5HT` are taken as they are spelt.
@@ -135,23 +156,20 @@ impl Parser<'_> {
         Ok(self.after("{", |parser| parser.until("}", Self::named))?.unwrap_or_default())
     }
 
-    /// `n`, `n..m` or `..m`, after the `*`.
-    fn lengths(&mut self) -> Result<RangeInclusive<u32>> {
-        let start = self.span();
-        let low = self.length()?;
-        let high = if self.take("..") { self.length()? } else { low };
-        match (low.unwrap_or(1), high) {
-            (low, Some(high)) if low <= high => Ok(low..=high),
-            (_, Some(_)) => Err(syntax_error("the shortest length is above the longest", self.since(start))),
-            (_, None) => Err(self.expected("the path's greatest length, as in `*1..3`")),
-        }
+    /// What follows the `*`: nothing, `n`, `n..m`, `n..` or `..m`.
+    fn lengths(&mut self) -> Result<Lengths> {
+        let least = self.length()?;
+        let most = if self.take("..") { self.length()? } else { least.clone() };
+        Ok(Lengths { least, most })
     }
 
-    fn length(&mut self) -> Result<Option<u32>> {
+    fn length(&mut self) -> Result<Option<Expr>> {
         let span = self.span();
-        let digits = (self.token(0) == Token::Integer).then(|| self.advance());
-        digits
-            .map(|digits| digits.parse().map_err(|_| syntax_error("this length is too great", span)))
-            .transpose()
+        let kind = match self.token(0) {
+            Token::Integer => self.number("")?,
+            Token::Parameter => ExprKind::Parameter(self.advance()[1..].to_owned()),
+            _ => return Ok(None),
+        };
+        Ok(Some(Expr::new(kind, span)))
     }
 }

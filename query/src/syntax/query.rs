@@ -1,25 +1,81 @@
 //! Parses the clauses of a query.
 
-use super::ast::{Assignment, Clause, Ending, Expr, ExprKind, Item, Name, Query, SortKey};
+use super::ast::{Assignment, Clause, Ending, Expr, ExprKind, Item, Name, Pattern, Query, SortKey};
 use super::cursor::{Parser, syntax_error};
 use crate::Result;
 
-const CLAUSE_WORDS: &[&str] = &["MATCH", "WHERE", "CALL", "UNWIND", "RETURN", "SET", "DELETE", "INSERT"];
+const CLAUSE_WORDS: &[&str] =
+    &["MATCH", "OPTIONAL", "WHERE", "WITH", "CALL", "UNWIND", "RETURN", "SET", "DELETE", "INSERT"];
 const CLAUSE_DEPTH: usize = 6;
 
 impl Parser<'_> {
     /// A query that says what to do with its rows, or ends in a `CALL`.
     pub(super) fn query(&mut self) -> Result<Query> {
-        self.query_ending(false)
+        self.union(false)
     }
 
-    /// A query inside braces, which needs no `RETURN`.
+    /// A query in braces, which needs no `RETURN`, and no `MATCH` before a pattern.
     pub(super) fn subquery(&mut self) -> Result<Query> {
-        let query = self.query_ending(true)?;
+        let start = self.span();
+        if self.is(1, "(") {
+            let pattern = self.braced_pattern()?;
+            let only = Clause::Match { optional: false, induced: false, unique: false, pattern, host: None };
+            return Ok(Query { clauses: vec![only], span: self.since(start), ..Query::default() });
+        }
+        self.expect("{")?;
+        let query = self.union(true)?;
         if query.ending.writes() {
             return Err(syntax_error("a subquery cannot write", query.span));
         }
+        self.expect("}")?;
         Ok(query)
+    }
+
+    /// One query, or several with `UNION` between.
+    fn union(&mut self, optional: bool) -> Result<Query> {
+        let start = self.span();
+        let first = self.query_ending(optional)?;
+        if !self.is(0, "UNION") {
+            return Ok(first);
+        }
+        let (mut queries, keeps_all) = (vec![first], self.is(1, "ALL"));
+        while self.take("UNION") {
+            if self.take("ALL") != keeps_all {
+                let cause = "UNION and UNION ALL cannot be mixed; put one of them inside `CALL {...}`";
+                return Err(syntax_error(cause, self.span()));
+            }
+            queries.push(self.query_ending(optional)?);
+        }
+        if let Some(query) = queries.iter().find(|query| query.ending.writes()) {
+            return Err(syntax_error("each part of a UNION ends in RETURN, and cannot write", query.span));
+        }
+        let ending = if keeps_all {
+            Ending::Variables
+        } else {
+            Ending::Return { distinct: true, star: true, items: Vec::new(), groups: Vec::new(), having: None }
+        };
+        Ok(Query {
+            clauses: vec![self.rows_of(queries)],
+            ending,
+            span: self.since(start),
+            ..Query::default()
+        })
+    }
+
+    /// The clause that gives the rows of some queries. A column with no alias is named by its text.
+    fn rows_of(&self, mut queries: Vec<Query>) -> Clause {
+        for query in &mut queries {
+            if let Ending::Return { items, .. } = &mut query.ending {
+                for Item { expr, alias } in items {
+                    let text = match &*expr.kind {
+                        ExprKind::Variable(name) => name,
+                        _ => self.source(expr.span),
+                    };
+                    alias.get_or_insert(Name { text: text.to_owned(), span: expr.span });
+                }
+            }
+        }
+        Clause::Nested(queries)
     }
 
     fn query_ending(&mut self, optional: bool) -> Result<Query> {
@@ -28,8 +84,9 @@ impl Parser<'_> {
             let mut query = Query { clauses: parser.clauses()?, ..Query::default() };
             // Before a write, ORDER BY and LIMIT pick the rows to write.
             let early = !query.clauses.is_empty() && parser.window(&mut query)?;
-            let only_calls =
-                query.clauses.iter().all(|clause| matches!(clause, Clause::Call { .. } | Clause::Where(_)));
+            let is_call =
+                |clause: &_| matches!(clause, Clause::Call { .. } | Clause::Nested(_) | Clause::Where(_));
+            let only_calls = query.clauses.iter().all(is_call);
             match parser.ending()? {
                 Some(ending) => query.ending = ending,
                 None if query.clauses.is_empty() => {
@@ -37,6 +94,11 @@ impl Parser<'_> {
                 }
                 None if optional || only_calls => {}
                 None => return Err(parser.expected("RETURN, SET, DELETE or INSERT")),
+            }
+            if query.ending.writes() && ["RETURN", "WITH", "RETURNING"].iter().any(|word| parser.is(0, word))
+            {
+                let cause = "a query ends with its write; read the result in a second statement";
+                return Err(syntax_error(cause, parser.span()));
             }
             if !early {
                 parser.window(&mut query)?;
@@ -50,12 +112,17 @@ impl Parser<'_> {
     fn clauses(&mut self) -> Result<Vec<Clause>> {
         let mut clauses = Vec::new();
         loop {
-            // Lists of keys may come before the collections that they are looked up in.
-            if clauses.iter().all(|clause| matches!(clause, Clause::Unwind { .. })) && self.take("FROM") {
+            if self.take("FROM") {
                 clauses.extend(self.several(Self::scanned)?);
+                continue;
             }
             clauses.push(if self.take("MATCH") {
-                self.matching()?
+                self.matching(false)?
+            } else if self.take("OPTIONAL") {
+                self.expect("MATCH")?;
+                self.matching(true)?
+            } else if self.take("WITH") {
+                self.with()?
             } else if self.take("CALL") {
                 self.call_clause()?
             } else if self.take("UNWIND") {
@@ -85,15 +152,46 @@ impl Parser<'_> {
         Ok(Clause::From { collection, variable: self.name(&what)? })
     }
 
-    fn matching(&mut self) -> Result<Clause> {
+    fn matching(&mut self, optional: bool) -> Result<Clause> {
         let unique_first = self.take("UNIQUE");
         let induced = self.take("INDUCED");
         let unique = unique_first || self.take("UNIQUE");
-        let pattern = if self.is(0, "{") { self.braced_pattern()? } else { self.pattern(true)? };
-        Ok(Clause::Match { induced, unique, pattern, host: self.after("IN", Self::sum)? })
+        let mut pattern = if self.is(0, "{") { self.braced_pattern()? } else { self.pattern(true)? };
+        let host = self.after("IN", Self::sum)?;
+        if optional && self.take("WHERE") {
+            let last = self.expression()?;
+            let span = last.span;
+            let all = ExprKind::And(pattern.condition.into_iter().chain([last]).collect());
+            pattern = Pattern { condition: Some(Expr::new(all, span)), ..pattern };
+        }
+        Ok(Clause::Match { optional, induced, unique, pattern, host })
+    }
+
+    fn with(&mut self) -> Result<Clause> {
+        self.deepen(CLAUSE_DEPTH)?;
+        let start = self.span();
+        let mut query = Query { ending: self.returning()?, ..Query::default() };
+        if let Ending::Return { items, .. } = &mut query.ending {
+            for Item { expr, alias } in items.iter_mut().filter(|item| item.alias.is_none()) {
+                let ExprKind::Variable(name) = &*expr.kind else {
+                    return Err(syntax_error(
+                        "in WITH, an expression needs a name: add `AS name`",
+                        expr.span,
+                    ));
+                };
+                *alias = Some(Name { text: name.clone(), span: expr.span });
+            }
+        }
+        self.window(&mut query)?;
+        Ok(Clause::With(Query { span: self.since(start), ..query }.into()))
     }
 
     fn call_clause(&mut self) -> Result<Clause> {
+        if self.is(0, "{") {
+            let query = self.nested(2 * CLAUSE_DEPTH, Self::subquery)?;
+            self.deepen(CLAUSE_DEPTH)?;
+            return Ok(self.rows_of(vec![query]));
+        }
         let call = self.call()?;
         let column = |parser: &mut Self| {
             let column = parser.name("a column of the procedure")?;
@@ -122,17 +220,21 @@ impl Parser<'_> {
     }
 
     fn returning(&mut self) -> Result<Ending> {
-        if self.take("*") {
+        let distinct = self.take("DISTINCT");
+        let star = self.take("*");
+        let mut items = Vec::new();
+        if !star || self.take(",") {
+            items = self.several(|parser| Ok(Item { expr: parser.expression()?, alias: parser.alias()? }))?;
+        } else if !distinct {
             return Ok(Ending::Variables);
         }
-        let distinct = self.take("DISTINCT");
-        let items = self.several(|parser| Ok(Item { expr: parser.expression()?, alias: parser.alias()? }))?;
         let groups = self.after("GROUP", |parser| {
             parser.expect("BY")?;
             parser.several(Self::expression)
         })?;
         Ok(Ending::Return {
             distinct,
+            star,
             items,
             groups: groups.unwrap_or_default(),
             having: self.after("HAVING", Self::expression)?,
@@ -141,8 +243,13 @@ impl Parser<'_> {
 
     fn assignment(&mut self) -> Result<Assignment> {
         let place = self.sum()?;
-        let ExprKind::Property(target, property) = *place.kind else {
-            return Err(syntax_error("expected a property to set, as in `g.name`", place.span));
+        let (target, property) = match *place.kind {
+            ExprKind::Property(target, property) => (target, property),
+            ExprKind::Labelled(..) => {
+                let cause = "a stored graph's labels never change; set a property, as in `SET n.seen = true`";
+                return Err(syntax_error(cause, place.span));
+            }
+            _ => return Err(syntax_error("expected a property to set, as in `g.name`", place.span)),
         };
         self.expect("=")?;
         Ok(Assignment { target, property, value: self.expression()? })

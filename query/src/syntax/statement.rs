@@ -43,7 +43,7 @@ impl Iterator for Script<'_> {
             Token::End => Ok(statement),
             _ => Err(parser.expected("the end of the statement")),
         });
-        Some(whole.map_err(|error| error.locate(self.text)))
+        Some(whole.map_err(|error| parser.advise(error).locate(self.text)))
     }
 }
 

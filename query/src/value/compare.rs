@@ -16,7 +16,8 @@ impl Value {
             Self::Graph(_) => 4,
             Self::Node(_) => 5,
             Self::Edge(_) => 6,
-            Self::Null => 7,
+            Self::Map(_) => 7,
+            Self::Null => 8,
         }
     }
 
@@ -59,6 +60,7 @@ impl Ord for Value {
             _ if self.item_count().is_some() && other.item_count().is_some() => {
                 Some(self.items().ok().cmp(&other.items().ok()))
             }
+            (Self::Map(_), Self::Map(_)) => Some(self.sorted_entries().cmp(&other.sorted_entries())),
             (Self::Graph(a), Self::Graph(b)) => Some(a.cmp(b)),
             (Self::Node(a), Self::Node(b)) => Some(a.graph.cmp(&b.graph).then(a.id.cmp(&b.id))),
             (Self::Edge(a), Self::Edge(b)) => Some(a.graph.cmp(&b.graph).then(a.id.cmp(&b.id))),
@@ -97,6 +99,7 @@ impl Hash for Value {
             Self::List(items) => items.iter().for_each(|item| item.hash(state)),
             Self::Vector(items) => items.iter().for_each(|&item| Self::Float(item).hash(state)),
             Self::Fingerprint(it) => it.bits.iter().for_each(|&bit| Self::Int(bit.into()).hash(state)),
+            Self::Map(_) => self.sorted_entries().hash(state),
             Self::Graph(graph) => identity(graph).hash(state),
             Self::Node(node) => (identity(&node.graph), node.id).hash(state),
             Self::Edge(edge) => (identity(&edge.graph), edge.id).hash(state),

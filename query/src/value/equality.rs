@@ -60,6 +60,9 @@ pub fn group_order(a: &Value, b: &Value) -> Ordering {
             let mut orders = a.iter().zip(&*b).map(|(a, b)| group_order(a, b));
             orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
         }
+        (None, None) if matches!((a, b), (Value::Map(_), Value::Map(_))) => {
+            group_order(&a.sorted_entries(), &b.sorted_entries())
+        }
         (None, None) => a.cmp(b),
         (number, other) => number.cmp(&other),
     }
@@ -70,6 +73,7 @@ fn hash(value: &Value, state: &mut impl Hasher) {
     match (value.number(), value) {
         (Some(number), _) => number.hash(state),
         (None, Value::List(items)) => items.iter().for_each(|item| hash(item, state)),
+        (None, Value::Map(_)) => hash(&value.sorted_entries(), state),
         _ => value.hash(state),
     }
 }

@@ -30,6 +30,10 @@ impl Footprint {
         match value {
             Value::Text(text) => REFERENCE_COUNTS + text.len(),
             Value::List(items) => REFERENCE_COUNTS + items.iter().map(|item| self.of(item)).sum::<usize>(),
+            Value::Map(entries) => {
+                REFERENCE_COUNTS
+                    + entries.iter().map(|(key, value)| size_of_val(key) + self.of(value)).sum::<usize>()
+            }
             Value::Vector(items) => REFERENCE_COUNTS + size_of_val(&**items),
             Value::Fingerprint(it) => REFERENCE_COUNTS + size_of_val(&**it) + size_of_val(&*it.bits),
             _ => match value.owner().filter(|graph| graph.segment().is_none()) {
@@ -78,7 +82,10 @@ impl Value {
         match self {
             Self::Text(text) => text.len() > 8 * LARGE,
             Self::Vector(items) => items.len() > 8 * LARGE,
-            Self::List(items) => items.len() > LARGE || matches!(items.first(), Some(Self::List(_))),
+            Self::List(items) => {
+                items.len() > LARGE || matches!(items.first(), Some(Self::List(_) | Self::Map(_)))
+            }
+            Self::Map(_) => true,
             Self::Graph(graph) => graph.segment().is_none(),
             _ => false,
         }
@@ -91,6 +98,7 @@ impl Value {
             Self::Text(text) => Arc::strong_count(text) == 1,
             Self::Vector(items) => Arc::strong_count(items) == 1,
             Self::List(items) => Arc::strong_count(items) == 1,
+            Self::Map(entries) => Arc::strong_count(entries) == 1,
             _ => false,
         }
     }

@@ -5,6 +5,7 @@ mod convert;
 mod describe;
 mod equality;
 mod footprint;
+mod map;
 mod portable;
 
 use std::sync::Arc;
@@ -50,6 +51,8 @@ pub enum Value {
     Vector(Arc<[f64]>),
     /// The bits of a fingerprint, which serve as a list.
     Fingerprint(Arc<Fingerprint>),
+    /// Values under distinct keys, such as a row of a data frame. It is stored and printed as JSON text.
+    Map(Arc<[(Arc<str>, Value)]>),
     /// A graph, stored or not.
     Graph(GraphRef),
     /// A node of a graph.
@@ -76,6 +79,7 @@ impl Value {
             Self::List(_) => "list",
             Self::Vector(_) => "vector",
             Self::Fingerprint(_) => "fingerprint",
+            Self::Map(_) => "map",
             Self::Graph(_) => "graph",
             Self::Node(_) => "node",
             Self::Edge(_) => "edge",
@@ -124,12 +128,13 @@ impl Value {
             Self::Float(value) => Property::Float(*value),
             Self::Text(text) => Property::Text(text.clone()),
             Self::Vector(items) => Property::Vector(items.clone()),
-            Self::List(_) if depth == MAX_LIST_DEPTH => {
+            Self::List(_) | Self::Map(_) if depth == MAX_LIST_DEPTH => {
                 return Err(Error::new(ErrorKind::Limit, format!("lists may nest {MAX_LIST_DEPTH} deep")));
             }
             Self::List(items) => Property::List(
                 items.iter().map(|item| item.to_property(depth + 1, other)).collect::<Result<_>>()?,
             ),
+            Self::Map(_) => self.to_json(depth, other)?.into(),
             Self::Fingerprint(_) | Self::Graph(_) | Self::Node(_) | Self::Edge(_) => other(self)?,
         })
     }

@@ -30,6 +30,10 @@ impl Copier {
             Value::List(items) if value.has_graph(&|graph| graph.segment().is_some()) => {
                 items.iter().map(|item| self.copy(item)).collect::<Result<_>>()?
             }
+            Value::Map(entries) if value.has_graph(&|graph| graph.segment().is_some()) => {
+                let copies = entries.iter().map(|(key, value)| Ok((key.clone(), self.copy(value)?)));
+                Value::Map(copies.collect::<Result<_>>()?)
+            }
             _ => value.clone(),
         })
     }
@@ -87,6 +91,7 @@ pub(crate) enum Packed {
     Graph(u64),
     Node(u64, u32),
     Edge(u64, u32),
+    Map(Vec<(Arc<str>, Packed)>),
 }
 
 impl Packed {
@@ -103,6 +108,9 @@ impl Packed {
             Value::Node(node) => Self::Node(number(&node.graph), node.id.0),
             Value::Edge(edge) => Self::Edge(number(&edge.graph), edge.id.0),
             Value::List(items) => Self::List(items.iter().map(|item| Self::new(item, number)).collect()),
+            Value::Map(entries) => Self::Map(
+                entries.iter().map(|(key, value)| (key.clone(), Self::new(value, number))).collect(),
+            ),
         }
     }
 
@@ -121,6 +129,10 @@ impl Packed {
             Self::Node(number, id) => NodeRef { graph: graph(number)?, id: NodeId(id) }.into(),
             Self::Edge(number, id) => EdgeRef { graph: graph(number)?, id: EdgeId(id) }.into(),
             Self::List(items) => items.into_iter().map(|item| item.open(graphs)).collect::<Result<_>>()?,
+            Self::Map(entries) => {
+                let opened = entries.into_iter().map(|(key, value)| Ok((key, value.open(graphs)?)));
+                Value::Map(opened.collect::<Result<_>>()?)
+            }
         })
     }
 }
@@ -144,7 +156,7 @@ impl Value {
     /// Shows `visit` each graph that it holds, or holds a part of, at any depth.
     pub(crate) fn for_each_graph(&self, visit: &mut impl FnMut(&GraphRef)) {
         match self {
-            Self::List(items) => items.iter().for_each(|item| item.for_each_graph(visit)),
+            Self::List(_) | Self::Map(_) => self.inner().for_each(|item| item.for_each_graph(visit)),
             _ => self.owner().into_iter().for_each(visit),
         }
     }
@@ -152,7 +164,7 @@ impl Value {
     /// Whether it holds, at any depth, a graph that passes a test, or a part of one.
     pub(crate) fn has_graph(&self, test: &impl Fn(&GraphRef) -> bool) -> bool {
         match self {
-            Self::List(items) => items.iter().any(|item| item.has_graph(test)),
+            Self::List(_) | Self::Map(_) => self.inner().any(|item| item.has_graph(test)),
             _ => self.owner().is_some_and(test),
         }
     }

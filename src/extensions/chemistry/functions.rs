@@ -14,12 +14,12 @@ pub(super) const WIDTH: u32 = 2048;
 pub(super) const MOLECULE_WANTED: &str = "a molecule, such as smiles('CCO')";
 
 pub(super) const FUNCTIONS: &[Function] = &[
-    Function::new("smiles(text, stereo?)", "the molecule that a SMILES spells", |a, _| {
+    Function::new("smiles(text, stereo: false)", "the molecule that a SMILES spells", |a, _| {
         read(a[0].text()?, optional(a, 1)?, &MOLECULE).map(Value::from)
     })
     .returning(Returns::Graph)
     .cached(),
-    Function::new("smarts(text, stereo?)", "the pattern that a SMARTS spells", |a, _| {
+    Function::new("smarts(text, stereo: false)", "the pattern that a SMARTS spells", |a, _| {
         read(a[0].text()?, optional(a, 1)?, &PATTERN).map(Value::from)
     })
     .returning(Returns::Graph)
@@ -35,7 +35,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         Ok(text.map_err(|cause| Error::value(format!("the graph has no SMARTS: {cause}")))?.into())
     }),
     Function::new(
-        "fingerprint(graph, radius?, bits?)",
+        "fingerprint(graph, radius: 2, bits: 2048)",
         "the bits that a circular fingerprint sets",
         |a, context| {
             let (radius, width) = (optional(a, 1)?.unwrap_or(RADIUS), optional(a, 2)?.unwrap_or(WIDTH));
@@ -52,7 +52,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     .taking_null(),
     Function::new(
         "tanimoto(graph, other, radius?, bits?)",
-        "how alike two molecules are, from 0 to 1",
+        "how alike two molecules are, from 0 to 1; by default at the size of a given fingerprint, or radius 2 and 2048 bits",
         |a, context| {
             if a[..2].iter().any(Value::is_null) {
                 return Ok(Value::Null);

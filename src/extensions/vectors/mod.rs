@@ -21,8 +21,8 @@ pub(super) fn register(registry: &mut Registry) -> Result<()> {
 
 const FUNCTIONS: &[Function] = &[
     Function::new(
-        "distance(u, v, metric?)",
-        "the distance between two vectors: 'euclidean', the default, or 'cosine'",
+        "distance(u, v, metric: 'euclidean')",
+        "the distance between two vectors: 'euclidean' or 'cosine'",
         |a, _| {
             let metric = a.get(2).map_or(Ok(Metric::Euclidean), Metric::named)?;
             let [u, v] = pair(a)?;

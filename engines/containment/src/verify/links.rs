@@ -55,7 +55,7 @@ impl Run<'_, '_> {
             return Ok(false);
         }
         for walk in link.walks.clone() {
-            if self.reach(walk, start, images[start])?.binary_search(&images[1 - start]).is_err() {
+            if !self.walk_holds(walk, start, [images[start], images[1 - start]])? {
                 return Ok(false);
             }
         }
