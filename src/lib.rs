@@ -6,6 +6,7 @@ pub mod cli;
 mod database;
 pub mod extend;
 mod extensions;
+mod many;
 mod memory;
 mod procedures;
 mod session;

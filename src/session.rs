@@ -9,6 +9,7 @@ use hassedb_query::{Context, Plan, Shard};
 use hassedb_storage::{Snapshot, Transaction};
 
 use crate::memory::DEFAULT_LIMIT;
+use crate::statements::buffer::InsertBuffer;
 use crate::statements::{self, define, export, feature, import, index, insert, join, maintain, model, show};
 use crate::{
     Access, Database, Error, Graph, Monitor, Parameters, Receiver, Result, Rows, Settings, Statement, Value,
@@ -38,7 +39,7 @@ impl Report {
 enum State {
     /// Each statement is its own transaction.
     Automatic,
-    Writing(Transaction),
+    Writing(Transaction, InsertBuffer),
     /// After `BEGIN` on a read-only handle.
     Reading(Snapshot),
 }
@@ -114,8 +115,20 @@ impl Session {
         graphs: impl IntoIterator<Item = Result<G>>,
     ) -> Result<Range<u64>> {
         self.in_context(&Parameters::new(), |session, context| {
+            let mut graphs = graphs.into_iter().fuse();
+            let mut first = Vec::new();
+            if let State::Writing(transaction, buffer) = &mut session.state {
+                first = graphs.by_ref().take(2).collect::<Result<_>>()?;
+                if let [only] = &first[..]
+                    && let Some(id) =
+                        buffer.offer(collection, || Some(only.borrow().clone().into()), transaction)
+                {
+                    return Ok(id..id + 1);
+                }
+                buffer.flush(context, transaction)?;
+            }
             session.write(context.monitor, |transaction| {
-                insert::insert(collection, graphs, context, transaction)
+                insert::insert(collection, first.into_iter().map(Ok).chain(graphs), context, transaction)
             })
         })
     }
@@ -128,7 +141,7 @@ impl Session {
         receiver: &mut dyn Receiver,
     ) -> Result<Report> {
         self.in_context(parameters, |session, context| session.dispatch(statement, context, receiver))
-            .map_err(|error| error.locate(statement.script))
+            .map_err(|error| error.locate(statement.text()))
     }
 
     /// Calls `work` with the surroundings of a statement that starts now, but for its snapshot.
@@ -164,6 +177,14 @@ impl Session {
         {
             self.check_file_access()?;
         }
+        if let State::Writing(transaction, buffer) = &mut self.state
+            && !matches!(statement.tree, ast::Statement::Set(..) | ast::Statement::Rollback)
+        {
+            if buffer.offer_statement(statement, context, transaction) {
+                return Ok(Report::new(1, "inserted 1 graph".into()));
+            }
+            buffer.flush(context, transaction)?;
+        }
         match &statement.tree {
             ast::Statement::Set(..) => self.settings.apply(statement, parameters).map(|()| Report::default()),
             ast::Statement::Begin => self.begin(monitor),
@@ -177,12 +198,20 @@ impl Session {
                 threads.install(|| maintain::compact(transaction, monitor))
             }
             ast::Statement::Query(query) if registry.trains(query) => self
-                .write(monitor, |transaction| model::train(query, statement.script, context, transaction))
+                .write(monitor, |transaction| model::train(query, statement.text(), context, transaction))
                 .and_then(|(table, report)| table.send(receiver).map(|()| report)),
             _ if statement.access() == Some(Access::Write) => {
                 self.write(monitor, |transaction| threads.install(|| change(statement, context, transaction)))
             }
             _ => self.read(statement, Context { snapshot: Some(&self.snapshot()?), ..context }, receiver),
+        }
+    }
+
+    /// Writes the single inserts that wait.
+    pub(crate) fn flush(&mut self, context: Context<'_>) -> Result<()> {
+        match &mut self.state {
+            State::Writing(transaction, buffer) => buffer.flush(context, transaction),
+            _ => Ok(()),
         }
     }
 
@@ -204,7 +233,7 @@ impl Session {
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
         Ok(match &self.state {
             State::Automatic => self.database.0.store.latest()?,
-            State::Writing(transaction) => transaction.snapshot(),
+            State::Writing(transaction, _) => transaction.snapshot(),
             State::Reading(snapshot) => snapshot.clone(),
         })
     }
@@ -213,7 +242,7 @@ impl Session {
         self.state = match self.database.access() {
             _ if self.in_transaction() => return Err(Error::invalid("a transaction is open already")),
             Access::Read => State::Reading(self.snapshot()?),
-            Access::Write => State::Writing(self.new_transaction(monitor)?),
+            Access::Write => State::Writing(self.new_transaction(monitor)?, InsertBuffer::default()),
         };
         Ok(Report::default())
     }
@@ -221,7 +250,7 @@ impl Session {
     fn end(&mut self, word: &str, end: fn(Transaction) -> hassedb_storage::Result<()>) -> Result<Report> {
         match std::mem::replace(&mut self.state, State::Automatic) {
             State::Automatic => return Err(Error::invalid(format!("{word} needs a BEGIN before it"))),
-            State::Writing(transaction) => end(transaction)?,
+            State::Writing(transaction, _) => end(transaction)?,
             State::Reading(_) => {}
         }
         Ok(Report::default())
@@ -233,7 +262,7 @@ impl Session {
         monitor: &Monitor,
         change: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
-        if let State::Writing(transaction) = &mut self.state {
+        if let State::Writing(transaction, _) = &mut self.state {
             return transaction.atomically(change);
         }
         let mut transaction = self.new_transaction(monitor)?;
@@ -245,13 +274,13 @@ impl Session {
         Ok(result)
     }
 
-    fn read(
+    pub(crate) fn read(
         &self,
         statement: &Statement<'_>,
         context: Context<'_>,
         receiver: &mut dyn Receiver,
     ) -> Result<Report> {
-        let (script, store) = (statement.script, &self.database.0.store);
+        let (script, store) = (statement.text(), &self.database.0.store);
         let table = match &statement.tree {
             ast::Statement::Query(query) => {
                 let plan = Plan::new(query, context)?;
@@ -283,9 +312,13 @@ impl Session {
     }
 }
 
-fn change(statement: &Statement<'_>, context: Context<'_>, transaction: &mut Transaction) -> Result<Report> {
+pub(crate) fn change(
+    statement: &Statement<'_>,
+    context: Context<'_>,
+    transaction: &mut Transaction,
+) -> Result<Report> {
     use ast::Statement::*;
-    let (snapshot, script) = (transaction.snapshot(), statement.script);
+    let (snapshot, script) = (transaction.snapshot(), statement.text());
     let context = Context { snapshot: Some(&snapshot), ..context };
     let mut report = match &statement.tree {
         Query(query) => {

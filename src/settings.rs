@@ -43,7 +43,7 @@ impl Settings {
                 }
             }
         });
-        result.map_err(|error| error.at(written.span).locate(statement.script))
+        result.map_err(|error| error.at(written.span).locate(statement.text()))
     }
 }
 

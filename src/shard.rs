@@ -79,7 +79,7 @@ impl ShardSession<'_> {
             match &statement.tree {
                 Query(query) | Explain(query) => run(&Plan::new(query, context)?, context).map(Some),
                 CreateFeature { name, collection, source: FeatureSource::Expression { variable, value } } => {
-                    let feature = Feature::new(&name.text, &variable.text, value.span.of(statement.script));
+                    let feature = Feature::new(&name.text, &variable.text, value.span.of(statement.text()));
                     let name = context.collection(collection)?.name();
                     feature::with_plan(name, &feature, "RETURN", None, context, |plan| run(&plan, context))
                         .map(Some)
@@ -90,7 +90,7 @@ impl ShardSession<'_> {
                 _ => Ok(None),
             }
         });
-        result.map_err(|error| error.locate(statement.script))
+        result.map_err(|error| error.locate(statement.text()))
     }
 
     /// Calls `run` with the statement's export, if it is one.
@@ -104,9 +104,9 @@ impl ShardSession<'_> {
         let result = self.0.in_context(parameters, |session, context| {
             session.check_file_access()?;
             let context = Context { snapshot: Some(&session.snapshot()?), ..context };
-            run(&Export::new(query, path, options, statement.script, context)?, context)
+            run(&Export::new(query, path, options, statement.text(), context)?, context)
         });
-        result.map(Some).map_err(|error| error.locate(statement.script))
+        result.map(Some).map_err(|error| error.locate(statement.text()))
     }
 
     /// This shard's contribution to the statement's next round.
@@ -174,7 +174,7 @@ impl ShardSession<'_> {
             _ if !plan.is_settled() => Ok(Some(Merged::Settled(plan.settle(context, &rows)?))),
             ast::Statement::Query(query) if context.registry.trains(query) => Ok(Some(Merged::Train)),
             ast::Statement::Query(query) if !query.ending.writes() => {
-                receiver.columns(plan.columns(statement.script))?;
+                receiver.columns(plan.columns(statement.text()))?;
                 plan.merge(context, &rows, &mut |row| receiver.row(row))?;
                 Ok(Some(Merged::Done(report.with_hints(plan))))
             }

@@ -1,21 +1,41 @@
 //! One parsed statement.
 
+use std::borrow::Cow;
+
 use hassedb_query::syntax::{Script, ast};
 
 use crate::extensions::BUILT_IN;
-use crate::{Access, Result};
+use crate::{Access, Error, ErrorKind, Result};
 
 /// A statement of a script, parsed but not yet checked against any database.
 #[derive(Clone, Debug)]
 pub struct Statement<'a> {
     pub(crate) tree: ast::Statement,
-    pub(crate) script: &'a str,
+    script: Cow<'a, str>,
+}
+
+impl Statement<'static> {
+    /// Parses one statement, to be run any number of times. Each run plans it for the data and parameters at hand.
+    pub fn prepare(text: &str) -> Result<Self> {
+        let mut trees = Script::new(text).collect::<Result<Vec<_>>>()?;
+        match (trees.len(), trees.pop()) {
+            (1, Some(tree)) => Ok(Self { tree, script: text.to_owned().into() }),
+            (count, _) => {
+                Err(Error::new(ErrorKind::Syntax, format!("expected one statement, but got {count}")))
+            }
+        }
+    }
 }
 
 impl<'a> Statement<'a> {
     /// The statements of a script. Each is parsed when it is asked for, so those before an error can run.
     pub fn parse(script: &'a str) -> impl Iterator<Item = Result<Self>> {
-        Script::new(script).map(move |tree| Ok(Self { tree: tree?, script }))
+        Script::new(script).map(move |tree| Ok(Self { tree: tree?, script: script.into() }))
+    }
+
+    /// The whole text that it was parsed from.
+    pub fn text(&self) -> &str {
+        &self.script
     }
 
     /// How the database must be open for it; `None` for a setting, which needs no database.

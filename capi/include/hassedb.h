@@ -71,6 +71,9 @@ typedef struct HasseParameters HasseParameters;
 // The rows of a statement, which outlive its connection. A graph, node or edge is there as it prints.
 typedef struct HasseRows HasseRows;
 
+// One parsed statement. Any connection and any thread may run it.
+typedef struct HasseStatement HasseStatement;
+
 // An edge between two nodes, which count from 0.
 typedef struct HasseEdge {
   // Where it starts.
@@ -179,6 +182,25 @@ const double *hasse_vector(const struct HasseRows *rows, size_t row, size_t colu
 
 // Frees rows.
 void hasse_rows_free(struct HasseRows *rows);
+
+// Parses one statement.
+enum HasseStatus hasse_prepare(const char *source, struct HasseStatement **statement);
+
+// Frees a statement.
+void hasse_statement_free(struct HasseStatement *statement);
+
+// Runs a prepared statement. `parameters` and `rows` may be null.
+enum HasseStatus hasse_run(const struct HasseDb *db,
+                           const struct HasseStatement *statement,
+                           const struct HasseParameters *parameters,
+                           struct HasseRows **rows);
+
+// Runs a prepared query for each of `count` sets of parameters, and makes all of its changes or none. `rows` may be null.
+enum HasseStatus hasse_run_many(const struct HasseDb *db,
+                                const struct HasseStatement *statement,
+                                const struct HasseParameters *const *sets,
+                                size_t count,
+                                struct HasseRows **rows);
 
 // The message of this thread's last failure. It lasts until the thread's next one.
 const char *hasse_error(void);

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hassedb::{Access, Database, Monitor, Options, Parameters, Result, Session};
 
+use crate::statement::collect;
 use crate::status::{array, guard, optional_text, required, text};
 use crate::{HasseGraph, HasseParameters, HasseRows, HasseStatus};
 
@@ -29,7 +30,7 @@ impl HasseDb {
         Box::new(Self { monitor: session.monitor.clone(), session: session.into(), database })
     }
 
-    fn run<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+    pub(crate) fn run<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
         let mut session = self.session.lock().unwrap_or_else(PoisonError::into_inner);
         self.monitor.reset();
         work(&mut session)
@@ -85,19 +86,10 @@ pub unsafe extern "C" fn hasse_execute(
     parameters: Option<&HasseParameters>,
     rows: Option<&mut MaybeUninit<Option<Box<HasseRows>>>>,
 ) -> HasseStatus {
-    guard(|| {
-        let (rows, none) = (rows.map(|rows| rows.write(None)), Parameters::new());
+    collect(db, rows, |session, receiver| {
         // SAFETY: the caller's pointers are null or valid.
-        let statements = unsafe { text(statements, "statements") }?;
-        let parameters = parameters.map_or(&none, |given| &given.0);
-        required(db, "db")?.run(|session| {
-            let Some(rows) = rows else { return session.execute(statements, parameters).map(drop) };
-            let mut found = Box::<HasseRows>::default();
-            let report = session.stream(statements, parameters, &mut *found)?;
-            found.set_messages(&report.messages);
-            *rows = Some(found);
-            Ok(())
-        })
+        let (statements, none) = (unsafe { text(statements, "statements") }?, Parameters::new());
+        session.stream(statements, parameters.map_or(&none, |given| &given.0), receiver)
     })
 }
 

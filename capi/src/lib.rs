@@ -6,10 +6,12 @@ mod database;
 mod graphs;
 mod parameters;
 mod rows;
+mod statement;
 mod status;
 
 pub use database::*;
 pub use graphs::*;
 pub use parameters::*;
 pub use rows::*;
+pub use statement::*;
 pub use status::*;

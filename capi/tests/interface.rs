@@ -74,3 +74,27 @@ fn misuse_is_an_error() {
         );
     }
 }
+
+#[test]
+fn a_prepared_statement_runs_once_or_many_times() {
+    let (mut db, mut statement, mut rows) =
+        (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
+    let mut sets = [hasse_parameters_new(), hasse_parameters_new()];
+    // SAFETY: every pointer is null or valid, and each result is read after the call that writes it.
+    unsafe {
+        assert_eq!(hasse_open(null(), 0, 1, Some(&mut db)), HasseStatus::Ok);
+        assert_eq!(hasse_prepare(c"RETURN 1; RETURN 2".as_ptr(), Some(&mut statement)), HasseStatus::Syntax);
+        assert_eq!(hasse_prepare(c"RETURN 2 * $n".as_ptr(), Some(&mut statement)), HasseStatus::Ok);
+        let (db, statement) = (db.assume_init(), statement.assume_init());
+        for (set, n) in sets.iter_mut().zip([3, 4]) {
+            hasse_set_int(Some(set), c"n".as_ptr(), n);
+        }
+        let (db, statement, sets) =
+            (db.as_deref(), statement.as_deref(), sets.each_ref().map(|set| Some(&**set)));
+        assert_eq!(hasse_run(db, statement, sets[0], None), HasseStatus::Ok);
+        assert_eq!(hasse_run(db, None, None, None), HasseStatus::Invalid);
+        assert_eq!(hasse_run_many(db, statement, sets.as_ptr(), 2, Some(&mut rows)), HasseStatus::Ok);
+        let rows = rows.assume_init();
+        assert_eq!([0, 1].map(|row| hasse_int(rows.as_deref(), row, 0)), [6, 8]);
+    }
+}

@@ -4,6 +4,7 @@ from . import _native
 from ._connection import Connection, connect
 from ._native import Cache, Edge, Graph, Node
 from ._result import Result
+from ._statement import Statement
 from .errors import (
     CancelledError,
     ClosedError,
@@ -44,6 +45,7 @@ __all__ = [
     "QueryError",
     "Result",
     "ShardLostError",
+    "Statement",
     "StorageError",
     "TimedOutError",
     "connect",

@@ -13,6 +13,7 @@ from ._convert import named, to_graphs
 from ._native import Cache
 from ._procedures import Declaration
 from ._result import Result, announced
+from ._statement import Sets, Statement
 from ._text import quoted
 
 Path = str | os.PathLike[str]
@@ -68,6 +69,14 @@ class Connection:
         """Run statements, and return the rows of the last that has any columns."""
         given = None if parameters is None else named(parameters)
         return announced(self._native.execute(statements, given))
+
+    def prepare(self, statement: str) -> Statement:
+        """Parse one statement, to run it many times."""
+        return Statement(self._native, statement)
+
+    def executemany(self, query: str, sets: Sets) -> Result:
+        """Run a query for each mapping, or row of a data frame, and make all changes or none."""
+        return self.prepare(query).executemany(sets)
 
     def stream(
         self, query: str, parameters: Mapping[str, Any] | None = None, *, batch_rows: int = 65536

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from types import ModuleType
 from typing import Any
 
-from ._native import Graph
+from ._native import Graph, is_frame
 from .errors import DataError
 
 # By the package and name of a class, its module in `_libraries`.
@@ -77,11 +77,34 @@ def named(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return dict(parameters)
 
 
+def records(frame: Any) -> list[dict[str, Any]]:
+    """The rows of a data frame, with None for whatever is missing."""
+    if hasattr(frame, "notna"):
+        if any(frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        cells = frame.astype(object).where(frame.notna(), None)
+        names, rows = frame.columns, cells.itertuples(index=False, name=None)
+    elif hasattr(frame, "iter_rows"):
+        names, rows = frame.columns, frame.iter_rows()
+    elif hasattr(frame, "scalar"):
+        names, rows = frame.columns, frame
+    else:
+        table = library("pyarrow").table(frame)
+        names = table.column_names
+        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    keys = [str(name) for name in names]
+    if len(set(keys)) < len(keys):
+        raise DataError(f"the columns of a data frame need distinct names, but are {keys}")
+    return [dict(zip(keys, row, strict=True)) for row in rows]
+
+
 def plain(value: Any) -> object:
-    """Something nearer to a boolean, number, text, list, vector of float64 or graph."""
+    """Something nearer to a boolean, number, text, list, vector of float64, map or graph."""
     kind = type(value)
     if _reader(kind):
         return to_graph(value)
+    if is_frame(value):
+        return records(value)
     if hasattr(value, "__array__"):
         return _from_array(value.detach().cpu() if hasattr(value, "detach") else value)
     if kind.__name__ in ("NAType", "NaTType"):
@@ -91,6 +114,8 @@ def plain(value: Any) -> object:
     if isinstance(value, range):
         return list(value)
     if isinstance(value, Mapping):
+        if all(isinstance(key, str) for key in value):
+            return dict(value)
         return importlib.import_module("json").dumps(dict(value), default=_for_json)
     if hasattr(value, "isoformat"):
         return value.isoformat()

@@ -1,12 +1,13 @@
 //! The native side of `hassedb.Connection`.
 
+use std::borrow::Borrow;
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use hassedb::language::tokens;
-use hassedb::{Access, Database, Error, Options, Session, Settings, Statement};
+use hassedb::{Access, Database, Error, Options, Parameters, Session, Settings, Statement};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator};
 
@@ -18,6 +19,7 @@ use crate::rows::{Collector, Rows};
 use crate::sessions::Sessions;
 use crate::stream::Stream;
 use crate::values::{parameters, parameters_by, value};
+use hassedb_formats::Frame;
 
 /// Memory for decoded data, which connections may share and which outlives them.
 #[pyclass(frozen, module = "hassedb")]
@@ -35,10 +37,25 @@ impl Cache {
 #[pyclass(frozen, module = "hassedb._native")]
 pub(crate) struct Connection(pub Sessions);
 
-/// The graphs of a Python iterator, taken a few at a time so that its lock is seldom asked for.
-pub(crate) fn graphs(
+/// A statement that is parsed once.
+#[pyclass(frozen, module = "hassedb._native")]
+pub(crate) struct Prepared(Statement<'static>);
+
+#[pymethods]
+impl Prepared {
+    #[new]
+    fn new(text: &str) -> PyResult<Self> {
+        Statement::prepare(text).map(Self).raise()
+    }
+}
+
+/// The items of a Python iterator, taken a few at a time so that its lock is seldom asked for. `convert` also tells about
+/// how many nodes and edges an item is worth.
+fn batched<T>(
     iterator: &Py<PyIterator>,
-) -> impl Iterator<Item = hassedb::Result<Arc<hassedb::Graph>>> {
+    noun: &str,
+    convert: fn(&Bound<'_, PyAny>) -> PyResult<(T, usize)>,
+) -> impl Iterator<Item = hassedb::Result<T>> {
     const BATCH_ELEMENTS: usize = 1 << 16;
 
     let (mut batch, mut taken) = (VecDeque::new(), 0);
@@ -49,11 +66,10 @@ pub(crate) fn graphs(
             while elements < BATCH_ELEMENTS
                 && let Some(item) = items.next()
             {
-                let item =
-                    item.map_err(|error| noted(py, error, format_args!("in graph {taken} of those given")))?;
-                let graph = item.cast::<Graph>()?.get().graph.clone();
-                (elements, taken) = (elements + 1 + graph.node_count() + graph.edge_count(), taken + 1);
-                batch.push_back(graph);
+                let blame = |error| noted(py, error, format_args!("in {noun} {taken} of those given"));
+                let (item, size) = item.and_then(|item| convert(&item)).map_err(blame)?;
+                (elements, taken) = (elements + size, taken + 1);
+                batch.push_back(item);
             }
             Ok(())
         };
@@ -62,19 +78,57 @@ pub(crate) fn graphs(
     })
 }
 
+pub(crate) fn graphs(
+    iterator: &Py<PyIterator>,
+) -> impl Iterator<Item = hassedb::Result<Arc<hassedb::Graph>>> {
+    batched(iterator, "graph", |item| {
+        let graph = item.cast::<Graph>()?.get().graph.clone();
+        let size = 1 + graph.node_count() + graph.edge_count();
+        Ok((graph, size))
+    })
+}
+
+/// The parameters of a script, and the frames that must live while it runs. To `IMPORT`, a data frame is a table under
+/// a name. Elsewhere it is a list of rows.
+fn parameters_of(script: &str, given: Option<&Bound<'_, PyDict>>) -> PyResult<(Parameters, Vec<Frame>)> {
+    let is_imported = |name: &str| {
+        let words: Vec<_> = tokens(script, 0).map(|(_, span)| span.of(script)).collect();
+        words
+            .windows(2)
+            .any(|pair| pair[0].eq_ignore_ascii_case("IMPORT") && pair[1].strip_prefix('$') == Some(name))
+    };
+    let mut frames = Vec::new();
+    let parameters = parameters_by(given, |name, object| {
+        if !is_frame(object) || !is_imported(name) {
+            return value(object);
+        }
+        let frame = frame(object)?;
+        let name = frame.name().into();
+        frames.push(frame);
+        Ok(name)
+    })?;
+    Ok((parameters, frames))
+}
+
 /// A write from a procedure would wait for the statement that called it.
 fn check_may_write() -> hassedb::Result<()> {
     if is_inside() { Err(Error::invalid("a procedure cannot write")) } else { Ok(()) }
 }
 
-fn execute(session: &mut Session, script: &str, parameters: &hassedb::Parameters) -> hassedb::Result<Rows> {
+fn check_may_run(statement: &Statement<'_>) -> hassedb::Result<()> {
+    if statement.access() == Some(Access::Write) { check_may_write() } else { Ok(()) }
+}
+
+fn execute<'a>(
+    session: &mut Session,
+    statements: impl IntoIterator<Item = hassedb::Result<impl Borrow<Statement<'a>>>>,
+    parameters: &Parameters,
+) -> hassedb::Result<Rows> {
     let mut collector = Collector::default();
-    for statement in Statement::parse(script) {
+    for statement in statements {
         let statement = statement?;
-        if statement.access() == Some(Access::Write) {
-            check_may_write()?;
-        }
-        let report = session.run(&statement, parameters, &mut collector)?;
+        check_may_run(statement.borrow())?;
+        let report = session.run(statement.borrow(), parameters, &mut collector)?;
         collector.note(report);
     }
     Ok(collector.rows)
@@ -119,20 +173,26 @@ impl Connection {
     }
 
     fn execute(&self, py: Python<'_>, script: &str, given: Option<&Bound<'_, PyDict>>) -> PyResult<Rows> {
-        // To IMPORT, a data frame is a table under a name. Elsewhere it is a list of rows.
-        let imports =
-            || tokens(script, 0).any(|(_, span)| script[span.start..span.end].eq_ignore_ascii_case("IMPORT"));
-        let mut frames = Vec::new();
-        let parameters = parameters_by(given, |object| {
-            if !is_frame(object) || !imports() {
-                return value(object);
-            }
-            let frame = frame(object)?;
-            let name = frame.name().into();
-            frames.push(frame);
-            Ok(name)
-        })?;
-        self.0.run(py, |session| execute(session, script, &parameters))
+        let (parameters, _frames) = parameters_of(script, given)?;
+        self.0.run(py, |session| execute(session, Statement::parse(script), &parameters))
+    }
+
+    fn run(&self, py: Python<'_>, prepared: &Prepared, given: Option<&Bound<'_, PyDict>>) -> PyResult<Rows> {
+        let (parameters, _frames) = parameters_of(prepared.0.text(), given)?;
+        self.0.run(py, |session| execute(session, [Ok(&prepared.0)], &parameters))
+    }
+
+    fn run_many(&self, py: Python<'_>, prepared: &Prepared, sets: Py<PyIterator>) -> PyResult<Rows> {
+        const SET_ELEMENTS: usize = 256;
+
+        check_may_run(&prepared.0).raise()?;
+        self.0.run(py, |session| {
+            let sets = batched(&sets, "set", |set| Ok((parameters(Some(set.cast()?))?, SET_ELEMENTS)));
+            let mut collector = Collector::default();
+            let report = session.run_many(&prepared.0, sets, &mut collector)?;
+            collector.note(report);
+            Ok(collector.rows)
+        })
     }
 
     fn stream(

@@ -34,7 +34,7 @@ mod _native {
     use crate::{
         arrow::is_frame,
         batch::Batch,
-        connection::{Cache, Connection},
+        connection::{Cache, Connection, Prepared},
         graph::Graph,
         interrupt::set_main_thread,
         main,

@@ -79,11 +79,9 @@ impl<'py> IntoPyObject<'py> for Tuple<'_> {
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         let tuple = PyTuple::new(py, self.0.iter().map(Out))?;
-        if !self
-            .0
-            .iter()
-            .any(|value| value.owner().is_some() || matches!(value, Value::List(_) | Value::Vector(_)))
-        {
+        if !self.0.iter().any(|value| {
+            value.owner().is_some() || matches!(value, Value::List(_) | Value::Vector(_) | Value::Map(_))
+        }) {
             // SAFETY: the tuple is alive, and holds only numbers and text, so it is in no cycle. The collector
             // would untrack it too, but only after a visit that costs as much as making it.
             unsafe { pyo3::ffi::PyObject_GC_UnTrack(tuple.as_ptr().cast()) };

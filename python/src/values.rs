@@ -5,7 +5,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{IntoPyDict, PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::errors::{Raise, exception, noted};
 use crate::graph::Graph;
@@ -23,6 +23,9 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
         Value::Vector(items) => PyList::new(py, items.iter())?.into_bound_py_any(py),
         Value::Fingerprint(fingerprint) => PyList::new(py, &fingerprint.bits)?.into_bound_py_any(py),
         Value::List(items) => PyList::new(py, items.iter().map(Out))?.into_bound_py_any(py),
+        Value::Map(entries) => {
+            entries.iter().map(|(key, value)| (&**key, Out(value))).into_py_dict(py)?.into_bound_py_any(py)
+        }
         Value::Graph(graph) => Graph::holding(graph.clone())?.into_bound_py_any(py),
         Value::Node(node) => Node(node.clone()).into_bound_py_any(py),
         Value::Edge(edge) => Edge(edge.clone()).into_bound_py_any(py),
@@ -74,6 +77,14 @@ fn nested(object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         return Err(exception("LimitError", format!("lists may nest {MAX_DEPTH} deep")));
     } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
         object.try_iter()?.map(|item| nested(&item?, depth + 1)).collect::<PyResult<_>>()?
+    } else if let Ok(entries) = object.cast::<PyDict>()
+        && entries.iter().all(|(key, _)| key.is_instance_of::<PyString>())
+    {
+        let entry = |(key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
+            Ok((key.cast::<PyString>()?.to_str()?.into(), nested(&value, depth + 1)?))
+        };
+        // Converting a value may run Python code that changes the dictionary.
+        Value::Map(entries.copy()?.into_iter().map(entry).collect::<PyResult<_>>()?)
     } else if let Ok(graph) = object.cast::<Graph>() {
         graph.get().reference.clone().into()
     } else if let Ok(node) = object.cast::<Node>() {
@@ -93,17 +104,17 @@ pub(crate) fn buffer<T: Element>(object: &Bound<'_, PyAny>) -> Option<PyBuffer<T
 }
 
 pub(crate) fn parameters(given: Option<&Bound<'_, PyDict>>) -> PyResult<Parameters> {
-    parameters_by(given, value)
+    parameters_by(given, |_, object| value(object))
 }
 
 pub(crate) fn parameters_by(
     given: Option<&Bound<'_, PyDict>>,
-    mut value: impl FnMut(&Bound<'_, PyAny>) -> PyResult<Value>,
+    mut value: impl FnMut(&str, &Bound<'_, PyAny>) -> PyResult<Value>,
 ) -> PyResult<Parameters> {
     given.into_iter().flatten().try_fold(Parameters::new(), |parameters, (name, object)| {
         let name = name.cast::<PyString>()?.to_str()?.trim_start_matches('$');
         let blame = |error| noted(object.py(), error, format_args!("in the parameter ${name}"));
-        Ok(parameters.with(name, value(&object).map_err(blame)?))
+        Ok(parameters.with(name, value(name, &object).map_err(blame)?))
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::extensions::BUILT_IN;
@@ -13,11 +14,17 @@ use super::Arguments;
 use super::printer::{Format, Printer};
 use super::terminal::{self, ProgressBar};
 
+/// Whether a script is waiting for standard input, where no statement could be stopped.
+pub static IS_WAITING: AtomicBool = AtomicBool::new(false);
+
 pub struct Connection {
     pub path: Option<PathBuf>,
     pub format: Format,
     pub timer: bool,
     pub parameters: Parameters,
+    pub has_quit: bool,
+    /// How many scripts are being read, one from another.
+    pub nesting: usize,
     read_only: bool,
     /// Its cache outlives each opening, so a shell stays warm.
     options: Options,
@@ -39,6 +46,8 @@ impl Connection {
             format: arguments.format.unwrap_or_default(),
             timer: arguments.timer,
             parameters: arguments.param.iter().fold(Parameters::new(), with),
+            has_quit: false,
+            nesting: 0,
             read_only: arguments.read_only,
             options: Options { threads: arguments.threads, ..Options::default() },
             settings,
@@ -48,9 +57,8 @@ impl Connection {
         }
     }
 
-    /// Runs a script up to its first failure.
+    /// Runs statements up to the first failure.
     pub fn run(&mut self, script: &str) -> Result<()> {
-        self.catch_interrupts();
         let mut statements = Statement::parse(script);
         loop {
             let parsing = Instant::now();
@@ -75,14 +83,14 @@ impl Connection {
     }
 
     /// From now on Ctrl-C stops the statement rather than the program; a second one stops both.
-    fn catch_interrupts(&self) {
+    pub fn catch_interrupts(&self) {
         static HANDLER: Once = Once::new();
         self.monitor.reset();
         HANDLER.call_once(|| {
             let monitor = self.monitor.clone();
             // Without a handler, Ctrl-C still stops everything safely.
             let _ = ctrlc::set_handler(move || {
-                if monitor.check().is_err() {
+                if monitor.check().is_err() || IS_WAITING.load(Relaxed) {
                     std::process::exit(130);
                 }
                 monitor.cancel();

@@ -10,18 +10,11 @@ use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 
+use super::commands::command_in;
 use super::connection::Connection;
 use super::terminal::inert;
 
 const BEFORE_COLLECTIONS: &[&str] = &["FROM", "INTO", "DESCRIBE", "EXPORT", "COLLECTION", "ON"];
-
-/// The shell's own command in some input, with its argument: `.timer on`, or `help` and `quit` with no dot.
-pub fn command_in(input: &str) -> Option<(&str, &str)> {
-    let input = input.trim().trim_end_matches(';');
-    let (word, argument) = input.split_once(char::is_whitespace).unwrap_or((input, ""));
-    let bare = ["help", "quit", "exit"].into_iter().find(|known| known.eq_ignore_ascii_case(word));
-    Some((bare.or_else(|| word.strip_prefix('.'))?, argument.trim()))
-}
 
 #[derive(Default)]
 pub struct Helper {

@@ -1,19 +1,21 @@
 //! The `hasse` program: runs statements from its arguments, a file or a pipe, or as a shell.
 
+mod commands;
 mod connection;
 mod editor;
 mod help;
 mod printer;
+mod script;
 mod shell;
 mod terminal;
 
 use std::ffi::OsString;
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Error, ErrorKind, Result};
+use crate::{ErrorKind, Result};
 use clap::Parser;
 
 use self::connection::Connection;
@@ -30,7 +32,7 @@ struct Arguments {
     #[arg(value_name = "DB")]
     database: Option<PathBuf>,
 
-    /// Run these statements and exit
+    /// Run these statements, or `help TOPIC`, and exit
     #[arg(short, long, value_name = "STATEMENTS", conflicts_with = "file")]
     command: Vec<String>,
 
@@ -74,19 +76,6 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim_start_matches('$').to_owned(), value.to_owned()))
 }
 
-/// The text of a file, or of standard input.
-fn read_script(file: Option<&Path>) -> Result<String> {
-    let read = || {
-        let bytes: Box<dyn Read> = match file {
-            Some(path) => Box::new(std::fs::File::open(path)?),
-            None => Box::new(std::io::stdin()),
-        };
-        std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(bytes))
-    };
-    let name = file.unwrap_or(Path::new("standard input")).display();
-    read().map_err(|error| Error::new(ErrorKind::File, format!("{name}: {error}")))
-}
-
 /// Runs the program with a command line, and returns its exit status. The process should then end.
 pub fn main(command_line: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments = Arguments::parse_from(command_line);
@@ -95,16 +84,18 @@ pub fn main(command_line: impl IntoIterator<Item = OsString>) -> u8 {
         arguments.command.is_empty() && arguments.file.is_none() && std::io::stdin().is_terminal();
     let mut connection = Connection::new(&arguments);
 
+    connection.catch_interrupts();
+
     let result = if interactive {
-        shell::run(&mut connection)
+        shell::run(&mut connection).map_err(Into::into)
     } else if arguments.command.is_empty() {
-        read_script(file).and_then(|script| connection.run(&script))
+        script::run_file(file, &mut connection)
     } else {
-        arguments.command.iter().try_for_each(|script| connection.run(script))
+        arguments.command.iter().try_for_each(|text| script::run(text.as_bytes(), None, &mut connection))
     };
     let status = match result {
-        Err(error) if error.kind() != ErrorKind::ClosedPipe => {
-            terminal::complain(&error, file);
+        Err(failure) if failure.kind != ErrorKind::ClosedPipe => {
+            failure.tell();
             1
         }
         _ => 0,

@@ -10,6 +10,9 @@ use super::terminal::{self, ProgressBar};
 
 /// A table is laid out this many rows at a time, so that a long result streams.
 const PAGE_ROWS: usize = 1000;
+/// In a table, a vector of more numbers shows only the first few.
+const LONGEST_VECTOR: usize = 8;
+const FIRST_NUMBERS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -107,7 +110,20 @@ fn cell(value: &Property) -> Cell {
     match value {
         Property::Null => Cell::new("null").add_attribute(Attribute::Dim),
         Property::Int(_) | Property::Float(_) => Cell::new(value).set_alignment(CellAlignment::Right),
+        Property::List(_) | Property::Vector(_) => Cell::new(terminal::inert(&shortened(value))),
         _ => Cell::new(terminal::inert(&value.to_string())),
+    }
+}
+
+/// A value as JSON, in which a long vector is its first numbers and its length.
+fn shortened(value: &Property) -> String {
+    match value {
+        Property::Vector(numbers) if numbers.len() > LONGEST_VECTOR => {
+            let first = Property::Vector(numbers[..FIRST_NUMBERS].into()).to_string();
+            format!("{},… {} numbers]", first.trim_end_matches(']'), numbers.len())
+        }
+        Property::List(items) => format!("[{}]", items.iter().map(shortened).collect::<Vec<_>>().join(",")),
+        _ => value.to_json().to_string(),
     }
 }
 

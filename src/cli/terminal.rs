@@ -1,11 +1,10 @@
 //! What people see on standard error: messages, errors and progress.
 
 use std::io::{IsTerminal, Write};
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Monitor, Progress, Unit};
+use crate::{Monitor, Progress, Unit};
 use indicatif::ProgressStyle;
 
 const QUIET_TIME: Duration = Duration::from_millis(400);
@@ -50,23 +49,6 @@ pub fn output() -> Box<dyn Write> {
 /// Prints a line. If even standard error is closed, there is nobody left to tell.
 pub fn tell(message: &str) {
     let _ = std::io::stderr().write_all((inert(message) + "\n").as_bytes());
-}
-
-/// Prints an error; one in a script file is placed as `file:line:column`.
-pub fn complain(error: &Error, script: Option<&Path>) {
-    tell(&match (error.location(), script) {
-        (Some(at), Some(script)) => {
-            format!(
-                "error: {}:{}:{}: {}\n{}",
-                script.display(),
-                at.line,
-                at.column,
-                error.message(),
-                at.excerpt
-            )
-        }
-        _ => format!("error: {error}"),
-    });
 }
 
 #[derive(Default)]

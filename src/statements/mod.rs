@@ -1,5 +1,6 @@
 //! The statements that are not queries, and what they share: paths and `WITH` options.
 
+pub(crate) mod buffer;
 pub(crate) mod define;
 pub(crate) mod export;
 pub(crate) mod feature;

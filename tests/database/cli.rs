@@ -103,6 +103,63 @@ fn statements_can_be_piped_in() {
 }
 
 #[test]
+fn a_piped_statement_runs_before_the_next_arrives() {
+    let folder = Folder::new();
+    let mut child = folder.command(&[]).spawn().unwrap();
+    let (mut input, mut output) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    for (sent, answer) in
+        [("RETURN 'a;\nb' > '' AS x;", "true"), ("\n.param n=2;3\nRETURN $n AS x; RETURN", "2;3")]
+    {
+        input.write_all(sent.as_bytes()).unwrap();
+        assert_eq!(output.nth(1).unwrap().unwrap(), answer);
+    }
+    input.write_all(b" nope; RETURN 1;").unwrap();
+    let outcome = Outcome::from(child.wait_with_output().unwrap());
+    assert!(outcome.err.starts_with("error: line 4, column 24: there is no variable"), "{}", outcome.err);
+}
+
+#[test]
+fn help_has_every_page_and_shows_defaults() {
+    let folder = Folder::new();
+    let help = |topic: &str| folder.rows(&format!("help {topic}"));
+    for entry in std::fs::read_dir("docs").unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|ending| ending == "md") {
+            let (name, page) =
+                (path.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
+            assert_eq!(help(name).lines().next(), page.lines().next(), "list {name} in src/cli/help.rs");
+        }
+    }
+    assert!(help("range").starts_with("range(first, last, step: 1)"));
+    assert!(help("graph.components").starts_with("graph.components(graph, strong: false) YIELD"));
+    assert!(help("optional match").starts_with("Matching"));
+    assert!(help("python connections").starts_with("Connections (from `help python`)"));
+    assert!(folder.run(&["-c", "help shortestpath"]).err.contains("did you mean `shortest_path`?"));
+    assert!(!folder.file("db").exists());
+}
+
+#[test]
+fn only_a_table_shortens_a_long_vector() {
+    let folder = Folder::new();
+    let printed = |format| folder.run(&["--format", format, "-c", "RETURN vector(range(1, 99)) AS v"]).out;
+    assert!(printed("table").contains("[1.0,2.0,3.0,… 99 numbers]"));
+    assert!(printed("csv").contains("98.0,99.0]"));
+}
+
+#[test]
+fn a_tu_set_that_lists_each_edge_from_both_ends_merges_nothing() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.file("set")).unwrap();
+    std::fs::write(folder.file("set/X_A.txt"), "1, 2\n2, 1\n2, 3\n3, 2\n").unwrap();
+    std::fs::write(folder.file("set/X_graph_indicator.txt"), "1\n1\n1\n").unwrap();
+    assert_eq!(
+        folder.run(&["-c", "IMPORT 'set' INTO t"]).err,
+        "imported 1 graph (3 nodes, 2 edges) into t\n"
+    );
+}
+
+#[test]
 fn a_closed_pipe_ends_an_endless_result_quietly() {
     let folder = Folder::new();
     let mut child = folder.command(&["-c", &ENDLESS.replace("sum", "abs")]).spawn().unwrap();

@@ -3,6 +3,7 @@
 mod answers;
 mod api;
 mod chemistry;
+mod clauses;
 #[cfg(feature = "cli")]
 mod cli;
 mod contents;
@@ -17,6 +18,7 @@ mod fingerprints;
 #[cfg(feature = "learning")]
 mod fixture;
 mod image;
+mod inserts;
 mod large;
 #[cfg(feature = "learning")]
 mod learning;

@@ -36,7 +36,7 @@ fn it_edits_completes_helps_and_remembers() {
     );
     answer(&mut shell, "RETURN nope;\r", "there is no variable `nope`");
     answer(&mut shell, "help canonical\r", "equal exactly for isomorphic graphs");
-    answer(&mut shell, "help unwind\r", "Plain columns beside an aggregate");
+    answer(&mut shell, "help unwind\r", "a row for each item of a list");
     shell.send_line("quit").unwrap();
     shell.exp_eof().unwrap();
 
