@@ -50,7 +50,8 @@ def graphs(path: Path, rng: random.Random) -> Iterator[tuple[str, Edges]]:
     yield "both ways", edges
     yield "one way", [(a, b) if rng.random() < 0.5 else (b, a) for a, b in edges if a < b]
     grid = igraph.Graph.Lattice([GRID_SIDE] * 2, directed=True, mutual=True, circular=False)
-    yield "grid", grid.get_edgelist()
+    # igraph remembers that a graph is strongly connected, and would not search it again.
+    yield "grid", [*grid.get_edgelist(), (0, grid.vcount())]
 
 
 def by_first_node(membership: list[int]) -> list[int]:
