@@ -12,6 +12,7 @@ __all__ = [
     "Edge",
     "Graph",
     "Node",
+    "Prepared",
     "Rows",
     "Shard",
     "Stream",

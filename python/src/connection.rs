@@ -93,9 +93,10 @@ pub(crate) fn graphs(
 fn parameters_of(script: &str, given: Option<&Bound<'_, PyDict>>) -> PyResult<(Parameters, Vec<Frame>)> {
     let is_imported = |name: &str| {
         let words: Vec<_> = tokens(script, 0).map(|(_, span)| span.of(script)).collect();
-        words
-            .windows(2)
-            .any(|pair| pair[0].eq_ignore_ascii_case("IMPORT") && pair[1].strip_prefix('$') == Some(name))
+        let is_import =
+            |statement: &&[&str]| statement.first().is_some_and(|it| it.eq_ignore_ascii_case("IMPORT"));
+        let imports = words.split(|word| *word == ";").filter(is_import);
+        imports.flatten().any(|word| word.strip_prefix('$') == Some(name))
     };
     let mut frames = Vec::new();
     let parameters = parameters_by(given, |name, object| {

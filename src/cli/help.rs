@@ -16,8 +16,8 @@ macro_rules! pages {
 
 /// Each page's name and text. Where several fit a word equally well, the first is shown.
 const PAGES: &[(&str, &str)] = pages! {
-    "language" "cypher-and-sql" "shell" "containment" "chemistry" "similarity" "mining" "formats" "indexes" "topology"
-    "spectral" "embeddings" "learning" "python" "rust" "c" "shards" "storage" "limits" "benchmarks"
+    "language" "cypher-and-sql" "shell" "containment" "chemistry" "molecules" "similarity" "mining" "formats" "indexes"
+    "topology" "spectral" "embeddings" "learning" "python" "rust" "c" "shards" "storage" "limits" "benchmarks"
 };
 
 const OVERVIEW: &str = "\
