@@ -2,7 +2,7 @@
 
     pip install . numpy rdkit
     python benches/similarity.py --data ../shared/data --folder scratch \\
-        --lsa ged --bbb GraphSimilaritySearch --release hasse-0.1.0 --mcsplit mcsp
+        --lsa ged --bbb GraphSimilaritySearch --baseline hasse --mcsplit mcsp
 
 A part runs if its peers are given; RDKit's always does. Times are processor seconds, without
 loading. Every answer, ours and each peer's, is checked against the references in the data folder.
@@ -10,7 +10,8 @@ loading. Every answer, ours and each peer's, is checked against the references i
 - `--lsa` is the program of LijunChang/Graph_Edit_Distance, and `--bbb` that of SNUCSE-CTA/GSSBBB.
   BBB only verifies, so it gets the pairs that pass AStar-LSa's filter, and is charged that
   filter's time.
-- `--release` is HasseDB 0.1.0's program, which is asked for every reduced pattern.
+- `--baseline` is the program of any version of HasseDB. It is asked for every reduced pattern by
+  `CONTAINS`, which was the only way in 0.1.0, and merges their hits.
 - `--mcsplit` is the program of tararelan/mcsplit-unified-framework, which runs McSplit+DAL.
 
 The nodes of the edit distance queries are shuffled, so that no program gains from their order.
@@ -191,18 +192,29 @@ def edit_distance(db: Any, options: argparse.Namespace) -> None:
 def missing_edges(db: Any, options: argparse.Namespace) -> None:
     path = options.data / "subgraph/queries/aids-16.txt"
     answers = read_numbers(options.data / "similarity/aids-16.missing.csv")
-    levels = range(MOST_MISSING + 1)
-    reduced = (it for query in read_graphs(path) for k in levels for it in query.reduced(k))
-    files = {"aids": options.data / "subgraph/aids.txt.gz"}
-    files["reduced"] = write_graphs(options.folder / "reduced.txt", reduced)
-    release = [options.release, options.folder / "release.db", "--threads", 1, "-c"]
-    run(*release, ";".join(f"IMPORT '{file}' INTO {name}" for name, file in files.items()))
-    ask = "FROM reduced q, aids g WHERE g CONTAINS q RETURN count(*);"
-    theirs = run(*release, ask * 2)[1] - run(*release, ask)[1]
+    queries, levels = read_graphs(path), range(MOST_MISSING + 1)
+    baseline = [options.baseline, options.folder / "baseline.db", "--threads", 1, "-c"]
+    run(*baseline, f"IMPORT '{options.data / 'subgraph/aids.txt.gz'}' INTO aids")
+    ask, expected = "", []
+    for limit in levels:
+        reduced = [it for query in queries for it in query.reduced(limit)]
+        file, each = (
+            write_graphs(options.folder / "reduced.txt", reduced),
+            len(reduced) // len(queries),
+        )
+        run(*baseline, f"IMPORT '{file}' INTO reduced{limit}")
+        ask += f"FROM reduced{limit} q, aids g WHERE g CONTAINS q "
+        ask += f"RETURN id(q) - id(q) % {each}, count(DISTINCT id(g)), sum(DISTINCT id(g));"
+        expected += [
+            f"{row[0] * each},{row[2]},{row[3]}" for row in answers if row[1] == limit and row[2]
+        ]
+    text, once, _ = run(*baseline, ask)
+    check("the baseline", re.findall(r"^[\d,]+$", text, re.MULTILINE), expected)
+    theirs = run(*baseline, ask * 2)[1] - once
 
     db.execute("DROP COLLECTION IF EXISTS queries; IMPORT $file INTO queries", {"file": str(path)})
     ours = sum(search(db, "missing_edges", limit, answers) for limit in levels)
-    report("missing edges, within 0, 1 and 2", ours, "HasseDB 0.1.0", theirs, 5)
+    report("missing edges, within 0, 1 and 2", ours, "every reduced pattern", theirs, 5)
 
 
 def mcsplit(pair: list[Graph], options: argparse.Namespace) -> tuple[int, float]:
@@ -263,7 +275,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("data", "folder"):
         parser.add_argument(f"--{name}", type=Path, required=True)
-    for name in ("lsa", "bbb", "release", "mcsplit"):
+    for name in ("lsa", "bbb", "baseline", "mcsplit"):
         parser.add_argument(f"--{name}", type=Path)
     parser.add_argument("--thresholds", type=int, nargs="+", default=list(EDIT_TARGETS))
     options = parser.parse_args()
@@ -276,7 +288,7 @@ def main() -> None:
         db.execute("IMPORT $file INTO aids", {"file": str(options.data / "subgraph/aids.txt.gz")})
         if options.lsa and options.bbb:
             edit_distance(db, options)
-        if options.release:
+        if options.baseline:
             missing_edges(db, options)
         common_subgraphs(db, options)
 

@@ -107,6 +107,11 @@ QUERIES = [
     "FROM nets g RETURN g.class, avg(g.shape), sum(CASE WHEN g.rare = 1 THEN g.shape END)",
     "FROM nets g RETURN {class: g.class} AS key, collect({name: g.name})[0]",
     "FROM nets g CALL graph.matches($p, g, unique: true) RETURN g.name, size(shortest_path(nodes[0], nodes[2]))",
+    "FROM nets g RETURN g.name, missing_edges($p, g) AS missing ORDER BY missing SKIP 90 LIMIT 30",
+    "FROM nets g RETURN g.name, edit_distance(g, $p) AS edits ORDER BY edits LIMIT 12",
+    "FROM motifs q, nets g WHERE missing_edges(q, g) <= 1 RETURN q.name, count(*) ORDER BY 1",
+    "FROM motifs q, nets g WHERE edit_distance(q, g) <= 4 RETURN q.name, g.name ORDER BY 1, 2",
+    "FROM nets g CALL graph.common_subgraph(g, (:C)--(:N)--(:C)--(:O)) YIELD edges RETURN sum(edges)",
     "FROM motifs q RETURN id(q), q.name",
     "SHOW FEATURES",
 ]

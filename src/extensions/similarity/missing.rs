@@ -3,21 +3,19 @@
 //! *Listing* asks the matcher for every way to leave out so many edges. It suits many rows, whose candidates the indexes
 //! give, and large hosts. *Alignment* is the engine's branch and bound, whose cost does not grow with those ways.
 
-use std::cmp::Reverse;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
 
+use hassedb_containment::canonical;
 use hassedb_search::{LabelSpace, Scratch, SearchPattern, arrow_error};
 use hassedb_similarity::{Correspondence, Labelled, Pair, Part, Reductions, Sharing, disjoint_parts};
 
-use super::parts::{PartSearch, keep_with_some_part, may_pay};
+use super::parts::{PartSearch, keep_containing_any, keep_with_some_part, may_pay};
 use crate::extend::{Block, RowSet, SearchContext, Selection};
-use crate::{Edge, EdgeId, Graph, GraphRef, GraphView, LabelId, NodeId, Pruning, Result};
+use crate::{Edge, EdgeId, Graph, GraphRef, GraphView, LabelId, Monitor, NodeId, Pruning, Result};
 
-/// To search a segment for one reduced pattern costs about as much as to align the pattern with this many graphs.
-const ROWS_PER_REDUCTION: f64 = 8.0;
-/// The reduced patterns whose candidates are held at once.
-const SORTED_REDUCTIONS: usize = 256;
+/// The canonical forms of reduced patterns that are remembered at once.
+const KEPT_FORMS: usize = 4096;
 /// An alignment with a host of more nodes than this costs about as much as one search for each of them.
 const LARGE_HOST: usize = 128;
 /// The nodes and edges of the largest pattern that is kept from row to row.
@@ -71,6 +69,18 @@ fn relabelled(view: GraphView<'_>, nodes: &[LabelId], edges: impl IntoIterator<I
     block
 }
 
+fn graph_of(part: &Part, whole: &Graph) -> Graph {
+    let view = whole.view();
+    let position = |node| NodeId(part.nodes.partition_point(|&other| other < node) as u32);
+    let renumbered =
+        |edge: Edge| Edge { source: position(edge.source), target: position(edge.target), ..edge };
+    let nodes: Vec<_> = part.nodes.iter().map(|node| view.node_labels()[node.index()]).collect();
+    let edges: Vec<_> = part.edges.iter().map(|&id| renumbered(view.edge(id))).collect();
+    let mut block = Block::new(view.is_directed());
+    block.push(&nodes, &edges);
+    Graph::from_block(&block.into(), 0, whole.labels().clone())
+}
+
 impl NearPattern {
     pub fn new(graph: &GraphRef, context: SearchContext<'_>) -> Result<Self> {
         let (pattern, graph) = (SearchPattern::of_graph(graph, context)?, graph.structure()?);
@@ -91,7 +101,7 @@ impl NearPattern {
 
     /// Removes rows of the segment of `member` in which more edges than a limit are missing.
     pub fn keep_within(
-        &mut self,
+        &self,
         limit: usize,
         member: &GraphRef,
         rows: &mut RowSet<'_>,
@@ -103,34 +113,33 @@ impl NearPattern {
         }
         // With full pruning, small collections are searched this way too.
         let least_rows = if context.pruning == Pruning::Full { 1024 } else { 0 };
-        if self.reductions.count(limit) * ROWS_PER_REDUCTION > rows.len().max(least_rows) as f64 {
+        if self.reductions.count(limit) * self.rows_per_reduction() > rows.len().max(least_rows) as f64 {
             let parts = disjoint_parts(self.graph.view(), limit + 1, Sharing::Nodes)
                 .filter(|_| may_pay(limit, rows, context));
             return keep_with_some_part(&self.pattern, parts, member, rows, context);
         }
-        let (mut others, mut parts) = (rows.clone(), self.reductions.parts(limit).peekable());
-        while parts.peek().is_some() && !others.is_empty() {
-            let mut searches = Vec::new();
-            for part in parts.by_ref().take(SORTED_REDUCTIONS) {
-                let (search, mut candidates) =
-                    (PartSearch::new(&self.pattern, &part, member, true, context)?, others.clone());
-                let selection = search.prune(member, &mut candidates, context)?;
-                searches.push((search, candidates, selection));
-            }
-            // The commonest first, so that few graphs are tried with several.
-            searches.sort_by_cached_key(|(_, candidates, selection)| Reverse((*selection, candidates.len())));
-            for (search, mut candidates, selection) in searches {
-                candidates.keep_marked(others.bits());
-                let mut found = candidates.to_list();
-                if selection != Selection::Exact {
-                    search.retain(member, &mut found, &mut self.scratch, context)?;
-                }
-                let others = others.bits();
-                found.into_iter().for_each(|row| others.remove(row as usize));
-            }
-        }
-        rows.bits().difference_with(others.bits());
+        let parts = self.distinct_reductions(limit, context.monitor);
+        keep_containing_any(&self.pattern, parts, member, rows, context)?;
         Ok(Selection::Exact)
+    }
+
+    /// To search a segment for one reduced pattern costs about as much as to align the pattern with so many graphs.
+    fn rows_per_reduction(&self) -> f64 {
+        (700.0 / (self.graph.edge_count() as f64).powi(2)).max(0.5)
+    }
+
+    /// What is left of the pattern without so many edges, in each way, but for most that repeat an earlier one.
+    fn distinct_reductions(&self, missing: usize, monitor: &Monitor) -> impl Iterator<Item = Part> {
+        let is_compared = missing > 0 && self.pattern.is_plain() && self.is_small();
+        let mut forms = foldhash::HashSet::default();
+        // If the work is interrupted, the search for the part reports that.
+        self.reductions.parts(missing).filter(move |part| {
+            if forms.len() == KEPT_FORMS {
+                forms.clear();
+            }
+            !is_compared
+                || canonical(&graph_of(part, &self.graph), monitor).map_or(true, |form| forms.insert(form))
+        })
     }
 
     /// The number of missing edges, clamped to a range.

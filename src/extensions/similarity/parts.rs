@@ -1,8 +1,8 @@
 //! Searches for the parts of a pattern, through every index that serves containment.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
-use fixedbitset::FixedBitSet;
 use hassedb_search::{Embedding, MatchContext, Scratch, SearchPattern, SegmentSearch};
 use hassedb_similarity::Part;
 
@@ -11,6 +11,8 @@ use crate::{GraphRef, Pruning, Result};
 
 /// To ask the indexes about a part costs about as much as to compute this many distances.
 const ROWS_PER_PART: usize = 16;
+/// The parts whose candidates are held at once.
+const SORTED_PARTS: usize = 256;
 
 /// A part of a pattern, ready for the graphs that share the labels of one.
 pub(super) struct PartSearch {
@@ -37,18 +39,8 @@ impl PartSearch {
         !self.search.verifier().is_self_contained()
     }
 
-    /// Removes the rows that the indexes rule out.
-    pub fn prune(
-        &self,
-        member: &GraphRef,
-        rows: &mut RowSet<'_>,
-        context: SearchContext<'_>,
-    ) -> Result<Selection> {
-        self.search.prune(member, rows, context)
-    }
-
     /// Keeps those of some ascending rows that contain it.
-    pub fn retain(
+    fn retain(
         &self,
         member: &GraphRef,
         rows: &mut Vec<u32>,
@@ -92,7 +84,8 @@ pub(super) fn may_pay(limit: usize, rows: &RowSet<'_>, context: SearchContext<'_
     context.pruning == Pruning::Full || rows.len() / ROWS_PER_PART > limit
 }
 
-/// Keeps the rows that may contain one of some parts, if the pattern was large enough to be cut into them.
+/// Keeps the rows that contain one of some parts, if the pattern was large enough to be cut into them. To verify a part
+/// costs far less than a distance.
 pub(super) fn keep_with_some_part(
     pattern: &SearchPattern,
     parts: Option<Vec<Part>>,
@@ -101,16 +94,40 @@ pub(super) fn keep_with_some_part(
     context: SearchContext<'_>,
 ) -> Result<Selection> {
     let Some(parts) = parts else { return Ok(Selection::Declined) };
-    let (mut others, mut kept) = (rows.clone(), FixedBitSet::new());
-    for part in &parts {
-        let mut own = others.clone();
-        PartSearch::new(pattern, part, member, true, context)?.prune(member, &mut own, context)?;
-        kept.union_with(own.bits());
-        others.bits().difference_with(own.bits());
-        if others.is_empty() {
-            break;
+    keep_containing_any(pattern, parts.into_iter(), member, rows, context)?;
+    Ok(Selection::Superset)
+}
+
+/// Keeps the rows that contain one of some parts.
+pub(super) fn keep_containing_any(
+    pattern: &SearchPattern,
+    parts: impl Iterator<Item = Part>,
+    member: &GraphRef,
+    rows: &mut RowSet<'_>,
+    context: SearchContext<'_>,
+) -> Result<()> {
+    let scratch = &mut Scratch::default();
+    let (mut others, mut parts) = (rows.clone(), parts.peekable());
+    while parts.peek().is_some() && !others.is_empty() {
+        let mut searches = Vec::new();
+        for part in parts.by_ref().take(SORTED_PARTS) {
+            let search = PartSearch::new(pattern, &part, member, true, context)?;
+            let mut candidates = others.clone();
+            let selection = search.search.prune(member, &mut candidates, context)?;
+            searches.push((search, candidates, selection));
+        }
+        // The commonest first, so that few graphs are tried with several.
+        searches.sort_by_cached_key(|(_, candidates, selection)| Reverse((*selection, candidates.len())));
+        for (search, mut candidates, selection) in searches {
+            candidates.keep_marked(others.bits());
+            let mut found = candidates.to_list();
+            if selection != Selection::Exact {
+                search.retain(member, &mut found, scratch, context)?;
+            }
+            let others = others.bits();
+            found.into_iter().for_each(|row| others.remove(row as usize));
         }
     }
-    rows.keep_marked(&kept);
-    Ok(Selection::Superset)
+    rows.bits().difference_with(others.bits());
+    Ok(())
 }
