@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use hassedb_containment::learned::{LEARNED_INDEX_VERSION, MAX_HOPS, NodeVectors, Subject};
+use hassedb_containment::learned::{MAX_HOPS, NODE_INDEX_VERSION, NodeVectors, Subject};
 use hassedb_graph::Pattern;
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ impl Deriver for NodeEmbedding {
     }
 
     fn version(&self) -> u32 {
-        LEARNED_INDEX_VERSION
+        NODE_INDEX_VERSION
     }
 
     fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
@@ -57,7 +57,7 @@ struct PatternVectors(OnceLock<NodeVectors>);
 impl NodeFilter for PatternVectors {
     fn test(&self, pattern: &Pattern, host: &GraphRef, monitor: &Monitor) -> Result<Option<NodeTest<'_>>> {
         let Some(segment) = host.segment() else { return Ok(None) };
-        let Some(pages) = segment.derived(NodeEmbedding.kind(), LEARNED_INDEX_VERSION) else {
+        let Some(pages) = segment.derived(NodeEmbedding.kind(), NODE_INDEX_VERSION) else {
             return Ok(None);
         };
         let (page, position) = segment.locate(host.row());

@@ -1,6 +1,7 @@
 //! The index of the profiles that a monotone model gives each graph.
 
-use hassedb_containment::learned::{LEARNED_INDEX_VERSION, OrderIndex};
+use hassedb_containment::HostBlock;
+use hassedb_containment::learned::{ORDER_INDEX_VERSION, OrderIndex};
 
 use super::dominance::verify_steps;
 use crate::extend::{
@@ -20,7 +21,11 @@ impl Deriver for OrderEmbedding {
     }
 
     fn version(&self) -> u32 {
-        LEARNED_INDEX_VERSION
+        ORDER_INDEX_VERSION
+    }
+
+    fn compresses(&self, _: &[u8]) -> bool {
+        false
     }
 
     fn build(&self, content: Content<'_>, monitor: &Monitor) -> Result<Vec<Vec<u8>>> {
@@ -44,18 +49,29 @@ impl Index for OrderEmbedding {
         predicate: Predicate<'_>,
         rows: &mut RowSet<'_>,
     ) -> Result<Selection> {
-        let Predicate::Contains { outline, .. } = predicate else { return Ok(Selection::Declined) };
+        let Predicate::Contains { outline, is_whole, .. } = predicate else { return Ok(Selection::Declined) };
         let order = index
             .pages
             .get(0, OrderIndex::heap_size, |bytes| OrderIndex::decode(bytes).map_err(Error::from))?;
-        if index.context.pruning == Pruning::Auto
-            && verify_steps(index.segment, index.member)?
-                .is_some_and(|steps| !order.pays(outline, rows.len(), steps))
-        {
-            return Ok(Selection::Declined);
+        let mut steps = None;
+        if index.context.pruning == Pruning::Auto {
+            steps = steps_at_stake(index, &order)?;
+            // A chemical pattern has a faster verifier of its own, and its outline tells the model little.
+            if !steps.is_some_and(|steps| is_whole && order.pays(outline, rows.len(), steps)) {
+                return Ok(Selection::Declined);
+            }
         }
-        let mut page = |number| index.pages.get(number, Vec::len, |bytes| Ok::<_, Error>(bytes.to_vec()));
-        order.prune(outline, rows.bits(), index.context.monitor, &mut page)?;
+        let mut page = |number| index.pages.get_owned(number, Vec::len, Ok::<_, Error>);
+        order.prune(outline, rows.bits(), steps, index.context.monitor, &mut page)?;
         Ok(Selection::Superset)
     }
+}
+
+/// About how many nanoseconds it saves to rule out one graph, unless the profiles would crowd graphs out of the cache.
+fn steps_at_stake(index: StoredIndex<'_>, order: &OrderIndex) -> Result<Option<usize>> {
+    let segment = index.segment;
+    let elements = segment.mean_size().max(1) as usize * segment.row_count();
+    let profile_bytes = order.profile_bytes().div_ceil(elements);
+    let effort = HostBlock::effort_beside(profile_bytes, |bytes| segment.cache_holds_all(bytes));
+    Ok(verify_steps(segment, index.member)?.zip(effort).map(|(steps, effort)| steps * effort))
 }

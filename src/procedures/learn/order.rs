@@ -170,12 +170,7 @@ fn embed_monotone(
     let labels = graph.labels()?;
     let subject = graph.with_view(|view| Subject::new(view, labels, side))?;
     let Some(node) = node else {
-        return Ok(model
-            .shape()
-            .flatten(&model.embed(&subject, monitor)?)
-            .into_iter()
-            .map(Into::into)
-            .collect());
+        return Ok(model.embed(&subject, monitor)?.into_iter().map(Into::into).collect());
     };
     let mut position = 0;
     let mut found = Vec::new();

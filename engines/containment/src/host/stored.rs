@@ -108,6 +108,16 @@ impl HostBlock {
         Self { stored: Some(stored), prepared: Deferred::new(prepared), unpacked: Deferred::new(unpacked) }
     }
 
+    /// How many times as long as a prepared graph one takes to verify, in the form that memory has room for. `None` if
+    /// so many more bytes for each node and edge do not fit beside that form.
+    pub fn effort_beside(bytes: usize, has_room: impl Fn(usize) -> bool) -> Option<usize> {
+        const RECORD_EFFORT: usize = 2;
+
+        let prepared = STORED_BYTES + PREPARED_BYTES;
+        let (effort, own) = if has_room(prepared) { (1, prepared) } else { (RECORD_EFFORT, STORED_BYTES) };
+        has_room(own + bytes).then_some(effort)
+    }
+
     /// The bytes of memory that it holds or may come to hold.
     pub fn heap_size(&self) -> usize {
         let Some(stored) = &self.stored else { return self.prepared.value.get().map_or(0, Hosts::heap_size) };

@@ -15,13 +15,10 @@ use hassedb_graph::{GraphView, LabelTest, Labels, Pattern, SimpleGraph};
 
 pub use self::counts::COUNTS;
 pub use self::monotone::{Affine, Layer, Monotone, ONE, Parameters};
-pub use self::node_index::{MAX_HOPS, NodeVectors};
-pub use self::order_index::OrderIndex;
+pub use self::node_index::{MAX_HOPS, NODE_INDEX_VERSION, NodeVectors};
+pub use self::order_index::{ORDER_INDEX_VERSION, OrderIndex};
 pub use self::profile::Shape;
 pub use self::vocabulary::Vocabulary;
-
-/// Changes whenever the pages of either index would be read differently.
-pub const LEARNED_INDEX_VERSION: u32 = 1;
 
 /// Whether a vector must not be too low, or not too high.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use hassedb_graph::{Interrupted, Monitor, Pulse, model};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
+use super::profile::raise;
 use super::{COUNTS, Known, Shape, Subject, Vocabulary, magnitude};
 use crate::Error;
 
@@ -132,15 +133,29 @@ impl Monotone {
     }
 
     /// The profile of a whole graph. The [`Shape`] allows a pattern's in that of any host that contains it.
+    pub fn profile(&self, subject: &Subject<'_>, monitor: &Monitor) -> Result<Vec<u8>, Interrupted> {
+        let (summed, nodes) = self.readouts(subject, monitor)?;
+        Ok(self.shape().profile(summed, nodes, subject.side))
+    }
+
+    /// A whole graph as one vector that keeps the order: the sums, and the highest of its nodes in each coordinate.
     pub fn embed(&self, subject: &Subject<'_>, monitor: &Monitor) -> Result<Vec<u8>, Interrupted> {
+        let (summed, nodes) = self.readouts(subject, monitor)?;
+        let mut highest = vec![0; self.shape().node];
+        nodes.chunks_exact(highest.len()).for_each(|node| raise(&mut highest, node));
+        Ok([summed, highest].concat())
+    }
+
+    /// The summed vector, and the vectors of the nodes one after another.
+    fn readouts(&self, subject: &Subject<'_>, monitor: &Monitor) -> Result<(Vec<u8>, Vec<u8>), Interrupted> {
         let shape = self.shape();
         let mut sums = vec![0_u32; shape.summed];
-        let mut nodes = Vec::new();
+        let mut nodes = Vec::with_capacity(subject.nodes.len() * shape.node);
         self.embed_nodes(subject, monitor, |readout| {
             sums.iter_mut().zip(readout).for_each(|(sum, &value)| *sum = sum.saturating_add(value.into()));
             nodes.extend(readout[shape.summed..].iter().map(|&value| value.min(255) as u8));
         })?;
-        Ok(shape.profile(sums.into_iter().map(|sum| magnitude(sum / 16)).collect(), &nodes, subject.side))
+        Ok((sums.into_iter().map(|sum| magnitude(sum / 16)).collect(), nodes))
     }
 
     /// Shows the readout of each node in turn. A pattern node's is nowhere above its image's.
@@ -256,10 +271,34 @@ pub(super) fn exchange(
 /// Adds to `sums` each input times its row of weights.
 #[multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 fn accumulate(sums: &mut [u32], inputs: &[u16], weights: &[u16]) {
-    for (&input, row) in inputs.iter().zip(weights.chunks_exact(sums.len())).filter(|pair| *pair.0 != 0) {
-        for (sum, &weight) in sums.iter_mut().zip(row) {
-            *sum = sum.saturating_add(u32::from(input) * u32::from(weight));
+    let width = sums.len();
+    let (wide, rest) = sums.as_chunks_mut::<32>();
+    let (narrow, single) = rest.as_chunks_mut::<8>();
+    let mut first = 0;
+    accumulate_columns(wide, &mut first, width, inputs, weights);
+    accumulate_columns(narrow, &mut first, width, inputs, weights);
+    accumulate_columns(single.as_chunks_mut::<1>().0, &mut first, width, inputs, weights);
+}
+
+/// The same for runs of columns from the `first` on. A run's sums stay in registers.
+#[inline(always)]
+fn accumulate_columns<const N: usize>(
+    runs: &mut [[u32; N]],
+    first: &mut usize,
+    width: usize,
+    inputs: &[u16],
+    weights: &[u16],
+) {
+    for run in runs {
+        let mut sums = *run;
+        for (row, &input) in inputs.iter().enumerate() {
+            let row = &weights[row * width + *first..][..N];
+            for column in 0..N {
+                sums[column] = sums[column].saturating_add(u32::from(input) * u32::from(row[column]));
+            }
         }
+        *run = sums;
+        *first += N;
     }
 }
 

@@ -12,6 +12,9 @@ use super::{Known, Side, Subject, is_dominated, magnitude};
 use crate::Error;
 use crate::hash::mix;
 
+/// Changes whenever its pages would be read differently.
+pub const NODE_INDEX_VERSION: u32 = 1;
+
 /// The longest walks that can be counted.
 pub const MAX_HOPS: usize = 4;
 

@@ -17,6 +17,7 @@ use crate::{Conditions, Error, MatchContext, Scratch, Semantics};
 /// so low, that its states depend on sums at the edge of saturation.
 fn model(random: &mut Random) -> Monotone {
     let (width, depth, extreme) = (1 + random.below(20), random.below(4), random.one_in(4));
+    let (summed, node) = (1 + random.below(20), 1 + random.below(70));
     let vocabulary = |random: &mut Random| Vocabulary::commonest(["l1", "l0", "l5"], random.below(4));
     let (node_labels, edge_labels) = (vocabulary(random), vocabulary(random));
     let mut affine = |inputs: usize, outputs: usize| {
@@ -37,7 +38,7 @@ fn model(random: &mut Random) -> Monotone {
     };
     let layers = (0..depth).map(layer).collect();
     let (input, readouts) =
-        (affine(COUNTS + node_labels.rows(), width), [5, 19].map(|n| affine(width * (depth + 1), n)));
+        (affine(COUNTS + node_labels.rows(), width), [summed, node].map(|n| affine(width * (depth + 1), n)));
     Monotone::new(Parameters { node_labels, edge_labels, input, layers, readouts, selectivity: 1.0 }).unwrap()
 }
 
@@ -131,7 +132,7 @@ fn survivors(segment: &Segment, model: &Monotone, patterns: &[Pattern]) -> Vec<F
     let prune = |pattern: &Pattern| {
         let mut rows = FixedBitSet::from_iter(0..block.len());
         index
-            .prune(&pattern.injective_part(), &mut rows, monitor, &mut |page| {
+            .prune(&pattern.injective_part(), &mut rows, None, monitor, &mut |page| {
                 Ok::<_, Error>(Arc::new(pages[page].clone()))
             })
             .unwrap();
@@ -168,6 +169,32 @@ fn the_index_never_loses_an_answer() {
     assert!(answers > 5000 && removed > 2000, "{answers}, {removed}");
 }
 
+#[test]
+fn a_profile_allows_what_the_rounded_vectors_do() {
+    let (monitor, mut verdicts) = (&Monitor::default(), [0; 2]);
+    for seed in 0..600 {
+        let random = &mut Random::new(seed);
+        let (kind, model) = (random.kind(), model(random));
+        let graphs =
+            [(1 + random.below(30), 25), (30, 45)].map(|(nodes, edges)| random.graph(kind, nodes, edges));
+        let subjects = [Subject::new(graphs[0].view(), graphs[0].labels(), Side::Pattern), host(&graphs[1])];
+        let summed = model.shape().summed;
+
+        let [own, others] = subjects.each_ref().map(|subject| model.embed(subject, monitor).unwrap());
+        let is_summed = own.iter().zip(&others).take(summed).all(|(low, high)| low <= high);
+        let [wanted, has] = subjects.each_ref().map(|subject| readouts(&model, subject));
+        let is_below = |low: &[u16], high: &[u16]| {
+            low.iter().zip(high).skip(summed).all(|(&low, &high)| low.min(255) / 16 <= high.min(255) / 16)
+        };
+        let expected = is_summed && wanted.iter().all(|low| has.iter().any(|high| is_below(low, high)));
+
+        let [wanted, has] = subjects.each_ref().map(|subject| model.profile(subject, monitor).unwrap());
+        assert_eq!(model.shape().allows(&wanted, &has), expected, "seed {seed}");
+        verdicts[usize::from(expected)] += 1;
+    }
+    assert!(verdicts.iter().all(|&count| count > 30), "{verdicts:?}");
+}
+
 /// A graph is the hardest pattern for itself: both sides meet every limit, and must err apart.
 #[test]
 fn a_graph_past_every_limit_contains_itself() {
@@ -178,8 +205,8 @@ fn a_graph_past_every_limit_contains_itself() {
         let graph =
             if seed % 2 == 0 { random.graph(kind, 1500, 2500) } else { by_rule(60, |a, b| (a * b) % 31 > 0) };
         let (model, pattern) = (model(random), pattern_of(&graph));
-        let [wanted, has] =
-            [Subject::pattern(&pattern), host(&graph)].map(|subject| model.embed(&subject, monitor).unwrap());
+        let [wanted, has] = [Subject::pattern(&pattern), host(&graph)]
+            .map(|subject| model.profile(&subject, monitor).unwrap());
         assert!(model.shape().allows(&wanted, &has), "seed {seed}");
     }
 }

@@ -135,14 +135,14 @@ fn tally(model: &Monotone, corpus: &Corpus, queries: &[Query], monitor: &Monitor
         monitor.check()?;
         monitor.advance(1);
         let subject = is_needed.then(|| Subject::new(corpus.block.view(host), &corpus.labels, Side::Host));
-        subject.map_or(Ok(Vec::new()), |subject| model.embed(&subject, monitor))
+        subject.map_or(Ok(Vec::new()), |subject| model.profile(&subject, monitor))
     };
     let hosts = is_needed.into_par_iter().enumerate().map(embed).collect::<Result<Vec<_>, _>>()?;
 
     let mut totals = [0.0; 3];
     for query in queries {
         let wanted =
-            model.embed(&Subject::new(query.graph.view(), query.graph.labels(), Side::Pattern), monitor)?;
+            model.profile(&Subject::new(query.graph.view(), query.graph.labels(), Side::Pattern), monitor)?;
         let is_removed = |&&host: &&usize| !model.shape().allows(&wanted, &hosts[host]);
         let counts = [query.verified, query.absent.len(), query.absent.iter().filter(is_removed).count()];
         totals.iter_mut().zip(counts).for_each(|(total, count)| *total += query.weight * count as f64);
