@@ -8,8 +8,9 @@ DATA holds HIV.csv.gz and queries/. Every hit list of HasseDB is compared with R
 and the sum of its records; if one differs, the exit status is 1.
 
 What each timer covers, on one thread
-  HasseDB  A statement from its text to its one row, by --timer, in the second of two passes. The
-           import is a whole process, up to the synced commit; the median of three.
+  HasseDB  A statement from its text to its one row, by --timer, in a process that has answered
+           the other half of the set. "New process" is the wall time of a whole process that answers
+           one query. The import is a whole process, up to the synced commit; the median of three.
   Peers    CPU time, from the query's text to the list of hits, with the library loaded. Building
            covers parsing and indexing. It takes a quarter of an hour on MOSES, so the libraries
            and their times are kept in the folder KEEP, and used again.
@@ -31,7 +32,7 @@ from pathlib import Path
 
 from chemistry_peers import Bingo, Library, Rdkit
 from containment import executable, log
-from ours import quoted
+from ours import quoted, starts_fast, unseen_halves
 
 SETS = ("rarey.smarts", "pains.smarts", "brenk.smarts", "fragments.smi", "leads.smi", "pieces.smi")
 MOSES_PARTS = ("train", "test", "test_scaffolds")
@@ -75,16 +76,24 @@ class Hasse:
 
     def build(self, path: Path) -> float:
         shutil.rmtree(self.database, ignore_errors=True)
-        start = time.perf_counter()
-        self.run([f"IMPORT {quoted(path)} INTO mols"])
-        return time.perf_counter() - start
+        return self.process_ms(f"IMPORT {quoted(path)} INTO mols") / 1000
 
-    def search(self, queries: list[str], is_smarts: bool) -> tuple[list[Answer], list[float]]:
-        function = "smarts" if is_smarts else "smiles"
-        ending = "RETURN count(*), sum(g.source_record)"
-        texts = [f"FROM mols g WHERE g CONTAINS {function}('{text}') {ending}" for text in queries]
-        answers, times = self.run(texts * 2)
-        return answers[len(texts) :], times[len(texts) :]
+    def search_warm(self, statements: list[str]) -> tuple[list[Answer], list[float]]:
+        answers, times = [(0, 0)] * len(statements), [0.0] * len(statements)
+        for first, (warming, timed) in enumerate(unseen_halves(statements)):
+            rows, milliseconds = self.run(warming + timed)
+            answers[first::2], times[first::2] = rows[len(warming) :], milliseconds[len(warming) :]
+        return answers, times
+
+    def process_ms(self, statement: str) -> float:
+        start = time.perf_counter()
+        self.run([statement])
+        return 1000 * (time.perf_counter() - start)
+
+
+def search(text: str, is_smarts: bool) -> str:
+    pattern = f"{'smarts' if is_smarts else 'smiles'}('{text}')"
+    return f"FROM mols g WHERE g CONTAINS {pattern} RETURN count(*), sum(g.source_record)"
 
 
 def prepare(peer: Library, collection: Collection) -> float:
@@ -118,19 +127,20 @@ def measure(collection: Collection, program: Path, queries: Path, peers: list[Li
     seconds = statistics.median(hasse.build(collection.path) for _ in range(3))
     count = hasse.run(["FROM mols g RETURN count(*), 0"])[0][0][0]
     size = sum(path.stat().st_size for path in hasse.database.rglob("*") if path.is_file())
-    [(hits, _)], [stalling_ms] = hasse.search([STALLING], True)
+    [(hits, _)], [stalling_ms] = hasse.run([search(STALLING, True)])
     print(f"\n{collection.name}: {count:,} molecules, {size / count:.0f} bytes each.")
     print(f"Import {seconds:.2f} s; RDKit {builds[0]:.1f} s, Bingo {builds[1]:.1f} s.")
     print(f"`{STALLING}` finds {hits:,} in {stalling_ms:.0f} ms.\n")
-    print("| set | queries | HasseDB | RDKit | Bingo | median | mean | Bingo differs |")
-    print("|---" * 8 + "|")
+    print("| set | queries | HasseDB | RDKit | Bingo | median | mean | Bingo differs | new process |")
+    print("|---" * 9 + "|")
 
     all_agree = True
     for name in SETS:
         texts = (queries / name).read_text().split()[:: collection.stride]
         is_smarts = name.endswith("smarts")
         runs = [time_peer(peer, texts, is_smarts) for peer in peers]
-        runs.insert(0, hasse.search(texts, is_smarts))
+        statements = [search(text, is_smarts) for text in texts]
+        runs.insert(0, hasse.search_warm(statements))
         ours, rdkit, bingo = (answers for answers, _ in runs)
         for text in (text for text, a, b in zip(texts, ours, rdkit, strict=True) if a != b):
             log(f"{collection.name}: the hits of {text} are not RDKit's")
@@ -141,6 +151,9 @@ def measure(collection: Collection, program: Path, queries: Path, peers: list[Li
         cells += [f"{median:.3g} / {mean:.3g}" for median, mean in figures]
         cells += [f"{ratio:.1f}x" for ratio in ratios]
         cells += [str(sum(a != b for a, b in zip(bingo, rdkit, strict=True)))]
+        cold = [hasse.process_ms(statement) for statement in statements]
+        fast = sum(map(starts_fast, runs[0][1], cold))
+        cells += [f"{statistics.median(cold):.3g} / {statistics.mean(cold):.3g}; {fast} in target"]
         print("| " + " | ".join(cells) + " |", flush=True)
     return all_agree
 

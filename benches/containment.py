@@ -6,8 +6,9 @@ wrong one from a peer is noted. Tables go to standard output, progress to standa
 
 What each timer covers
   HasseDB  A statement, from its text to its last row, by --timer. Each query is a statement of
-           its own; one process passes over the set twice and the second pass counts. Import and
-           the new-process figure are wall time, process start included.
+           its own. A process warms up on one half of the set and is timed on the other, so it has
+           never seen the query. Import and the new-process figure are wall time, process start
+           included.
   CFQL     Its "Processing Time": filtering and verification, summed over the data graphs from
            microsecond clock readings. Preparing the query is left out.
   VEQ      Its "Processing Time": the same two phases, from nanosecond readings. Preparing the
@@ -61,7 +62,6 @@ SETS = {
     "hprd": ["hprd"],
 }
 JOIN_SETS = ["aids-8", "pcm-32"]
-SELECTIVE_SET = "aids-32"
 
 
 def main() -> int:
@@ -130,8 +130,7 @@ def measure_set(
             pruning: hasse.removed_share(queries, pruning, skip=ours.timeouts)
             for pruning in ("auto", "full")
         }
-    if queries.name == SELECTIVE_SET:
-        results.new_process_ms = hasse.new_process_ms(queries)
+    result.new_process_ms = hasse.new_process_ms(queries, skip=ours.timeouts)
     if queries.name in JOIN_SETS:
         one, two = hasse.join_ms(queries, threads=1), hasse.join_ms(queries, threads=2)
         results.joins.append(Join(queries.name, one, two))

@@ -8,12 +8,15 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from results import Import, Outcome, Run
 from workload import Answer, Collection, QuerySet
 
 IMPORT_REPEATS = 3
 JOIN_REPEATS = 5
+
+T = TypeVar("T")
 
 
 class HasseError(Exception):
@@ -62,23 +65,29 @@ class Hasse:
         return Import(one_thread_s=one, two_threads_s=two, bytes_per_graph=size / graphs)
 
     def measure_queries(self, queries: QuerySet) -> Run:
-        """Time the second of two passes over the set in one process."""
+        """Time each query in a process that has answered others of the set, but not this one."""
         run = Run("HasseDB", queries.answers)
         pending = list(range(len(queries.answers)))
         options = ("--threads", "1", "--timeout", f"{self.timeout_s:g}")
 
-        # A timeout ends the script, so it is run again without the query that was stopped.
-        while True:
-            output = self._execute([statement(queries, query) for query in pending * 2], *options)
-            rows = output.rows[1::2]
-            if not output.timed_out:
-                break
-            run.timeouts.append(pending.pop(len(rows) % len(pending)))
+        # A timeout ends the script, so all is run again without the query that was stopped.
+        outcomes: dict[int, Outcome] = {}
+        while not outcomes.keys() >= set(pending):
+            for warming, timed in unseen_halves(pending):
+                asked = warming + timed
+                output = self._execute([statement(queries, query) for query in asked], *options)
+                rows = output.rows[1::2]
+                if output.timed_out:
+                    run.timeouts.append(asked[len(rows)])
+                    pending.remove(asked[len(rows)])
+                    break
+                results = list(zip(asked, output.statement_ms, rows, strict=True))[len(warming) :]
+                outcomes |= {query: Outcome(ms, to_answer(row)) for query, ms, row in results}
 
-        timed = zip(pending * 2, output.statement_ms, rows, strict=True)
-        last_pass = {query: Outcome(ms, to_answer(row)) for query, ms, row in timed}
         stopped = Outcome(1000 * self.timeout_s)
-        run.outcomes = [last_pass.get(query, stopped) for query in range(len(queries.answers))]
+        run.outcomes = [
+            outcomes[query] if query in pending else stopped for query in range(len(queries.answers))
+        ]
         return run
 
     def removed_share(self, queries: QuerySet, pruning: str, skip: list[int]) -> float:
@@ -92,15 +101,17 @@ class Hasse:
         non_answers = entered - sum(queries.answers[query].count for query in asked)
         return (entered - survived) / non_answers if non_answers > 0 else 0.0
 
-    def new_process_ms(self, queries: QuerySet) -> float:
-        """The median wall time of a process that opens the database and answers one query."""
-        times = []
+    def new_process_ms(self, queries: QuerySet, skip: list[int]) -> dict[int, float]:
+        """For each query, the wall time of a process that opens the database and answers it."""
+        times = {}
         for query, expected in enumerate(queries.answers):
-            output = self._execute([statement(queries, query)])
+            if query in skip:
+                continue
+            output = self._execute([statement(queries, query)], "--threads", "1")
             if to_answer(output.rows[1]) != expected:
                 raise HasseError(f"{queries.name}: wrong answer to query {query} in a new process")
-            times.append(output.wall_ms)
-        return statistics.median(times)
+            times[query] = output.wall_ms
+        return times
 
     def join_ms(self, queries: QuerySet, threads: int) -> float:
         """The median time of the whole set as one join, after one run to warm up."""
@@ -140,6 +151,17 @@ class Hasse:
         rows = [row for row in csv.reader(done.stdout.splitlines()) if row]
         times = [float(ms) for ms in re.findall(r"(?m)^time: (\S+) ms$", done.stderr)]
         return Output(rows, times, wall_ms, timed_out)
+
+
+def unseen_halves(queries: list[T]) -> list[tuple[list[T], list[T]]]:
+    """For each of two processes, the queries that warm it up, and then those that it is timed on."""
+    even, odd = queries[::2], queries[1::2]
+    return [(odd * 2, even), (even * 2, odd)]
+
+
+def starts_fast(warm_ms: float, new_process_ms: float) -> bool:
+    """The target for a query in a new process."""
+    return new_process_ms <= 3 * warm_ms + 5
 
 
 def statement(queries: QuerySet, query: int) -> str:

@@ -1,7 +1,9 @@
 """The results as Markdown tables, beside the targets."""
 
+import statistics
 from dataclasses import dataclass
 
+from ours import starts_fast
 from results import Results, Run, SetResult
 
 
@@ -29,7 +31,6 @@ TARGETS = {
 }
 IMPORT_SPEEDUP = 5
 BYTES_PER_GRAPH = 400
-NEW_PROCESS_MS = 20
 TWO_THREAD_SPEEDUP = 1.7
 
 
@@ -47,14 +48,19 @@ def markdown(results: Results) -> str:
             [row for result in sets if result.peers for row in comparison_rows(result)],
         ),
         table(
+            "A whole process that answers one query",
+            ["set", "median ms", "mean ms", "within 3 times the warm time plus 5 ms"],
+            [new_process_row(result) for result in sets if result.new_process_ms],
+        ),
+        table(
             "Non-answers removed by dominance",
             ["set", "pruning 'auto'", "pruning 'full'", "target for 'full'", "met"],
             [pruning_row(result) for result in sets if result.removed_by_pruning],
         ),
         table(
-            "Import, start and threads",
+            "Import and threads",
             ["measure", "value", "target", "met"],
-            import_rows(results) + process_rows(results),
+            import_rows(results) + join_rows(results),
         ),
     ]
     return "\n".join(section for section in sections if section)
@@ -105,6 +111,13 @@ def judge(ratio: float, target: float, exact: bool) -> list[str]:
     return [f"{bound(exact)}{figure(ratio)}x", f"{target:g}x", verdict]
 
 
+def new_process_row(result: SetResult) -> list[str]:
+    times = result.new_process_ms
+    fast = sum(starts_fast(result.ours.outcomes[query].ms, ms) for query, ms in times.items())
+    median, mean = statistics.median(times.values()), statistics.fmean(times.values())
+    return [result.name, figure(median), figure(mean), f"{fast} of {len(times)}"]
+
+
 def pruning_row(result: SetResult) -> list[str]:
     auto, full = result.removed_by_pruning["auto"], result.removed_by_pruning["full"]
     target = target_of(result.name).removed
@@ -135,12 +148,8 @@ def import_rows(results: Results) -> list[list[str]]:
     return [*rows, ["AIDS, bytes on disk per graph", figure(size), *verdict]]
 
 
-def process_rows(results: Results) -> list[list[str]]:
+def join_rows(results: Results) -> list[list[str]]:
     rows = []
-    if (ms := results.new_process_ms) is not None:
-        verdict = [f"< {NEW_PROCESS_MS} ms", met(ms < NEW_PROCESS_MS)]
-        rows.append(["a new process answers one aids-32 query", f"{figure(ms)} ms", *verdict])
-
     for join in results.joins:
         ratio = join.one_thread_ms / join.two_threads_ms
         value = f"{ratio:.2f}x ({figure(join.one_thread_ms)} to {figure(join.two_threads_ms)} ms)"

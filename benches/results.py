@@ -73,6 +73,7 @@ class SetResult:
     name: str
     ours: Run
     peers: list[Run] = field(default_factory=list)
+    new_process_ms: dict[int, float] = field(default_factory=dict)
     removed_by_pruning: dict[str, float] = field(default_factory=dict)
 
 
@@ -111,4 +112,3 @@ class Results:
     joins: list[Join] = field(default_factory=list)
     aids_import: Import | None = None
     grapes: GrapesIndex | None = None
-    new_process_ms: float | None = None

@@ -3,9 +3,11 @@
     cargo build --release --bin hasse --example molecules && pip install numpy pyarrow
     python benches/scale.py --hasse target/release/hasse --folder scratch
 
-The folder needs 10 GB, and keeps the generated files for the next run. Every process of HasseDB
-runs under a cap of 2 GiB on its data (RLIMIT_DATA), with a thread for each core. Imports are whole
-processes. Queries are timed by --timer: cold is a process's first statement, and warm its third.
+The folder needs 10 GB, and 25 GB with `--graphs 100000000`. Every process of HasseDB runs under a
+cap of 2 GiB on its data (RLIMIT_DATA), with a thread for each core. Imports are whole processes,
+each of at most five million graphs. A warm selective query is timed by --timer in a process that
+has answered others, but not this one. Otherwise cold is a process's first statement, and warm its
+third. The statements that give a row for each graph are left out above ten million graphs.
 """
 
 import argparse
@@ -24,17 +26,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from containment import executable
-from ours import quoted
+from ours import quoted, unseen_halves
 
 CAP = 2 << 30
 MIB = 1 << 20
 SELECTIVE_QUERIES = 30
+GRAPHS_IN_A_FILE = 5_000_000
+MOST_GRAPHS_LISTED = 10_000_000
 BROAD = "(:N)--(:C)--(:C)--(:C)--(:C)--(:C)--(:O)"
 
 
 @dataclass
 class Process:
     seconds: float
+    processor_seconds: float
     peak_mib: float
     statement_ms: list[float]
     output_bytes: int
@@ -66,9 +71,8 @@ class Hasse:
         if status:
             sys.exit(f"hasse failed: {errors.read_text()[-2000:]}")
         times = map(float, re.findall(r"(?m)^time: (\S+) ms$", errors.read_text()))
-        return Process(
-            seconds, usage.ru_maxrss / 1024, list(times), size, head.decode(errors="replace")
-        )
+        processor, text = usage.ru_utime + usage.ru_stime, head.decode(errors="replace")
+        return Process(seconds, processor, usage.ru_maxrss / 1024, list(times), size, text)
 
     def load(self, path: Path) -> Process:
         shutil.rmtree(self.database, ignore_errors=True)
@@ -80,6 +84,10 @@ class Hasse:
     def warm_ms(self, statements: list[str]) -> list[float]:
         return self.run(text for text in statements for _ in range(3)).statement_ms[2::3]
 
+    def unseen_ms(self, statements: list[str]) -> list[float]:
+        halves = unseen_halves(statements)
+        return [ms for first, timed in halves for ms in self.run(first + timed).statement_ms[len(first) :]]
+
 
 def generated(path: Path, write: Callable[[Path], object]) -> Path:
     if not path.exists():
@@ -88,14 +96,13 @@ def generated(path: Path, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def molecules(program: Path, folder: Path, count: int) -> Path:
+def molecules(program: Path, folder: Path, count: int, seed: int = 1) -> Path:
     def write(path: Path) -> None:
         with path.open("w") as out:
-            subprocess.run(
-                [program.parent / "examples/molecules", str(count)], stdout=out, check=True
-            )
+            command = [str(program.parent / "examples/molecules"), str(count), str(seed)]
+            subprocess.run(command, stdout=out, check=True)
 
-    return generated(folder / f"molecules-{count}.txt", write)
+    return generated(folder / f"molecules-{count}-{seed}.txt", write)
 
 
 def patterns(path: Path) -> Iterator[tuple[int, str]]:
@@ -120,30 +127,67 @@ def searches(path: Path, nodes: range) -> list[str]:
     return [f"FROM data g WHERE g CONTAINS {{{text}}} RETURN count(*)" for text in texts]
 
 
-def many_graphs(program: Path, folder: Path, count: int) -> dict[str, str]:
-    hasse, path = Hasse(program, folder / f"many-{count}.db"), molecules(program, folder, count)
-    load = hasse.load(path)
+def import_many(hasse: Hasse, count: int) -> list[Process]:
+    """Each file is generated, imported and removed in turn, since text is larger than the database."""
+    shutil.rmtree(hasse.database, ignore_errors=True)
+    loads = []
+    for seed, done in enumerate(range(0, count, GRAPHS_IN_A_FILE), start=1):
+        graphs = min(count - done, GRAPHS_IN_A_FILE)
+        path = molecules(hasse.program, hasse.database.parent, graphs, seed)
+        loads.append(hasse.run([f"IMPORT {quoted(path)} INTO data"]))
+        path.unlink()
+    return loads
+
+
+def measure_import(hasse: Hasse, count: int) -> dict[str, str]:
+    loads = import_many(hasse, count)
+    seconds, peak = sum(it.seconds for it in loads), max(it.peak_mib for it in loads)
+    processor = [it.processor_seconds for it in loads]
+    return {
+        "import": f"{seconds:.1f} s, {peak:.0f} MiB",
+        "its processor time: all, first file, last": f"{sum(processor):.0f}, {processor[0]:.0f}, {processor[-1]:.0f} s",
+        "on disk": f"{hasse.bytes() / count:.0f} bytes a graph",
+    }
+
+
+def measure_searches(hasse: Hasse) -> dict[str, str]:
     opening = statistics.median(hasse.run(["SHOW COLLECTIONS"]).seconds for _ in range(9))
-    selective = searches(path, range(16, 25))
-    warm = hasse.warm_ms(selective)
+    selective = searches(molecules(hasse.program, hasse.database.parent, 1000), range(16, 25))
     hits = statistics.median(map(int, hasse.run(selective).head.split()[1::2]))
+    unseen, again = hasse.unseen_ms(selective), hasse.warm_ms(selective)
+    cold = [1000 * hasse.run([text]).seconds for text in selective]
     broad = hasse.run([f"FROM data g WHERE g CONTAINS {BROAD} RETURN count(*)"] * 3)
     first = hasse.run([f"FROM data g WHERE g CONTAINS {BROAD} RETURN g.name LIMIT 10"])
+
+    def spread(times: list[float]) -> str:
+        return f"{statistics.median(times):.1f}, {max(times):.1f} ms"
+
+    return {
+        "a process that opens it": f"{1000 * opening:.1f} ms",
+        "selective query, warm: median, most": spread(unseen),
+        "the same, asked again": spread(again),
+        "the same, as a whole process": spread(cold),
+        "its median hits": f"{hits:.0f}",
+        "broad query, warm": f"{broad.statement_ms[2]:.0f} ms for {int(broad.head.split()[1]):,} hits",
+        "the same with `LIMIT 10`, cold": f"{first.statement_ms[0]:.1f} ms",
+    }
+
+
+def measure_listings(hasse: Hasse) -> dict[str, str]:
     rows = hasse.run(["FROM data g UNWIND nodes(g) AS n RETURN g.name, id(n), label(n)"])
     ordered = hasse.run(["FROM data g RETURN g.name, id(g) ORDER BY edge_count(g), g.name"])
     grouped = hasse.run(["FROM data g RETURN g.name, count(*), sum(edge_count(g))"])
     return {
-        "import": f"{load.seconds:.1f} s, {load.peak_mib:.0f} MiB",
-        "on disk": f"{hasse.bytes() / count:.0f} bytes a graph",
-        "a process that opens it": f"{1000 * opening:.1f} ms",
-        "selective query, warm: median, most": f"{statistics.median(warm):.1f}, {max(warm):.1f} ms",
-        "the same, cold; its median hits": f"{hasse.run(selective[:1]).statement_ms[0]:.0f} ms; {hits:.0f}",
-        "broad query, warm": f"{broad.statement_ms[2]:.0f} ms for {int(broad.head.split()[1]):,} hits",
-        "the same with `LIMIT 10`, cold": f"{first.statement_ms[0]:.1f} ms",
         "a row for each node": f"{rows.output_bytes / MIB:,.0f} MiB in {rows.seconds:.1f} s, {rows.peak_mib:.0f} MiB",
         "all graphs sorted": f"{ordered.seconds:.1f} s, {ordered.peak_mib:.0f} MiB",
         "a group for each graph": f"{grouped.seconds:.1f} s, {grouped.peak_mib:.0f} MiB",
     }
+
+
+def many_graphs(program: Path, folder: Path, count: int) -> dict[str, str]:
+    hasse = Hasse(program, folder / f"many-{count}.db")
+    figures = measure_import(hasse, count) | measure_searches(hasse)
+    return figures | measure_listings(hasse) if count <= MOST_GRAPHS_LISTED else figures
 
 
 def one_graph(program: Path, folder: Path, edges: int) -> str:
@@ -209,7 +253,7 @@ def main() -> None:
         print("| graphs |", " | ".join(f"{count:,}" for count in given.graphs), "|")
         print("|---" * (1 + len(columns)) + "|")
         for row in columns[0]:
-            print("|", " | ".join([row, *(column[row] for column in columns)]), "|", flush=True)
+            print("|", " | ".join([row, *(column.get(row, "") for column in columns)]), "|", flush=True)
     for edges in given.edges:
         print(f"\n{one_graph(given.hasse, given.folder, edges)}", flush=True)
     for count in given.inserts:

@@ -1,4 +1,4 @@
-//! Prints molecule-like graphs as gSpan text: `molecules COUNT`. They are random, not chemistry.
+//! Prints molecule-like graphs as gSpan text: `molecules COUNT [SEED]`. They are random, not chemistry.
 
 use std::io::{self, BufWriter, Write};
 
@@ -55,9 +55,9 @@ impl Molecule {
     }
 }
 
-/// Writes `count` graphs, the same ones every time.
-pub fn write(count: usize, out: impl Write) -> io::Result<()> {
-    let (mut out, mut random) = (BufWriter::new(out), fastrand::Rng::with_seed(1));
+/// Writes `count` graphs, the same ones for the same seed.
+pub fn write(count: usize, seed: u64, out: impl Write) -> io::Result<()> {
+    let (mut out, mut random) = (BufWriter::new(out), fastrand::Rng::with_seed(seed));
     for number in 0..count {
         let molecule = Molecule::random(&mut random);
         writeln!(out, "t # mol-{number}")?;
@@ -73,6 +73,8 @@ pub fn write(count: usize, out: impl Write) -> io::Result<()> {
 
 #[cfg_attr(test, allow(dead_code, reason = "the tests call `write`"))]
 fn main() -> io::Result<()> {
-    let count = std::env::args().nth(1).and_then(|count| count.parse().ok());
-    write(count.ok_or_else(|| io::Error::other("usage: molecules COUNT"))?, io::stdout().lock())
+    let usage = |_| io::Error::other("usage: molecules COUNT [SEED]");
+    let count = std::env::args().nth(1).unwrap_or_default().parse().map_err(usage)?;
+    let seed = std::env::args().nth(2).map_or(Ok(1), |seed| seed.parse()).map_err(usage)?;
+    write(count, seed, io::stdout().lock())
 }

@@ -92,7 +92,7 @@ fn files_past_a_limit_are_refused() {
 #[test]
 fn a_bomb_behind_an_ordinary_start_stops_at_the_limit() {
     let (folder, mut start) = (Folder::new(), GzEncoder::new(Vec::new(), Compression::fast()));
-    crate::molecules::write(500, &mut start).unwrap();
+    crate::molecules::write(500, 1, &mut start).unwrap();
     let comments = packed(&format!("#{}\n", " ".repeat(1022)), 1000);
     std::fs::write(folder.file("a.txt.gz"), [start.finish().unwrap(), comments].concat()).unwrap();
     says(&folder, "IMPORT 'a.txt.gz' INTO t", "a.txt.gz: the file unpacks to over 512 MiB");

@@ -62,7 +62,7 @@ fn open(path: Option<&Path>, threads: usize) -> Database {
 
 /// Writes generated graphs to a file.
 fn write_molecules(count: usize, path: &Path) {
-    molecules::write(count, std::fs::File::create(path).unwrap()).unwrap();
+    molecules::write(count, 1, std::fs::File::create(path).unwrap()).unwrap();
 }
 
 /// How many rounds a random test takes: a few, unless an environment variable asks for its long form.

@@ -69,16 +69,13 @@ fn list_bytes(cardinality: usize, rows: usize) -> usize {
     if is_bitmap(cardinality, rows) { 8 * rows.div_ceil(64) } else { 2 * cardinality }
 }
 
-/// Shows `visit` the rows that some differences lead to, up to so many.
+/// Fills `rows` with those that some differences lead to.
 #[inline]
-fn read_rows(steps: &[u8], most: usize, mut visit: impl FnMut([u8; 2])) -> Result<(), Error> {
-    let (mut reader, mut row) = (Reader(steps), 0_u16);
-    for _ in 0..most {
-        if reader.0.is_empty() {
-            break;
-        }
-        row = row.wrapping_add(reader.number()?);
-        visit(row.to_le_bytes());
+fn read_rows(steps: &[u8], rows: &mut [[u8; 2]]) -> Result<(), Error> {
+    let (mut reader, mut last) = (Reader(steps), 0_u16);
+    for row in rows {
+        last = last.wrapping_add(reader.number()?);
+        *row = last.to_le_bytes();
     }
     Ok(())
 }
@@ -94,10 +91,11 @@ impl Page {
             Some((&DIRECTORY, _)) if bytes.len() >= KEYS_START => Ok(Self(bytes)),
             Some((&BITMAP, _)) => Ok(Self(bytes)),
             Some((&ROWS, steps)) => {
-                let mut rows = Vec::with_capacity(1 + 2 * steps.len());
-                rows.push(ROWS);
-                read_rows(steps, usize::MAX, |row| rows.extend(row))?;
-                Ok(Self(rows))
+                // Each number ends in its only byte below 128.
+                let count = steps.iter().filter(|&&byte| byte < 128).count();
+                let mut page = vec![ROWS; 1 + 2 * count];
+                read_rows(steps, page[1..].as_chunks_mut().0)?;
+                Ok(Self(page))
             }
             _ => Err(Error::Damaged("a page is of no known kind")),
         }
@@ -156,9 +154,9 @@ impl Page {
         if is_bitmap(cardinality, rows) {
             return self.members(start, cardinality, rows);
         }
-        buffer.clear();
-        read_rows(&self.0[start..], cardinality, |row| buffer.push(row))?;
-        if buffer.len() == cardinality { Ok(Members::List(buffer)) } else { Err(too_short()) }
+        buffer.resize(cardinality, [0; 2]);
+        read_rows(&self.0[start..], buffer)?;
+        Ok(Members::List(buffer))
     }
 
     /// The members of the long list that is this page.

@@ -46,7 +46,7 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// A pattern's features with their counts, from the rarest to the commonest in the first segment that was asked. Further
+/// A pattern's features with their counts, in the order that served best in the first segment that was asked. Further
 /// segments then look up only the first few. They are kept apart for each way in which segments code the pattern.
 #[derive(Debug, Default)]
 pub struct FeatureRankings(Mutex<HashMap<Vec<u32>, Ranking>>);
@@ -145,10 +145,29 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
             return self.apply(ranking.iter(), PLANNING_STEPS, Self::look_up);
         }
         let constraints = self.constraints(&self.features.vector(depth))?;
-        if let Some((all, codes)) = rankings.filter(|_| self.directory.index.summary.rows >= TYPICAL_ROWS) {
-            all.lock().insert(codes, constraints.iter().map(|it| (it.key, it.count)).collect());
-        }
-        self.apply(constraints.into_iter(), 0, |_, constraint| Ok(constraint))
+        let Some((all, codes)) = rankings.filter(|_| self.directory.index.summary.rows >= TYPICAL_ROWS)
+        else {
+            return self.apply(constraints.into_iter(), 0, |_, constraint| Ok(constraint));
+        };
+        let ranking = self.apply_and_rank(constraints)?;
+        all.lock().insert(codes, ranking);
+        Ok(())
+    }
+
+    /// Rare features often say the same, as when all lie around one rare node. So those that removed a good share
+    /// of the rows that the others had left are moved to the front.
+    fn apply_and_rank(&mut self, constraints: Vec<Constraint>) -> Result<Ranking, E> {
+        let features: Vec<_> = constraints.iter().map(|it| (it.key, it.count)).collect();
+        let mut left = Vec::new();
+        self.apply(constraints.into_iter(), 0, |pruner, constraint| {
+            pruner.candidates.recount();
+            left.push(pruner.candidates.cardinality());
+            Ok(constraint)
+        })?;
+        left.push(self.candidates.cardinality());
+        let has_paid = |at: usize| left.get(at + 1).is_some_and(|&after| 3 * after <= 2 * left[at]);
+        let (paid, others): (Vec<_>, Vec<_>) = (0..features.len()).partition(|&at| has_paid(at));
+        Ok(paid.into_iter().chain(others).map(|at| features[at]).collect())
     }
 
     /// The constraints of a pattern's vector, the most selective first.
@@ -197,7 +216,7 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
         &mut self,
         constraints: impl Iterator<Item = T>,
         spared: usize,
-        resolve: impl Fn(&mut Self, T) -> Result<Constraint, E>,
+        mut resolve: impl FnMut(&mut Self, T) -> Result<Constraint, E>,
     ) -> Result<(), E> {
         /// Constraints between two counts of the rows left.
         const ROUND: usize = 4;

@@ -123,9 +123,8 @@ fn write_bit_graph<const W: usize>(plan: &RecordPlan, record: Record<'_>, buffer
         rows[W * node..][..W].fill(0);
     });
     record.for_each_edge(|source, target, _| {
-        for (near, far) in
-            [(source, target), (target, source)].map(|(near, far)| (usize::from(near), usize::from(far)))
-        {
+        let (source, target) = (usize::from(source), usize::from(target));
+        for (near, far) in [(source, target), (target, source)] {
             signatures[near] = signatures[near].wrapping_add(codes[far]);
             rows[W * near + far / 64 % W] |= 1 << (far % 64);
         }
