@@ -131,7 +131,7 @@ def measure(collection: Collection, program: Path, queries: Path, peers: list[Li
     print(f"\n{collection.name}: {count:,} molecules, {size / count:.0f} bytes each.")
     print(f"Import {seconds:.2f} s; RDKit {builds[0]:.1f} s, Bingo {builds[1]:.1f} s.")
     print(f"`{STALLING}` finds {hits:,} in {stalling_ms:.0f} ms.\n")
-    print("| set | queries | HasseDB | RDKit | Bingo | median | mean | Bingo differs | new process |")
+    print("| set | queries | HasseDB | RDKit | Bingo | median | mean | Bingo differs | process |")
     print("|---" * 9 + "|")
 
     all_agree = True

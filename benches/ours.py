@@ -86,7 +86,8 @@ class Hasse:
 
         stopped = Outcome(1000 * self.timeout_s)
         run.outcomes = [
-            outcomes[query] if query in pending else stopped for query in range(len(queries.answers))
+            outcomes[query] if query in pending else stopped
+            for query in range(len(queries.answers))
         ]
         return run
 
@@ -154,7 +155,7 @@ class Hasse:
 
 
 def unseen_halves(queries: list[T]) -> list[tuple[list[T], list[T]]]:
-    """For each of two processes, the queries that warm it up, and then those that it is timed on."""
+    """For each of two processes, the queries that warm it up, and those that it is timed on."""
     even, odd = queries[::2], queries[1::2]
     return [(odd * 2, even), (even * 2, odd)]
 

@@ -86,7 +86,11 @@ class Hasse:
 
     def unseen_ms(self, statements: list[str]) -> list[float]:
         halves = unseen_halves(statements)
-        return [ms for first, timed in halves for ms in self.run(first + timed).statement_ms[len(first) :]]
+        return [
+            ms
+            for first, timed in halves
+            for ms in self.run(first + timed).statement_ms[len(first) :]
+        ]
 
 
 def generated(path: Path, write: Callable[[Path], object]) -> Path:
@@ -253,7 +257,12 @@ def main() -> None:
         print("| graphs |", " | ".join(f"{count:,}" for count in given.graphs), "|")
         print("|---" * (1 + len(columns)) + "|")
         for row in columns[0]:
-            print("|", " | ".join([row, *(column.get(row, "") for column in columns)]), "|", flush=True)
+            print(
+                "|",
+                " | ".join([row, *(column.get(row, "") for column in columns)]),
+                "|",
+                flush=True,
+            )
     for edges in given.edges:
         print(f"\n{one_graph(given.hasse, given.folder, edges)}", flush=True)
     for count in given.inserts:

@@ -30,7 +30,8 @@ def library(name: str) -> ModuleType:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
         package = name.partition(".")[0]
-        raise ModuleNotFoundError(f"this needs {package}: pip install {package}") from error
+        advice = f"this needs {package}: pip install {package}"
+        raise ModuleNotFoundError(advice, name=package) from error
 
 
 def _reader(kind: type) -> Reader | None:
@@ -62,6 +63,9 @@ def to_graphs(
 ) -> Iterator[Graph]:
     """Each of one graph or many. Text is a SMILES."""
     is_one = _reader(type(graphs)) is not None or isinstance(graphs, str)
+    # Going through one of these would give the names of its columns or keys.
+    if not is_one and (is_frame(graphs) or isinstance(graphs, Mapping)):
+        raise DataError(f"expected graphs, but got a {type(graphs).__name__}; pass a list of them")
     is_many = not is_one and (isinstance(graphs, Iterable) or hasattr(graphs, "__getitem__"))
     items: Any = graphs if is_many else [graphs]
     for graph in items:

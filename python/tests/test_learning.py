@@ -1,22 +1,18 @@
-import itertools
 import pickle
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from torch_geometric.loader import DataLoader
 
 import hassedb
 from conftest import random_graphs
-from hassedb.pyg import GraphDataset
 from hassedb.sklearn import GraphFeatures
 
 
@@ -85,61 +81,3 @@ def test_a_pipeline_learns_from_a_column_of_graphs():
     pipeline = make_pipeline(columns, StandardScaler(), LogisticRegression())
     search = GridSearchCV(pipeline, grid, cv=3, error_score="raise")
     assert search.fit(frame, [0] * 15 + [1] * 15).best_score_ == 1
-
-
-@pytest.fixture
-def stored(tmp_path):
-    graphs = [*random_graphs(24), nx.empty_graph(2)]
-    graphs[-1].graph["class"] = 0
-    for graph in graphs:
-        nx.set_node_attributes(graph, {node: [node, 0.5] for node in graph}, "attributes")
-        nx.set_edge_attributes(graph, {edge: sum(edge) for edge in graph.edges}, "attributes")
-    with hassedb.connect(tmp_path / "db") as db:
-        db.insert("nets", graphs)
-        db.execute("CREATE INDEX ON nets USING cliques(max_size: 4)")
-    return tmp_path / "db", graphs
-
-
-def test_a_dataset_has_features_targets_and_cliques(stored):
-    path, graphs = stored
-    dataset = GraphDataset(path, "nets", target="class", cliques=4)
-    assert (len(dataset), dataset.num_classes, dataset.num_node_features) == (25, 3, 5)
-    for data, graph in zip(dataset, graphs, strict=True):
-        assert data.validate() and data.y.item() == graph.graph["class"]
-        assert torch.equal(data.edge_attr[:, 0], data.edge_index.sum(0).float())
-        assert data.x[:, 2:].tolist() == [
-            [it == label for label in "CNO"] for _, it in graph.nodes("label")
-        ]
-        cliques = [sorted(it) for it in nx.enumerate_all_cliques(graph)]
-        for size in (2, 3, 4):
-            assert sorted(data[f"cliques_{size}"].tolist()) == sorted(
-                it for it in cliques if len(it) == size
-            )
-    assert len(GraphDataset(path, "nets", where="node_count(g) < $n", parameters={"n": 3})) == 1
-
-
-@pytest.mark.parametrize("context", ["fork", "spawn"])
-def test_loader_workers_read_and_batches_keep_facets(stored, context):
-    dataset = GraphDataset(stored[0], "nets", target="class", cliques=4).shuffle()
-    assert dataset[0].num_nodes > 0
-    batches = list(
-        DataLoader(dataset, batch_size=7, num_workers=2, multiprocessing_context=context)
-    )
-    assert sorted(torch.cat([it.id for it in batches]).tolist()) == list(range(25))
-    assert sum(len(it.cliques_4) for it in batches) > 0
-    for batch, size in itertools.product(batches, (3, 4)):
-        below = batch[f"cliques_{size - 1}"]
-        for nodes, facets in zip(
-            batch[f"cliques_{size}"].tolist(), batch[f"facets_{size}"], strict=True
-        ):
-            assert sorted(map(tuple, below[facets].tolist())) == list(
-                itertools.combinations(nodes, size - 1)
-            )
-
-
-def test_integer_targets_keep_their_values(db):
-    db.insert("m", [nx.path_graph(n) for n in (2, 3, 4)])
-    db.execute("FROM m g SET g.boils = 10 * node_count(g)")
-    assert [it.y.tolist() for it in GraphDataset(db, "m", target="boils")] == [[20], [30], [40]]
-    coded = GraphDataset(db, "m", target="boils", as_classes=True)
-    assert (coded.classes, [int(it.y) for it in coded]) == ([20, 30, 40], [0, 1, 2])

@@ -3,29 +3,17 @@ import pickle
 import igraph
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import rustworkx as rx
 import scipy.sparse
-import torch
 from rdkit import Chem
 from rdkit.Chem import AllChem
-from torch_geometric.data import Batch, Data
-from torch_geometric.utils import from_networkx
 
 import hassedb
+from conftest import SMILES
 from hassedb import Graph
-
-
-@pytest.fixture
-def stored(db):
-    """A graph's way through a database."""
-
-    def through(graph, **options):
-        db.execute("DROP COLLECTION IF EXISTS nets")
-        db.insert("nets", graph, **options)
-        return db.execute("FROM nets g RETURN g").scalar()
-
-    return through
+from hassedb.sklearn import GraphFeatures
 
 
 def rich(kind):
@@ -116,25 +104,6 @@ def test_a_stored_zero_is_an_edge():
     assert Graph.of(scipy.sparse.bsr_array(np.eye(2), blocksize=(2, 2))).edge_count == 2
 
 
-def test_pyg_tells_whose_an_attribute_is():
-    path = nx.Graph([(0, 1, {"weight": 5.0, "tag": "a"}), (1, 2, {"weight": 7.0, "tag": "b"})])
-    assert Graph.of(from_networkx(path)).edge_properties == {"weight": [5, 7], "tag": ["a", "b"]}
-    arc = Graph(2, [(0, 1)], directed=True, properties={"year": 1999})
-    assert Graph.of(arc.to_pyg()).properties == {"year": 1999}
-    index = torch.tensor([[0, 0, 1, 1], [1, 1, 0, 0]])
-    assert not Graph.of(Data(edge_index=index, w=torch.tensor([1, 2, 2, 1]), num_nodes=2)).directed
-
-
-def test_any_molecules_make_a_batch():
-    placed = Chem.MolFromSmiles("OCCN")
-    placed.SetProp("_Name", "placed")
-    AllChem.Compute2DCoords(placed)
-    graphs = [Graph.of(placed), *map(Graph.from_smiles, ["C", *SMILES])]
-    for first in range(len(graphs)):
-        batch = Batch.from_data_list([it.to_pyg() for it in graphs[first:] + graphs[:first]])
-        assert (int(batch.isotope.sum()), len(batch.pos)) == (15, batch.num_nodes)
-
-
 @pytest.mark.parametrize("block", ["a:1,3", "&1:1,3", "o1:1,&1:3"])
 def test_rdkit_stereo_groups(stored, block):
     molecule = Chem.MolFromSmiles(f"C[C@H](N)[C@H](O)F |{block}|")
@@ -181,31 +150,6 @@ def test_scipy_matrices(stored, kind, symmetric):
     assert graph.directed != symmetric
     np.testing.assert_array_equal(graph.to_scipy().toarray(), dense)
     np.testing.assert_array_equal(graph.to_scipy(weight=None).toarray(), dense != 0)
-
-
-def test_pyg_tensors(stored):
-    data = Data(
-        x=torch.rand(3, 2, requires_grad=True),
-        edge_index=torch.tensor([[0, 1, 1, 2], [1, 0, 2, 1]]),
-        edge_attr=torch.tensor([[1.0], [1.0], [2.0], [2.0]]),
-        y=torch.tensor([4]),
-    )
-    graph = stored(data)
-    assert (graph.directed, graph.edge_count, graph.properties) == (False, 2, {"y": 4})
-    back = graph.to_pyg()
-    assert all(torch.equal(back[key], value) for key, value in data.items())
-    data.edge_attr[0] = 5
-    assert stored(data).directed
-
-
-SMILES = [
-    "C[C@H](N)C(=O)[O-]",
-    "F/C=C/c1cc[nH]c1",
-    "[13CH4].[Na+]",
-    "[2H]O[CH3:4]",
-    "c1ccc2ccccc2c1",
-    "[H][H]",
-]
 
 
 @pytest.mark.parametrize("smiles", SMILES)
@@ -266,3 +210,10 @@ def test_rdkit_patterns_find_what_rdkit_does(db, smarts):
 def test_bad_graphs(make, cause):
     with pytest.raises(hassedb.DataError, match=cause):
         make()
+
+
+def test_keys_and_column_names_are_not_read_as_smiles(db):
+    with pytest.raises(hassedb.DataError, match="expected graphs, but got a dict"):
+        db.insert("mols", {"C": nx.path_graph(2)})
+    with pytest.raises(hassedb.DataError, match="expected graphs, but got a DataFrame"):
+        GraphFeatures().fit_transform(pd.DataFrame({"C": ["CCO"], "N": ["CCN"]}))

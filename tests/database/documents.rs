@@ -62,6 +62,13 @@ fn the_examples_on_public_data_run() {
 }
 
 #[test]
+#[cfg(feature = "chemistry")]
+fn the_containment_page_runs() {
+    run_examples(include_str!("../../docs/containment.md"), &Folder::new());
+}
+
+#[test]
+#[cfg(feature = "chemistry")]
 fn the_formats_page_runs() {
     let folder = Folder::new();
     std::fs::create_dir(folder.file("parts")).unwrap();

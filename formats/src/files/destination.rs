@@ -65,7 +65,7 @@ impl Destination {
         }
 
         let packer = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("gz") => Packer::Gzip(Box::new(GzEncoder::new(file, Compression::new(3)))),
+            Some("gz" | "graphmlz") => Packer::Gzip(Box::new(GzEncoder::new(file, Compression::new(3)))),
             Some("zst") => {
                 let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
                 encoder.include_checksum(true)?;

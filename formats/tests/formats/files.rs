@@ -73,6 +73,14 @@ fn a_failed_export_leaves_nothing_and_destroys_nothing() {
 }
 
 #[test]
+fn graphmlz_is_written_with_gzip() {
+    let (scratch, (graphs, _)) = (Scratch::new(), import("e", "0 1\n", "").unwrap());
+    scratch.write("g.graphmlz", "", &graphs).unwrap();
+    assert!(std::fs::read(scratch.path("g.graphmlz")).unwrap().starts_with(&[0x1f, 0x8b]));
+    assert_eq!(scratch.read("g.graphmlz", "").unwrap().0[0].edge_count(), 1);
+}
+
+#[test]
 fn replacing_a_tu_set_leaves_none_of_its_old_files() {
     let (scratch, (graphs, _)) = (tu_set(), import("e", "0 1\n", "").unwrap());
     assert!(scratch.write("SET", "format=tu", &graphs).unwrap_err().contains("overwrite: true"));

@@ -6,6 +6,7 @@ mod dialects;
 mod edge_lists;
 mod exchange;
 mod files;
+mod fuzzing;
 mod guesses;
 mod losses;
 mod pictures;
