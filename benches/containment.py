@@ -7,8 +7,8 @@ wrong one from a peer is noted. Tables go to standard output, progress to standa
 What each timer covers
   HasseDB  A statement, from its text to its last row, by --timer. Each query is a statement of
            its own. A process warms up on one half of the set and is timed on the other, so it has
-           never seen the query. Import and the new-process figure are wall time, process start
-           included.
+           never seen the query. Then that half is asked again. Import and the new-process figure
+           are wall time, process start included.
   CFQL     Its "Processing Time": filtering and verification, summed over the data graphs from
            microsecond clock readings. Preparing the query is left out.
   VEQ      Its "Processing Time": the same two phases, from nanosecond readings. Preparing the

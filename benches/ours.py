@@ -74,15 +74,17 @@ class Hasse:
         outcomes: dict[int, Outcome] = {}
         while not outcomes.keys() >= set(pending):
             for warming, timed in unseen_halves(pending):
-                asked = warming + timed
+                asked = warming + timed * 2
                 output = self._execute([statement(queries, query) for query in asked], *options)
                 rows = output.rows[1::2]
                 if output.timed_out:
                     run.timeouts.append(asked[len(rows)])
                     pending.remove(asked[len(rows)])
                     break
-                results = list(zip(asked, output.statement_ms, rows, strict=True))[len(warming) :]
-                outcomes |= {query: Outcome(ms, to_answer(row)) for query, ms, row in results}
+                times = output.statement_ms[len(warming) :]
+                for at, (query, row) in enumerate(zip(timed, rows[len(warming) :], strict=False)):
+                    outcomes[query] = Outcome(times[at], to_answer(row))
+                    run.again_ms[query] = times[len(timed) + at]
 
         stopped = Outcome(1000 * self.timeout_s)
         run.outcomes = [

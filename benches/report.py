@@ -76,6 +76,9 @@ def time_row(name: str, run: Run) -> list[str]:
         notes.append(f"crashed on queries {list(run.crashes)}, counted as zero")
     if run.cut_short:
         notes.append(f"{len(run.cut_short)} cut short once beaten in mean")
+    if again := run.again_ms.values():
+        middle, average = figure(statistics.median(again)), figure(statistics.fmean(again))
+        notes.append(f"asked again: median {middle}, mean {average}")
     if run.stopped_because:
         notes.append(f"stopped after {len(run.outcomes)} queries: {run.stopped_because}")
 

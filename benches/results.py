@@ -28,6 +28,7 @@ class Run:
     cut_short: list[int] = field(default_factory=list)
     crashes: dict[int, str] = field(default_factory=dict)
     stopped_because: str | None = None
+    again_ms: dict[int, float] = field(default_factory=dict)
 
     @property
     def not_run(self) -> int:
