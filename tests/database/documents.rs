@@ -123,12 +123,18 @@ fn the_similarity_page_runs() {
 }
 
 #[test]
-fn the_tour_and_the_readme_run() {
+fn the_tour_runs() {
     let folder = Folder::new();
     crate::write_molecules(2000, &folder.file("molecules.txt"));
     assert!(folder.rows(include_str!("../../examples/tour.hql")).contains("disulfide,"));
     assert!(folder.file("disulfides.svg").exists());
+}
 
-    std::fs::remove_dir_all(folder.file("db")).unwrap();
+#[test]
+#[cfg(feature = "depiction")]
+fn the_readme_runs_and_shows_the_picture_that_it_makes() {
+    let folder = Folder::new();
     run_examples(include_str!("../../README.md"), &folder);
+    let picture = std::fs::read_to_string(folder.file("acids.svg")).unwrap();
+    assert_eq!(picture, include_str!("../../docs/acids.svg"));
 }
