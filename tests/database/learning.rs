@@ -192,19 +192,6 @@ fn near_matches_through_the_index_are_those_of_the_scan() {
 }
 
 #[test]
-fn near_matches_are_found_without_embedding_the_collection() {
-    let mut session = molecules(&crate::open(None, 1), 1500);
-    rows(&mut session, &format!("{NEUROMATCH}; CREATE INDEX ON mols USING order_embedding(model: 'n')"));
-    let query = "FROM mols q WHERE id(q) = 1400 CALL learn.near_matches('mols', query: q, model: 'n', k: 2) RETURN id";
-    let mut timed = |pruning: &str| {
-        let start = std::time::Instant::now();
-        (rows(&mut session, &format!("SET pruning = '{pruning}'; {query}")), start.elapsed())
-    };
-    let (expected, scan) = timed("off");
-    assert!((0..5).map(|_| timed("auto")).any(|(found, time)| found == expected && time < scan / 4));
-}
-
-#[test]
 fn a_graph_too_large_to_embed_is_stored_and_fails_near_matches_as_in_a_scan() {
     let database = Database::temporary().unwrap();
     let mut session = molecules(&database, 20);

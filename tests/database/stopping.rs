@@ -78,6 +78,7 @@ const LEARNING_CALLS: &[(&str, &str, &str)] = &[
     ("learn.alignment", "large", "g, g, model: 'near'"),
     ("learn.classifier", "", "'pair', name: 'm', width: 256, depth: 8, validation: 0"),
     ("learn.cross_validate", "large", "'many', width: 512, depth: 16"),
+    ("learn.folds", "large", "'many'"),
     ("learn.match_score", "large", "g, g, model: 'near'"),
     ("learn.near_matches", "medium", "'large', g, model: 'near'"),
     ("learn.order_embedding", "", "'large', name: 'm', steps: 1000000"),
