@@ -222,9 +222,11 @@ fn read_version(path: &Path) -> Result<bool> {
 
 fn holds_only_our_files(path: &Path) -> bool {
     let Ok(entries) = fs::read_dir(path) else { return !path.exists() };
-    // The lock comes first: without it, a folder called `data` is somebody else's.
+    // The lock files come first: without them, a folder called `data` is somebody else's.
     let ours = |name: &std::ffi::OsStr| {
-        [LOCK, QUEUE, RECEIPT, DATA, FORMAT, UNFINISHED_FORMAT].iter().any(|own| name == *own)
+        let is_among = |names: &[&str]| names.iter().any(|own| name == *own);
+        is_among(&[LOCK, QUEUE])
+            || is_among(&[RECEIPT, DATA, FORMAT, UNFINISHED_FORMAT]) && path.join(LOCK).exists()
     };
-    entries.flatten().all(|entry| ours(&entry.file_name()) && path.join(LOCK).exists())
+    entries.flatten().all(|entry| ours(&entry.file_name()))
 }

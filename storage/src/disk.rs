@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Catalog;
-use crate::directory::Directory;
+use crate::directory::{Directory, sync_folder};
 use crate::handle::Handle;
 use crate::lock::{Lock, Signature};
 use crate::receipt::Receipt;
@@ -98,6 +98,8 @@ fn open_to_read(directory: &Directory) -> Result<Handle> {
 
 /// Makes a folder a database with an empty catalog, unless a creation that was cut short has left it one.
 fn create_empty(directory: &Directory) -> Result<Handle> {
+    // The lock file marks the folder as ours, so it must outlast a power cut that any later name outlasts.
+    sync_folder(directory.path()).map_err(Error::io(directory.path()))?;
     let handle = Handle::open(|| Rocks::create(&directory.data()))?;
     handle.with(|rocks| match rocks.get(ROOT)? {
         None => records::write(rocks, Counters::default(), &Catalog::default(), &Catalog::default()),

@@ -80,6 +80,19 @@ fn a_power_cut_at_any_point_loses_nothing_and_leaves_no_half() {
 }
 
 #[test]
+fn a_creation_that_is_cut_short_can_be_repeated() {
+    let (folder, random, mut disk) = (Folder::new(), &mut Rng::with_seed(7), Disk::new());
+    let events = Recorder::new().run(folder.command(&["db", "-c", "CREATE COLLECTION t"]), None);
+    for (number, event) in events.into_iter().enumerate() {
+        let left = disk.after(&mut Cut::new(0.5, random.fork()));
+        let db = Database::open(left.path().join("db"));
+        db.and_then(|db| db.execute("CHECK"))
+            .unwrap_or_else(|error| panic!("before event {number}: {error}"));
+        disk.apply(event);
+    }
+}
+
+#[test]
 fn new_folders_and_backups_last_once_they_are_reported() {
     let (folder, random) = (Folder::new(), &mut Rng::with_seed(6));
     let script = format!("INSERT (a)--(b) INTO t; BACKUP TO 'c/d/copy'; RETURN '{DONE}' AS line");
