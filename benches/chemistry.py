@@ -9,8 +9,8 @@ and the sum of its records; if one differs, the exit status is 1.
 
 What each timer covers, on one thread
   HasseDB  A statement from its text to its one row, by --timer, in a process that has answered
-           the other half of the set. "New process" is the wall time of a whole process that answers
-           one query. The import is a whole process, up to the synced commit; the median of three.
+           the other half of the set. A cold query has a process of its own, which is also timed
+           whole. The import is a whole process, up to the synced commit; the median of three.
   Peers    CPU time, from the query's text to the list of hits, with the library loaded. Building
            covers parsing and indexing. It takes a quarter of an hour on MOSES, so the libraries
            and their times are kept in the folder KEEP, and used again.
@@ -32,7 +32,9 @@ from pathlib import Path
 
 from chemistry_peers import Bingo, Library, Rdkit
 from containment import executable, log
-from ours import quoted, starts_fast, unseen_halves
+from ours import quoted, unseen_halves
+from report import cold_cells
+from results import ColdTime
 
 SETS = ("rarey.smarts", "pains.smarts", "brenk.smarts", "fragments.smi", "leads.smi", "pieces.smi")
 MOSES_PARTS = ("train", "test", "test_scaffolds")
@@ -76,7 +78,7 @@ class Hasse:
 
     def build(self, path: Path) -> float:
         shutil.rmtree(self.database, ignore_errors=True)
-        return self.process_ms(f"IMPORT {quoted(path)} INTO mols") / 1000
+        return self.run_cold(f"IMPORT {quoted(path)} INTO mols").process_ms / 1000
 
     def search_warm(self, statements: list[str]) -> tuple[list[Answer], list[float]]:
         answers, times = [(0, 0)] * len(statements), [0.0] * len(statements)
@@ -85,10 +87,10 @@ class Hasse:
             answers[first::2], times[first::2] = rows[len(warming) :], milliseconds[len(warming) :]
         return answers, times
 
-    def process_ms(self, statement: str) -> float:
+    def run_cold(self, statement: str) -> ColdTime:
         start = time.perf_counter()
-        self.run([statement])
-        return 1000 * (time.perf_counter() - start)
+        _, [statement_ms] = self.run([statement])
+        return ColdTime(statement_ms, 1000 * (time.perf_counter() - start))
 
 
 def search(text: str, is_smarts: bool) -> str:
@@ -131,8 +133,9 @@ def measure(collection: Collection, program: Path, queries: Path, peers: list[Li
     print(f"\n{collection.name}: {count:,} molecules, {size / count:.0f} bytes each.")
     print(f"Import {seconds:.2f} s; RDKit {builds[0]:.1f} s, Bingo {builds[1]:.1f} s.")
     print(f"`{STALLING}` finds {hits:,} in {stalling_ms:.0f} ms.\n")
-    print("| set | queries | HasseDB | RDKit | Bingo | median | mean | Bingo differs | process |")
-    print("|---" * 9 + "|")
+    print("| set | queries | HasseDB | RDKit | Bingo | median | mean | Bingo differs", end="")
+    print(" | cold statement | whole process |")
+    print("|---" * 10 + "|")
 
     all_agree = True
     for name in SETS:
@@ -151,9 +154,7 @@ def measure(collection: Collection, program: Path, queries: Path, peers: list[Li
         cells += [f"{median:.3g} / {mean:.3g}" for median, mean in figures]
         cells += [f"{ratio:.1f}x" for ratio in ratios]
         cells += [str(sum(a != b for a, b in zip(bingo, rdkit, strict=True)))]
-        cold = [hasse.process_ms(statement) for statement in statements]
-        fast = sum(map(starts_fast, runs[0][1], cold))
-        cells += [f"{statistics.median(cold):.3g} / {statistics.mean(cold):.3g}; {fast} in target"]
+        cells += cold_cells(list(map(hasse.run_cold, statements)), runs[0][1])
         print("| " + " | ".join(cells) + " |", flush=True)
     return all_agree
 

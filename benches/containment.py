@@ -130,7 +130,7 @@ def measure_set(
             pruning: hasse.removed_share(queries, pruning, skip=ours.timeouts)
             for pruning in ("auto", "full")
         }
-    result.new_process_ms = hasse.new_process_ms(queries, skip=ours.timeouts)
+    result.cold = hasse.cold_times(queries, skip=ours.timeouts)
     if queries.name in JOIN_SETS:
         one, two = hasse.join_ms(queries, threads=1), hasse.join_ms(queries, threads=2)
         results.joins.append(Join(queries.name, one, two))

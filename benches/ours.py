@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from results import Import, Outcome, Run
+from results import ColdTime, Import, Outcome, Run
 from workload import Answer, Collection, QuerySet
 
 IMPORT_REPEATS = 3
@@ -104,8 +104,8 @@ class Hasse:
         non_answers = entered - sum(queries.answers[query].count for query in asked)
         return (entered - survived) / non_answers if non_answers > 0 else 0.0
 
-    def new_process_ms(self, queries: QuerySet, skip: list[int]) -> dict[int, float]:
-        """For each query, the wall time of a process that opens the database and answers it."""
+    def cold_times(self, queries: QuerySet, skip: list[int]) -> dict[int, ColdTime]:
+        """Each query has a process of its own."""
         times = {}
         for query, expected in enumerate(queries.answers):
             if query in skip:
@@ -113,7 +113,7 @@ class Hasse:
             output = self._execute([statement(queries, query)], "--threads", "1")
             if to_answer(output.rows[1]) != expected:
                 raise HasseError(f"{queries.name}: wrong answer to query {query} in a new process")
-            times[query] = output.wall_ms
+            times[query] = ColdTime(output.statement_ms[0], output.wall_ms)
         return times
 
     def join_ms(self, queries: QuerySet, threads: int) -> float:
@@ -160,11 +160,6 @@ def unseen_halves(queries: list[T]) -> list[tuple[list[T], list[T]]]:
     """For each of two processes, the queries that warm it up, and those that it is timed on."""
     even, odd = queries[::2], queries[1::2]
     return [(odd * 2, even), (even * 2, odd)]
-
-
-def starts_fast(warm_ms: float, new_process_ms: float) -> bool:
-    """The target for a query in a new process."""
-    return new_process_ms <= 3 * warm_ms + 5
 
 
 def statement(queries: QuerySet, query: int) -> str:

@@ -3,8 +3,7 @@
 import statistics
 from dataclasses import dataclass
 
-from ours import starts_fast
-from results import Results, Run, SetResult
+from results import ColdTime, Results, Run, SetResult
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,9 @@ def markdown(results: Results) -> str:
             [row for result in sets if result.peers for row in comparison_rows(result)],
         ),
         table(
-            "A whole process that answers one query",
-            ["set", "median ms", "mean ms", "within 3 times the warm time plus 5 ms"],
-            [new_process_row(result) for result in sets if result.new_process_ms],
+            "In a new process: median ms, and the queries within 3 times their warm time plus 5 ms",
+            ["set", "the statement", "the whole process"],
+            [new_process_row(result) for result in sets if result.cold],
         ),
         table(
             "Non-answers removed by dominance",
@@ -115,10 +114,18 @@ def judge(ratio: float, target: float, exact: bool) -> list[str]:
 
 
 def new_process_row(result: SetResult) -> list[str]:
-    times = result.new_process_ms
-    fast = sum(starts_fast(result.ours.outcomes[query].ms, ms) for query, ms in times.items())
-    median, mean = statistics.median(times.values()), statistics.fmean(times.values())
-    return [result.name, figure(median), figure(mean), f"{fast} of {len(times)}"]
+    warm = [result.ours.outcomes[query].ms for query in result.cold]
+    return [result.name, *cold_cells(list(result.cold.values()), warm)]
+
+
+def cold_cells(cold: list[ColdTime], warm_ms: list[float]) -> list[str]:
+    """For the statement and for the process, the median time and the share within target."""
+    times = zip(*((it.statement_ms, it.process_ms) for it in cold), strict=True)
+    verdicts = zip(*map(ColdTime.meets_target, cold, warm_ms), strict=True)
+    return [
+        f"{figure(statistics.median(column))} ({statistics.fmean(meets):.0%})"
+        for column, meets in zip(times, verdicts, strict=True)
+    ]
 
 
 def pruning_row(result: SetResult) -> list[str]:

@@ -67,6 +67,18 @@ class Run:
         return [outcome.ms for outcome in self.outcomes] + [0.0] * self.not_run
 
 
+@dataclass(frozen=True)
+class ColdTime:
+    """One query in a new process: its statement alone, and the process from start to exit."""
+
+    statement_ms: float
+    process_ms: float
+
+    def meets_target(self, warm_ms: float) -> tuple[bool, bool]:
+        limit = 3 * warm_ms + 5
+        return self.statement_ms <= limit, self.process_ms <= limit
+
+
 @dataclass
 class SetResult:
     """Everything measured on one query set."""
@@ -74,7 +86,7 @@ class SetResult:
     name: str
     ours: Run
     peers: list[Run] = field(default_factory=list)
-    new_process_ms: dict[int, float] = field(default_factory=dict)
+    cold: dict[int, ColdTime] = field(default_factory=dict)
     removed_by_pruning: dict[str, float] = field(default_factory=dict)
 
 

@@ -136,6 +136,8 @@ impl Directory {
             let mut file = File::create(&unfinished)?;
             writeln!(file, "{FORMAT_PREFIX}{FORMAT_VERSION}")?;
             file.sync_all()?;
+            // The new name must not outlast a power cut that the name of the data does not.
+            sync_folder(&self.path)?;
             fs::rename(unfinished, self.path.join(FORMAT))?;
             self.path.ancestors().take(2).try_for_each(sync_folder)
         };
