@@ -56,7 +56,8 @@ def timed(db: Any, statement: str) -> tuple[Any, float]:
 def race(hassedb: Any, paths: list[Path], mebibytes: int, queries: str, condition: str) -> Row:
     join = f"FROM `{queries}` q, aids g WHERE {condition} RETURN id(q), count(*), sum(id(g))"
     pair = [hassedb.connect(path, threads=1, cache=hassedb.Cache(mebibytes)) for path in paths]
-    rounds, spent = [], 0.0
+    rounds: list[tuple[float, float]] = []
+    spent = 0.0
     # Short runs are repeated for longer, since the cache takes many to settle.
     while len(rounds) < ROUNDS or spent < 1:
         (expected, without), (found, with_index) = (timed(db, join) for db in pair)
