@@ -1,4 +1,4 @@
-"""HasseDB on ten million generated graphs, on one of fifty million edges, and after single inserts.
+"""HasseDB on millions of generated graphs, on one of fifty million edges, and after single inserts.
 
     cargo build --release --bin hasse --example molecules && pip install numpy pyarrow
     python benches/scale.py --hasse target/release/hasse --folder scratch
