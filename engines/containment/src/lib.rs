@@ -25,7 +25,6 @@ mod alphabet;
 mod canonical;
 mod closed;
 mod error;
-mod hash;
 mod host;
 mod index;
 pub mod learned;

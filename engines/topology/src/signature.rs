@@ -6,7 +6,7 @@
 //! strongly regular graphs apart. They cost a refinement each, so a graph with too many goes without.
 
 use hassedb_cliques::Lift;
-use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph};
+use hassedb_graph::{Interrupted, Monitor, Pulse, SimpleGraph, mix};
 
 use crate::{Diagram, Direction, Filtration, Levels, clique_graph_diagram, clique_levels, graph_diagram};
 
@@ -82,14 +82,6 @@ fn refine(
         colours.iter_mut().zip(&*sums).for_each(|(colour, &sum)| *colour = mix(colour.rotate_left(21) ^ sum));
     }
     Ok(())
-}
-
-/// SplitMix64's step. Signatures are stored, so this never changes.
-fn mix(word: u64) -> u64 {
-    let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    word ^ word >> 31
 }
 
 #[derive(Default)]

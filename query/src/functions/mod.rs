@@ -57,6 +57,7 @@ pub struct Function {
     body: Body,
     pub(crate) returns: Returns,
     takes_null: bool,
+    pub(crate) takes_row: bool,
     pub(crate) is_cached: bool,
     pub(crate) compares_vectors: bool,
 }
@@ -104,6 +105,7 @@ impl Function {
             body,
             returns: Returns::Value,
             takes_null: false,
+            takes_row: false,
             is_cached: false,
             compares_vectors: false,
         }
@@ -117,6 +119,11 @@ impl Function {
     /// Passes null arguments to the body. Otherwise any null argument makes the result null.
     pub const fn taking_null(self) -> Self {
         Self { takes_null: true, ..self }
+    }
+
+    /// Passes the values of the current row to the body, after the arguments.
+    const fn taking_row(self) -> Self {
+        Self { takes_row: true, ..self }
     }
 
     /// Keeps its results during a statement. Equal arguments then give the very same graph, which is planned once.

@@ -1,11 +1,10 @@
 //! `random`: a hash of the seed and of the current row, so that threads, shards and indexes change no answer.
 
-use hassedb_graph::Number;
+use hassedb_graph::{Number, mix};
 
 use super::Function;
 use crate::{GraphRef, Result, Value};
 
-/// The planner passes the row's values after the seed.
 pub(super) const RANDOM: Function = Function::new(
     "random(seed)",
     "a number from 0 up to 1 for each row; the same seed gives the same ones",
@@ -15,17 +14,15 @@ pub(super) const RANDOM: Function = Function::new(
         Ok(((mixer.0 >> 11) as f64 / (1_u64 << 53) as f64).into())
     },
 )
-.taking_null();
+.taking_null()
+.taking_row();
 
-/// A hash that is the same on every machine. Each word goes through the finaliser of SplitMix64.
+/// A hash that is the same on every machine.
 struct Mixer(u64);
 
 impl Mixer {
     fn add(&mut self, word: u64) {
-        let mut state = (self.0 ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
-        state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        self.0 = state ^ state >> 31;
+        self.0 = mix(self.0 ^ word);
     }
 
     fn add_text(&mut self, text: &str) {

@@ -68,7 +68,7 @@ impl Binder<'_> {
             None => Ok(constant(function.default_of(position, self.context.registry), span)),
         };
         let mut arguments = given.into_iter().enumerate().map(bind).collect::<Result<Vec<_>>>()?;
-        if function.name() == "random" {
+        if function.takes_row {
             arguments.extend(self.row_values(span)?);
         }
         if function.compares_vectors {

@@ -1,8 +1,6 @@
 //! Graphs whose labels, directions, loops and parallel edges are all folded into colours.
 
-use hassedb_graph::Csr;
-
-use crate::hash::mix;
+use hassedb_graph::{Csr, mix};
 
 /// A simple graph with a colour on each node and on each direction of each edge.
 #[derive(Debug)]

@@ -4,8 +4,9 @@
 
 use multiversion::multiversion;
 
+use hassedb_graph::mix;
+
 use super::coloured::Coloured;
-use crate::hash::mix;
 
 const MIN_NODES: usize = 16;
 const MAX_NODES: usize = 4096;

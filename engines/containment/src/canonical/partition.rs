@@ -5,10 +5,9 @@
 
 use std::collections::VecDeque;
 
-use hassedb_graph::{Interrupted, Pulse};
+use hassedb_graph::{Interrupted, Pulse, mix};
 
 use super::coloured::{Coloured, inverse};
-use crate::hash::mix;
 
 /// What an arc of some colour adds to the weight of its far node.
 #[inline]

@@ -4,8 +4,9 @@
 //! and what it held up is peeled in turn, so a lone ring is walked only from one of its nodes. A graph is
 //! coded once for each coding, so the cycles of a small simple one are kept for the next coded graph of its shape.
 
+use hassedb_graph::mix;
+
 use super::coded::{CodedGraph, HalfEdge};
-use crate::hash::mix;
 
 /// For each node and edge of the coded graph.
 const STEPS: usize = 48;

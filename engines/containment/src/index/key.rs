@@ -1,6 +1,6 @@
 //! The names of coordinates. A [`Key`] holds a tree of up to four edges exactly; larger trees and cycles are hashed.
 
-use crate::hash::mix;
+use hassedb_graph::mix;
 
 /// The bits of one node's code, with that of the edge to it.
 pub(super) const FIELD_BITS: u32 = 11;

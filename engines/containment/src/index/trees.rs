@@ -5,9 +5,10 @@
 //! patterns alike. So what is listed from a centre depends only on the codes within two edges of it. Paths of five
 //! edges reach further, and are listed from their middle edges.
 
+use hassedb_graph::mix;
+
 use super::coded::{CodedGraph, HalfEdge};
 use super::key::{Detail, Key, MAX_DEPTH, Shape, pack_codes};
-use crate::hash::mix;
 
 /// A path of two edges that leaves the centre.
 #[derive(Clone, Copy)]

@@ -4,13 +4,12 @@
 //! length there are 32 magnitudes: all walks; the triangles at the ends of the walks one shorter; and the walks
 //! that end at a label, which is hashed to one of 30 buckets.
 
-use hassedb_graph::{Block, Interrupted, Labels, Monitor, NodeId};
+use hassedb_graph::{Block, Interrupted, Labels, Monitor, NodeId, mix};
 
 use super::counts::cliques_at;
 use super::monotone::exchange;
 use super::{Known, Side, Subject, is_dominated, magnitude};
 use crate::Error;
-use crate::hash::mix;
 
 /// Changes whenever its pages would be read differently.
 pub const NODE_INDEX_VERSION: u32 = 1;

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hassedb_graph::{Edge, EdgeChoice, EdgeId, Graph, NodeId, Pattern, PatternEdge};
+use hassedb_graph::{Edge, EdgeChoice, EdgeId, Graph, NodeId, Pattern, PatternEdge, mix};
 
-use crate::hash::mix;
 use crate::{Conditions, Embedding};
 
 pub type Assignment = Vec<Option<EdgeId>>;

@@ -1,9 +1,10 @@
 //! Random graphs and patterns from a seed.
 
-use hassedb_graph::{EdgeChoice, Graph, GraphBuilder, LabelTest, NodeId, Parallel, Pattern, PatternEdge};
+use hassedb_graph::{
+    EdgeChoice, Graph, GraphBuilder, LabelTest, NodeId, Parallel, Pattern, PatternEdge, mix,
+};
 
 use super::pattern_of;
-use crate::hash::mix;
 
 pub struct Random(pub u64);
 

@@ -12,13 +12,12 @@ mod space;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use hassedb_graph::NodeId;
+use hassedb_graph::{NodeId, mix};
 
 use self::domains::{Domains, Mark};
 use self::space::CandidateSpace;
 use super::inverse::InverseMap;
 use super::{Flow, Run};
-use crate::hash::mix;
 use crate::host::bitsets::BitGraph;
 use crate::plan::bitsets::BitsetPlan;
 
