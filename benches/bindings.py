@@ -9,7 +9,8 @@ Queries   Each of the AIDS sets through `Session::query` and through `Connection
 NetworkX  The AIDS graphs are built from lists of nodes and edges, and then inserted with their
           index, up to the synced commit. The garbage collector is off for the building.
 Shards    Two shards of generated graphs on one worker and on two, each a process with one thread,
-          on loopback. A query's time is its least of five.
+          on loopback. A query's time is its least of five, but a selective one's is the
+          mean of thirty that the workers have not seen before.
 """
 
 import argparse
@@ -28,7 +29,7 @@ import hassedb
 from containment import executable
 from interfaces import through_python, through_rust
 from ours import quoted
-from scale import BROAD, molecules, searches
+from scale import BROAD, molecules, selective_searches
 
 TURNS = 5
 READINGS: dict[str, tuple[str, Callable[[Any], object]]] = {
@@ -117,8 +118,8 @@ def shards(program: Path, count: int) -> None:
     work = {
         "broad containment": f"FROM data g WHERE g CONTAINS {BROAD} RETURN count(*)",
         "persistence of all": "FROM data g CALL topology.persistence(g) YIELD dim, birth RETURN dim, avg(birth)",
-        "selective containment": searches(path, range(16, 25))[0],
     }
+    selective, warming = selective_searches(path)
     columns = []
     for workers in (1, 2):
         shutil.rmtree("shards", ignore_errors=True)
@@ -136,6 +137,9 @@ def shards(program: Path, count: int) -> None:
                 name: min(seconds(partial(run, text)) for _ in range(TURNS))
                 for name, text in work.items()
             }
+            each = [seconds(partial(run, text)) for text in warming + selective * 2][len(warming) :]
+            times["selective containment"] = statistics.mean(each[: len(selective)])
+            times["the same, asked again"] = statistics.mean(each[len(selective) :])
         columns.append(times)
     print(f"| seconds for {count:,} graphs | one worker | two | ratio |\n|---|---|---|---|")
     for name, one in columns[0].items():

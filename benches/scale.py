@@ -6,7 +6,7 @@
 The folder needs 10 GB, and 25 GB with `--graphs 100000000`. Every process of HasseDB runs under a
 cap of 2 GiB on its data (RLIMIT_DATA), with a thread for each core. Imports are whole processes,
 each of at most five million graphs. A warm selective query is timed by --timer in a process that
-has answered others, but not this one. Otherwise cold is a process's first statement, and warm its
+has answered a hundred others, but not this one. Otherwise cold is a process's first statement, and warm its
 third. The statements that give a row for each graph are left out above ten million graphs.
 """
 
@@ -26,11 +26,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from containment import executable
-from ours import quoted, unseen_halves
+from ours import quoted
 
 CAP = 2 << 30
 MIB = 1 << 20
 SELECTIVE_QUERIES = 30
+WARMING_QUERIES = 100
 GRAPHS_IN_A_FILE = 5_000_000
 MOST_GRAPHS_LISTED = 10_000_000
 BROAD = "(:N)--(:C)--(:C)--(:C)--(:C)--(:C)--(:O)"
@@ -39,7 +40,8 @@ BROAD = "(:N)--(:C)--(:C)--(:C)--(:C)--(:C)--(:O)"
 @dataclass
 class Process:
     seconds: float
-    processor_seconds: float
+    user_seconds: float
+    system_seconds: float
     peak_mib: float
     statement_ms: list[float]
     output_bytes: int
@@ -71,8 +73,8 @@ class Hasse:
         if status:
             sys.exit(f"hasse failed: {errors.read_text()[-2000:]}")
         times = map(float, re.findall(r"(?m)^time: (\S+) ms$", errors.read_text()))
-        processor, text = usage.ru_utime + usage.ru_stime, head.decode(errors="replace")
-        return Process(seconds, processor, usage.ru_maxrss / 1024, list(times), size, text)
+        peak_mib, text = usage.ru_maxrss / 1024, head.decode(errors="replace")
+        return Process(seconds, usage.ru_utime, usage.ru_stime, peak_mib, list(times), size, text)
 
     def load(self, path: Path) -> Process:
         shutil.rmtree(self.database, ignore_errors=True)
@@ -83,14 +85,6 @@ class Hasse:
 
     def warm_ms(self, statements: list[str]) -> list[float]:
         return self.run(text for text in statements for _ in range(3)).statement_ms[2::3]
-
-    def unseen_ms(self, statements: list[str]) -> list[float]:
-        halves = unseen_halves(statements)
-        return [
-            ms
-            for first, timed in halves
-            for ms in self.run(first + timed).statement_ms[len(first) :]
-        ]
 
 
 def generated(path: Path, write: Callable[[Path], object]) -> Path:
@@ -124,11 +118,17 @@ def patterns(path: Path) -> Iterator[tuple[int, str]]:
                     nodes, parts = 0, []
 
 
-def searches(path: Path, nodes: range) -> list[str]:
+def searches(path: Path, nodes: range, count: int = SELECTIVE_QUERIES) -> list[str]:
     """Queries for the first graphs of some sizes."""
-    chosen = (text for count, text in patterns(path) if count in nodes)
-    texts = [next(chosen) for _ in range(SELECTIVE_QUERIES)]
+    chosen = (text for size, text in patterns(path) if size in nodes)
+    texts = [next(chosen) for _ in range(count)]
     return [f"FROM data g WHERE g CONTAINS {{{text}}} RETURN count(*)" for text in texts]
+
+
+def selective_searches(path: Path) -> tuple[list[str], list[str]]:
+    """The queries that are timed, and others that warm a process up."""
+    texts = searches(path, range(16, 25), SELECTIVE_QUERIES + WARMING_QUERIES)
+    return texts[:SELECTIVE_QUERIES], texts[SELECTIVE_QUERIES:]
 
 
 def import_many(hasse: Hasse, count: int) -> list[Process]:
@@ -146,7 +146,7 @@ def import_many(hasse: Hasse, count: int) -> list[Process]:
 def measure_import(hasse: Hasse, count: int) -> dict[str, str]:
     loads = import_many(hasse, count)
     seconds, peak = sum(it.seconds for it in loads), max(it.peak_mib for it in loads)
-    processor = [it.processor_seconds for it in loads]
+    processor = [it.user_seconds + it.system_seconds for it in loads]
     return {
         "import": f"{seconds:.1f} s, {peak:.0f} MiB",
         "its processor time: all, first file, last": f"{sum(processor):.0f}, {processor[0]:.0f}, {processor[-1]:.0f} s",
@@ -156,9 +156,10 @@ def measure_import(hasse: Hasse, count: int) -> dict[str, str]:
 
 def measure_searches(hasse: Hasse) -> dict[str, str]:
     opening = statistics.median(hasse.run(["SHOW COLLECTIONS"]).seconds for _ in range(9))
-    selective = searches(molecules(hasse.program, hasse.database.parent, 1000), range(16, 25))
+    selective, warming = selective_searches(molecules(hasse.program, hasse.database.parent, 1000))
     hits = statistics.median(map(int, hasse.run(selective).head.split()[1::2]))
-    unseen, again = hasse.unseen_ms(selective), hasse.warm_ms(selective)
+    unseen = hasse.run(warming + selective).statement_ms[len(warming) :]
+    again = hasse.warm_ms(selective)
     cold = [1000 * hasse.run([text]).seconds for text in selective]
     broad = hasse.run([f"FROM data g WHERE g CONTAINS {BROAD} RETURN count(*)"] * 3)
     first = hasse.run([f"FROM data g WHERE g CONTAINS {BROAD} RETURN g.name LIMIT 10"])
@@ -207,7 +208,8 @@ def one_graph(program: Path, folder: Path, edges: int) -> str:
         ["FROM data g MATCH (a)--(b)--(c)--(a) WHERE id(a) = 1000 RETURN count(*)"] * 3
     )
     return (
-        f"One graph of {edges:,} edges imports in {load.seconds:.1f} s and {load.peak_mib:.0f} MiB, "
+        f"One graph of {edges:,} edges imports in {load.seconds:.1f} s and {load.peak_mib:.0f} MiB "
+        f"(processor time: {load.user_seconds:.2f} s its own, {load.system_seconds:.2f} s the system's), "
         f"into {hasse.bytes() / MIB:.0f} MiB. The triangles at one node take "
         f"{query.statement_ms[0]:.0f} ms cold and {query.statement_ms[2]:.1f} ms warm, in {query.peak_mib:.0f} MiB."
     )

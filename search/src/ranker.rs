@@ -24,7 +24,9 @@ pub trait Ranker: Send + Sync {
     }
 
     /// What bounds the scores of one call, if it can.
-    fn scorer(&self, operands: &[Operand]) -> Option<Box<dyn Scorer>>;
+    fn scorer(&self, operands: &[Operand]) -> Option<Box<dyn Scorer>> {
+        None
+    }
 
     /// For a function whose values are counts: removes rows of the segment of `member` whose values are null or above
     /// a limit. It may search through the indexes, as a [`Scorer`] cannot.

@@ -12,7 +12,7 @@ use crate::{Result, Transaction};
 const SMALL_SHARE: u32 = 16;
 /// Graphs that come in batches are merged up to this share, so that a load in batches indexes few of them twice.
 const BATCH_SHARE: u32 = 4;
-const BATCH_GRAPHS: u32 = 64;
+const BATCH_GRAPHS: u32 = if cfg!(test) { 8 } else { 64 };
 
 /// Whether some segments together are at most `1 / share` of a full one.
 fn fit(segments: &[impl AsRef<SegmentEntry>], share: u32) -> bool {
@@ -37,7 +37,9 @@ impl Transaction {
             start = before;
             elements += segments[start].live.elements();
         }
-        if start + 1 < segments.len() {
+        // A batch is not indexed again only to take in a few graphs.
+        let last = segments[segments.len() - 1].live.elements();
+        if elements - last > if is_batch { last / 8 } else { 0 } {
             self.rewrite(name, start..segments.len(), monitor)?;
         }
         Ok(())

@@ -94,6 +94,8 @@ fn options(access: Access) -> Result<Options> {
     table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
     table.set_metadata_block_size(1 << 10);
     table.set_index_block_restart_interval(8);
+    // A table with one deletion and the catalog spans every key between the two. Without a filter, each read searches it.
+    table.set_bloom_filter(8.0, false);
     options.set_block_based_table_factory(&table);
     // A power cut may leave holes in the part of the log that was never synced, so reading ends at the first damage.
     // If acknowledged commits follow it, the receipt shows that they are missing.

@@ -38,6 +38,8 @@ pub struct Segment {
     layout: Arc<Layout>,
     deleted: Option<Arc<FixedBitSet>>,
     census: OnceLock<Arc<Census>>,
+    /// The nodes and edges of the whole collection.
+    collection_elements: OnceLock<u64>,
     /// With its number and rows.
     recent_block: Recent<(usize, Range<usize>), Block, 1>,
     recent_pages: Recent<(usize, Field), Column, 8>,
@@ -62,6 +64,7 @@ impl Segment {
             layout,
             deleted,
             census: OnceLock::new(),
+            collection_elements: OnceLock::new(),
             recent_block: Recent::new(),
             recent_pages: Recent::new(),
             recent_fields: Recent::new(),
@@ -231,8 +234,9 @@ impl Segment {
 
     /// Whether the cache can keep the whole collection at so many bytes for each node and edge.
     pub fn cache_holds_all(&self, element_bytes: usize) -> bool {
-        let elements = self.collection.node_count() + self.collection.edge_count();
-        elements.saturating_mul(element_bytes as u64) <= self.disk.cache.capacity
+        let count = || self.collection.node_count() + self.collection.edge_count();
+        self.collection_elements.get_or_init(count).saturating_mul(element_bytes as u64)
+            <= self.disk.cache.capacity
     }
 
     /// Something computed from the structure, cached under its type and `slot` at the bytes that `size` tells.

@@ -101,6 +101,17 @@ fn single_inserts_merge_and_compaction_fills_segments() {
 }
 
 #[test]
+fn a_batch_is_merged_with_its_like_but_not_with_a_few_graphs() {
+    let folder = tempfile::tempdir().unwrap();
+    for (first, second, expected) in [(1, 12, 2), (4, 12, 1)] {
+        let store = open(&folder.path().join(first.to_string()), 1);
+        append(&store, vec![scattered(4); first]);
+        append(&store, vec![scattered(4); second]);
+        assert_eq!((segments(&store), stored(&store).len()), (expected, first + second));
+    }
+}
+
+#[test]
 fn derived_data_of_another_version_is_unused_until_compaction_renews_it() {
     let (folder, monitor) = (tempfile::tempdir().unwrap(), Monitor::default());
     append(&open(folder.path(), 1), (0..100).map(scattered));

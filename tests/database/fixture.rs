@@ -11,7 +11,7 @@ use crate::image::Image;
 use crate::scripts::check_script;
 
 /// The last format version that has been released.
-const RELEASED: u32 = 1;
+const RELEASED: u32 = 2;
 
 fn remake(fixture: &Path) {
     let (folder, stored) = (tempfile::tempdir().unwrap(), fixture.join("database"));
@@ -22,6 +22,8 @@ fn remake(fixture: &Path) {
     image.0.retain(|name, _| !name.to_string_lossy().contains("OPTIONS"));
     let _ = std::fs::remove_dir_all(&stored);
     image.write_to(&stored);
+    // It is signed with the name of this machine.
+    std::fs::write(stored.join("LOCK"), "").unwrap();
     check_script(&fixture.join("answers.test"), &db, true);
 }
 
@@ -32,17 +34,20 @@ fn a_database_of_each_released_format_gives_its_answers() {
         assert_ne!(FORMAT_VERSION, RELEASED, "the fixture of a released format must stay as it is");
         remake(&fixture(FORMAT_VERSION));
     }
-    for fixture in (1..=RELEASED).map(fixture) {
+    for version in 1..=RELEASED {
+        let fixture = fixture(version);
         let copy = Image::of(&fixture.join("database")).restore();
         let db = Database::open(copy.path()).unwrap();
         let indexes = db.query("SHOW INDEXES").unwrap();
         let current = indexes.iter().filter(|row| row.get::<u64>("graphs").unwrap() > 0);
         let kinds: BTreeSet<String> = current.map(|row| row.get("kind").unwrap()).collect();
         // The answers would be the same with a stale index, and say nothing of it.
-        assert_eq!(
-            Vec::from_iter(kinds),
-            ["atom_types", "cliques", "dominance", "node_embedding", "order_embedding", "sketch"]
-        );
+        let mut expected =
+            vec!["atom_types", "cliques", "dominance", "node_embedding", "order_embedding", "sketch"];
+        if version >= 2 {
+            expected.extend(["fingerprint", "property"]);
+        }
+        assert_eq!(kinds, expected.into_iter().map(String::from).collect());
         check_script(&fixture.join("answers.test"), &db, false);
     }
 }

@@ -15,19 +15,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::new("ceil(number)", "the integer at or above", |a, _| whole(&a[0], f64::ceil)),
     Function::new(
         "round(number, digits?)",
-        "the nearest integer, or with `digits` the nearest decimal; halves go away from 0",
-        |a, _| {
-            let Some(digits) = a.get(1) else { return whole(&a[0], f64::round) };
-            let (value, digits): (f64, i32) = (a[0].get()?, digits.get()?);
-            if digits >= 0 && a[0] != Value::Float(value) {
-                // An integer that no float holds.
-                return Ok(a[0].clone());
-            }
-            let scale = 10_f64.powi(digits.saturating_abs().min(308));
-            let rounded =
-                if digits < 0 { (value / scale).round() * scale } else { (value * scale).round() / scale };
-            Ok(if rounded.is_finite() { rounded } else { value }.into())
-        },
+        "the nearest integer, or with `digits` the nearest decimal, also for each item of a list or vector; halves go away from 0",
+        |a, _| round(&a[0], a.get(1).map(Value::get).transpose()?),
     ),
     Function::new("div(integer, divisor)", "the quotient without its fraction", |a, _| match a[1].get()? {
         0 => Err(super::operator::division_by_zero()),
@@ -58,6 +47,28 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 fn real(value: &Value, function: fn(f64) -> f64) -> Result<Value> {
     Ok(function(value.get()?).into())
+}
+
+fn round(value: &Value, digits: Option<i32>) -> Result<Value> {
+    Ok(match (value, digits) {
+        (Value::Null, _) => Value::Null,
+        (Value::List(items), _) => {
+            Value::List(items.iter().map(|item| round(item, digits)).collect::<Result<_>>()?)
+        }
+        (Value::Vector(items), _) => {
+            Value::Vector(items.iter().map(|&item| to_decimal(item, digits.unwrap_or(0))).collect())
+        }
+        (_, None) => whole(value, f64::round)?,
+        // An integer that no float holds.
+        (_, Some(0..)) if *value != Value::Float(value.get()?) => value.clone(),
+        (_, Some(digits)) => to_decimal(value.get()?, digits).into(),
+    })
+}
+
+fn to_decimal(value: f64, digits: i32) -> f64 {
+    let scale = 10_f64.powi(digits.saturating_abs().min(308));
+    let rounded = if digits < 0 { (value / scale).round() * scale } else { (value * scale).round() / scale };
+    if rounded.is_finite() { rounded } else { value }
 }
 
 fn whole(value: &Value, round: fn(f64) -> f64) -> Result<Value> {

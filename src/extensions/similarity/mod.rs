@@ -14,7 +14,7 @@ use hassedb_similarity::{Labelled, Sharing};
 pub(crate) use picture::{is_distance, mark_nearest};
 
 use self::missing::NearPattern;
-use crate::extend::{Function, Notes, Operand, Ranker, RowSet, Scorer, SearchContext, Selection};
+use crate::extend::{Function, Notes, Operand, Ranker, RowSet, SearchContext, Selection};
 use crate::{GraphRef, Result, Value};
 
 const EDIT_DISTANCE: &str = "edit_distance";
@@ -118,10 +118,6 @@ impl Ranker for EditRanker {
         EDIT_DISTANCE
     }
 
-    fn scorer(&self, _: &[Operand]) -> Option<Box<dyn Scorer>> {
-        None
-    }
-
     fn keep_within(
         &self,
         operands: &[Operand],
@@ -149,10 +145,6 @@ struct MissingRanker;
 impl Ranker for MissingRanker {
     fn function(&self) -> &str {
         MISSING_EDGES
-    }
-
-    fn scorer(&self, _: &[Operand]) -> Option<Box<dyn Scorer>> {
-        None
     }
 
     fn keep_within(

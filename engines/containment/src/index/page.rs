@@ -38,6 +38,12 @@ pub(super) struct PostingList {
     pub place: Place,
 }
 
+impl PostingList {
+    pub fn is_long(&self) -> bool {
+        matches!(self.place, Place::Long(_))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Place {
     /// In a directory page, from this byte on.

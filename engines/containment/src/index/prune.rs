@@ -1,9 +1,8 @@
 //! Subgraph search: intersects the posting lists of a pattern's features, the rarest first, while that pays.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use foldhash::HashMap;
 use hassedb_graph::Pattern;
 
 use super::candidates::CandidateSet;
@@ -11,6 +10,7 @@ use super::directory::Directory;
 use super::features::{Vector, bucket};
 use super::key::{Key, MAX_DEPTH};
 use super::page::{Members, PostingList};
+use super::ranking::{FeatureRankings, RankedFeature, Trial};
 use super::subgraph::PatternFeatures;
 use super::{Candidates, Index, PAGE_STEPS, PLANNING_STEPS, Page, Pruning};
 use crate::{Alphabet, Error, Semantics};
@@ -19,6 +19,8 @@ use crate::{Alphabet, Error, Semantics};
 const COUNTING_STEPS: f32 = 10.0;
 /// What the hosts must cost, for each edge of a pattern, to repay counting and looking up its larger features.
 const EDGE_STEPS: usize = 3_000;
+/// The steps to read and decompress a posting list that has a page of its own.
+const LONG_LIST_STEPS: usize = 12_000;
 /// The edges from which a pattern counts as large.
 const LARGE_PATTERN: usize = 24;
 /// A segment with fewer rows says little about which features are rare in others.
@@ -46,19 +48,6 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// A pattern's features with their counts, in the order that served best in the first segment that was asked. Further
-/// segments then look up only the first few. They are kept apart for each way in which segments code the pattern.
-#[derive(Debug, Default)]
-pub struct FeatureRankings(Mutex<HashMap<Vec<u32>, Ranking>>);
-
-type Ranking = Arc<[(Key, u32)]>;
-
-impl FeatureRankings {
-    fn lock(&self) -> MutexGuard<'_, HashMap<Vec<u32>, Ranking>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 /// A lower bound on one coordinate, as the index can check it.
 struct Constraint {
     key: Key,
@@ -75,6 +64,8 @@ struct Pruner<'a, 'p, E> {
     features: PatternFeatures<'a>,
     verify_steps: usize,
     candidates: CandidateSet,
+    /// What each constraint did, if there are rankings to learn from it.
+    trials: Vec<Trial>,
 }
 
 impl Index {
@@ -96,11 +87,19 @@ impl Index {
         let whole = features
             .as_feature(wanted.semantics)
             .filter(|key| self.summary.uncounted[key.family()].is_empty());
+        // The list of the whole pattern is the answer, so it is applied whatever it costs.
+        let wanted = if whole.is_some() { Wanted { pruning: Pruning::Full, ..wanted } } else { wanted };
         let directory = Directory::new(self, page);
-        let mut pruner =
-            Pruner { directory, wanted, features, verify_steps: self.verify_steps(alphabet), candidates };
+        let mut pruner = Pruner {
+            directory,
+            wanted,
+            features,
+            verify_steps: self.verify_steps(alphabet),
+            candidates,
+            trials: Vec::new(),
+        };
         match whole {
-            Some(key) => pruner.apply([(key, 1)].iter(), 0, Pruner::look_up)?,
+            Some(key) => pruner.apply([(key, 1)].into_iter(), 0, Pruner::look_up)?,
             None => pruner.prune()?,
         }
         Ok(Candidates { rows: pruner.candidates.into_rows(), exact: whole.is_some() })
@@ -111,6 +110,15 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
     /// The steps that verifying the candidates would take.
     fn at_stake(&self) -> usize {
         self.candidates.cardinality() * self.verify_steps
+    }
+
+    /// Whether verifying the candidates costs less than reading a long list. That is so only in a lone segment: its few
+    /// blocks are soon all cached, while most of its many lists are new to each query.
+    fn is_cheaper_to_verify(&mut self) -> bool {
+        self.wanted.pruning == Pruning::Auto && self.wanted.rankings.is_none() && {
+            self.candidates.recount();
+            self.at_stake() < LONG_LIST_STEPS
+        }
     }
 
     /// Where large features are dear to count, the small ones may leave too little to be worth it.
@@ -140,34 +148,26 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
     /// Prunes by the features up to trees of `depth` edges.
     fn prune_to(&mut self, depth: usize) -> Result<(), E> {
         let rankings = self.wanted.rankings.map(|rankings| (rankings, self.features.codes(depth)));
-        if let Some(ranking) = rankings.as_ref().and_then(|(all, codes)| all.lock().get(codes).cloned()) {
-            // A segment with no candidate needs no plan.
-            return self.apply(ranking.iter(), PLANNING_STEPS, Self::look_up);
-        }
-        let constraints = self.constraints(&self.features.vector(depth))?;
-        let Some((all, codes)) = rankings.filter(|_| self.directory.index.summary.rows >= TYPICAL_ROWS)
-        else {
-            return self.apply(constraints.into_iter(), 0, |_, constraint| Ok(constraint));
+        let ranking = match rankings.as_ref().and_then(|(rankings, codes)| rankings.get(codes)) {
+            Some(ranking) => {
+                // A segment with no candidate needs no plan.
+                let features = ranking.iter().map(|feature| (feature.key, feature.count));
+                self.apply(features, PLANNING_STEPS, Self::look_up)?;
+                ranking
+            }
+            None => {
+                let constraints = self.constraints(&self.features.vector(depth))?;
+                let ranking = constraints.iter().map(|it| RankedFeature::untried(it.key, it.count)).collect();
+                self.apply(constraints.into_iter(), 0, |_, constraint| Ok(constraint))?;
+                ranking
+            }
         };
-        let ranking = self.apply_and_rank(constraints)?;
-        all.lock().insert(codes, ranking);
+        if let Some((rankings, codes)) =
+            rankings.filter(|_| self.directory.index.summary.rows >= TYPICAL_ROWS)
+        {
+            rankings.update(codes, ranking, &std::mem::take(&mut self.trials));
+        }
         Ok(())
-    }
-
-    /// Rare features often say the same, as when all lie around one rare node. So those that removed a good share
-    /// of the rows that the others had left are moved to the front.
-    fn apply_and_rank(&mut self, constraints: Vec<Constraint>) -> Result<Ranking, E> {
-        let features: Vec<_> = constraints.iter().map(|it| (it.key, it.count)).collect();
-        let mut left = Vec::new();
-        self.apply(constraints.into_iter(), 0, |pruner, constraint| {
-            pruner.candidates.recount();
-            left.push(pruner.candidates.cardinality());
-            Ok(constraint)
-        })?;
-        left.push(self.candidates.cardinality());
-        let has_paid = |at: usize| left.get(at + 1).is_some_and(|&after| 3 * after <= 2 * left[at]);
-        let (paid, others): (Vec<_>, Vec<_>) = (0..features.len()).partition(|&at| has_paid(at));
-        Ok(paid.into_iter().chain(others).map(|at| features[at]).collect())
     }
 
     /// The constraints of a pattern's vector, the most selective first.
@@ -194,10 +194,10 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
         Ok(constraints)
     }
 
-    fn look_up(&mut self, feature: &(Key, u32)) -> Result<Constraint, E> {
+    fn look_up(&mut self, feature: (Key, u32)) -> Result<Constraint, E> {
         let page =
             self.directory.number_of(feature.0).map(|number| self.directory.page(number)).transpose()?;
-        Ok(self.constraint(feature, page.as_ref())?)
+        Ok(self.constraint(&feature, page.as_ref())?)
     }
 
     /// `page` is the one that can have the feature.
@@ -225,7 +225,11 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
         let (mut wasted, mut before) = (0, self.at_stake());
         for (done, item) in (1..).zip(constraints) {
             let Constraint { key, list, passing, .. } = resolve(self, item)?;
+            if list.as_ref().is_some_and(PostingList::is_long) && self.is_cheaper_to_verify() {
+                break;
+            }
             let (exempt, candidates) = (&index.summary.uncounted[key.family()], &mut self.candidates);
+            let rows_before = candidates.cardinality();
             wasted += match list {
                 Some(_) if passing >= index.summary.rows && exempt.is_empty() => 0,
                 Some(list) => {
@@ -234,6 +238,10 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
                 }
                 None => candidates.keep(Members::List(&[]), exempt),
             };
+            if self.wanted.rankings.is_some() {
+                self.candidates.recount();
+                self.trials.push(Trial { key, before: rows_before, after: self.candidates.cardinality() });
+            }
             if done % ROUND == 0 {
                 // Stop once the effort since the last gain would have verified a good part of what is left.
                 self.candidates.recount();
