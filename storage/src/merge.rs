@@ -38,8 +38,9 @@ impl Transaction {
             elements += segments[start].live.elements();
         }
         // A batch is not indexed again only to take in a few graphs.
-        let last = segments[segments.len() - 1].live.elements();
-        if elements - last > if is_batch { last / 8 } else { 0 } {
+        let newest = segments[segments.len() - 1].live.elements();
+        let adds_little = is_batch && elements - newest <= newest / 8;
+        if start + 1 < segments.len() && !adds_little {
             self.rewrite(name, start..segments.len(), monitor)?;
         }
         Ok(())

@@ -235,8 +235,8 @@ impl Segment {
     /// Whether the cache can keep the whole collection at so many bytes for each node and edge.
     pub fn cache_holds_all(&self, element_bytes: usize) -> bool {
         let count = || self.collection.node_count() + self.collection.edge_count();
-        self.collection_elements.get_or_init(count).saturating_mul(element_bytes as u64)
-            <= self.disk.cache.capacity
+        let elements = self.collection_elements.get_or_init(count);
+        elements.saturating_mul(element_bytes as u64) <= self.disk.cache.capacity
     }
 
     /// Something computed from the structure, cached under its type and `slot` at the bytes that `size` tells.

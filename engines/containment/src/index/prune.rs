@@ -220,6 +220,8 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
     ) -> Result<(), E> {
         /// Constraints between two counts of the rows left.
         const ROUND: usize = 4;
+        /// Later constraints teach a ranking little, and each takes a search of it.
+        const MOST_TRIALS: usize = 64;
 
         let index = self.directory.index;
         let (mut wasted, mut before) = (0, self.at_stake());
@@ -238,7 +240,7 @@ impl<E: From<Error>> Pruner<'_, '_, E> {
                 }
                 None => candidates.keep(Members::List(&[]), exempt),
             };
-            if self.wanted.rankings.is_some() {
+            if self.wanted.rankings.is_some() && done <= MOST_TRIALS {
                 self.candidates.recount();
                 self.trials.push(Trial { key, before: rows_before, after: self.candidates.cardinality() });
             }
