@@ -9,7 +9,7 @@ and the sum of its records; if one differs, the exit status is 1.
 
 What each timer covers, on one thread
   HasseDB  A statement from its text to its one row, by --timer, in a process that has answered
-           the other half of the set. A cold query has a process of its own, which is also timed
+           other queries of the set. A cold query has a process of its own, which is also timed
            whole. The import is a whole process, up to the synced commit; the median of three.
   Peers    CPU time, from the query's text to the list of hits, with the library loaded. Building
            covers parsing and indexing. It takes a quarter of an hour on MOSES, so the libraries
@@ -38,6 +38,8 @@ from results import ColdTime
 
 SETS = ("rarey.smarts", "pains.smarts", "brenk.smarts", "fragments.smi", "leads.smi", "pieces.smi")
 MOSES_PARTS = ("train", "test", "test_scaffolds")
+# Queries that a stride leaves out warm the process up.
+MOST_UNTIMED = 50
 STALLING = "CC.CC.CC.CC.CC.CC.CCC.CCC"
 
 Answer = tuple[int, int]
@@ -80,9 +82,12 @@ class Hasse:
         shutil.rmtree(self.database, ignore_errors=True)
         return self.run_cold(f"IMPORT {quoted(path)} INTO mols").process_ms / 1000
 
-    def search_warm(self, statements: list[str]) -> tuple[list[Answer], list[float]]:
+    def search_warm(
+        self, statements: list[str], untimed: list[str]
+    ) -> tuple[list[Answer], list[float]]:
         answers, times = [(0, 0)] * len(statements), [0.0] * len(statements)
         for first, (warming, timed) in enumerate(unseen_halves(statements)):
+            warming = untimed + warming
             rows, milliseconds = self.run(warming + timed)
             answers[first::2], times[first::2] = rows[len(warming) :], milliseconds[len(warming) :]
         return answers, times
@@ -139,11 +144,13 @@ def measure(collection: Collection, program: Path, queries: Path, peers: list[Li
 
     all_agree = True
     for name in SETS:
-        texts = (queries / name).read_text().split()[:: collection.stride]
+        every = (queries / name).read_text().split()
+        texts = every[:: collection.stride]
         is_smarts = name.endswith("smarts")
         runs = [time_peer(peer, texts, is_smarts) for peer in peers]
         statements = [search(text, is_smarts) for text in texts]
-        runs.insert(0, hasse.search_warm(statements))
+        untimed = [search(text, is_smarts) for text in every if text not in texts]
+        runs.insert(0, hasse.search_warm(statements, untimed[:MOST_UNTIMED]))
         ours, rdkit, bingo = (answers for answers, _ in runs)
         for text in (text for text, a, b in zip(texts, ours, rdkit, strict=True) if a != b):
             log(f"{collection.name}: the hits of {text} are not RDKit's")

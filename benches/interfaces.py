@@ -7,7 +7,8 @@ Each interface runs the same statements once, in order, on one thread and a new 
 generated molecule-like graphs. The shell prints rows to a file, and the others collect them.
 `few` is a hundredth of the graphs, and `net` one graph with as many nodes as there are graphs.
 
-The table has the shell's milliseconds at each size, then the others as multiples of those.
+The table has the shell's milliseconds at each size; then those of a whole process for each
+statement; then Rust's and Python's as multiples of the shell's.
 Bold marks a broken bound: 50 ms at the smallest size, or 15 times as long for ten times the data.
 """
 
@@ -44,12 +45,13 @@ def each(collection: str, call: str, column: str) -> str:
 def statements(count: int) -> dict[str, str]:
     """By name, in the order in which they run."""
     ring = "(a)--(b)--(c)--(d)--(e)--(a)"
+    query = "(:O)-[:double]-(:C)-[:single]-(:N)-[:single]-(:C)-[:single]-(:C)-[:single]-(:S)"
     work = {
         "import": "IMPORT '../graphs.txt' INTO mols",
         "import one graph": "IMPORT '../net.edges' INTO net",
         "import molecules": "IMPORT '../mols.smi' INTO drugs",
         "insert from a query": f"FROM mols g WHERE id(g) < {max(count // 100, 20)} INSERT g INTO few",
-        "insert one": "INSERT (:C)--(:O) INTO mols SET name = 'one'",
+        "insert one": "INSERT (:C)-[:single]-(:O) INTO mols SET name = 'one'",
         "set": "FROM mols g SET g.size = edge_count(g), g.class = id(g) % 2",
         "set on few": "FROM few g UNWIND nodes(g) AS n SET g.class = id(g) % 2, n.degree = degree(n)",
         "set on nodes": "FROM net g UNWIND nodes(g) AS n SET n.x = id(n) % 7, n.class = CASE WHEN id(n) < 20 THEN id(n) % 2 END",
@@ -74,9 +76,31 @@ def statements(count: int) -> dict[str, str]:
         "smarts": "FROM drugs g WHERE g CONTAINS smarts('[CX3](=O)[N,O;!H0]') RETURN g.smiles",
         "canonical molecules": "FROM drugs g RETURN count(DISTINCT canonical(g))",
         "tanimoto": "FROM drugs g RETURN g.name ORDER BY tanimoto(g, smiles('CCOC(=O)CN')) DESC LIMIT 5",
+        "create fingerprint index": "CREATE INDEX ON drugs USING fingerprint",
+        "tanimoto by index": "FROM drugs g RETURN g.name ORDER BY tanimoto(g, smiles('CCOC(=O)CO')) DESC LIMIT 5",
+        "create property index": "CREATE INDEX ON mols USING property(name: 'name')",
+        "look-up by index": "FROM mols g WHERE g.name = 'mol-77' RETURN g.size",
+        "look-up of keys": "UNWIND range(1, 90) AS n FROM mols g WHERE g.name = 'mol-' || n RETURN g.size",
+        "isomorphic": f"FROM mols g WHERE isomorphic(g, {query}) RETURN id(g)",
+        "edit distance within 2": f"FROM mols g WHERE edit_distance(g, {query}) <= 2 RETURN id(g)",
+        "nearest by edit distance": f"FROM mols g RETURN id(g) ORDER BY edit_distance(g, {query}) LIMIT 3",
+        "missing edges": f"FROM mols g WHERE missing_edges({query}, g) <= 1 RETURN id(g)",
+        "descriptors": "FROM drugs g RETURN avg(mol_weight(g)), avg(logp(g)), avg(tpsa(g)), max(formula(g))",
+        "scaffolds": "FROM drugs g RETURN count(DISTINCT canonical(scaffold(parent(g))))",
+        "inchi_key": f"FROM drugs g WHERE id(g) < {count // 10} RETURN inchi_key(g)",
+        "with": "FROM mols g WITH g.size AS size, count(*) AS graphs WHERE graphs > 1 RETURN max(size)",
+        "optional match": "FROM mols g OPTIONAL MATCH (a:S)--(b:O) RETURN count(*), count(a)",
+        "union": "FROM mols g RETURN g.name AS name UNION FROM drugs g RETURN g.name AS name",
+        "sample": "FROM mols g RETURN id(g) ORDER BY random(1) LIMIT 10",
+        "anchored match": "FROM net g MATCH (a)--(b)--(c) WHERE name(a) = '50' RETURN count(*)",
+        "unbounded path": "FROM net g MATCH (a)-[*]-(b) WHERE id(a) = 0 RETURN count(*)",
+        "shortest_path": "FROM net g RETURN size(shortest_path(nodes(g)[0], nodes(g)[-1]))",
+        "set points": "FROM few g UNWIND nodes(g) AS n SET n.at = vector([random(1), random(2), random(3)])",
+        "create diagrams": "CREATE FEATURE diagram ON few g AS topology.diagram(g)",
+        "distances of diagrams": "FROM few a, few b WHERE id(a) < 20 RETURN max(topology.distance(a.diagram, b.diagram))",
         "create feature": "CREATE FEATURE shape ON mols g AS topology.features(g, max_size: 3)",
         "create feature on few": "CREATE FEATURE shape ON few LIKE mols.shape",
-        "insert with a feature": "INSERT (:C)--(:N) INTO mols SET name = 'two'",
+        "insert with a feature": "INSERT (:C)-[:single]-(:N) INTO mols SET name = 'two'",
         "nearest": "FROM mols g RETURN id(g) ORDER BY distance(g.shape, {FROM few h RETURN h.shape LIMIT 1}) LIMIT 5",
         "create index": "CREATE INDEX ON mols USING cliques",
         "create node index": "CREATE INDEX ON net USING node_embedding",
@@ -102,6 +126,14 @@ def statements(count: int) -> dict[str, str]:
 
     calls = [
         ("mols", "graph.components(g)", "component"),
+        ("mols", "graph.matches((:N)--(:C)--(:O), g)", "nodes"),
+        ("mols", "embed.wl(g)", "vector"),
+        ("few", f"graph.common_subgraph(g, {query})", "edges"),
+        ("few", f"graph.edits(g, {query})", "edit"),
+        ("few", "topology.persistence(g, filtration: 'rips', points: 'at')", "birth_simplex"),
+        ("net", "graph.components(g, strong: true)", "component"),
+        ("net", "graph.motifs(g, size: 5)", "count"),
+        ("net", "graph.orbits(g)", "vector"),
         ("mols", "topology.cliques(g, size: 2)", "nodes"),
         ("mols", "topology.facets(g, size: 2)", "facets"),
         ("mols", "topology.clique_counts(g)", "cliques"),
@@ -136,6 +168,9 @@ def statements(count: int) -> dict[str, str]:
 
     network = "width: 16, depth: 2, epochs: 2"
     trainings = [
+        "mine.frequent('mols', support: 0.2)",
+        "mine.discriminative('few', max_edges: 4)",
+        "learn.folds('mols')",
         "spectral.fit_filter('net', signal: 'x', target: 'x')",
         "learn.anomalies('few', features: 'shape')",
         "learn.cross_validate('few', model: 'linear', features: 'shape', folds: 2, epochs: 2)",
@@ -181,6 +216,16 @@ def through_shell(program: Path, texts: list[str]) -> list[float]:
     return [sum(next(times) for _ in text.split("; ")) for text in texts]
 
 
+def through_new_processes(program: Path, texts: list[str]) -> list[float]:
+    times = []
+    for text in texts:
+        start = time.perf_counter()
+        command = [str(program), "db", "--threads", "1", "-c", text]
+        subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+        times.append(1000 * (time.perf_counter() - start))
+    return times
+
+
 def through_rust(program: Path, texts: list[str]) -> list[float]:
     command = [str(program.parent / "examples/timer"), "db", "1"]
     return list(
@@ -204,6 +249,7 @@ def through_python(_: Path, texts: list[str], read: Callable[[object], object] =
 
 INTERFACES: dict[str, Callable[[Path, list[str]], list[float]]] = {
     "shell": through_shell,
+    "new process": through_new_processes,
     "Rust": through_rust,
     "Python": through_python,
 }
@@ -252,16 +298,18 @@ def main() -> None:
         interface: [
             measure(program, prepare(program, folder, it), it, interface) for it in given.sizes
         ]
-        for interface in ["shell", *given.beside]
+        for interface in ["shell", "new process", *given.beside]
     }
 
-    print("| work |", " | ".join([*(f"{size:,}" for size in given.sizes), *given.beside]), "|")
-    print("|---" * (4 + len(given.beside)) + "|")
+    heads = ["work", *(f"{size:,}" for size in given.sizes), "new process", *given.beside]
+    print("|", " | ".join(heads), "|")
+    print("|---" * len(heads) + "|")
     for name in runs["shell"][0]:
         tiny, usual, large = (run[name] for run in runs["shell"])
         broken = [tiny > TINY_MS, False, large > max(GROWTH * usual, NOISE_MS)]
         cells = [f"{ms:,.{0 if ms >= 10 else 2}f}" for ms in (tiny, usual, large)]
         cells = [f"**{cell}**" if bold else cell for cell, bold in zip(cells, broken, strict=True)]
+        cells.append(" / ".join(f"{run[name]:,.0f}" for run in runs["new process"]))
         cells += [
             " / ".join(
                 f"{own[name] / shell[name]:.1f}"

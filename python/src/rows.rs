@@ -32,6 +32,12 @@ impl Receiver for Collector {
     }
 
     fn row(&mut self, values: &[Value]) -> hassedb::Result<()> {
+        // Numbers need no copier, and are pushed much faster without one.
+        if values.iter().all(|value| matches!(value, Value::Int(_) | Value::Float(_))) {
+            self.bytes += size_of_val(values);
+            self.rows.values.extend_from_slice(values);
+            return Ok(());
+        }
         for value in values {
             let copy = self.copier.copy(value)?;
             self.bytes += self.footprint.of(&copy);
