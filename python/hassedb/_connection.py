@@ -49,8 +49,8 @@ def connect(
 def _open_beside(path: str, read_only: bool) -> _native.Connection | None:
     """A connection of this process whose database a new one can share."""
     others = [it._native for it in _connections if it.path == path and not it.closed]
-    if not os.path.isdir(path):
-        # They would write into the new database when they close.
+    if not os.path.isfile(os.path.join(path, "FORMAT")):
+        # Their database has been removed.
         for other in others:
             other.close()
         return None
@@ -102,7 +102,7 @@ class Connection:
         """Add one graph or many to a collection, all or none, and return their ids.
 
         Text is a SMILES, and the named options are those of `Graph.of`. A data frame is read as
-        IMPORT reads a table of edges or molecules, and takes any of its options.
+        IMPORT reads a table of edges, molecules or points, and takes any of its options.
         """
         if not _native.is_frame(graphs):
             if options:

@@ -214,6 +214,8 @@ impl Disk {
 
     fn close_rocks(&self, keeps_reading: bool) {
         let _ = self.handle.if_writing(Rocks::settle);
+        // Another database in its place would give other data for the same file numbers.
+        let keeps_reading = keeps_reading && !self.handle.is_displaced();
         let reader = if keeps_reading { open_to_read(&self.directory).ok() } else { None };
         self.handle.replace(reader);
     }
@@ -370,6 +372,7 @@ impl Disk {
     /// Copies every file into a new RocksDB, which takes the old one's place with `published` as its catalog.
     /// Damaged values are left behind, unless `needed` names their file.
     pub fn move_to_new_files(&self, published: &Catalog, needed: &Catalog, monitor: &Monitor) -> Result<()> {
+        self.handle.with(|rocks| rocks.folder.check())?;
         let needed: HashSet<u64> = needed.files().map(|file| file.number).collect();
         let mut files: Vec<_> = published.files().chain(&self.garbage().unpublished).cloned().collect();
         files.sort_by_key(|file| file.number);
@@ -393,6 +396,7 @@ impl Disk {
             new.with(|new| records::write(new, counters, published, &Catalog::default()))
         };
         copy().inspect_err(|_| _ = self.directory.tidy())?;
+        self.handle.with(|rocks| rocks.folder.check())?;
         self.reopen(|| self.directory.replace_data())
     }
 }

@@ -24,6 +24,8 @@ pub enum Error {
     Outdated(PathBuf),
     #[error("{} is locked: {holder} was still writing to it after {} s; try again, or wait longer with SET lock_timeout", .path.display(), .waited.as_secs_f64())]
     Locked { path: PathBuf, holder: String, waited: Duration },
+    #[error("{} was removed or replaced during the transaction, which is therefore not committed", .0.display())]
+    Displaced(PathBuf),
     #[error("this handle belongs to the process that was forked; open the database again in this one")]
     Forked,
     #[error("the database is open read-only")]
@@ -110,9 +112,14 @@ impl From<Error> for hassedb_graph::Error {
             Outdated(_) => ErrorKind::Outdated,
             Locked { .. } => ErrorKind::Locked,
             Damaged(_) => ErrorKind::Damaged,
-            Missing(_) | Foreign(_) | Version { .. } | ReadOnly | Io { .. } | Full { .. } | Engine(_) => {
-                ErrorKind::Storage
-            }
+            Missing(_)
+            | Displaced(_)
+            | Foreign(_)
+            | Version { .. }
+            | ReadOnly
+            | Io { .. }
+            | Full { .. }
+            | Engine(_) => ErrorKind::Storage,
         };
         Self::new(kind, error)
     }

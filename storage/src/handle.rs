@@ -1,8 +1,8 @@
 //! An open RocksDB that threads share, that another can replace, and that is closed for the length of a fork.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
+use crate::folder::Folder;
 use crate::process::{Process, defer_forks};
 use crate::rocks::Rocks;
 use crate::{Access, Error, Result};
@@ -10,7 +10,7 @@ use crate::{Access, Error, Result};
 enum State {
     Open(Rocks),
     /// Closed for a fork, and opened so when it is next used.
-    Suspended(PathBuf, Access),
+    Suspended(Folder, Access),
     Closed,
 }
 
@@ -51,8 +51,8 @@ impl Handle {
             }
             let _no_fork = defer_forks();
             let mut state = exclusive(&self.slot);
-            if let State::Suspended(path, access) = &*state {
-                *state = State::Open(Rocks::open(path, *access)?);
+            if let State::Suspended(folder, access) = &*state {
+                *state = State::Open(Rocks::open_in(folder.clone(), *access)?);
             }
         }
     }
@@ -78,7 +78,15 @@ impl Handle {
     pub fn is_writable(&self) -> bool {
         match &*self.slot.read().unwrap_or_else(PoisonError::into_inner) {
             State::Open(rocks) => rocks.is_writable(),
-            State::Suspended(_, access) => *access == Access::Write,
+            State::Suspended(folder, access) => *access == Access::Write && !folder.is_displaced(),
+            State::Closed => false,
+        }
+    }
+
+    /// Whether the folder that it writes to has been removed or replaced.
+    pub fn is_displaced(&self) -> bool {
+        match &*self.slot.read().unwrap_or_else(PoisonError::into_inner) {
+            State::Open(Rocks { folder, .. }) | State::Suspended(folder, _) => folder.is_displaced(),
             State::Closed => false,
         }
     }
@@ -109,7 +117,7 @@ pub(crate) fn suspend_writers() {
             // If what was written cannot be kept, its transaction must not commit.
             let access =
                 if rocks.is_writable() && rocks.settle().is_ok() { Access::Write } else { Access::Read };
-            *state = State::Suspended(rocks.path().to_owned(), access);
+            *state = State::Suspended(rocks.folder.clone(), access);
         }
     }
 }

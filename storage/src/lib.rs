@@ -16,6 +16,7 @@ mod directory;
 mod disk;
 mod draft;
 mod error;
+mod folder;
 mod format1;
 mod handle;
 mod large;

@@ -112,6 +112,23 @@ pub(crate) fn identity(file: &std::fs::Metadata) -> u64 {
     0
 }
 
+/// False only if no thread's name starts so, or if the system does not tell.
+#[cfg(unix)]
+pub(crate) fn may_have_thread(name_start: &str) -> bool {
+    use std::fs;
+
+    let Ok(entries) = fs::read_dir("/proc/self/task") else { return false };
+    let threads: Vec<_> = entries.flatten().collect();
+    // A thread that ends meanwhile can hide another from the list. It was whole if its length is the count that is
+    // read next, and all its threads are still there after that.
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let count = status.lines().find_map(|line| line.strip_prefix("Threads:")?.trim().parse::<usize>().ok());
+    let is_another = |thread: &fs::DirEntry| {
+        fs::read(thread.path().join("comm")).is_ok_and(|name| !name.starts_with(name_start.as_bytes()))
+    };
+    count.is_some_and(|count| count != threads.len()) || !threads.iter().all(is_another)
+}
+
 /// This process, for people: its id, its program and its machine.
 pub(crate) fn describe() -> String {
     let mut text = format!("process {}", std::process::id());
@@ -207,5 +224,32 @@ mod unix {
         static WATCH: Once = Once::new();
         // SAFETY: as for `pthread_atfork`.
         WATCH.call_once(|| _ = unsafe { libc::atexit(wait_for_jobs) });
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::sync::{Barrier, mpsc};
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_ends_hides_no_other() {
+        for _ in 0..2000 {
+            let (started, ending) = (&Barrier::new(2), &Barrier::new(2));
+            thread::scope(|threads| {
+                let (_sender, receiver) = mpsc::channel::<()>();
+                threads.spawn(|| ending.wait());
+                let stay = move || {
+                    started.wait();
+                    receiver.recv()
+                };
+                thread::Builder::new().name("staying".into()).spawn_scoped(threads, stay).unwrap();
+                started.wait();
+                ending.wait();
+                assert!((0..4).all(|_| may_have_thread("staying")));
+            });
+        }
     }
 }

@@ -11,6 +11,7 @@ use rocksdb::{
     WaitForCompactOptions, WriteBatch, WriteOptions, properties,
 };
 
+use crate::folder::{Folder, with_folder_named};
 use crate::process::{identity, make_room_for_descriptors};
 use crate::{Access, Error, Result};
 
@@ -56,6 +57,8 @@ impl Batch {
 
 pub(crate) struct Rocks {
     db: DB,
+    /// After `db`, which needs it while it closes.
+    pub folder: Folder,
     access: Access,
     has_failed: AtomicBool,
     /// The bytes written since the log was last emptied.
@@ -64,11 +67,13 @@ pub(crate) struct Rocks {
 
 impl From<rocksdb::Error> for Error {
     fn from(error: rocksdb::Error) -> Self {
-        match error.kind() {
-            ErrorKind::Corruption => Self::Damaged(error.into_string()),
+        let kind = error.kind();
+        let message = with_folder_named(error.into_string());
+        match kind {
+            ErrorKind::Corruption => Self::Damaged(message),
             // Nothing asks for a file that should not be there. The binding hides the code that says so.
-            _ if error.as_ref().contains("No such file or directory") => Self::Damaged(error.into_string()),
-            _ => Self::Engine(error.into_string()),
+            _ if message.contains("No such file or directory") => Self::Damaged(message),
+            _ => Self::Engine(message),
         }
     }
 }
@@ -152,18 +157,20 @@ pub(crate) fn set_threads(count: i32) {
     }
 }
 
-/// Whether any of those threads has yet to end. RocksDB does not tell, but Linux knows their names.
+/// Whether any of those threads may have yet to end. RocksDB does not tell, but Linux knows their names.
 #[cfg(unix)]
 pub(crate) fn has_threads() -> bool {
-    let is_one = |thread: fs::DirEntry| {
-        fs::read(thread.path().join("comm")).is_ok_and(|name| name.starts_with(b"rocksdb:"))
-    };
-    fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.flatten().any(is_one))
+    crate::process::may_have_thread("rocksdb:")
 }
 
 impl Rocks {
     /// A reader sees what had been written by then, and nothing later.
     pub fn open(path: &Path, access: Access) -> Result<Self> {
+        Self::open_in(Folder::open(path, access)?, access)
+    }
+
+    pub fn open_in(folder: Folder, access: Access) -> Result<Self> {
+        let path = &folder.lasting_path();
         make_room_for_descriptors(|| path.read_dir().map_or(0, Iterator::count));
         let options = options(access)?;
         let db = match access {
@@ -174,32 +181,31 @@ impl Rocks {
             }
             Access::Write => DB::open(&options, path)?,
         };
-        Ok(Self::new(db, access))
+        Ok(Self::new(db, folder, access))
     }
 
     /// Opens one for writing that may not exist yet.
     pub fn create(path: &Path) -> Result<Self> {
         let mut options = options(Access::Write)?;
         options.create_if_missing(true);
-        Ok(Self::new(DB::open(&options, path)?, Access::Write))
+        fs::create_dir_all(path).map_err(Error::io(path))?;
+        let folder = Folder::open(path, Access::Write)?;
+        Ok(Self::new(DB::open(&options, folder.lasting_path())?, folder, Access::Write))
     }
 
-    fn new(db: DB, access: Access) -> Self {
-        Self { db, access, has_failed: false.into(), unflushed: 0.into() }
+    fn new(db: DB, folder: Folder, access: Access) -> Self {
+        Self { db, folder, access, has_failed: false.into(), unflushed: 0.into() }
     }
 
     pub fn access(&self) -> Access {
         self.access
     }
 
-    pub fn path(&self) -> &Path {
-        self.db.path()
-    }
-
     /// After most failures RocksDB refuses every write until it is opened again.
     pub fn is_writable(&self) -> bool {
         self.access == Access::Write
             && !self.has_failed.load(Relaxed)
+            && !self.folder.is_displaced()
             && self.db.property_int_value(properties::BACKGROUND_ERRORS) == Ok(Some(0))
     }
 
@@ -231,6 +237,7 @@ impl Rocks {
 
     /// Returns once this write and all before it are on the disk. No other may be under way.
     pub fn write_synced(&self, batch: Batch) -> Result<()> {
+        self.folder.check()?;
         if self.unflushed.load(Relaxed) > LOG_BYTES {
             self.flush()?;
         }
@@ -294,10 +301,11 @@ impl Rocks {
             let starts = ["CURRENT", "IDENTITY", "MANIFEST-"];
             name.ends_with(".log") || starts.iter().any(|start| name.starts_with(start))
         };
-        let entries = self.path().read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-        let entries = entries.map_err(Error::io(self.path()))?;
+        let folder = &self.folder.path;
+        let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
+        let entries = entries.map_err(Error::io(folder))?;
         let others = entries.iter().filter_map(|entry| entry.file_name().into_string().ok());
         let tables = self.db.live_files()?.into_iter().map(|table| table.name.replace('/', ""));
-        Ok(others.filter(|name| is_needed(name)).chain(tables).map(|name| self.path().join(name)).collect())
+        Ok(others.filter(|name| is_needed(name)).chain(tables).map(|name| folder.join(name)).collect())
     }
 }

@@ -133,6 +133,37 @@ fn a_handle_notices_that_its_folder_is_removed_or_replaced() {
 }
 
 #[test]
+fn a_writer_leaves_alone_the_database_that_has_replaced_its_own() {
+    // The last writes more than RocksDB's log takes.
+    let large = "BEGIN; UNWIND range(1, 200000) AS n INSERT (a) INTO u SET x = random(1)";
+    for (statements, is_open) in
+        [("INSERT (a) INTO t", false), ("BEGIN; INSERT (a) INTO t", true), (large, true)]
+    {
+        let (folder, none) = (Folder::new(), Parameters::new());
+        for _ in 0..3 {
+            assert_eq!(folder.run(&["other", "-c", "UNWIND [1, 2] AS n INSERT (a) INTO t"]).status, Some(0));
+        }
+        let db = uncached(&folder, Access::Write);
+        let mut session = db.session();
+        session.execute(&format!("INSERT (a) INTO t; {statements}"), &none).unwrap();
+        std::fs::rename(folder.file("db"), folder.file("old")).unwrap();
+        std::fs::rename(folder.file("other"), folder.file("db")).unwrap();
+
+        let before = Image::of(&folder.file("db"));
+        if is_open {
+            assert!(session.execute("COMMIT", &none).unwrap_err().message().contains("removed or replaced"));
+            assert!(Image::of(&folder.file("db")) == before);
+        }
+        session.execute("INSERT (a) INTO t", &none).unwrap();
+        drop(session);
+        drop(db);
+        assert_eq!(folder.rows(&format!("CHECK; {COUNT}")), "n\n7\n");
+        let committed = if is_open { "n\n1\n" } else { "n\n2\n" };
+        assert_eq!(folder.run(&["old", "-c", &format!("CHECK; {COUNT}")]).out, committed);
+    }
+}
+
+#[test]
 fn a_folder_that_cannot_be_written_opens() {
     let folder = Folder::new();
     folder.rows("INSERT (a) INTO t");

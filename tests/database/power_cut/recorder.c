@@ -36,6 +36,11 @@ typedef struct { char text[2 * PATH_MAX]; } Path;
 static Path path_of(int descriptor, const char *name) {
     Path path = {""};
     char link[64];
+    int folder, length = 0;
+    if (sscanf(name, "/proc/self/fd/%d/%n", &folder, &length) == 1 && length > 0) {
+        descriptor = folder;
+        name += length;
+    }
     if (name[0] != '/') {
         if (descriptor == AT_FDCWD) strcpy(link, "/proc/self/cwd");
         else sprintf(link, "/proc/self/fd/%d", descriptor);
