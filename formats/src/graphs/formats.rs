@@ -3,7 +3,7 @@
 use super::format::Format;
 use super::{
     adjacency, dimacs, dot, edges, gexf, gfu, gin, gml, graph6, graphml, gspan, matrix_market, metis,
-    molecules, node_link, svg, tu,
+    molecules, node_link, points, svg, tu,
 };
 
 /// In the order in which they are tried on a file's content.
@@ -26,6 +26,7 @@ pub(super) const FORMATS: &[Format] = &[
     svg::FORMAT,
     metis::FORMAT,
     adjacency::FORMAT,
+    points::FORMAT,
     edges::FORMAT,
 ];
 

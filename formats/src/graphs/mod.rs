@@ -15,6 +15,7 @@ mod gin;
 mod gml;
 mod graph6;
 mod graphml;
+mod groups;
 mod gspan;
 mod import;
 mod kinds;
@@ -23,6 +24,7 @@ mod metis;
 #[cfg_attr(not(feature = "chemistry"), path = "molecules/absent.rs")]
 mod molecules;
 mod node_link;
+mod points;
 mod reading;
 mod scanner;
 mod sheet;

@@ -51,6 +51,11 @@ pub(crate) fn is_number(cell: &str) -> bool {
     float(cell, true).is_some() && cell.bytes().any(|byte| byte.is_ascii_digit())
 }
 
+/// Whether a cell is a number, but not a whole one.
+pub(crate) fn is_fraction(cell: &str) -> bool {
+    float(cell, true).is_some_and(|number| number.is_finite() && number.fract() != 0.0)
+}
+
 pub(crate) fn boolean(cell: &str) -> Option<bool> {
     [false, true].into_iter().find(|&flag| cell.eq_ignore_ascii_case(if flag { "true" } else { "false" }))
 }

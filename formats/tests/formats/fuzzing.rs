@@ -63,6 +63,7 @@ fn mutated_bytes_never_panic() {
                 "nodes=@data",
                 "format=smarts",
                 "format=adjacency",
+                "format=points",
             ];
             let entries = random.choice(entries).unwrap();
             drop((scratch.read("data", entries), scratch.table("data", entries, "source")));

@@ -10,6 +10,7 @@ mod fuzzing;
 mod guesses;
 mod losses;
 mod pictures;
+mod points;
 mod round_trips;
 mod rows;
 mod scratch;

@@ -1,4 +1,4 @@
-//! Tables that hold graphs: edge lists, and those of molecules or of a matrix, which are handed on.
+//! Tables that hold graphs: edge lists, and those of molecules, of points or of a matrix, which are handed on.
 
 mod lookalikes;
 mod node_table;
@@ -8,7 +8,7 @@ mod writer;
 
 use super::format::{Format, Read};
 use super::reading::Reading;
-use super::{adjacency, matrix_market, metis, molecules};
+use super::{adjacency, matrix_market, metis, molecules, points};
 use crate::Error;
 use crate::tables::rows::Source;
 
@@ -26,6 +26,7 @@ pub(super) fn read_table(mut source: Source, reading: &mut Reading) -> Result<()
     let (options, sample, place) = (reading.options, &source.sample, source.member.place());
     match options.format {
         Some("adjacency") => return adjacency::read(source, reading),
+        Some("points") => return points::read(source, reading),
         None | Some("edges" | "csv" | "tsv" | "parquet" | "smiles" | "smarts") => {}
         Some(other) => return Err(Error::in_file(place, format!("this is a table, not {other}"))),
     }

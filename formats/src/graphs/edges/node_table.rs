@@ -1,16 +1,17 @@
 //! The table that gives the nodes of an edge list their order, labels and properties.
 
 use hassedb_graph::Column;
+use indexmap::IndexMap;
 
-use super::roles::{GRAPH, Roles};
+use super::roles::Roles;
 use crate::error::shown;
 use crate::graphs::draft::Draft;
+use crate::graphs::groups::{GRAPH, NODE_KEYS};
 use crate::graphs::reading::Reading;
 use crate::tables::layout::{Layout, find_column};
 use crate::tables::{self, Table, Wanted};
 use crate::{Error, Options, inputs};
 
-const KEYS: &[&str] = &["id", "node", "node_id", "name"];
 /// What a spreadsheet calls its last row.
 const SUMS: &[&str] = &["total", "totals", "grand total", "sum"];
 
@@ -19,6 +20,8 @@ pub(super) struct NodeTable {
     table: Table,
     label: Option<usize>,
     graph: Option<usize>,
+    /// By the name of their graph, in order of first mention.
+    rows: IndexMap<String, Vec<usize>, foldhash::fast::RandomState>,
 }
 
 impl NodeTable {
@@ -43,7 +46,7 @@ impl NodeTable {
         let texts =
             [label, graph.unwrap_or(GRAPH[0])].into_iter().chain(options.text.iter().map(String::as_str));
         let wanted = Wanted {
-            keys: given_key.as_ref().map_or(KEYS, |key| key),
+            keys: given_key.as_ref().map_or(NODE_KEYS, |key| key),
             or_first: given_key.is_none(),
             texts: &texts.collect::<Vec<_>>(),
         };
@@ -60,7 +63,10 @@ impl NodeTable {
         for name in options.text.iter().filter(|name| find(name).is_err()) {
             layout.require(name, &place)?;
         }
-        let nodes = Self { place, table, label, graph };
+        let mut nodes = Self { place, table, label, graph, rows: IndexMap::default() };
+        for row in 0..nodes.table.lines.len() {
+            nodes.rows.entry(nodes.text(graph, row)).or_default().push(row);
+        }
         if let Some((row, line)) = nodes.table.lines.iter().enumerate().next_back()
             && let name = nodes.text(Some(nodes.table.key), row)
             && SUMS.contains(&name.to_lowercase().trim_end_matches(':'))
@@ -75,13 +81,17 @@ impl NodeTable {
         column.map(|column| self.table.columns[column].1.get(row).to_string()).unwrap_or_default()
     }
 
-    /// The name of each row's graph.
-    pub fn graphs(&self) -> impl Iterator<Item = String> {
-        (0..self.table.lines.len()).map(|row| self.text(self.graph, row))
+    /// The names of its graphs.
+    pub fn graphs(&self) -> impl Iterator<Item = &str> {
+        self.rows.keys().map(String::as_str)
     }
 
-    /// Adds the node of a row.
-    pub fn add(&self, row: usize, draft: &mut Draft) -> Result<(), Error> {
+    /// Adds the nodes that it lists for a graph.
+    pub fn add_nodes(&self, graph: &str, draft: &mut Draft) -> Result<(), Error> {
+        self.rows.get(graph).into_iter().flatten().try_for_each(|&row| self.add(row, draft))
+    }
+
+    fn add(&self, row: usize, draft: &mut Draft) -> Result<(), Error> {
         let key = Some(self.table.key);
         let failed = |cause: &str| Error::at(&self.place, self.table.lines[row], cause);
         let name = self.text(key, row);

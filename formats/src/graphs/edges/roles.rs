@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 
 use crate::error::{listed, shown};
-use crate::tables::inference::is_number;
+use crate::graphs::groups::GRAPH;
+use crate::tables::inference::{is_fraction, is_number};
 use crate::tables::layout::{Layout, is_spelling};
 use crate::tables::sample::{Row, Sample};
 use crate::{Error, Options};
@@ -33,7 +34,6 @@ const ENDS: [[&str; 2]; 20] = [
 ];
 /// Room for the ends, a label, a weight and a few times. Wider rows with no header are usually those of nodes.
 const MOST_UNNAMED_COLUMNS: usize = 8;
-pub(super) const GRAPH: &[&str] = &["graph", "graph_id"];
 
 /// Positions among the fields of the layout.
 pub(super) struct Roles {
@@ -164,7 +164,14 @@ impl Roles {
         };
         let (sources, targets) = (cells(self.source), cells(self.target));
         let has_header = !layout.header.is_empty();
-        if !has_header && options.header.is_none() && layout.delimiter != b' ' && may_be_header(data) {
+        let are_measurements = |cells: &HashSet<&str>| {
+            cells.iter().all(|cell| is_number(cell)) && cells.iter().any(|cell| is_fraction(cell))
+        };
+        if options.format != Some("edges") && (are_measurements(&sources) || are_measurements(&targets)) {
+            return Err("the ends of the edges would be named by fractions, so the rows may be points; \
+                        add `format: 'points'` or `format: 'edges'`"
+                .into());
+        } else if !has_header && options.header.is_none() && layout.delimiter != b' ' && may_be_header(data) {
             let row = shown(&data[0].cells.join(" "));
             return Err(format!("{row} may be an edge or a header; add `header: false` or `header: true`"));
         } else if !sources.is_disjoint(&targets)

@@ -6,9 +6,9 @@ use std::path::Path;
 use foldhash::HashSet;
 use hassedb_graph::{Column, Columns, Property};
 
-use super::roles::GRAPH;
 use crate::Options;
 use crate::files::Destination;
+use crate::graphs::groups::GRAPH;
 use crate::graphs::sheet::Sheet;
 use crate::graphs::writing::{Encoder, Holds, Losses, Record, Target};
 use crate::tables::layout::is_spelling;

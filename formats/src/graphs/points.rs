@@ -1,0 +1,123 @@
+//! Point clouds: a table in which each row is a node, and its cells are the node's properties. There are no edges.
+
+use super::draft::Draft;
+use super::format::{Format, Read, only_read};
+use super::groups::{GRAPH, Groups, NODE_KEYS, RowReader};
+use super::reading::Reading;
+use crate::error::shown;
+use crate::tables::inference::{Kind, is_number};
+use crate::tables::layout::{Field, HeaderTest, Layout};
+use crate::tables::rows::{Rows, Source};
+use crate::tables::sample::Row;
+use crate::{Error, Options};
+
+pub(super) const FORMAT: Format = Format {
+    names: &["points"],
+    extensions: &[],
+    recognise: |_| false,
+    read: Some(Read::File(|lines, member, reading| {
+        read(Source::delimited(lines, member, reading.options, reading.monitor), reading)
+    })),
+    write: only_read,
+};
+
+/// The property that gathers the columns with no name.
+const POINT: &str = "point";
+
+struct Reader<'a> {
+    layout: &'a Layout,
+    directed: bool,
+    name: Option<usize>,
+    label: Option<usize>,
+    properties: Vec<(usize, Kind)>,
+}
+
+pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Error> {
+    let (options, place) = (reading.options, source.member.place());
+    let layout = layout(&source, options)?;
+    let field = |given: Option<&String>, usual: &[&str]| match given {
+        Some(name) => layout.require(name, &place).map(Some),
+        None => Ok(layout.usual(usual)),
+    };
+    // pandas and R put the row's name in a first column with no name.
+    let index = layout.fields.first().is_some_and(|field| !field.is_named).then_some(0);
+    let name = field(options.node_key.as_ref(), NODE_KEYS)?.or(index);
+    let label = field(options.node_label.as_ref().or(options.label.as_ref()), &["label"])?;
+    let graph = field(options.graph.as_ref(), GRAPH)?;
+
+    let is_property = |field: &usize| ![name, label, graph, index].contains(&Some(*field));
+    let fields: Vec<_> = (0..layout.fields.len()).filter(is_property).collect();
+    let (mut groups, mut notes) = (Groups::new(graph), layout.notes.clone());
+    let kinds = groups.survey(&mut source, &layout, &fields, &mut notes)?;
+    notes.into_iter().for_each(|note| reading.note(note));
+
+    let directed = reading.direction(None).map_err(|cause| Error::in_file(&place, cause))?;
+    let properties = fields.into_iter().zip(kinds).collect();
+    let mut reader = Reader { layout: &layout, directed, name, label, properties };
+    groups.read(&mut source.rows(&layout)?, &mut reader, reading)
+}
+
+/// Whether some cells are 0, 1, 2 and so on, which is what pandas calls the columns of an array.
+fn are_positions(cells: &[String]) -> bool {
+    cells.len() > 1 && cells.iter().enumerate().all(|(position, cell)| *cell == position.to_string())
+}
+
+/// The table's columns. If they have no names, or only their positions, they are one vector.
+fn layout(source: &Source, options: &Options) -> Result<Layout, Error> {
+    let sample = &source.sample;
+    let is_header = |row: &Row| {
+        let is_indexed = row.cell(0).is_empty() && are_positions(&row.cells[1..]);
+        is_indexed || !row.cells.iter().any(|cell| is_number(cell))
+    };
+    let mut layout = source.layout(options, &HeaderTest { is_header: &is_header, is_expected: false })?;
+    let first = sample.below(layout.skip).first();
+    if layout.header.is_empty()
+        && options.header.is_none()
+        && first.is_some_and(|row| are_positions(&row.cells))
+    {
+        let cause =
+            "the first row may be a point, or number the columns; add `header: false` or `header: true`";
+        return Err(Error::at(source.member.place(), layout.line, cause));
+    }
+
+    let start = usize::from(layout.header.first().is_some_and(String::is_empty));
+    if options.columns.is_none() && (layout.header.is_empty() || are_positions(&layout.header[start..])) {
+        layout.width = first.map_or(0, |row| row.cells.len()).max(layout.header.len());
+        let cells = start..layout.width;
+        layout.fields.truncate(start);
+        layout.fields.push(Field {
+            name: POINT.into(),
+            cells,
+            is_vector: true,
+            is_named: true,
+            is_text: false,
+        });
+    }
+    Ok(layout)
+}
+
+impl RowReader for Reader<'_> {
+    fn begin(&mut self, _: &str) -> Result<Draft, Error> {
+        Ok(Draft::new(self.directed))
+    }
+
+    fn add(&mut self, draft: &mut Draft, rows: &mut Rows) -> Result<(), Error> {
+        let label = rows.optional(self.label);
+        let node = match self.name.map(|field| rows.text(field)) {
+            None => draft.graph.add_node(label),
+            Some("") => {
+                return Err(rows.error("the point has no name; `node_key:` chooses the column of names"));
+            }
+            Some(name) => draft.declare(name, label).ok_or_else(|| {
+                let name = shown(name);
+                rows.error(format!(
+                    "the point {name} is listed twice; `graph:` chooses a column that tells clouds apart"
+                ))
+            })?,
+        };
+        for &(field, kind) in &self.properties {
+            draft.graph.set_node_property(node, &self.layout.fields[field].name, rows.value(field, kind)?);
+        }
+        Ok(())
+    }
+}
