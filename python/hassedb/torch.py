@@ -83,6 +83,12 @@ class CliquePH(nn.Module):  # type: ignore[misc]
             nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, channels)
         )
 
+    def reset_parameters(self) -> None:
+        """Draw new weights, as PyTorch Geometric's layers do between the folds of an experiment."""
+        for module in self.modules():
+            if isinstance(module, nn.Linear | _Linears):
+                module.reset_parameters()
+
     def forward(
         self, x: Tensor, edge_index: Tensor, batch: Tensor | None = None, cliques: Any = None
     ) -> Tensor:

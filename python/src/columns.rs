@@ -3,8 +3,9 @@
 use hassedb::{Column, GraphBuilder, NodeId, Property};
 use hassedb_graph::{Kind, MAX_NODES, Parallel, counted};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyInt, PyString, PyTuple};
+use pyo3::types::{PyDict, PyInt, PyList, PyMapping, PyString, PyTuple};
 
+use crate::arrow::is_frame;
 use crate::errors::{Raise, exception, noted, warn};
 use crate::values::{buffer, property};
 
@@ -93,6 +94,20 @@ fn each(
     })
 }
 
+/// The same for labels or the values of a property. A dictionary or a data frame would give its keys instead.
+fn each_value(
+    what: &str,
+    items: Object<'_, '_>,
+    count: usize,
+    visit: impl FnMut(usize, Object<'_, '_>) -> PyResult<()>,
+) -> PyResult<()> {
+    if !items.is_instance_of::<PyList>() && (items.cast::<PyMapping>().is_ok() || is_frame(items)) {
+        let kind = items.get_type().name()?;
+        return Err(exception("DataError", format!("{what} must be a list or an array, not a {kind}")));
+    }
+    each(what, items, count, visit)
+}
+
 /// The ends of each edge in turn.
 fn ends(edges: Object<'_, '_>) -> PyResult<Vec<i64>> {
     if let Some(matrix) = buffer::<i64>(edges).filter(|it| matches!(it.shape(), [_, 2])) {
@@ -150,13 +165,13 @@ impl Parts<'_, '_> {
         }
         let edge_count = builder.edge_count();
         if let Some(labels) = node_labels {
-            each("`node_labels`", labels, count, |at, label| {
+            each_value("`node_labels`", labels, count, |at, label| {
                 with_text(label, |text| Ok(text.to_owned()))
                     .map(|text| builder.set_node_label(NodeId(at as u32), &text))
             })?;
         }
         if let Some(labels) = edge_labels {
-            each("`edge_labels`", labels, edge_count, |at, label| {
+            each_value("`edge_labels`", labels, edge_count, |at, label| {
                 with_text(label, |text| Ok(text.to_owned())).map(|text| builder.set_edge_label(at, &text))
             })?;
         }
@@ -165,13 +180,13 @@ impl Parts<'_, '_> {
         set_properties(&mut builder, own)?;
         for (name, column) in of_nodes {
             let name = name.to_string();
-            each(&format!("the node property `{name}`"), &column, count, |at, item| {
+            each_value(&format!("the node property `{name}`"), &column, count, |at, item| {
                 property(item).map(|item| builder.set_node_property(NodeId(at as u32), &name, item))
             })?;
         }
         for (name, column) in of_edges {
             let name = name.to_string();
-            each(&format!("the edge property `{name}`"), &column, edge_count, |at, item| {
+            each_value(&format!("the edge property `{name}`"), &column, edge_count, |at, item| {
                 property(item).map(|item| builder.set_edge_property(at, &name, item))
             })?;
         }

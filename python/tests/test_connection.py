@@ -115,6 +115,18 @@ def test_connections_in_one_process_share_the_database(tmp_path):
         assert len(reader.execute("FROM nets g RETURN g")) == 1
 
 
+def test_a_folder_that_was_emptied_gets_a_new_database(tmp_path):
+    path = tmp_path / "db"
+    with hassedb.connect(path) as old:
+        old.insert("mols", "O")
+        shutil.rmtree(path)
+        path.mkdir()
+        with hassedb.connect(path) as new:
+            new.insert("mols", "N")
+    with hassedb.connect(path, read_only=True) as db:
+        assert db.execute("FROM mols g RETURN to_smiles(g)").column() == ["N"]
+
+
 def test_a_thread_that_ends_inside_a_transaction_blocks_nobody(db):
     thread = threading.Thread(target=db.execute, args=["BEGIN; INSERT (a) INTO lost"])
     thread.start()
@@ -272,6 +284,20 @@ def test_text_is_inserted_as_smiles(db):
     with pytest.raises(hassedb.Error, match="in graph 1"):
         db.insert("mols", ["C", "C("])
     assert db.execute("FROM mols g RETURN node_count(g)").column() == [3, 1, 6]
+
+
+def test_a_data_frame_of_points_is_a_cloud(db):
+    points = [[0.1, 1 / 3], [2e-17, 1e300]]
+    db.insert("plain", pd.DataFrame(points), format="points")
+    assert db.execute("FROM plain g MATCH (n) RETURN n.point").column() == points
+    db.insert("named", pd.DataFrame(points, ["a", "b"], ["x", "y"]), format="points")
+    rows = db.execute("FROM named g MATCH (n) RETURN name(n), n.x, n.y").fetchall()
+    assert rows == [("a", *points[0]), ("b", *points[1])]
+    db.insert("indexed", pd.DataFrame(points, ["a", "b"]), format="points")
+    rows = db.execute("FROM indexed g MATCH (n) RETURN name(n), n.point").fetchall()
+    assert rows == [("a", points[0]), ("b", points[1])]
+    with pytest.raises(hassedb.FileError, match="format: 'points'"):
+        db.insert("edges", pd.DataFrame(points))
 
 
 def test_data_frames_are_imported_as_tables(db):

@@ -128,6 +128,13 @@ def test_graphs_without_cliques_edges_or_nodes(graph):
     assert all(weight.grad.isfinite().all() for weight in layer.parameters())
 
 
+def test_resetting_draws_every_weight_again():
+    layer = CliquePH(4)
+    before = copy.deepcopy(layer)
+    layer.reset_parameters()
+    assert not any(map(torch.equal, layer.parameters(), before.parameters()))
+
+
 def test_other_precisions_copies_and_nan():
     x, edge_index, batch = inputs(dense_graphs(3), dtype=torch.float32)
     layer = CliquePH(4)

@@ -40,7 +40,8 @@ impl NearPairs {
         })
     }
 
-    /// By the rows of a square matrix with no NaN. Of the two entries for a pair, the smaller counts.
+    /// By the rows of a square matrix with no NaN. Of the two entries for a pair, the smaller counts,
+    /// unless the matrix is triangular.
     pub fn of_matrix(
         rows: &[impl AsRef<[f64]>],
         threshold: f64,
@@ -48,10 +49,16 @@ impl NearPairs {
         monitor: &Monitor,
     ) -> Result<Self> {
         let threshold = threshold.min(f64::MAX);
+        let are_zeros = |entries: &[f64]| entries.iter().all(|&entry| entry == 0.0);
+        let numbered = || rows.iter().map(AsRef::as_ref).enumerate();
+        let is_triangular = numbered().all(|(node, row)| are_zeros(&row[..node]))
+            || numbered().all(|(node, row)| are_zeros(&row[node + 1..]));
+        let distance = |a: f64, b: f64| if is_triangular { a.max(b) } else { a.min(b) };
         Self::gather(rows.len(), budget, monitor, |source, near, pulse| {
             let entries =
                 (0..).zip(rows[source as usize].as_ref().iter().zip(rows)).skip(source as usize + 1);
-            let found = entries.map(|(node, (entry, row))| (node, entry.min(row.as_ref()[source as usize])));
+            let found =
+                entries.map(|(node, (entry, row))| (node, distance(*entry, row.as_ref()[source as usize])));
             near.extend(found.filter(|&(_, distance)| distance <= threshold));
             Ok(pulse.step(rows.len())?)
         })

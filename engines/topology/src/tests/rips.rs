@@ -25,11 +25,15 @@ fn points_and_matrices_give_every_pair_within_the_threshold() {
             .filter(|&(_, distance)| distance <= threshold)
             .unzip();
 
+        let (mut upper, mut lower) = (rows.clone(), rows.clone());
         for [a, b] in pairs {
+            (upper[b][a], lower[a][b]) = (0.0, 0.0);
             *(if random.bool() { &mut rows[a][b] } else { &mut rows[b][a] }) += f64::from(random.u8(..2));
         }
         let of_points = NearPairs::of_points(&coordinates, dimensions, threshold, Budget::DEFAULT, monitor);
-        for near in [of_points, NearPairs::of_matrix(&rows, threshold, Budget::DEFAULT, monitor)] {
+        let of_matrices =
+            [rows, upper, lower].map(|rows| NearPairs::of_matrix(&rows, threshold, Budget::DEFAULT, monitor));
+        for near in of_matrices.into_iter().chain([of_points]) {
             let near = near.unwrap();
             assert_eq!((near.graph.edges().to_vec(), near.distances), expected);
         }
