@@ -1,12 +1,13 @@
 """Turns the objects of other libraries into ours. No library is imported before it is met."""
 
 import importlib
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from types import ModuleType
 from typing import Any
 
 from ._native import Graph, is_frame
-from .errors import DataError
+from .errors import DataError, Note
 
 # By the package and name of a class, its module in `_libraries`.
 _CLASSES = {
@@ -17,6 +18,7 @@ _CLASSES = {
     ("scipy", "sparray"): "scipy",
     ("scipy", "spmatrix"): "scipy",
     ("torch_geometric", "Data"): "torch_geometric",
+    ("torch_geometric", "HeteroData"): "torch_geometric",
     ("rdkit", "Mol"): "rdkit",
 }
 
@@ -68,11 +70,18 @@ def to_graphs(
         raise DataError(f"expected graphs, but got a {type(graphs).__name__}; pass a list of them")
     is_many = not is_one and (isinstance(graphs, Iterable) or hasattr(graphs, "__getitem__"))
     items: Any = graphs if is_many else [graphs]
-    for graph in items:
-        if isinstance(graph, str):
-            yield Graph.from_smiles(graph)
+    asked = {"node_labels": node_label, "edge_labels": edge_label}
+    unseen = {labels: name for labels, name in asked.items() if name != "label"}
+    for item in items:
+        if isinstance(item, str):
+            graph = Graph.from_smiles(item)
         else:
-            yield to_graph(graph, node_label, edge_label, directed)
+            graph = to_graph(item, node_label, edge_label, directed)
+        if unseen:
+            unseen = {it: name for it, name in unseen.items() if not any(getattr(graph, it))}
+        yield graph
+    for name in unseen.values():
+        warnings.warn(f"nothing has a value for `{name}` to take as its label", Note, stacklevel=3)
 
 
 def named(parameters: Mapping[str, Any]) -> dict[str, Any]:

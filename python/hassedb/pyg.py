@@ -101,7 +101,8 @@ class GraphDataset(Dataset):  # type: ignore[misc]
             self.classes = _distinct(db, collection, target)
         self._target_type = torch.int64 if types == {"integer"} else torch.float32
         self._class_codes = {it: at for at, it in enumerate(self.classes)}
-        self._edge_widths = [_edge_width(db, collection, name) for name in self.edge_features]
+        self._node_widths = [_width(db, collection, "nodes", it) for it in self.node_features]
+        self._edge_widths = [_width(db, collection, "edges", it) for it in self.edge_features]
         if not is_connection:
             self.close()
 
@@ -139,7 +140,9 @@ class GraphDataset(Dataset):  # type: ignore[misc]
         [graph] = row
         index, sources = arcs(graph)
         data = CliqueData(edge_index=index, num_nodes=graph.node_count, id=torch.tensor([graph.id]))
-        of_nodes = _matrices(graph.node_properties, self.node_features, graph.node_count, graph)
+        of_nodes = [np.empty((0, width)) for width in self._node_widths]
+        if graph.node_count:
+            of_nodes = _matrices(graph.node_properties, self.node_features, graph.node_count, graph)
         x = _joined(of_nodes, graph.node_labels, self._codes[0])
         data.x = x if x.shape[1] else torch.ones(graph.node_count, 1)
         if self.edge_features or self.edge_labels:
@@ -176,13 +179,11 @@ def _distinct(db: Connection, collection: str, target: str, function: str = "") 
     return db.execute(f"{source} RETURN DISTINCT {function}({value}) ORDER BY 1").column()
 
 
-def _edge_width(db: Connection, collection: str, name: str) -> int:
-    """How many numbers an edge's property has, which a graph without edges cannot tell."""
-    value = f"e.{quoted(name)}"
-    query = (
-        f"FROM {quoted(collection)} g UNWIND edges(g) AS e WHERE {value} IS NOT NULL RETURN {value}"
-    )
-    return int(db.execute(f"{query} LIMIT 1").to_numpy().shape[1])
+def _width(db: Connection, collection: str, parts: str, name: str) -> int:
+    """How many numbers a property of nodes or edges has, which a graph with none cannot tell."""
+    source, value = f"FROM {quoted(collection)} g UNWIND {parts}(g) AS x", f"x.{quoted(name)}"
+    first = db.execute(f"{source} WHERE {value} IS NOT NULL RETURN {value} LIMIT 1")
+    return int(first.to_numpy().shape[1])
 
 
 def _matrices(

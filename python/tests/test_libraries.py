@@ -215,6 +215,16 @@ def test_bad_graphs(make, cause):
         make()
 
 
+def test_a_label_that_no_graph_has_is_noted(db):
+    graphs = [nx.path_graph(2), nx.path_graph(2)]
+    graphs[1].nodes[0]["element"] = "C"
+    db.insert("nets", graphs, node_label="element")
+    for option in ("node_label", "edge_label"):
+        with pytest.warns(hassedb.Note, match="nothing has a value for `elemnt`") as notes:
+            db.insert("nets", graphs, **{option: "elemnt"})
+        assert notes[0].filename == __file__
+
+
 def test_keys_and_column_names_are_not_read_as_smiles(db):
     with pytest.raises(hassedb.DataError, match="expected graphs, but got a dict"):
         db.insert("mols", {"C": nx.path_graph(2)})

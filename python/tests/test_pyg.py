@@ -8,7 +8,7 @@ pytest.importorskip("torch_geometric")
 import torch
 from rdkit import Chem
 from rdkit.Chem import AllChem
-from torch_geometric.data import Batch, Data
+from torch_geometric.data import Batch, Data, HeteroData
 from torch_geometric.loader import DataLoader
 from torch_geometric.utils import from_networkx
 
@@ -108,3 +108,18 @@ def test_pyg_tensors(stored):
     assert all(torch.equal(back[key], value) for key, value in data.items())
     data.edge_attr[0] = 5
     assert stored(data).directed
+
+
+def test_a_graph_with_no_node_has_features_of_the_same_width(db):
+    db.insert("nets", [Graph(0), Graph(1, node_properties={"at": [[1.0, 2.0]]})])
+    dataset = GraphDataset(db, "nets", node_features=["at"])
+    assert Batch.from_data_list(list(dataset)).x.tolist() == [[1.0, 2.0]]
+
+
+def test_several_graphs_or_kinds_of_node_in_one_object_are_refused(db):
+    mixed = HeteroData()
+    mixed["author"].x = torch.eye(2)
+    with pytest.raises(hassedb.DataError, match="to_homogeneous"):
+        db.insert("nets", mixed)
+    with pytest.raises(hassedb.DataError, match="to_data_list"):
+        db.insert("nets", Batch.from_data_list([Data(x=torch.eye(2))] * 2))

@@ -60,6 +60,8 @@ def _owner(data: Any, key: str, is_single: bool) -> str:
 
 
 def read(data: Any, node_label: str, edge_label: str, directed: bool | None) -> Graph:
+    if hasattr(data, "node_types"):
+        raise DataError("the graph is heterogeneous; pass its to_homogeneous()")
     if "ptr" in data and hasattr(data, "to_data_list"):
         raise DataError("this is a batch of graphs; pass its to_data_list()")
     if "adj_t" in data and "edge_index" not in data:
