@@ -16,27 +16,22 @@ const DESCRIPTORS: &str = "/proc/self/fd/";
 #[derive(Clone)]
 pub(crate) struct Folder {
     pub path: PathBuf,
-    /// With its identity. A reader needs none, since it opens all its files at the start.
-    held: Option<(Arc<File>, u64)>,
+    /// A reader needs none, since it opens all its files at the start.
+    held: Option<Arc<File>>,
 }
 
 impl Folder {
     pub fn open(path: &Path, access: Access) -> Result<Self> {
-        let hold = || {
-            let folder = File::open(path)?;
-            let identity = identity(&folder.metadata()?);
-            Ok((Arc::new(folder), identity))
-        };
         // Only Unix can open a folder.
         let is_held = cfg!(unix) && access == Access::Write;
-        let held = if is_held { Some(hold().map_err(Error::io(path))?) } else { None };
+        let held = if is_held { Some(File::open(path).map_err(Error::io(path))?.into()) } else { None };
         Ok(Self { path: path.to_owned(), held })
     }
 
     /// A path that leads to no other folder for as long as this lasts, where the system has one.
     pub fn lasting_path(&self) -> PathBuf {
         #[cfg(unix)]
-        if let Some((folder, _)) = &self.held {
+        if let Some(folder) = &self.held {
             let link = Path::new(DESCRIPTORS).join(std::os::fd::AsRawFd::as_raw_fd(&**folder).to_string());
             if link.is_dir() {
                 return link;
@@ -47,8 +42,11 @@ impl Folder {
 
     /// Whether a writer's folder has been removed, renamed or replaced.
     pub fn is_displaced(&self) -> bool {
-        let Some((_, held)) = self.held else { return false };
-        !fs::metadata(&self.path).is_ok_and(|named| identity(&named) == held)
+        let Some(held) = &self.held else { return false };
+        match (held.metadata(), fs::metadata(&self.path)) {
+            (Ok(held), Ok(named)) => identity(&held) != identity(&named),
+            _ => true,
+        }
     }
 
     pub fn check(&self) -> Result<()> {

@@ -116,6 +116,12 @@ fn options(access: Access) -> Result<Options> {
     Ok(options)
 }
 
+fn open_to_write(options: &Options, folder: &Path) -> Result<DB> {
+    // RocksDB would make this file for its owner alone to write, whatever the umask, and so keep other users out.
+    let _ = fs::File::create_new(folder.join("LOCK"));
+    Ok(DB::open(options, folder)?)
+}
+
 /// Whether a folder has been made a RocksDB. Opening one that does not exist leaves it empty.
 pub(crate) fn exists(folder: &Path) -> bool {
     folder.join("CURRENT").exists()
@@ -179,7 +185,7 @@ impl Rocks {
                 let families = [(DEFAULT_COLUMN_FAMILY_NAME, options.clone())];
                 DB::open_cf_with_opts_for_read_only(&options, path, families, false)?
             }
-            Access::Write => DB::open(&options, path)?,
+            Access::Write => open_to_write(&options, path)?,
         };
         Ok(Self::new(db, folder, access))
     }
@@ -190,7 +196,7 @@ impl Rocks {
         options.create_if_missing(true);
         fs::create_dir_all(path).map_err(Error::io(path))?;
         let folder = Folder::open(path, Access::Write)?;
-        Ok(Self::new(DB::open(&options, folder.lasting_path())?, folder, Access::Write))
+        Ok(Self::new(open_to_write(&options, &folder.lasting_path())?, folder, Access::Write))
     }
 
     fn new(db: DB, folder: Folder, access: Access) -> Self {

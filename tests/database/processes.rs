@@ -180,6 +180,29 @@ fn a_folder_that_cannot_be_written_opens() {
 }
 
 #[test]
+fn what_every_writer_must_change_is_as_open_as_the_umask_says() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::new();
+    for (database, statements) in
+        [("db", "INSERT (a) INTO t; BACKUP TO 'copy'; REPAIR"), ("copy", "INSERT (a) INTO t")]
+    {
+        assert!(
+            folder
+                .command_after("umask 002", &[database, "-c", statements])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        for name in ["", "LOCK", "QUEUE", "COMMIT", "data", "data/LOCK"] {
+            let mode = folder.file(database).join(name).metadata().unwrap().permissions().mode();
+            assert_eq!(mode & 0o022, 0o020, "{database}/{name}");
+        }
+    }
+}
+
+#[test]
 fn a_reader_makes_room_for_more_tables_than_it_may_open() {
     let folder = Folder::new();
     folder.rows("INSERT (a) INTO t");
