@@ -11,7 +11,7 @@ use crate::error::shown;
 use crate::tables::inference::{boolean, float, is_missing, is_number};
 use crate::tables::layout::Layout;
 use crate::tables::rows::Source;
-use crate::tables::sample::{ROWS, Row, Sample};
+use crate::tables::sample::{Row, Sample};
 use crate::tables::values::exact_float;
 use crate::{Error, Options};
 
@@ -25,10 +25,15 @@ pub(super) const FORMAT: Format = Format {
     write: only_read,
 };
 
+/// A table of up to so many rows and columns is often square by chance.
+const SMALL: usize = 4;
+
 /// How the first rows of a matrix lie.
 pub(super) struct Outline<'a> {
     header: Option<&'a Row>,
     rows: &'a [Row],
+    /// Whether more rows may follow.
+    is_partial: bool,
     has_row_names: bool,
     nodes: usize,
 }
@@ -62,6 +67,7 @@ impl<'a> Outline<'a> {
         Some(Self {
             header,
             rows,
+            is_partial: sample.is_partial,
             has_row_names,
             nodes: width.saturating_sub(padding + usize::from(has_row_names)),
         })
@@ -79,7 +85,7 @@ impl<'a> Outline<'a> {
 
     fn is_square(&self) -> bool {
         let is_full = |row: usize| (0..self.nodes).all(|column| is_entry(self.entry(row, column)));
-        let is_cut_off = self.rows.len() + 20 >= ROWS && self.nodes > self.rows.len();
+        let is_cut_off = self.is_partial && self.nodes > self.rows.len().max(SMALL);
         (self.rows.len() == self.nodes || is_cut_off) && (0..self.rows.len()).all(is_full)
     }
 
@@ -89,13 +95,13 @@ impl<'a> Outline<'a> {
         self.nodes > 1 && self.header.is_some() && self.has_row_names && is_named_alike && self.is_square()
     }
 
-    /// Whether it is as likely a matrix as an edge list. A short edge list is often square by chance.
+    /// Whether it is as likely a matrix as an edge list.
     pub fn is_likely(&self) -> bool {
         let places = || (0..self.nodes).flat_map(|row| (0..self.nodes).map(move |column| (row, column)));
         let is_bit = |cell: &str| cell.parse().is_ok_and(|number: f64| number == 0.0 || number == 1.0);
         self.nodes > 2
             && self.is_square()
-            && (self.nodes > 4
+            && (self.nodes > SMALL
                 || places().all(|(row, column)| is_bit(self.entry(row, column)))
                 || places().all(|(row, column)| self.entry(row, column) == self.entry(column, row))
                 || (0..self.nodes).all(|node| self.entry(node, node).parse() == Ok(0.0)))

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::draft::Draft;
 use super::reading::Reading;
 use crate::Error;
+use crate::error::shown;
 use crate::tables::inference::Kind;
 use crate::tables::layout::Layout;
 use crate::tables::rows::{Rows, Source};
@@ -17,6 +18,15 @@ pub(super) const GRAPH: &[&str] = &["graph", "graph_id"];
 /// Those of the column of names, where each row is a node.
 pub(super) const NODE_KEYS: &[&str] = &["id", "node", "node_id", "name"];
 
+/// A note if a node's name is what a spreadsheet calls its last row.
+pub(super) fn sum_note(place: &str, line: u64, name: &str) -> Option<String> {
+    const SUMS: &[&str] = &["total", "totals", "grand total", "sum"];
+
+    let is_sum = SUMS.iter().any(|sum| sum.eq_ignore_ascii_case(name.trim_end_matches(':')));
+    is_sum
+        .then(|| format!("{place}:{line}: {} is read as a node; remove the row if it is a sum", shown(name)))
+}
+
 /// What a row means for its graph.
 pub(super) trait RowReader {
     /// The graph of this name, before its first row.
@@ -24,6 +34,11 @@ pub(super) trait RowReader {
 
     /// Adds the current row. In a table with no graph column it may take further rows too.
     fn add(&mut self, draft: &mut Draft, rows: &mut Rows) -> Result<(), Error>;
+
+    /// Checks a graph after its last row.
+    fn end(&mut self, _draft: &Draft, _place: &str) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// A graph that has not been handed over yet.
@@ -111,6 +126,7 @@ impl Groups {
             let name = Kind::Text.parse(name);
             let mut draft = self.take_draft(self.emitted, reader)?;
             draft.settle();
+            reader.end(&draft, &rows.place)?;
             if let Some(doubt) = draft.doubtful_name() {
                 reading.note(format!("{}: {doubt}", rows.place));
             }

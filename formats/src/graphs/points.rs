@@ -2,13 +2,13 @@
 
 use super::draft::Draft;
 use super::format::{Format, Read, only_read};
-use super::groups::{GRAPH, Groups, NODE_KEYS, RowReader};
+use super::groups::{GRAPH, Groups, NODE_KEYS, RowReader, sum_note};
 use super::reading::Reading;
 use crate::error::shown;
 use crate::tables::inference::{Kind, is_number};
 use crate::tables::layout::{Field, HeaderTest, Layout};
 use crate::tables::rows::{Rows, Source};
-use crate::tables::sample::Row;
+use crate::tables::sample::{Row, are_positions};
 use crate::{Error, Options};
 
 pub(super) const FORMAT: Format = Format {
@@ -30,6 +30,8 @@ struct Reader<'a> {
     name: Option<usize>,
     label: Option<usize>,
     properties: Vec<(usize, Kind)>,
+    /// About the last row that was read.
+    note: Option<String>,
 }
 
 pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Error> {
@@ -53,22 +55,16 @@ pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Erro
 
     let directed = reading.direction(None).map_err(|cause| Error::in_file(&place, cause))?;
     let properties = fields.into_iter().zip(kinds).collect();
-    let mut reader = Reader { layout: &layout, directed, name, label, properties };
-    groups.read(&mut source.rows(&layout)?, &mut reader, reading)
-}
-
-/// Whether some cells are 0, 1, 2 and so on, which is what pandas calls the columns of an array.
-fn are_positions(cells: &[String]) -> bool {
-    cells.len() > 1 && cells.iter().enumerate().all(|(position, cell)| *cell == position.to_string())
+    let mut reader = Reader { layout: &layout, directed, name, label, properties, note: None };
+    groups.read(&mut source.rows(&layout)?, &mut reader, reading)?;
+    reader.note.into_iter().for_each(|note| reading.note(note));
+    Ok(())
 }
 
 /// The table's columns. If they have no names, or only their positions, they are one vector.
 fn layout(source: &Source, options: &Options) -> Result<Layout, Error> {
     let sample = &source.sample;
-    let is_header = |row: &Row| {
-        let is_indexed = row.cell(0).is_empty() && are_positions(&row.cells[1..]);
-        is_indexed || !row.cells.iter().any(|cell| is_number(cell))
-    };
+    let is_header = |row: &Row| row.is_numbered_header() || !row.cells.iter().any(|cell| is_number(cell));
     let mut layout = source.layout(options, &HeaderTest { is_header: &is_header, is_expected: false })?;
     let first = sample.below(layout.skip).first();
     if layout.header.is_empty()
@@ -115,6 +111,7 @@ impl RowReader for Reader<'_> {
                 ))
             })?,
         };
+        self.note = sum_note(&rows.place, rows.line(), rows.optional(self.name));
         for &(field, kind) in &self.properties {
             draft.graph.set_node_property(node, &self.layout.fields[field].name, rows.value(field, kind)?);
         }

@@ -6,6 +6,7 @@ use hassedb_graph::did_you_mean;
 
 use super::cells::{MAX_COLUMNS, unguarded};
 use super::format::distinct;
+use super::inference::is_number;
 use super::sample::{Row, Sample};
 use crate::error::{listed, shown};
 use crate::{Error, Options};
@@ -52,6 +53,10 @@ pub(crate) struct HeaderTest<'a> {
 impl Layout {
     pub fn new(sample: &Sample, place: &str, options: &Options, test: &HeaderTest) -> Result<Self, Error> {
         let (header, start) = locate(sample, options, test);
+        // A line such as `NODES EDGES` above wider rows names no column.
+        let is_counts =
+            |row: &Row| row.width < sample.width() && row.cells.iter().all(|cell| is_number(cell));
+        let header = header.filter(|row| !is_counts(row));
         let data = &sample.rows[start..];
         let line = header.or(data.first()).map_or(1, |row| row.first_line);
         let fields = fields(sample, header, data, options).map_err(|cause| Error::at(place, line, cause))?;

@@ -8,7 +8,7 @@ use super::values;
 use crate::Options;
 use crate::files::{Lines, is_comment};
 
-pub(crate) const ROWS: usize = 100;
+const ROWS: usize = 100;
 /// How many rows may stand above the header.
 const TITLE_ROWS: usize = 12;
 
@@ -37,6 +37,11 @@ impl Row {
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }
+
+    /// Whether it is the header that pandas writes above an index and columns with no names: `,0,1,2`.
+    pub fn is_numbered_header(&self) -> bool {
+        self.cell(0).is_empty() && self.cells.get(1..).is_some_and(are_positions)
+    }
 }
 
 #[derive(Debug)]
@@ -46,6 +51,8 @@ pub(crate) struct Sample {
     pub is_typed: bool,
     /// The rows that are neither empty nor comments.
     pub rows: Vec<Row>,
+    /// Whether the table may have more. A sample of long rows has few.
+    pub is_partial: bool,
     /// The last comment above them, without its mark: SNAP and others name the columns there.
     pub comment: Option<Row>,
 }
@@ -55,8 +62,9 @@ impl Sample {
         let row = |at: usize| columns.iter().map(|column| values::name(&column[at])).collect();
         let data =
             (0..columns.first().map_or(0, Vec::len).min(ROWS)).map(|at| Row::of(row(at), at as u64 + 1));
+        let is_partial = data.len() == ROWS;
         let rows = [Row::of(names.to_vec(), 0)].into_iter().chain(data).collect();
-        Self { delimiter: b',', is_typed: true, rows, comment: None }
+        Self { delimiter: b',', is_typed: true, rows, is_partial, comment: None }
     }
 
     pub fn take(lines: &Lines, options: &Options) -> Self {
@@ -83,7 +91,8 @@ impl Sample {
     }
 
     fn split(lines: &Lines, delimiter: u8, has_quoting: bool) -> Self {
-        let mut sample = Self { delimiter, is_typed: false, rows: Vec::new(), comment: None };
+        let is_partial = !lines.is_all_ahead();
+        let mut sample = Self { delimiter, is_typed: false, rows: Vec::new(), is_partial, comment: None };
         let mut cells = Cells::new(delimiter, has_quoting);
         let mut first_line = 0;
         for (number, line) in (1..).zip(lines.ahead()) {
@@ -106,6 +115,7 @@ impl Sample {
                 sample.rows.push(Row::new(&cells, first_line, number));
             }
             if sample.rows.len() == ROWS {
+                sample.is_partial = true;
                 break;
             }
         }
@@ -210,6 +220,11 @@ impl Sample {
         let exact = candidates.iter().position(|row| row.cells.len() == width && is_header(row));
         exact.or_else(|| candidates.iter().position(|row| is_wide(row) && is_header(row)))
     }
+}
+
+/// Whether some cells are 0, 1, 2 and so on, as pandas calls the rows and columns that have no names.
+pub(crate) fn are_positions(cells: &[impl AsRef<str>]) -> bool {
+    cells.len() > 1 && cells.iter().enumerate().all(|(position, cell)| cell.as_ref() == position.to_string())
 }
 
 /// The delimiter that a first line such as `sep=;` gives, as Excel reads it.

@@ -31,6 +31,7 @@ fn what_is_ambiguous_names_the_way_out() {
         ),
         ("source,target\na,\"b\nc,d\"\n", "quotes: false", "quotes=false", "a \"b c d\" a-\"b c-d\""),
         ("source,target\na,\"b\nc,d\"\n", "quotes: true", "quotes=true", "a b\nc,d a-b\nc,d"),
+        ("0,5,6\n1,5,7\n2,6,7\n3,7,8\n", "columns:", "columns=_,source,target", "5 6 7 8 5-6 5-7 6-7 7-8"),
         ("source,target,smiles\na,b,C\n", "format: 'edges'", "format=edges", "a b a-b{smiles=C}"),
     ];
     for (text, advice, entries, expected) in cases {
@@ -41,12 +42,39 @@ fn what_is_ambiguous_names_the_way_out() {
 }
 
 #[test]
+fn the_numbers_that_pandas_gives_columns_are_no_edge() {
+    assert_eq!(parsed("e.csv", ",0,1\n0,5,6\n1,6,7\n2,7,5\n", ""), "5 6 7 5-6 5-7 6-7");
+    assert_eq!(parsed("e.csv", "0,1\na,b\nb,c\n", ""), "a b c a-b b-c");
+    assert_eq!(parsed("e.csv", "0,1\n1,2\n", ""), "0 1 2 0-1 1-2");
+    let path = import("e.csv", "0,1,5\n1,2,3\n2,3,1\n3,4,1\n", "").unwrap().0;
+    assert_eq!((path[0].node_count(), path[0].edge_count()), (5, 4));
+}
+
+#[test]
+fn a_line_of_counts_is_no_edge_in_a_file_of_any_size() {
+    assert_eq!(parsed("e.txt", "3 2\n1 2 7\n2 3 8\n", "header=true"), "1 2 3 1-2{weight=7} 2-3{weight=8}");
+    for (edges, weight) in [(5, ""), (5, " 0.5"), (50_000, "")] {
+        let path: String = (0..edges).map(|node| format!("{node} {}{weight}\n", node + 1)).collect();
+        let text = format!("{} {edges}\n{path}", edges + 1);
+        let message = import("e.txt", &text, "").map(drop).unwrap_err();
+        assert!(message.starts_with("e.txt:1: the first line may be an edge"), "{message}");
+        for (entries, expected) in [("header=true", edges), ("header=false", edges + 1)] {
+            let (graphs, _) = import("e.txt", &text, &format!("{entries} parallel=keep")).unwrap();
+            assert_eq!(graphs[0].edge_count(), expected);
+        }
+    }
+}
+
+#[test]
 fn other_formats_do_not_pass_for_edge_lists() {
     let cases = [
         ("1 a\n2 b\n#\n1 2\n", "TGF"),
         ("# a\nb 1\nc 2\n# b\nc 1\n", "LGL"),
         ("*Vertices 2\n1 \"a\"\n2 \"b\"\n*Edges\n1 2\n", "Pajek"),
         ("dl n=2\nformat = edgelist1\ndata:\n1 2\n", "UCINET"),
+        ("id,inchi\n1,InChI=1S/CH4/h1H4\n2,InChI=1S/H2O/h1H2\n", "not read from InChIs"),
+        ("0 2\n1 {}\n2 {'weight': 3}\n1 0\n2 0\n", "multiline adjacency list"),
+        ("0 0 0 1 1 2 3 4 5\n1 2 3 2 3 3 4 5 6\n", "may list the sources"),
     ];
     for (text, name) in cases {
         assert!(import("data.txt", text, "").unwrap_err().contains(name), "{text}");
@@ -56,6 +84,23 @@ fn other_formats_do_not_pass_for_edge_lists() {
     assert_eq!(parsed("e", "# edges\n1 2\n2 3\n", ""), "1 2 3 1-2 2-3");
     assert_eq!(parsed("out.x", "% bip unweighted\n1 1\n1 2\n", ""), "u1 v1 v2 u1-v1 u1-v2");
     assert_eq!(parsed("e.csv", "source,year,sink\na,2020,b\n", ""), "a b a-b{year=2020}");
+}
+
+#[test]
+fn a_matrix_of_long_rows_is_no_edge_list() {
+    const NODES: usize = 200;
+    // A ring, as NumPy's `savetxt` writes it.
+    let entry = |row: usize, column: usize| {
+        format!("{:.18e}", f64::from([1, NODES - 1].contains(&row.abs_diff(column))))
+    };
+    let row = |row: usize| (0..NODES).map(|column| entry(row, column)).collect::<Vec<_>>().join(",");
+    let plain: String = (0..NODES).map(|node| row(node) + "\n").collect();
+    assert!(import("m.csv", plain, "").map(drop).unwrap_err().contains("may be an adjacency matrix"));
+
+    let header: String = (0..NODES).map(|node| format!(",{node}")).collect();
+    let named: String = (0..NODES).map(|node| format!("\n{node},{}", row(node))).collect();
+    let (graphs, _) = import("m.csv", header + &named, "").unwrap();
+    assert_eq!((graphs[0].node_count(), graphs[0].edge_count()), (NODES, NODES));
 }
 
 #[test]

@@ -50,6 +50,12 @@ fn mistakes_are_named() {
 }
 
 #[test]
+fn a_last_row_of_sums_is_noted() {
+    let (_, notes) = import("p.csv", "name,x\na,1\nb,2\nTotal,3\n", POINTS).unwrap();
+    assert_eq!(notes, ["p.csv:4: `Total` is read as a node; remove the row if it is a sum"]);
+}
+
+#[test]
 fn points_do_not_pass_for_edges() {
     for text in ["0.5 1.5\n1.5 2\n", "0.5 1 2\n3 4 5\n", "PC1,PC2\n0.5,1\n2,3\n", "a 0.5 1\nb 2 3\n"] {
         assert!(import("p.txt", text, "").map(drop).expect_err(text).contains("format: 'points'"), "{text}");

@@ -1,6 +1,7 @@
 //! Formats whose lines would pass for edges, and give another graph.
 
 use foldhash::HashSet;
+use hassedb_graph::GraphBuilder;
 
 use crate::Options;
 use crate::files::{Lines, Words, whole_number};
@@ -11,7 +12,7 @@ pub(super) fn is_bipartite(lines: &Lines) -> bool {
     lines.ahead().next().and_then(|line| Words(line.strip_prefix('%')?).next()) == Some("bip")
 }
 
-pub(super) fn check(lines: &Lines, sample: &Sample, options: &Options) -> Result<(), String> {
+pub(super) fn check(lines: &Lines) -> Result<(), String> {
     let head: Vec<_> = lines.ahead().map(str::trim_ascii).filter(|line| !line.is_empty()).collect();
     let first = head
         .iter()
@@ -29,15 +30,10 @@ pub(super) fn check(lines: &Lines, sample: &Sample, options: &Options) -> Result
         "GDF"
     } else if is_trivial_graph_format(&head) {
         "TGF"
+    } else if is_multiline_adjacency_list(&first, &head) {
+        "NetworkX's multiline adjacency list"
     } else if is_lgl(&head) {
         "LGL"
-    } else if options.header.is_none()
-        && lines.is_all_ahead()
-        && sample.delimiter == b' '
-        && begins_with_counts(&head)
-    {
-        let cause = "the first line may be an edge, or the numbers of nodes and edges";
-        return Err(format!("{cause}; add `header: false` if it is an edge, or `header: true` if not"));
     } else {
         return Ok(());
     };
@@ -52,6 +48,12 @@ fn is_trivial_graph_format(head: &[&str]) -> bool {
     let nodes: HashSet<_> = head[..middle].iter().filter_map(|line| Words(line).next()).collect();
     let is_edge = |line: &&str| Words(line).take(2).filter(|end| nodes.contains(end)).count() == 2;
     head[middle] == "#" && nodes.len() == middle && head[middle + 1..].iter().all(is_edge)
+}
+
+/// A line `NODE DEGREE` above each run of lines `NEIGHBOUR {ATTRIBUTES}`.
+fn is_multiline_adjacency_list(first: &str, head: &[&str]) -> bool {
+    let is_neighbor = |line: &&str| Words(line).nth(1).is_some_and(|word| word.starts_with('{'));
+    Words(first).skip(1).map(|word| whole_number(word).is_some()).eq([true]) && head.iter().any(is_neighbor)
 }
 
 /// A line `# NODE` above each run of lines `NEIGHBOUR [WEIGHT]`.
@@ -72,13 +74,34 @@ fn is_lgl(head: &[&str]) -> bool {
         && head.iter().all(|line| is_node(line) || !line.starts_with('#') && is_neighbor(line))
 }
 
-/// A line `NODES EDGES` that agrees with what follows, as in programming contests and many data sets.
-fn begins_with_counts(head: &[&str]) -> bool {
-    let ends = |line: &&str| Some([Words(line).number()?, Words(line).nth(1).and_then(whole_number)?]);
-    let Some(pairs) = head.iter().map(ends).collect::<Option<Vec<_>>>() else { return false };
-    let [[nodes, count], edges @ ..] = &pairs[..] else { return false };
-    let largest = edges.as_flattened().iter().max();
-    *count > 2
-        && edges.len() as u64 == *count
-        && largest.is_some_and(|&largest| largest == *nodes || largest + 1 == *nodes)
+/// A first line of two numbers, which may be `NODES EDGES` as in programming contests and many data sets.
+pub(super) struct Counts {
+    nodes: u64,
+    edges: u64,
+}
+
+impl Counts {
+    pub fn of(sample: &Sample, options: &Options) -> Option<Self> {
+        if is_told(options) || options.header.is_some() || sample.delimiter != b' ' {
+            return None;
+        }
+        let [nodes, edges] = &sample.rows.first()?.cells[..] else { return None };
+        Some(Self { nodes: whole_number(nodes)?, edges: whole_number(edges)? })
+    }
+
+    /// Fails if they agree with the rest of a graph that has the line as an edge, and its numbers as nodes.
+    pub fn check(&self, graph: &GraphBuilder) -> Result<(), String> {
+        let agree = (graph.edge_count() as u64).checked_sub(1) == Some(self.edges)
+            && (graph.node_count() as u64).saturating_sub(2) <= self.nodes;
+        if agree && self.edges > 2 {
+            let cause = "the first line may be an edge, or the numbers of nodes and edges";
+            return Err(format!("{cause}; add `header: false` if it is an edge, or `header: true` if not"));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the options say that the rows are edges.
+pub(super) fn is_told(options: &Options) -> bool {
+    options.format == Some("edges") || options.columns.is_some() || options.source.is_some()
 }

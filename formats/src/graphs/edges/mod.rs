@@ -1,5 +1,6 @@
 //! Tables that hold graphs: edge lists, and those of molecules, of points or of a matrix, which are handed on.
 
+mod ambiguity;
 mod lookalikes;
 mod node_table;
 mod reader;
@@ -40,8 +41,7 @@ pub(super) fn read_table(mut source: Source, reading: &mut Reading) -> Result<()
         return molecules::read_table(notation, source, reading);
     }
 
-    let is_told = options.format == Some("edges") || options.columns.is_some() || options.source.is_some();
-    if !is_told {
+    if !lookalikes::is_told(options) {
         if let Some(lines) = source.unread_lines() {
             if lines.ahead().next().is_some_and(matrix_market::is_banner) {
                 return matrix_market::read(source.lines()?, source.member, reading);
@@ -51,7 +51,7 @@ pub(super) fn read_table(mut source: Source, reading: &mut Reading) -> Result<()
             {
                 return metis::read(source.lines()?, source.member, reading);
             }
-            lookalikes::check(lines, sample, options).map_err(|cause| Error::in_file(&place, cause))?;
+            lookalikes::check(lines).map_err(|cause| Error::in_file(&place, cause))?;
         }
         let names_ends =
             sample.find_header(is_header).is_some() || sample.comment.as_ref().is_some_and(is_header);

@@ -6,14 +6,11 @@ use indexmap::IndexMap;
 use super::roles::Roles;
 use crate::error::shown;
 use crate::graphs::draft::Draft;
-use crate::graphs::groups::{GRAPH, NODE_KEYS};
+use crate::graphs::groups::{GRAPH, NODE_KEYS, sum_note};
 use crate::graphs::reading::Reading;
 use crate::tables::layout::{Layout, find_column};
 use crate::tables::{self, Table, Wanted};
 use crate::{Error, Options, inputs};
-
-/// What a spreadsheet calls its last row.
-const SUMS: &[&str] = &["total", "totals", "grand total", "sum"];
 
 pub(super) struct NodeTable {
     place: String,
@@ -67,12 +64,10 @@ impl NodeTable {
         for row in 0..nodes.table.lines.len() {
             nodes.rows.entry(nodes.text(graph, row)).or_default().push(row);
         }
-        if let Some((row, line)) = nodes.table.lines.iter().enumerate().next_back()
-            && let name = nodes.text(Some(nodes.table.key), row)
-            && SUMS.contains(&name.to_lowercase().trim_end_matches(':'))
+        if let Some((row, &line)) = nodes.table.lines.iter().enumerate().next_back()
+            && let Some(note) = sum_note(&nodes.place, line, &nodes.text(Some(nodes.table.key), row))
         {
-            let (place, name) = (&nodes.place, shown(&name));
-            reading.note(format!("{place}:{line}: {name} is read as a node; remove the row if it is a sum"));
+            reading.note(note);
         }
         Ok(Some(nodes))
     }

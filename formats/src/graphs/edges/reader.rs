@@ -2,7 +2,7 @@
 //!
 //! A row with a source and no target is a node on its own.
 
-use super::lookalikes;
+use super::lookalikes::{self, Counts};
 use super::node_table::NodeTable;
 use super::roles::{self, Roles};
 use crate::Error;
@@ -25,6 +25,7 @@ struct Reader<'a> {
     is_bipartite: bool,
     /// Whether a row of two numbers is an edge from the first to the second, and needs no further look.
     are_pairs_edges: bool,
+    counts: Option<Counts>,
     nodes: Option<NodeTable>,
     lone_nodes: Tally,
     unlisted_nodes: Tally,
@@ -32,10 +33,12 @@ struct Reader<'a> {
 
 pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Error> {
     let (options, sample, place) = (reading.options, &source.sample, source.member.place());
-    let test = HeaderTest { is_header: &|row| roles::is_header(row, sample, options), is_expected: false };
+    let is_header = |row: &_| roles::is_header(row, sample, options) || roles::numbers_columns(row, sample);
+    let test = HeaderTest { is_header: &is_header, is_expected: false };
     let layout = source.layout(options, &test)?;
     let mut notes = layout.notes.clone();
     let roles = Roles::new(&layout, sample, options, &place, &mut notes)?;
+    let counts = Counts::of(sample, options);
     let is_bipartite = source.unread_lines().is_some_and(lookalikes::is_bipartite);
     if is_bipartite {
         notes.push(format!(
@@ -63,6 +66,7 @@ pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Erro
         directed,
         is_bipartite,
         are_pairs_edges: has_only_ends && nodes.is_none() && !is_bipartite,
+        counts,
         nodes,
         lone_nodes: Tally::default(),
         unlisted_nodes: Tally::default(),
@@ -97,6 +101,11 @@ impl RowReader for Reader<'_> {
             rows.take_number_pairs(|ends| draft.link_numbers(ends));
         }
         Ok(())
+    }
+
+    fn end(&mut self, draft: &Draft, place: &str) -> Result<(), Error> {
+        let Some(counts) = &self.counts else { return Ok(()) };
+        counts.check(&draft.graph).map_err(|cause| Error::at(place, self.layout.line, cause))
     }
 }
 

@@ -1,12 +1,11 @@
 //! Which column of an edge list holds what.
 
-use foldhash::HashSet;
-
+use super::ambiguity;
 use crate::error::{listed, shown};
 use crate::graphs::groups::GRAPH;
-use crate::tables::inference::{is_fraction, is_number};
+use crate::tables::inference::is_number;
 use crate::tables::layout::{Layout, is_spelling};
-use crate::tables::sample::{Row, Sample};
+use crate::tables::sample::{Row, Sample, are_positions};
 use crate::{Error, Options};
 
 /// What headers usually call the two ends of an edge.
@@ -32,8 +31,6 @@ const ENDS: [[&str; 2]; 20] = [
     ["head", "tail"],
     ["u", "v"],
 ];
-/// Room for the ends, a label, a weight and a few times. Wider rows with no header are usually those of nodes.
-const MOST_UNNAMED_COLUMNS: usize = 8;
 
 /// Positions among the fields of the layout.
 pub(super) struct Roles {
@@ -71,8 +68,15 @@ pub(super) fn is_header(row: &Row, sample: &Sample, options: &Options) -> bool {
             .is_some_and(|stem| !others.any(|cell| cell.to_lowercase().starts_with(&stem)))
 }
 
+/// Whether a row numbers the columns, as pandas does. Above numbers, `0,1` is more often the first edge.
+pub(super) fn numbers_columns(row: &Row, sample: &Sample) -> bool {
+    let are_words = |row: &Row| !row.cells.iter().take(2).any(|cell| is_number(cell));
+    let below = sample.below(row.last_line);
+    row.is_numbered_header() || are_positions(&row.cells) && !below.is_empty() && below.iter().all(are_words)
+}
+
 /// What a pair of names such as `gene1` and `gene2` have in common.
-fn stem(source: &str, target: &str) -> Option<String> {
+pub(super) fn stem(source: &str, target: &str) -> Option<String> {
     let [source, target] = [source, target].map(str::to_lowercase);
     [["1", "2"], ["2", "1"], ["a", "b"], ["b", "a"]].into_iter().find_map(|[first, second]| {
         let stem = source.strip_suffix(first).filter(|stem| stem.len() > 1 && !is_number(stem))?;
@@ -90,18 +94,6 @@ pub(super) fn direction(cell: &str) -> Option<bool> {
     [false, true]
         .into_iter()
         .find(|&directed| cell.eq_ignore_ascii_case(crate::graphs::reading::kind(directed)))
-}
-
-/// Whether the first of several rows has only plain words that do not come again, while other names do.
-fn may_be_header(data: &[Row]) -> bool {
-    let [first, rest @ ..] = data else { return false };
-    let ends = || rest.iter().flat_map(|row| row.cells.iter().take(2));
-    let is_new_word = |cell: &String| {
-        !cell.contains(|it: char| it.is_ascii_digit()) && !rest.iter().any(|row| row.cells.contains(cell))
-    };
-    rest.len() > 2
-        && first.cells.iter().all(is_new_word)
-        && ends().collect::<HashSet<_>>().len() < ends().count()
 }
 
 impl Roles {
@@ -146,70 +138,14 @@ impl Roles {
         roles.find_direction(layout, data, options);
         let is_told = options.columns.is_some() || options.source.is_some() || options.target.is_some();
         if !is_told && usual.is_none() {
-            roles.check_ends(layout, data, options).map_err(|cause| Error::at(place, layout.line, cause))?;
+            ambiguity::check_ends(&roles, layout, data, options)
+                .map_err(|cause| Error::at(place, layout.line, cause))?;
         }
         roles.name_third_column(layout, data);
         if let Some(remark) = roles.remark(layout, data, options).filter(|_| !is_told) {
             notes.push(format!("{place}:{}: {remark}", layout.line));
         }
         Ok(roles)
-    }
-
-    /// Fails if the first two columns, which no name marks as the ends, may as well be something else.
-    fn check_ends(&self, layout: &Layout, data: &[Row], options: &Options) -> Result<(), String> {
-        let name = |field: usize| layout.fields[field].name.as_str();
-        let cells = |field: usize| {
-            let cells = data.iter().map(|row| row.cell(layout.fields[field].cells.start));
-            cells.filter(|cell| !cell.is_empty()).collect::<HashSet<_>>()
-        };
-        let (sources, targets) = (cells(self.source), cells(self.target));
-        let has_header = !layout.header.is_empty();
-        let are_measurements = |cells: &HashSet<&str>| {
-            cells.iter().all(|cell| is_number(cell)) && cells.iter().any(|cell| is_fraction(cell))
-        };
-        if options.format != Some("edges") && (are_measurements(&sources) || are_measurements(&targets)) {
-            return Err("the ends of the edges would be named by fractions, so the rows may be points; \
-                        add `format: 'points'` or `format: 'edges'`"
-                .into());
-        } else if !has_header && options.header.is_none() && layout.delimiter != b' ' && may_be_header(data) {
-            let row = shown(&data[0].cells.join(" "));
-            return Err(format!("{row} may be an edge or a header; add `header: false` or `header: true`"));
-        } else if !sources.is_disjoint(&targets)
-            || has_header && stem(name(self.source), name(self.target)).is_some()
-        {
-            return Ok(());
-        }
-
-        if !has_header && layout.width > MOST_UNNAMED_COLUMNS {
-            return Err(format!(
-                "the first two of {} columns share no node, so this may be a table of properties; \
-                 import it with NODES, or name the ends with `columns:`",
-                layout.width
-            ));
-        }
-
-        let sort = |cells: &HashSet<&str>| {
-            [cells.iter().all(|cell| is_number(cell)), cells.iter().all(|cell| cell.parse::<i64>().is_ok())]
-        };
-        let may_be_end = |field: &usize| {
-            let others = cells(*field);
-            let is_alike =
-                !others.is_empty() && [&sources, &targets].into_iter().any(|end| sort(end) == sort(&others));
-            let shares_words = others.iter().any(|cell| sources.contains(cell) && !is_number(cell));
-            if has_header { is_alike && !is_spelling(name(*field), "weight") } else { shares_words }
-        };
-        match self.properties.iter().map(|&(field, _)| field).find(may_be_end) {
-            None => Ok(()),
-            Some(_) if has_header => Err(format!(
-                "cannot tell which of {} are the ends of an edge; name them with `source:` and `target:`",
-                listed(layout.names())
-            )),
-            Some(field) => Err(format!(
-                "the names in the first column come again in column {}, but not in the second; \
-                 say which are the ends, as in `columns: ['source', 'label', 'target']`",
-                field + 1
-            )),
-        }
     }
 
     fn find_direction(&mut self, layout: &Layout, data: &[Row], options: &Options) {
