@@ -5,7 +5,7 @@ use super::format::{Format, Read, only_read};
 use super::groups::{GRAPH, Groups, NODE_KEYS, RowReader, sum_note};
 use super::reading::Reading;
 use crate::error::shown;
-use crate::tables::inference::{Kind, is_number};
+use crate::tables::inference::{Kind, float};
 use crate::tables::layout::{Field, HeaderTest, Layout};
 use crate::tables::rows::{Rows, Source};
 use crate::tables::sample::{Row, are_positions};
@@ -64,7 +64,8 @@ pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Erro
 /// The table's columns. If they have no names, or only their positions, they are one vector.
 fn layout(source: &Source, options: &Options) -> Result<Layout, Error> {
     let sample = &source.sample;
-    let is_header = |row: &Row| row.is_numbered_header() || !row.cells.iter().any(|cell| is_number(cell));
+    let is_name = |cell: &String| float(cell, true).is_none();
+    let is_header = |row: &Row| row.is_numbered_header() || row.cells.iter().all(is_name);
     let mut layout = source.layout(options, &HeaderTest { is_header: &is_header, is_expected: false })?;
     let first = sample.below(layout.skip).first();
     if layout.header.is_empty()

@@ -50,7 +50,9 @@ fn mistakes_are_named() {
 }
 
 #[test]
-fn a_last_row_of_sums_is_noted() {
+fn rows_that_may_be_misread_are_noted() {
+    let (_, notes) = import("p.txt", "nan nan\n1 2\n3 4\n", POINTS).unwrap();
+    assert!(notes[0].starts_with("p.txt:1: took `nan nan` for the header"), "{notes:?}");
     let (_, notes) = import("p.csv", "name,x\na,1\nb,2\nTotal,3\n", POINTS).unwrap();
     assert_eq!(notes, ["p.csv:4: `Total` is read as a node; remove the row if it is a sum"]);
 }
