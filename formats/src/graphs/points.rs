@@ -37,10 +37,7 @@ struct Reader<'a> {
 pub(super) fn read(mut source: Source, reading: &mut Reading) -> Result<(), Error> {
     let (options, place) = (reading.options, source.member.place());
     let layout = layout(&source, options)?;
-    let field = |given: Option<&String>, usual: &[&str]| match given {
-        Some(name) => layout.require(name, &place).map(Some),
-        None => Ok(layout.usual(usual)),
-    };
+    let field = |given, usual| layout.given_or_usual(given, usual, &place);
     // pandas and R put the row's name in a first column with no name.
     let index = layout.fields.first().is_some_and(|field| !field.is_named).then_some(0);
     let name = field(options.node_key.as_ref(), NODE_KEYS)?.or(index);

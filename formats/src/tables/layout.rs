@@ -150,6 +150,19 @@ impl Layout {
     pub fn usual(&self, names: &[&str]) -> Option<usize> {
         names.iter().find_map(|name| self.names().position(|column| is_spelling(column, name)))
     }
+
+    /// The field that an option names, which must exist; without the option, one with a usual name.
+    pub fn given_or_usual(
+        &self,
+        given: Option<&String>,
+        usual: &[&str],
+        place: &str,
+    ) -> Result<Option<usize>, Error> {
+        match given {
+            Some(name) => self.require(name, place).map(Some),
+            None => Ok(self.usual(usual)),
+        }
+    }
 }
 
 /// The header if there is one, and the position of the first row of data.

@@ -104,9 +104,9 @@ impl Roles {
         place: &str,
         notes: &mut Vec<String>,
     ) -> Result<Self, Error> {
-        let given = |name: &Option<String>| name.as_ref().map(|name| layout.require(name, place)).transpose();
-        let label = given(&options.label)?.or_else(|| layout.usual(&["label"]));
-        let graph = given(&options.graph)?.or_else(|| layout.usual(GRAPH));
+        let label = layout.given_or_usual(options.label.as_ref(), &["label"], place)?;
+        let graph = layout.given_or_usual(options.graph.as_ref(), GRAPH, place)?;
+        let given = |name: &Option<String>| layout.given_or_usual(name.as_ref(), &[], place);
         let usual = usual_ends(layout);
         let source = given(&options.source)?.or(usual.map(|ends| ends.0));
         let target = given(&options.target)?.or(usual.map(|ends| ends.1));
